@@ -1,0 +1,39 @@
+# How this project's own targets are compiled. None of it reaches its users.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+  find_program(CCACHE ccache)
+  if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # With the base directory set, checkouts in other folders share the cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  endif()
+endif()
+
+add_compile_options(
+  -Wall -Wextra -Wno-missing-field-initializers
+  $<$<BOOL:${UNIFIED_API_WARNINGS_AS_ERRORS}>:-Werror>
+  # The kernels are vectorised by hand, so -O3 would only cost build time.
+  $<$<CONFIG:Release>:-O2>
+  # A fused and an unfused kernel must round alike.
+  -ffp-contract=off
+  -fno-semantic-interposition)
+add_link_options(LINKER:--as-needed)
+
+if(UNIFIED_API_SANITIZERS)
+  add_compile_options(-O1 -g1 -fno-omit-frame-pointer
+    -fsanitize=${UNIFIED_API_SANITIZERS} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${UNIFIED_API_SANITIZERS})
+endif()

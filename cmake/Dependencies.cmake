@@ -1,0 +1,17 @@
+# What the library needs. scripts/ installs these from the system's packages.
+
+find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
+
+# Only the headers of these two are used. Linking libhwy would add milliseconds
+# to start-up, and LLVM's own CMake package does not load on Debian 12.
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+file(GLOB llvm_hints /usr/lib/llvm-*/include)
+find_path(LLVM_INCLUDE_DIR llvm/Support/Casting.h HINTS ${llvm_hints} REQUIRED)
+
+add_library(unified_api_casting INTERFACE)
+add_library(unified_api::casting ALIAS unified_api_casting)
+target_include_directories(unified_api_casting SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})
+target_compile_definitions(unified_api_casting
+  INTERFACE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1)

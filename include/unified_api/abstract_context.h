@@ -1,0 +1,55 @@
+// The interface that a computation is written against, once, to be run eagerly
+// or traced. Nothing at this level throws.
+
+#ifndef UNIFIED_API_ABSTRACT_CONTEXT_H_
+#define UNIFIED_API_ABSTRACT_CONTEXT_H_
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "unified_api/abstract_function.h"
+#include "unified_api/abstract_operation.h"
+
+namespace unified {
+
+// Decides what executing an operation means. Include <unified_api/casting.h>
+// to tell the kinds apart with `isa` and `dyn_cast`.
+class AbstractContext {
+ public:
+  enum class Kind : uint8_t {
+    kEager,
+    kGraph,
+    // A tracing engine from outside this library.
+    kOtherTracing,
+  };
+
+  AbstractContext(const AbstractContext&) = delete;
+  AbstractContext& operator=(const AbstractContext&) = delete;
+  virtual ~AbstractContext() = default;
+
+  Kind kind() const { return kind_; }
+
+  // A blank operation, which must not be used after this context is gone.
+  virtual std::unique_ptr<AbstractOperation> CreateOperation() = 0;
+
+  // Lets operations name `function` as their type or in an attribute.
+  // Registering an equal function again does nothing. A different function
+  // under a name that is taken, or the name of an op, is InvalidArgument.
+  virtual absl::Status RegisterFunction(FunctionPtr function) = 0;
+  // Frees the name. Whatever already holds the function keeps it.
+  virtual absl::Status RemoveFunction(std::string_view name) = 0;
+  // Null if no function is registered under `name`.
+  virtual FunctionPtr FindFunction(std::string_view name) const = 0;
+
+ protected:
+  explicit AbstractContext(Kind kind) : kind_(kind) {}
+
+ private:
+  Kind kind_;
+};
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_ABSTRACT_CONTEXT_H_

@@ -1,0 +1,64 @@
+// What operations take and give: a value, or a stand-in for one in a trace.
+
+#ifndef UNIFIED_API_ABSTRACT_TENSOR_HANDLE_H_
+#define UNIFIED_API_ABSTRACT_TENSOR_HANDLE_H_
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "unified_api/array.h"
+#include "unified_api/dtype.h"
+#include "unified_api/ref.h"
+#include "unified_api/shape.h"
+
+namespace unified {
+
+// Handles are immutable, may be shared between threads, and stay safe to use
+// after their context is gone.
+class AbstractTensorHandle : public RefCounted {
+ public:
+  enum class Kind : uint8_t {
+    kEager,
+    kGraph,
+    // Belongs to a tracing engine from outside this library.
+    kOtherTracing,
+  };
+
+  Kind kind() const { return kind_; }
+  virtual DType dtype() const = 0;
+  // Full for an eager tensor; what has been inferred for a traced one.
+  virtual const Shape& shape() const = 0;
+
+ protected:
+  explicit AbstractTensorHandle(Kind kind) : kind_(kind) {}
+
+ private:
+  Kind kind_;
+};
+
+using Handle = Ref<AbstractTensorHandle>;
+using HandleList = absl::InlinedVector<Handle, 4>;
+
+// A handle to a value. It belongs to no context: every eager context takes it,
+// and a trace captures it as a constant.
+class EagerTensor final : public AbstractTensorHandle {
+ public:
+  explicit EagerTensor(Array array)
+      : AbstractTensorHandle(Kind::kEager), array_(std::move(array)) {}
+
+  DType dtype() const override { return array_.dtype(); }
+  const Shape& shape() const override { return array_.shape(); }
+  const Array& array() const { return array_; }
+
+  static bool classof(const AbstractTensorHandle* handle) {
+    return handle->kind() == Kind::kEager;
+  }
+
+ private:
+  Array array_;
+};
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_ABSTRACT_TENSOR_HANDLE_H_

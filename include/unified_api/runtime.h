@@ -1,0 +1,31 @@
+// The first object of a program that computes with tensors.
+
+#ifndef UNIFIED_API_RUNTIME_H_
+#define UNIFIED_API_RUNTIME_H_
+
+#include <memory>
+
+#include "unified_api/eager_context.h"
+#include "unified_api/scopes.h"
+
+namespace unified {
+
+// Owns an eager context with its device and threads, and makes it current on
+// the thread that creates it, which must also destroy it. Other threads join in
+// with `ContextScope scope(runtime.context())`. Tensors and functions may
+// outlive it.
+class Runtime {
+ public:
+  // Throws if the options cannot be met.
+  explicit Runtime(const RuntimeOptions& options = {});
+
+  EagerContext& context() const { return *context_; }
+
+ private:
+  std::unique_ptr<EagerContext> context_;
+  ContextScope scope_;
+};
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_RUNTIME_H_

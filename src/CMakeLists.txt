@@ -1,0 +1,51 @@
+# One object library per layer; docs/architecture.md gives their order.
+
+add_library(unified_api_headers INTERFACE)
+target_include_directories(unified_api_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(unified_api_headers INTERFACE cxx_std_20)
+target_link_libraries(unified_api_headers INTERFACE
+  absl::function_ref absl::inlined_vector absl::span absl::status absl::statusor)
+
+# For code that includes the headers under src/.
+add_library(unified_api_internals INTERFACE)
+target_include_directories(unified_api_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(unified_api_internals INTERFACE
+  unified_api_headers unified_api::casting Threads::Threads
+  absl::flat_hash_map absl::flat_hash_set absl::hash absl::str_format absl::strings)
+
+# Links the objects of every layer into a library or a program.
+add_library(unified_api_objects INTERFACE)
+
+# Compiles all sources in `folder`, against the libraries that follow it.
+function(add_layer folder)
+  string(MAKE_C_IDENTIFIER unified_api_${folder} layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  add_library(${layer} OBJECT ${sources})
+  target_link_libraries(${layer} PRIVATE unified_api_internals ${ARGN})
+  target_link_libraries(unified_api_objects INTERFACE ${layer} $<TARGET_OBJECTS:${layer}>)
+endfunction()
+
+add_layer(core)
+add_layer(expr)
+add_layer(ops)
+add_layer(graph)
+add_layer(tracing)
+add_layer(exec)
+add_layer(devices/cpu Eigen3::Eigen)
+add_layer(formats)
+add_layer(runtime)
+
+add_library(unified_api SHARED version.cc)
+add_library(unified_api::unified_api ALIAS unified_api)
+target_link_libraries(unified_api PUBLIC unified_api_headers PRIVATE unified_api_objects)
+target_compile_definitions(unified_api PRIVATE UNIFIED_API_VERSION="${PROJECT_VERSION}")
+set(version_script ${PROJECT_SOURCE_DIR}/cmake/unified_api.map)
+target_link_options(unified_api PRIVATE
+  LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions)
+set_target_properties(unified_api PROPERTIES
+  LINK_DEPENDS ${version_script}
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR})

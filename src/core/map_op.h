@@ -1,0 +1,74 @@
+// The instructions of the Map primitive: functions of single elements.
+
+#ifndef UNIFIED_API_SRC_CORE_MAP_OP_H_
+#define UNIFIED_API_SRC_CORE_MAP_OP_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "unified_api/dtype.h"
+
+namespace unified {
+
+// The operands of an instruction share one dtype, unless it says otherwise.
+// Each has the meaning of the TensorFlow op of its name. 16-bit floats are
+// computed as floats and rounded after every instruction.
+enum class MapOp : uint8_t {
+  // To the instruction's dtype, from any other.
+  kCast,
+  // To the instruction's dtype, from one of the same size, keeping the bits.
+  kBitcast,
+
+  kNeg,
+  kAbs,
+  kSquare,
+  kSqrt,
+  kRsqrt,
+  kReciprocal,
+  kExp,
+  kLog,
+  kSin,
+  kCos,
+  kTanh,
+  kSigmoid,
+  kErf,
+  kFloor,
+  kLogicalNot,
+
+  kAdd,
+  kSub,
+  kMul,
+  // Integers round towards zero.
+  kDiv,
+  kFloorDiv,
+  kFloorMod,
+  kPow,
+  kMaximum,
+  kMinimum,
+  kLogicalAnd,
+  kLogicalOr,
+  kBitwiseAnd,
+  kBitwiseOr,
+  kRightShift,
+
+  // These give bool.
+  kEqual,
+  kNotEqual,
+  kLess,
+  kLessEqual,
+
+  // (bool condition, if true, if false)
+  kSelect,
+};
+
+std::string_view MapOpName(MapOp op);
+
+// The dtype of the result of any op but a cast, given that of its last operand.
+DType MapResultType(MapOp op, DType operand);
+
+// Whether some operands make it fail, as an integer division by zero does.
+bool MapOpCanFail(MapOp op, DType dtype);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_CORE_MAP_OP_H_

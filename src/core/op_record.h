@@ -1,0 +1,121 @@
+// Everything the library knows about an op, and the registry of all ops.
+
+#ifndef UNIFIED_API_SRC_CORE_OP_RECORD_H_
+#define UNIFIED_API_SRC_CORE_OP_RECORD_H_
+
+#include <functional>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "core/op_signature.h"
+
+namespace unified {
+
+class KernelContext;
+class Lowering;
+class ShapeContext;
+
+// Checks the inputs and gives the output shapes. It is the op's only validator,
+// and serves both tracing (partial shapes) and execution (full ones).
+using ShapeRule = std::function<absl::Status(ShapeContext&)>;
+// Expresses the op in primitives, for inputs that the shape rule has accepted.
+using LoweringRule = std::function<absl::Status(Lowering&)>;
+// Computes the op on the host as one step, where no primitive serves.
+using HostKernel = std::function<absl::Status(KernelContext&)>;
+
+struct OpRecord {
+  const std::string& name() const { return signature.name; }
+
+  OpSignature signature;
+  // One sentence for users.
+  std::string_view summary = {};
+  ShapeRule shape_rule = {};
+  // An op that can run has one of these two.
+  LoweringRule lowering = {};
+  HostKernel kernel = {};
+  // The positions in `signature.inputs` whose values, not only whose shapes,
+  // decide the lowering or the output shapes: axes, sizes, permutations.
+  std::vector<int> value_inputs = {};
+};
+
+// The flattened inputs whose values `record` reads under the complete `attrs`.
+absl::InlinedVector<int, 4> FlatValueInputs(const OpRecord& record,
+                                            const AttrMap& attrs);
+
+// Fills in a record; see op_signature.h for the notation. A mistake in it is a
+// fault of the library, which OpRegistry::status() reports.
+class OpBuilder {
+ public:
+  using Specs = std::initializer_list<std::string_view>;
+
+  OpBuilder(OpRecord& record, absl::Status& status)
+      : record_(record), status_(status) {}
+
+  // Attributes come first, since the arguments refer to them.
+  OpBuilder& Attrs(Specs specs);
+  OpBuilder& Inputs(Specs specs);
+  OpBuilder& Outputs(Specs specs);
+  // Names the inputs that go into OpRecord::value_inputs.
+  OpBuilder& ReadsValuesOf(Specs input_names);
+  OpBuilder& Stateful();
+  OpBuilder& Shapes(ShapeRule rule);
+  OpBuilder& Lower(LoweringRule rule);
+  OpBuilder& Kernel(HostKernel kernel);
+
+ private:
+  void AddArgs(Specs specs, std::vector<ArgSpec>& args);
+  void Fail(const absl::Status& status);
+
+  OpRecord& record_;
+  absl::Status& status_;
+};
+
+// The records of all ops. It is filled on first use and constant from then on.
+class OpRegistry {
+ public:
+  static const OpRegistry& Global();
+
+  // Adds an op; for the functions of OpFamily. `summary` must be a literal.
+  OpBuilder Add(std::string_view name, std::string_view summary);
+
+  // Null if there is no such op. Records live as long as the process.
+  const OpRecord* Find(std::string_view name) const;
+  // The NotFound status for a name that Find does not know, with the nearest.
+  absl::Status UnknownOp(std::string_view name) const;
+  // In the order of their names.
+  absl::Span<const OpRecord* const> records() const;
+  // The first mistake in a registration, if there was one.
+  const absl::Status& status() const;
+
+ private:
+  struct Table;
+
+  OpRegistry();
+
+  Table* table_;
+};
+
+// Defined once per file of ops, at namespace scope, to have them registered:
+//
+//   const OpFamily kFamily([](OpRegistry& ops) { ops.Add("Neg", ...)...; });
+//
+// Loading the library only links these up; the functions run on first use.
+class OpFamily {
+ public:
+  using Registration = void (*)(OpRegistry&);
+
+  explicit OpFamily(Registration registration) noexcept;
+
+ private:
+  friend class OpRegistry;
+
+  Registration registration_;
+  const OpFamily* next_;
+};
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_CORE_OP_RECORD_H_

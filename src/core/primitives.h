@@ -1,0 +1,83 @@
+// The few computations that devices implement, and that ops are lowered to.
+//
+// The bits of a primitive's result depend on its description, dtypes and dims
+// alone: never on strides, alignment, constness or the number of threads.
+// Outputs never overlap inputs, and never are empty.
+
+#ifndef UNIFIED_API_SRC_CORE_PRIMITIVES_H_
+#define UNIFIED_API_SRC_CORE_PRIMITIVES_H_
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "core/map_op.h"
+#include "core/view.h"
+#include "unified_api/attr.h"
+
+namespace unified {
+
+struct OpRecord;
+
+// An elementwise program. All inputs and outputs have the same dims. Inputs
+// have any strides; outputs are dense. Registers are written once: the first
+// ones hold the inputs, and each instruction writes the next.
+struct MapPrimitive {
+  struct Instruction {
+    MapOp op;
+    DType dtype;  // Of the result.
+    std::array<int, 3> operands = {-1, -1, -1};
+  };
+
+  std::vector<Instruction> code;
+  // The register of each output: a different instruction's for each.
+  std::vector<int> results;
+};
+
+// Copies one input to one output of the same dims and dtype, strings included.
+// Both have any strides, but the output's elements do not overlap.
+struct CopyPrimitive {};
+
+enum class ReduceOp : uint8_t { kSum, kProd, kMax, kMin, kArgMax, kArgMin };
+
+// Reduces a dense [outer, n, inner] to a dense [outer, inner]. For n = 0 it
+// gives the op's identity. The dtype is bool (max, min and their args), an
+// integer, float, double, or complex (sum and product). The arg ops give the
+// first such index as int64, and need n > 0.
+struct ReducePrimitive {
+  ReduceOp op;
+};
+
+// [batch..., m, k] times [batch..., k, n], both with any strides and the same
+// batch dims, to a dense [batch..., m, n]. k may be 0. The dtype is int32,
+// int64, float, double or complex.
+struct GemmPrimitive {};
+
+// Philox4x32-10. From a dense uint32[2] key and a dense uint32[4] counter,
+// gives a dense uint32[n, 4] whose row i is the block at counter + i.
+struct PhiloxPrimitive {};
+
+// Calls the record's host kernel. Its inputs and outputs are whole storages.
+// The executor runs it itself, so no device meets one.
+struct HostPrimitive {
+  const OpRecord* record;
+  AttrMap attrs;
+};
+
+using Primitive = std::variant<MapPrimitive, CopyPrimitive, ReducePrimitive,
+                               GemmPrimitive, PhiloxPrimitive, HostPrimitive>;
+
+// One use of a primitive.
+struct Step {
+  Primitive primitive;
+  std::vector<View> inputs;
+  std::vector<View> outputs;
+  // The planner's number for the op that it came from, for error messages.
+  int origin = 0;
+};
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_CORE_PRIMITIVES_H_

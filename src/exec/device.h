@@ -1,0 +1,61 @@
+// What a device gives the executor: a kernel for each primitive step.
+
+#ifndef UNIFIED_API_SRC_EXEC_DEVICE_H_
+#define UNIFIED_API_SRC_EXEC_DEVICE_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/primitives.h"
+#include "unified_api/array.h"
+
+namespace unified {
+
+class Device;
+class PackedConstants;
+
+// One step, prepared for its dims and strides. It is immutable, may run on many
+// threads at once, and may outlive the device that compiled it.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+
+  // `operands` holds the address of element (0, 0, ...) of each input, then of
+  // each output. They are aligned for their element type only, and nothing
+  // outside the views may be touched. `device` has the compiler's `plan_key()`,
+  // and has been entered on this thread.
+  virtual absl::Status Run(Device& device, void* const* operands) const = 0;
+};
+
+// What is known about a step beyond its views.
+struct CompileContext {
+  // For each input, the constant that its view looks into, or null. A kernel
+  // may prepare a copy of it in another layout.
+  absl::Span<const Array* const> constants;
+  // Shares such copies among the plans of a function; null for a single op.
+  PackedConstants* packed = nullptr;
+};
+
+// Thread-safe.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // Equal for devices that can run each other's kernels.
+  virtual int64_t plan_key() const = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<Kernel>> Compile(
+      const Step& step, const CompileContext& context) = 0;
+
+  // Bracket the kernels that one thread runs, to set the floating-point mode.
+  // Leave gets what Enter returned.
+  virtual uint64_t Enter() = 0;
+  virtual void Leave(uint64_t token) = 0;
+};
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_EXEC_DEVICE_H_

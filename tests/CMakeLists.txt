@@ -1,0 +1,32 @@
+find_package(GTest CONFIG REQUIRED)
+
+# Tests compile faster unoptimised, and the library does the work that counts.
+add_compile_options(-O0)
+
+add_library(test_support INTERFACE)
+target_include_directories(test_support INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support INTERFACE
+  unified_api::unified_api unified_api_internals GTest::gmock GTest::gtest_main)
+
+# Makes one test program of the sources in `folder`, with the libraries that
+# follow it. tests/devices/cpu becomes build/bin/devices_cpu_test.
+function(add_test_folder folder)
+  string(MAKE_C_IDENTIFIER ${folder}_test name)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${folder}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+add_test_folder(core)
+add_test_folder(expr)
+add_test_folder(ops)
+add_test_folder(graph)
+add_test_folder(tracing)
+add_test_folder(exec)
+add_test_folder(devices/cpu)
+add_test_folder(formats)
+add_test_folder(runtime)
