@@ -28,13 +28,25 @@ function(add_layer folder)
   target_link_libraries(unified_api_objects INTERFACE ${layer} $<TARGET_OBJECTS:${layer}>)
 endfunction()
 
+# Highway's headers, set to compile the targets that devices/cpu/simd.h names.
+add_library(unified_api_highway INTERFACE)
+target_include_directories(unified_api_highway SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  target_compile_definitions(unified_api_highway INTERFACE
+    "HWY_BASELINE_TARGETS=HWY_SSSE3" "HWY_DISABLED_TARGETS=~(HWY_SSSE3|HWY_AVX2|HWY_AVX3)")
+else()
+  # The kernels keep vectors in arrays, which rules out those of unknown size.
+  target_compile_definitions(unified_api_highway INTERFACE HWY_COMPILE_ONLY_STATIC
+    "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+endif()
+
 add_layer(core)
 add_layer(expr)
 add_layer(ops)
 add_layer(graph)
 add_layer(tracing)
 add_layer(exec)
-add_layer(devices/cpu Eigen3::Eigen)
+add_layer(devices/cpu unified_api_highway Eigen3::Eigen)
 add_layer(formats)
 add_layer(runtime)
 

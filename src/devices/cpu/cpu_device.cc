@@ -1,0 +1,86 @@
+#include "devices/cpu/cpu_device.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <variant>
+
+#include "core/status.h"
+#include "devices/cpu/core_count.h"
+#include "devices/cpu/float_mode.h"
+#include "unified_api/eager_context.h"
+
+namespace unified {
+namespace {
+
+absl::StatusOr<SimdTarget> ChooseTarget(const RuntimeOptions& options) {
+  constexpr const char* kVariable = "UNIFIED_SIMD";
+  const char* name = std::getenv(kVariable);
+  if (!options.simd.empty() || name == nullptr) {
+    return FindSimdTarget(options.simd);
+  }
+  absl::StatusOr<SimdTarget> target = FindSimdTarget(name);
+  if (!target.ok()) return Annotate(target.status(), kVariable);
+  return target;
+}
+
+// One overload per primitive.
+struct KernelCompiler {
+  using Result = absl::StatusOr<std::unique_ptr<Kernel>>;
+
+  Result operator()(const MapPrimitive& /*map*/) const {
+    return Unimplemented("the CPU has no map kernel");
+  }
+
+  Result operator()(const CopyPrimitive& /*copy*/) const {
+    return Unimplemented("the CPU has no copy kernel");
+  }
+
+  Result operator()(const ReducePrimitive& /*reduce*/) const {
+    return Unimplemented("the CPU has no reduce kernel");
+  }
+
+  Result operator()(const GemmPrimitive& /*gemm*/) const {
+    return Unimplemented("the CPU has no GEMM kernel");
+  }
+
+  Result operator()(const PhiloxPrimitive& /*philox*/) const {
+    return Unimplemented("the CPU has no Philox kernel");
+  }
+
+  Result operator()(const HostPrimitive& /*host*/) const {
+    return Internal("a host step was given to a device");
+  }
+
+  const Step& step;
+  const CompileContext& context;
+  SimdTarget target;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<CpuDevice>> CpuDevice::Create(
+    const RuntimeOptions& options) {
+  if (options.threads < 0 || options.threads > kMaxThreads) {
+    return InvalidArgument("the number of threads must be from 1 to ",
+                           kMaxThreads, ", or 0 for one per core, but is ",
+                           options.threads);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(const SimdTarget target, ChooseTarget(options));
+  const int threads = options.threads > 0
+                          ? options.threads
+                          : std::min(AvailableCores(), kMaxThreads);
+  return std::make_unique<CpuDevice>(target, threads);
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> CpuDevice::Compile(
+    const Step& step, const CompileContext& context) {
+  return std::visit(KernelCompiler{step, context, target_}, step.primitive);
+}
+
+uint64_t CpuDevice::Enter() { return EnterKernelFloatMode(); }
+
+void CpuDevice::Leave(uint64_t token) { RestoreFloatMode(token); }
+
+}  // namespace unified
