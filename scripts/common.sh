@@ -1,0 +1,74 @@
+# Sourced by the other scripts. Goes to the project's root, stops at the first
+# failure, and defines the steps that they share.
+# shellcheck shell=bash
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Outside the tree, so that every checkout shares it.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/unified_api
+venv=$cache/venv
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# Installs what is missing of the named groups of scripts/packages.txt.
+install_packages() {
+  local group package wanted=() missing=() as_root=()
+  while read -r group package; do
+    if [[ -n $group && " $* " == *" $group "* ]]; then wanted+=("$package"); fi
+  done <scripts/packages.txt
+
+  if ! command -v apt-get >/dev/null; then
+    say "This system has no apt-get. Assuming that it has its own equivalents of: ${wanted[*]}"
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null ||
+      die "packages are missing, and so is sudo. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing${as_root[*]:+ with sudo}: ${missing[*]}"
+  # One unreachable source fails the update, though the others may suffice.
+  "${as_root[@]}" apt-get update -qq || say "Some package lists could not be updated"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Brings the virtual environment in line with scripts/requirements.txt.
+install_python_packages() {
+  if cmp -s scripts/requirements.txt "$venv/requirements.txt" && "$venv/bin/python" -c '' 2>/dev/null; then
+    return
+  fi
+  install_packages python
+  say "Installing scripts/requirements.txt into $venv"
+  "$venv/bin/python" -m pip --version &>/dev/null || python3 -m venv --clear "$venv"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    --requirement scripts/requirements.txt
+  cp scripts/requirements.txt "$venv/requirements.txt"
+}
+
+configure() {
+  install_packages build
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+}
+
+# build PRESET [TARGET...]
+build() {
+  configure "$1"
+  say "Building the $1 preset"
+  cmake --build --preset "$1" ${2:+--target "${@:2}"}
+}

@@ -1,0 +1,144 @@
+"""Runs clang-tidy in parallel, skipping sources that passed with the same inputs.
+
+scripts/lint calls this from the project's root, with build/ configured.
+"""
+
+import argparse
+import functools
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path.cwd()
+BUILD = ROOT / "build"
+JOBS = len(os.sched_getaffinity(0))
+TIDY = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A source file, how it is compiled, and every file that the compiler reads."""
+
+    source: Path
+    command: str
+    inputs: frozenset[Path]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def generate_headers() -> None:
+    """Builds what has to exist before anything can be compiled, and no more."""
+    listing = output_of("ninja", "-C", BUILD, "-t", "targets", "all")
+    targets = [line.partition(":")[0] for line in listing.splitlines()]
+    wanted = [t for t in targets if t.startswith("cmake_object_order_depends_target_")]
+    output_of("ninja", "-C", BUILD, *wanted)
+
+
+def scan_units(sources: set[Path] | None) -> dict[Path, Unit]:
+    """Finds the inputs of `sources`, or of everything that the build compiles."""
+    entries = {
+        Path(entry["file"]): entry
+        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+    }
+    chosen = [
+        entry
+        for source, entry in entries.items()
+        if (not source.is_relative_to(BUILD) if sources is None else source in sources)
+    ]
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as database:
+        json.dump(chosen, database)
+        database.flush()
+        scan = output_of(
+            "clang-scan-deps-19",
+            f"--compilation-database={database.name}",
+            "--format=experimental-full",
+            "-j",
+            str(JOBS),
+        )
+    units = {}
+    for translation_unit in json.loads(scan)["translation-units"]:
+        found = translation_unit["commands"][0]
+        source = Path(found["input-file"])
+        inputs = frozenset(Path(os.path.normpath(file)) for file in found["file-deps"])
+        units[source] = Unit(source, entries[source]["command"], inputs)
+    return units
+
+
+def sources_covering(files: set[Path], units: dict[Path, Unit]) -> set[Path]:
+    """The sources among `files`, and a user for each header that they leave out."""
+    sources = {file for file in files if file.suffix != ".h"}
+    covered = {file for source in sources & units.keys() for file in units[source].inputs}
+    for header in sorted(files - sources):
+        users = [unit for unit in units.values() if header in unit.inputs]
+        if header not in covered and users:
+            cheapest = min(users, key=lambda unit: len(unit.inputs))
+            sources.add(cheapest.source)
+            covered |= cheapest.inputs
+    return sources
+
+
+@functools.cache
+def digest_of(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def cache_key(unit: Unit, version: str) -> str:
+    """Covers all that decides the findings, but not where the checkout lies."""
+    configs = [folder / ".clang-tidy" for folder in unit.source.parents]
+    files = [*unit.inputs, *(config for config in configs if config.exists())]
+    lines = [version, *TIDY, unit.command, *(f"{file} {digest_of(file)}" for file in files)]
+    portable = sorted(line.replace(str(ROOT), ".") for line in lines)
+    return hashlib.sha256("\n".join(portable).encode()).hexdigest()
+
+
+def findings_in(source: Path, marker: Path | None) -> str:
+    """Checks `source`, and creates `marker` if there is nothing to report."""
+    result = subprocess.run([*TIDY, source], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        return result.stdout or result.stderr or f"clang-tidy died on {source}\n"
+    if marker is not None:
+        marker.touch()
+    return ""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, required=True, help="where passes are recorded")
+    parser.add_argument("files", type=Path, nargs="+", help="sources and headers")
+    arguments = parser.parse_args()
+    files = {ROOT / file for file in arguments.files}
+    arguments.cache.mkdir(parents=True, exist_ok=True)
+
+    generate_headers()
+    units = scan_units(None if any(file.suffix == ".h" for file in files) else files)
+    sources = sources_covering(files, units)
+    version = output_of(TIDY[0], "--version").partition("Host CPU")[0]
+    # A source that the build leaves out gets a neighbour's flags, and no marker.
+    markers = {
+        source: arguments.cache / cache_key(units[source], version)
+        for source in sources & units.keys()
+    }
+    stale = sorted(s for s in sources if s not in markers or not markers[s].exists())
+    print(f"{len(stale)} to check, {len(sources) - len(stale)} unchanged", flush=True)
+
+    failures = 0
+    with ThreadPoolExecutor(JOBS) as pool:
+        for done in as_completed(pool.submit(findings_in, s, markers.get(s)) for s in stale):
+            failures += bool(done.result())
+            print(done.result().replace(f"{ROOT}/", ""), end="", flush=True)
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"{error.cmd[0]} failed with exit status {error.returncode}")
