@@ -80,7 +80,7 @@ class Array {
   template <Element T>
   absl::Span<const T> values() const {
     if (dtype_ != kDTypeOf<T>) return {};
-    return {static_cast<const T*>(data()), static_cast<size_t>(num_elements())};
+    return absl::MakeSpan(static_cast<const T*>(data()), num_elements());
   }
   template <Element T>
   absl::Span<T> mutable_values() {
