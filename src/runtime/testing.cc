@@ -1,0 +1,231 @@
+#include "unified_api/testing.h"
+
+#include <cmath>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/dtypes.h"
+#include "core/status.h"
+#include "unified_api/error.h"
+#include "unified_api/function.h"
+
+namespace unified {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+using Complex = std::complex<double>;
+
+bool Identical(double a, double b) {
+  return (std::isnan(a) && std::isnan(b)) ||
+         (a == b && std::signbit(a) == std::signbit(b));
+}
+
+bool Agree(Complex actual, Complex expected,
+           const std::optional<Tolerance>& tolerance) {
+  if (Identical(actual.real(), expected.real()) &&
+      Identical(actual.imag(), expected.imag())) {
+    return true;
+  }
+  const double magnitude = std::abs(expected);
+  return tolerance && std::isfinite(magnitude) &&
+         std::abs(actual - expected) <=
+             tolerance->absolute + tolerance->relative * magnitude;
+}
+
+// Widening a number to Complex keeps its value and the sign of a zero.
+template <typename T>
+bool ElementsAgree(const T& actual, const T& expected,
+                   const std::optional<Tolerance>& tolerance) {
+  if constexpr (kDTypeOf<T> == kHalf || kDTypeOf<T> == kBFloat16) {
+    return Agree(static_cast<float>(actual), static_cast<float>(expected),
+                 tolerance);
+  } else if constexpr (IsFloating(kDTypeOf<T>) || IsComplex(kDTypeOf<T>)) {
+    return Agree(actual, expected, tolerance);
+  } else {
+    return actual == expected;
+  }
+}
+
+// The position of the first element that differs, or their number if none does.
+int64_t FirstDifference(const Array& actual, const Array& expected,
+                        const std::optional<Tolerance>& tolerance) {
+  int64_t position = 0;
+  VisitDType(actual.dtype(), [&]<typename T>(std::type_identity<T>) {
+    const absl::Span<const T> got = actual.values<T>();
+    const absl::Span<const T> wanted = expected.values<T>();
+    while (position < std::ssize(got) &&
+           ElementsAgree(got[position], wanted[position], tolerance)) {
+      ++position;
+    }
+  });
+  return position;
+}
+
+std::string IndexText(const Shape& shape, int64_t position) {
+  Dims index(shape.rank());
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    index[axis] = position % shape[axis];
+    position /= shape[axis];
+  }
+  return Cat("[", Join(index, ","), "]");
+}
+
+Array ElementAt(const Array& array, int64_t position) {
+  const auto* bytes = static_cast<const std::byte*>(array.data());
+  return OrThrow(Array::CopyOf(
+      array.dtype(), bytes + position * ElementSize(array.dtype()), 1, {}));
+}
+
+absl::Status CompareArrays(const Array& actual, const Array& expected,
+                           const std::optional<Tolerance>& tolerance) {
+  if (actual.dtype() != expected.dtype() ||
+      actual.shape() != expected.shape()) {
+    return FailedPrecondition("got ", actual.dtype(), actual.shape(),
+                              ", but wanted ", expected.dtype(),
+                              expected.shape());
+  }
+  const int64_t position = FirstDifference(actual, expected, tolerance);
+  if (position == actual.num_elements()) return absl::OkStatus();
+  return FailedPrecondition("element ", IndexText(actual.shape(), position),
+                            " is ", ElementAt(actual, position),
+                            ", but should be ", ElementAt(expected, position));
+}
+
+absl::Status Compare(const Tensor& actual, const Tensor& expected,
+                     const std::optional<Tolerance>& tolerance) {
+  return Try([&] {
+    OrThrow(CompareArrays(actual.array(), expected.array(), tolerance));
+  });
+}
+
+absl::Status CheckAllIdentical(const Tensors& actual, const Tensors& expected) {
+  if (actual.size() != expected.size()) {
+    return FailedPrecondition("got ", Count(actual.size(), "output"),
+                              ", but wanted ", expected.size());
+  }
+  for (size_t i = 0; i < actual.size(); ++i) {
+    UNIFIED_RETURN_IF_ERROR(
+        Annotate(CheckIdentical(actual[i], expected[i]), Cat("output ", i)));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<Spec> SpecsFor(Mode mode, const Tensors& inputs) {
+  std::vector<Spec> specs;
+  for (const Tensor& input : inputs) {
+    Spec& spec = specs.emplace_back(
+        Spec{input.dtype(), input.shape(), Cat("input_", specs.size())});
+    if (mode == Mode::kUnknownSizes) spec.shape = Shape::OfRank(input.rank());
+    if (mode == Mode::kUnknownRanks) spec.shape = Shape::Unknown();
+  }
+  return specs;
+}
+
+Function ExportAndImport(const Function& function) {
+  ImportOptions options;
+  for (const Spec& spec : function.inputs()) {
+    options.inputs.push_back(spec.name);
+  }
+  for (const Spec& spec : function.outputs()) {
+    options.outputs.push_back(spec.name);
+  }
+  return Function::FromGraphDef(function.ToGraphDef(), options);
+}
+
+Tensors CallAndCheckSpecs(const Function& function, const Tensors& inputs) {
+  Tensors results = function.Call(inputs, {});
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Spec& inferred = function.outputs()[i];
+    if (results[i].dtype() != inferred.dtype ||
+        !results[i].shape().Refines(inferred.shape)) {
+      OrThrow(FailedPrecondition("output ", i, " is ", results[i].dtype(),
+                                 results[i].shape(), ", but was inferred as ",
+                                 inferred.dtype, inferred.shape));
+    }
+  }
+  return results;
+}
+
+Tensors Run(Mode mode, internal::FlatBody model, const Tensors& inputs) {
+  if (mode == Mode::kEager) return model(inputs);
+  if (mode == Mode::kConstantInputs) {
+    return CallAndCheckSpecs(Trace("model", [&] { return model(inputs); }), {});
+  }
+  const Function traced =
+      internal::TraceFlat("model", model, SpecsFor(mode, inputs), {});
+  if (mode != Mode::kExported) return CallAndCheckSpecs(traced, inputs);
+  Tensors results = CallAndCheckSpecs(ExportAndImport(traced), inputs);
+  // Asked for no outputs, the importer picks some by itself.
+  if (traced.outputs().empty()) results.clear();
+  return results;
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, Mode mode) {
+  switch (mode) {
+    case Mode::kEager:
+      return out << "run eagerly";
+    case Mode::kStaticShapes:
+      return out << "traced with static shapes";
+    case Mode::kUnknownSizes:
+      return out << "traced with unknown sizes";
+    case Mode::kUnknownRanks:
+      return out << "traced with unknown ranks";
+    case Mode::kConstantInputs:
+      return out << "traced with constant inputs";
+    case Mode::kExported:
+      return out << "exported and imported";
+  }
+  return out << "mode " << static_cast<int>(mode);
+}
+
+std::vector<Mode> ModesFor(Needs needs) {
+  std::vector<Mode> modes = {Mode::kEager, Mode::kStaticShapes};
+  if (needs != Needs::kSizes) modes.push_back(Mode::kUnknownSizes);
+  if (needs == Needs::kNothing) modes.push_back(Mode::kUnknownRanks);
+  modes.push_back(Mode::kConstantInputs);
+  modes.push_back(Mode::kExported);
+  return modes;
+}
+
+absl::StatusOr<Tensors> internal::RunFlatInMode(Mode mode, FlatBody model,
+                                                const Tensors& inputs) {
+  absl::StatusOr<Tensors> results =
+      Try([&] { return Run(mode, model, inputs); });
+  if (!results.ok()) return Annotate(results.status(), Cat(mode));
+  return results;
+}
+
+absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
+                                                    const Tensors& inputs,
+                                                    Needs needs) {
+  UNIFIED_ASSIGN_OR_RETURN(Tensors eager,
+                           RunFlatInMode(Mode::kEager, model, inputs));
+  for (const Mode mode : ModesFor(needs)) {
+    if (mode == Mode::kEager) continue;
+    UNIFIED_ASSIGN_OR_RETURN(const Tensors results,
+                             RunFlatInMode(mode, model, inputs));
+    UNIFIED_RETURN_IF_ERROR(
+        Annotate(CheckAllIdentical(results, eager),
+                 Cat(mode, ", the results are not the eager ones")));
+  }
+  return eager;
+}
+
+absl::Status CheckIdentical(const Tensor& actual, const Tensor& expected) {
+  return Compare(actual, expected, std::nullopt);
+}
+
+absl::Status CheckClose(const Tensor& actual, const Tensor& expected,
+                        Tolerance tolerance) {
+  return Compare(actual, expected, tolerance);
+}
+
+}  // namespace unified
