@@ -21,10 +21,16 @@ namespace unified {
 
 class Index;
 
+namespace tensor_operators {
+// Lets argument-dependent lookup find the operators of ops/operators.h for the
+// classes derived from it. They are thus never tried on numbers alone.
+class Enabled {};
+}  // namespace tensor_operators
+
 // A counted reference to an immutable handle: a value in eager code, a node's
 // output in a trace. Copies are cheap. It does not convert to bool, since a
 // trace has no value to branch on.
-class Tensor {
+class Tensor : tensor_operators::Enabled {
  public:
   // A tensor that refers to nothing; using it throws.
   Tensor() = default;
