@@ -10,6 +10,7 @@ set(UNIFIED_API_SANITIZERS "" CACHE STRING "A value for -fsanitize=, or nothing"
 include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
 
+add_subdirectory(proto)
 add_subdirectory(src)
 if(UNIFIED_API_BUILD_TESTS)
   enable_testing()

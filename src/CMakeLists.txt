@@ -15,6 +15,8 @@ target_link_libraries(unified_api_internals INTERFACE
 
 # Links the objects of every layer into a library or a program.
 add_library(unified_api_objects INTERFACE)
+target_link_libraries(unified_api_objects INTERFACE
+  unified_api_proto $<TARGET_OBJECTS:unified_api_proto>)
 
 # Compiles all sources in `folder`, against the libraries that follow it.
 function(add_layer folder)
@@ -43,7 +45,7 @@ endif()
 add_layer(core)
 add_layer(expr)
 add_layer(ops)
-add_layer(graph)
+add_layer(graph unified_api_proto)
 add_layer(tracing)
 add_layer(exec)
 add_layer(devices/cpu unified_api_highway Eigen3::Eigen)

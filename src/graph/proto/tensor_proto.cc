@@ -1,0 +1,221 @@
+#include "graph/proto/tensor_proto.h"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "core/dtypes.h"
+#include "core/shapes.h"
+#include "core/status.h"
+#include "google/protobuf/io/coded_stream.h"
+
+namespace unified {
+namespace {
+
+// The most that a message could spell out. It also bounds what repeating a
+// value may give, or a few bytes of a file could claim all memory.
+constexpr int64_t kMaxTensorBytes = std::numeric_limits<int32_t>::max();
+
+template <typename T>
+constexpr bool kIsComplex = IsComplex(kDTypeOf<T>);
+template <typename T>
+constexpr bool kIsFloat16 = kDTypeOf<T> == kHalf || kDTypeOf<T> == kBFloat16;
+
+// The field for elements of type `T`: to read and to write.
+template <typename T>
+constexpr auto FieldOf() {
+  using P = proto::TensorProto;
+#define UNIFIED_FIELD(name)                               \
+  std::pair([](const P& p) -> auto& { return p.name(); }, \
+            [](P& p) { return p.mutable_##name(); })
+  // clang-format off
+  if constexpr (kDTypeOf<T> == kFloat) return UNIFIED_FIELD(float_val);
+  else if constexpr (kDTypeOf<T> == kDouble) return UNIFIED_FIELD(double_val);
+  else if constexpr (kDTypeOf<T> == kInt64) return UNIFIED_FIELD(int64_val);
+  else if constexpr (kDTypeOf<T> == kUInt32) return UNIFIED_FIELD(uint32_val);
+  else if constexpr (kDTypeOf<T> == kUInt64) return UNIFIED_FIELD(uint64_val);
+  else if constexpr (kDTypeOf<T> == kBool) return UNIFIED_FIELD(bool_val);
+  else if constexpr (kDTypeOf<T> == kString) return UNIFIED_FIELD(string_val);
+  else if constexpr (kDTypeOf<T> == kComplex64) return UNIFIED_FIELD(scomplex_val);
+  else if constexpr (kDTypeOf<T> == kComplex128) return UNIFIED_FIELD(dcomplex_val);
+  else if constexpr (kIsFloat16<T>) return UNIFIED_FIELD(half_val);
+  else return UNIFIED_FIELD(int_val);
+  // clang-format on
+#undef UNIFIED_FIELD
+}
+
+// As in TensorFlow, values beyond the last element are ignored.
+template <typename T>
+void ReadField(const proto::TensorProto& message, absl::Span<T> elements) {
+  const auto& field = FieldOf<T>().first(message);
+  const int given = static_cast<int>(std::min<size_t>(
+      field.size() / (kIsComplex<T> ? 2 : 1), elements.size()));
+  for (int i = 0; i < given; ++i) {
+    if constexpr (kIsComplex<T>) {
+      elements[i] = T(field[2 * i], field[2 * i + 1]);
+    } else if constexpr (kIsFloat16<T>) {
+      elements[i] = T{static_cast<uint16_t>(field[i])};
+    } else {
+      elements[i] = static_cast<T>(field[i]);
+    }
+  }
+  std::fill(elements.begin() + given, elements.end(),
+            given == 0 ? T{} : elements[given - 1]);
+}
+
+template <typename T>
+void WriteToField(const T& element, proto::TensorProto& message) {
+  auto* field = FieldOf<T>().second(message);
+  if constexpr (kIsComplex<T>) {
+    field->Add(element.real());
+    field->Add(element.imag());
+  } else if constexpr (kIsFloat16<T>) {
+    field->Add(element.bits);
+  } else {
+    field->Add(T(element));
+  }
+}
+
+// Whether a number is sure to keep its bits when written as decimal text.
+template <typename T>
+bool SurvivesText(const T& element) {
+  if constexpr (kIsComplex<T>) {
+    return SurvivesText(element.real()) && SurvivesText(element.imag());
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return !std::isnan(element) &&
+           std::abs(element) != std::numeric_limits<T>::max();
+  } else {
+    return true;
+  }
+}
+
+template <typename T>
+void WriteElements(absl::Span<const T> elements, proto::TensorProto& message) {
+  if (elements.empty()) return;
+  if constexpr (kDTypeOf<T> == kString) {
+    for (const T& element : elements) WriteToField(element, message);
+  } else {
+    const char* bytes = reinterpret_cast<const char*>(elements.data());
+    const size_t size = elements.size() * sizeof(T);
+    const bool all_equal =
+        std::memcmp(bytes, bytes + sizeof(T), size - sizeof(T)) == 0;
+    if (all_equal && SurvivesText(elements[0])) {
+      WriteToField(elements[0], message);
+    } else {
+      message.set_tensor_content(bytes, size);
+    }
+  }
+}
+
+// The lengths come first, as varints, and then all the bytes.
+absl::Status ReadStringContent(const std::string& content,
+                               absl::Span<std::string> elements) {
+  google::protobuf::io::CodedInputStream in(
+      reinterpret_cast<const uint8_t*>(content.data()),
+      static_cast<int>(content.size()));
+  std::vector<int> lengths(elements.size());
+  bool fits = true;
+  for (int& length : lengths) fits = fits && in.ReadVarintSizeAsInt(&length);
+  for (size_t i = 0; fits && i < elements.size(); ++i) {
+    fits = in.ReadString(&elements[i], lengths[i]);
+  }
+  if (fits && std::cmp_equal(in.CurrentPosition(), content.size())) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("the tensor's ", Count(content.size(), "byte"),
+                         " of content are not ",
+                         Count(elements.size(), "string"));
+}
+
+absl::Status ReadContent(const std::string& content, Array& array) {
+  if (array.dtype() == kString) {
+    return ReadStringContent(content, array.mutable_values<std::string>());
+  }
+  if (content.size() != array.byte_size()) {
+    return InvalidArgument("a ", array.dtype(), array.shape(), " tensor takes ",
+                           Count(array.byte_size(), "byte"),
+                           ", but its content has ", content.size());
+  }
+  if (array.dtype() == kBool) {
+    // A bool with other bits than those of 0 and 1 is undefined in C++.
+    std::ranges::transform(content, array.mutable_values<bool>().begin(),
+                           [](char byte) { return byte != 0; });
+  } else {
+    std::memcpy(array.mutable_data(), content.data(), content.size());
+  }
+  return absl::OkStatus();
+}
+
+// About how much memory an element takes once it is read.
+int64_t BytesPerElement(const proto::TensorProto& message, int64_t count) {
+  const auto& strings = message.string_val();
+  const bool repeats = !strings.empty() && strings.size() < count;
+  return static_cast<int64_t>(ElementSize(DTypeFromProto(message.dtype())) +
+                              (repeats ? strings.rbegin()->size() : 0));
+}
+
+}  // namespace
+
+absl::StatusOr<Shape> ShapeFromProto(const proto::TensorShapeProto& message) {
+  if (message.unknown_rank()) {
+    if (message.dim().empty()) return Shape::Unknown();
+    return InvalidArgument("a shape of unknown rank cannot have sizes");
+  }
+  Dims dims;
+  for (const auto& dim : message.dim()) dims.push_back(dim.size());
+  Shape shape(std::move(dims));
+  UNIFIED_RETURN_IF_ERROR(CheckShape(shape));
+  return shape;
+}
+
+void ShapeToProto(const Shape& shape, proto::TensorShapeProto& message) {
+  message.set_unknown_rank(!shape.has_rank());
+  for (const int64_t size : shape.dims()) message.add_dim()->set_size(size);
+}
+
+absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message) {
+  const DType dtype = DTypeFromProto(message.dtype());
+  if (dtype == DType::kInvalid) {
+    return InvalidArgument("the tensor has no dtype");
+  }
+  if (!VisitDType(dtype, [](auto) {})) {
+    return Unimplemented("tensors of dtype ", dtype, " are not supported");
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Shape shape, ShapeFromProto(message.tensor_shape()));
+  if (!shape.is_full()) {
+    return InvalidArgument("a tensor needs a full shape, but has ", shape);
+  }
+  const int64_t count = shape.num_elements();
+  if (count > kMaxTensorBytes / BytesPerElement(message, count)) {
+    return InvalidArgument("a tensor in a message can have at most 2 GB, but",
+                           " this one is ", dtype, shape);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Array array,
+                           Array::Allocate(dtype, std::move(shape)));
+  if (count == 0) return array;
+  if (!message.tensor_content().empty()) {
+    UNIFIED_RETURN_IF_ERROR(ReadContent(message.tensor_content(), array));
+    return array;
+  }
+  VisitDType(dtype, [&]<typename T>(std::type_identity<T>) {
+    ReadField(message, array.mutable_values<T>());
+  });
+  return array;
+}
+
+void ArrayToProto(const Array& array, proto::TensorProto& message) {
+  message.set_dtype(DTypeToProto(array.dtype()));
+  ShapeToProto(array.shape(), *message.mutable_tensor_shape());
+  VisitDType(array.dtype(), [&]<typename T>(std::type_identity<T>) {
+    WriteElements(array.values<T>(), message);
+  });
+}
+
+}  // namespace unified

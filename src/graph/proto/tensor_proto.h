@@ -1,0 +1,33 @@
+// Dtypes, shapes and arrays to and from their messages.
+
+#ifndef UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
+#define UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
+
+#include "absl/status/statusor.h"
+#include "unified/proto/tensor.pb.h"
+#include "unified_api/array.h"
+#include "unified_api/dtype.h"
+#include "unified_api/shape.h"
+
+namespace unified {
+
+// Every number is kept, whether or not it has a name.
+inline DType DTypeFromProto(int dtype) { return static_cast<DType>(dtype); }
+inline proto::DataType DTypeToProto(DType dtype) {
+  return static_cast<proto::DataType>(dtype);
+}
+
+// Fails unless the shape passes CheckShape. The names of axes are dropped.
+absl::StatusOr<Shape> ShapeFromProto(const proto::TensorShapeProto& message);
+void ShapeToProto(const Shape& shape, proto::TensorShapeProto& message);
+
+// Reads `tensor_content` or the dtype's own field, whose last value repeats.
+// Gives Unimplemented for a dtype that arrays cannot hold, and InvalidArgument
+// if the values do not fit the shape.
+absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message);
+// Keeps every bit. Equal elements are written once.
+void ArrayToProto(const Array& array, proto::TensorProto& message);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
