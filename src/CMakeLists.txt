@@ -63,3 +63,5 @@ set_target_properties(unified_api PROPERTIES
   LINK_DEPENDS ${version_script}
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_subdirectory(c_api)
