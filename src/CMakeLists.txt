@@ -37,8 +37,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   target_compile_definitions(unified_api_highway INTERFACE
     "HWY_BASELINE_TARGETS=HWY_SSSE3" "HWY_DISABLED_TARGETS=~(HWY_SSSE3|HWY_AVX2|HWY_AVX3)")
 else()
-  # The kernels keep vectors in arrays, which rules out those of unknown size.
-  target_compile_definitions(unified_api_highway INTERFACE HWY_COMPILE_ONLY_STATIC
+  # The kernels keep vectors in arrays, which rules out those of unknown size,
+  # and need 128 bits of them, emulated if need be.
+  target_compile_definitions(unified_api_highway INTERFACE
+    HWY_COMPILE_ONLY_STATIC HWY_BROKEN_EMU128=0
     "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 endif()
 

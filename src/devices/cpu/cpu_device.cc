@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "devices/cpu/core_count.h"
 #include "devices/cpu/float_mode.h"
+#include "devices/cpu/gemm/gemm.h"
 #include "unified_api/eager_context.h"
 
 namespace unified {
@@ -42,7 +43,7 @@ struct KernelCompiler {
   }
 
   Result operator()(const GemmPrimitive& /*gemm*/) const {
-    return Unimplemented("the CPU has no GEMM kernel");
+    return CompileGemm(step, context, target);
   }
 
   Result operator()(const PhiloxPrimitive& /*philox*/) const {

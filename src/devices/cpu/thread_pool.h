@@ -17,8 +17,9 @@ namespace unified {
 // the kernels' floating-point mode.
 class ThreadPool {
  public:
-  // `thread` is below `threads()`, and differs between the tasks of one
-  // ParallelFor that run at the same time, so it can select scratch memory.
+  // `thread` is below both `threads()` and the number of tasks. It differs
+  // between those of one call that run together, so it can select scratch
+  // space.
   using Task = absl::FunctionRef<void(int64_t task, int thread)>;
 
   // `threads` counts the caller, so a pool of 1 never starts a thread.

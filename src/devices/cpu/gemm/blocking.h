@@ -1,0 +1,74 @@
+// One thread's share of a matrix product, cut into blocks that fit the caches.
+
+#ifndef UNIFIED_API_SRC_DEVICES_CPU_GEMM_BLOCKING_H_
+#define UNIFIED_API_SRC_DEVICES_CPU_GEMM_BLOCKING_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "devices/cpu/gemm/routines.h"
+
+namespace unified::gemm {
+
+// Sums over k are made in blocks of this length, which are added in order. It
+// is the only one of the block sizes that has an effect on the result's bits.
+inline constexpr int64_t kDepthBlock = 256;
+
+// c[m, n] = a[m, k] * b[k, n], where c is dense and no size is 0.
+struct Product {
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  Matrix a;
+  Matrix b;
+  std::byte* c;
+};
+
+// A part of c. Its first column is a multiple of the panel width.
+struct Region {
+  int64_t row;
+  int64_t rows;
+  int64_t column;
+  int64_t columns;
+};
+
+// The size of b[k, n] when it is packed as a whole, and the packing itself.
+int64_t PackedSize(const Routines& routines, int64_t k, int64_t n);
+void PackWhole(const Routines& routines, Matrix b, int64_t k, int64_t n,
+               std::byte* packed);
+
+// How to go through products of one set of sizes and strides.
+class Blocking {
+ public:
+  // Only the sizes and strides of `product` count. `packed_b` is null, or is
+  // what PackWhole made of b, and then stands in for it.
+  Blocking(const Routines& routines, const Product& product,
+           const std::byte* packed_b);
+
+  // The bytes that a call of Multiply needs: a whole number of cache lines.
+  int64_t scratch_size() const { return a_scratch_size_ + b_scratch_size_; }
+
+  void Multiply(const Product& product, const Region& region,
+                std::byte* scratch) const;
+
+ private:
+  // Where the panels of b come from.
+  enum class Source : uint8_t { kPrepacked, kInPlace, kPackedPerBlock };
+
+  void FinishColumns(const Product& product, const Region& region,
+                     std::byte* scratch) const;
+  void MultiplyByMatrix(BlockProduct& block, Matrix b,
+                        std::byte* scratch) const;
+  void MultiplyByPanels(const BlockProduct& block, std::byte* scratch) const;
+
+  const Routines& routines_;
+  const std::byte* packed_b_;
+  Source source_;
+  int64_t block_columns_;
+  int64_t a_scratch_size_ = 0;
+  int64_t b_scratch_size_ = 0;
+};
+
+}  // namespace unified::gemm
+
+#endif  // UNIFIED_API_SRC_DEVICES_CPU_GEMM_BLOCKING_H_

@@ -1,0 +1,293 @@
+// Products of floats and of doubles, compiled once per SIMD target.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "devices/cpu/gemm/routines.h"
+#include "devices/cpu/simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "devices/cpu/gemm/vector_routines.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace unified::gemm::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The sums of a tile of kTileRows by kPanelVectors, one row of the panel and an
+// element of a must all stay in registers, of which there are 32 or 16.
+constexpr int kPanelVectors =
+    HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
+
+// Fewer independent sums than this leave the multipliers waiting for results.
+constexpr int kSumsInFlight = 8;
+
+template <typename T>
+using Vector = hn::Vec<hn::ScalableTag<T>>;
+constexpr int64_t kVectorBytes = sizeof(Vector<float>);
+template <typename T>
+constexpr int kLanes = kVectorBytes / sizeof(T);
+template <typename T>
+constexpr int kPanelWidth = kPanelVectors * kLanes<T>;
+
+template <typename T>
+HWY_INLINE const T* As(const std::byte* address) {
+  return reinterpret_cast<const T*>(address);
+}
+
+// Stores or adds the first `count` lanes, and touches no memory after them.
+template <typename T>
+HWY_INLINE void PutLanes(Vector<T> sums, int count, bool accumulate, T* c) {
+  const hn::ScalableTag<T> d;
+  if (count == kLanes<T>) {
+    hn::StoreU(accumulate ? hn::Add(hn::LoadU(d, c), sums) : sums, d, c);
+    return;
+  }
+#if HWY_MEM_OPS_MIGHT_FAULT
+  T lanes[kLanes<T>];
+  hn::StoreU(sums, d, lanes);
+  for (int i = 0; i < kLanes<T> - 1; ++i) {
+    if (i < count) c[i] = accumulate ? c[i] + lanes[i] : lanes[i];
+  }
+#else
+  const auto mask = hn::FirstN(d, count);
+  if (accumulate) sums = hn::Add(hn::MaskedLoad(mask, d, c), sums);
+  hn::BlendedStore(sums, mask, d, c);
+#endif
+}
+
+// The micro-kernel: a piece of the result that is summed in registers.
+template <typename T, int kRows, int kVectors>
+class Tile {
+ public:
+  HWY_INLINE Tile() {
+#pragma GCC unroll 32
+    for (Vector<T>& sum : sums_) sum = hn::Zero(hn::ScalableTag<T>());
+  }
+
+  // Each row of the left factor has its own address, so they may lie anywhere.
+  HWY_INLINE void AddProducts(const std::byte* const (&a_rows)[kRows],
+                              int64_t a_step, Panels b, int64_t depth) {
+    const hn::ScalableTag<T> d;
+    for (int64_t k = 0; k < depth; ++k) {
+      Vector<T> b_row[kVectors];
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) {
+        b_row[v] = hn::LoadU(d, As<T>(b.data + (k * b.row_stride) +
+                                      (v / kPanelVectors * b.panel_stride) +
+                                      (v % kPanelVectors * kVectorBytes)));
+      }
+#pragma GCC unroll 8
+      for (int r = 0; r < kRows; ++r) {
+        const Vector<T> a = hn::Set(d, *As<T>(a_rows[r] + (k * a_step)));
+#pragma GCC unroll 8
+        for (int v = 0; v < kVectors; ++v) {
+          Vector<T>& sum = sums_[(r * kVectors) + v];
+          sum = hn::MulAdd(a, b_row[v], sum);
+        }
+      }
+    }
+  }
+
+  // Of each row's last vector, only `last_lanes` belong to the result.
+  HWY_INLINE void Put(std::byte* c, int64_t row_stride, int last_lanes,
+                      bool accumulate) const {
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r) {
+      T* row = reinterpret_cast<T*>(c + (r * row_stride));
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) {
+        PutLanes<T>(sums_[(r * kVectors) + v],
+                    v + 1 < kVectors ? kLanes<T> : last_lanes, accumulate,
+                    row + (v * kLanes<T>));
+      }
+    }
+  }
+
+ private:
+  Vector<T> sums_[kRows * kVectors];
+};
+
+// Computes the tile that starts at `row` and at the first column of `panel`.
+template <typename T, int kRows, int kVectors>
+HWY_NOINLINE void MultiplyTile(const BlockProduct& block, int64_t row,
+                               int64_t panel, int last_lanes) {
+  std::byte* c = block.c + (row * block.c_row_stride) +
+                 (panel * kPanelVectors * kVectorBytes);
+  const std::byte* a_rows[kRows];
+#pragma GCC unroll 8
+  for (int r = 0; r < kRows; ++r) {
+    a_rows[r] = block.a.From(row + r, 0).data;
+#pragma GCC unroll 8
+    for (int v = 0; v < kVectors; ++v) {
+      __builtin_prefetch(c + (r * block.c_row_stride) + (v * kVectorBytes), 1);
+    }
+  }
+  Panels b = block.b;
+  b.data += panel * b.panel_stride;
+  Tile<T, kRows, kVectors> tile;
+  tile.AddProducts(a_rows, block.a.column_stride, b, block.depth);
+  tile.Put(c, block.c_row_stride, last_lanes, block.accumulate);
+}
+
+// The last panel has from 1 to kVectors vectors' worth of `columns`.
+template <typename T, int kRows, int kVectors = kPanelVectors>
+HWY_INLINE void MultiplyLastPanel(const BlockProduct& block, int64_t row,
+                                  int64_t panel, int columns) {
+  const int last_lanes = columns - ((kVectors - 1) * kLanes<T>);
+  if (last_lanes > 0) {
+    MultiplyTile<T, kRows, kVectors>(block, row, panel, last_lanes);
+  } else if constexpr (kVectors > 1) {
+    MultiplyLastPanel<T, kRows, kVectors - 1>(block, row, panel, columns);
+  }
+}
+
+// Takes kRows rows of a, which stay in the first-level cache, across all of b.
+template <typename T, int kRows>
+HWY_INLINE void MultiplyRows(const BlockProduct& block, int64_t row) {
+  const int64_t whole_panels = block.columns / kPanelWidth<T>;
+  int64_t panel = 0;
+  // One or two rows take several panels at once.
+  constexpr int kGroup = kSumsInFlight / (kRows * kPanelVectors);
+  if constexpr (kGroup > 1) {
+    for (; panel + kGroup <= whole_panels; panel += kGroup) {
+      MultiplyTile<T, kRows, kGroup * kPanelVectors>(block, row, panel,
+                                                     kLanes<T>);
+    }
+  }
+  for (; panel < whole_panels; ++panel) {
+    MultiplyTile<T, kRows, kPanelVectors>(block, row, panel, kLanes<T>);
+  }
+  const auto rest = static_cast<int>(block.columns % kPanelWidth<T>);
+  if (rest > 0) MultiplyLastPanel<T, kRows>(block, row, panel, rest);
+}
+
+template <typename T, int kRows>
+HWY_INLINE void MultiplyFrom(const BlockProduct& block, int64_t row) {
+  for (; row + kRows <= block.rows; row += kRows) {
+    MultiplyRows<T, kRows>(block, row);
+  }
+  if constexpr (kRows > 1) MultiplyFrom<T, kRows - 1>(block, row);
+}
+
+template <typename T>
+void Multiply(const BlockProduct& block) {
+  MultiplyFrom<T, kTileRows>(block, 0);
+}
+
+// Packs a source whose rows are contiguous. Returns the columns that it did.
+template <typename T>
+int64_t PackRows(const BlockCopy copy) {
+  const hn::ScalableTag<T> d;
+  const int64_t whole = copy.columns / kLanes<T> * kLanes<T>;
+  for (int64_t row = 0; row < copy.depth; ++row) {
+    const T* in = As<T>(copy.source.From(row, 0).data);
+    for (int64_t column = 0; column < whole; column += kLanes<T>) {
+      hn::StoreU(hn::LoadU(d, in + column), d,
+                 PackedAt<T, kPanelWidth<T>>(copy, row, column));
+    }
+#if !HWY_MEM_OPS_MIGHT_FAULT
+    if (whole == copy.columns) continue;
+    const auto rest = hn::FirstN(d, copy.columns - whole);
+    hn::StoreU(hn::MaskedLoad(rest, d, in + whole), d,
+               PackedAt<T, kPanelWidth<T>>(copy, row, whole));
+#endif
+  }
+  return HWY_MEM_OPS_MIGHT_FAULT ? whole : copy.columns;
+}
+
+// A vector whose 16-byte blocks are `stride` apart in memory.
+template <typename D>
+HWY_INLINE hn::Vec<D> LoadBlocks(D d, const std::byte* first, int64_t stride) {
+  if constexpr (sizeof(hn::Vec<D>) == 16) {
+    return hn::LoadU(d, As<hn::TFromD<D>>(first));
+  } else {
+    const hn::Half<D> half;
+    constexpr int64_t kBlocksInHalf = sizeof(hn::Vec<D>) / 32;
+    return hn::Combine(
+        d, LoadBlocks(half, first + (kBlocksInHalf * stride), stride),
+        LoadBlocks(half, first, stride));
+  }
+}
+
+// Transposes the squares that corresponding blocks of the vectors form.
+template <typename D, int kSide>
+HWY_INLINE void TransposeBlocks(D d, hn::Vec<D> (&vectors)[kSide]) {
+#pragma GCC unroll 2
+  for (int round = 1; round < kSide; round *= 2) {
+    hn::Vec<D> mixed[kSide];
+#pragma GCC unroll 2
+    for (int i = 0; i < kSide / 2; ++i) {
+      const hn::Vec<D> other = vectors[i + (kSide / 2)];
+      mixed[2 * i] = hn::InterleaveLower(d, vectors[i], other);
+      mixed[(2 * i) + 1] = hn::InterleaveUpper(d, vectors[i], other);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < kSide; ++i) vectors[i] = mixed[i];
+  }
+}
+
+// Packs a source whose columns are contiguous. Returns the columns that it did.
+template <typename T>
+int64_t PackColumns(const BlockCopy copy) {
+  // More columns at once could evict each other from the first-level cache.
+  constexpr int kStrip = std::min(kLanes<T>, 8);
+  constexpr int kSide = 16 / sizeof(T);
+  const hn::CappedTag<T, kStrip> d;
+  if (copy.depth < kSide) return 0;
+  const int64_t whole = copy.columns / kLanes<T> * kLanes<T>;
+  for (int64_t column = 0; column < whole; column += kStrip) {
+    for (int64_t next = 0; next < copy.depth; next += kSide) {
+      // The last square overlaps the one before it, rather than the edge.
+      const int64_t row = std::min(next, copy.depth - kSide);
+      hn::Vec<decltype(d)> vectors[kSide];
+#pragma GCC unroll 4
+      for (int i = 0; i < kSide; ++i) {
+        vectors[i] = LoadBlocks(d, copy.source.From(row, column + i).data,
+                                kSide * copy.source.column_stride);
+      }
+      TransposeBlocks(d, vectors);
+#pragma GCC unroll 4
+      for (int i = 0; i < kSide; ++i) {
+        hn::StoreU(vectors[i], d,
+                   PackedAt<T, kPanelWidth<T>>(copy, row + i, column));
+      }
+    }
+  }
+  return whole;
+}
+
+template <typename T>
+void Pack(const BlockCopy& copy) {
+  int64_t done = 0;
+  if (copy.source.column_stride == sizeof(T)) {
+    done = PackRows<T>(copy);
+  } else if (copy.source.row_stride == sizeof(T)) {
+    done = PackColumns<T>(copy);
+  }
+  PackOneByOne<T, kLanes<T>, kPanelWidth<T>>(copy, done);
+}
+
+template <typename T>
+constexpr Routines kRoutines = {sizeof(T), kLanes<T>, kPanelWidth<T>, Pack<T>,
+                                Multiply<T>};
+
+}  // namespace
+}  // namespace unified::gemm::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace unified::gemm {
+
+const Routines* VectorRoutines(DType dtype, SimdTarget target) {
+  if (dtype == kFloat) return UNIFIED_SIMD_SELECT(target, kRoutines<float>);
+  if (dtype == kDouble) return UNIFIED_SIMD_SELECT(target, kRoutines<double>);
+  return nullptr;
+}
+
+}  // namespace unified::gemm
+#endif
