@@ -7,9 +7,12 @@
 #include <variant>
 
 #include "core/status.h"
+#include "devices/cpu/copy_kernel.h"
 #include "devices/cpu/core_count.h"
 #include "devices/cpu/float_mode.h"
 #include "devices/cpu/gemm/gemm.h"
+#include "devices/cpu/philox_kernel.h"
+#include "devices/cpu/reduce_kernel.h"
 #include "unified_api/eager_context.h"
 
 namespace unified {
@@ -35,11 +38,11 @@ struct KernelCompiler {
   }
 
   Result operator()(const CopyPrimitive& /*copy*/) const {
-    return Unimplemented("the CPU has no copy kernel");
+    return CompileCopy(step, target);
   }
 
-  Result operator()(const ReducePrimitive& /*reduce*/) const {
-    return Unimplemented("the CPU has no reduce kernel");
+  Result operator()(const ReducePrimitive& reduce) const {
+    return CompileReduce(reduce.op, step, target);
   }
 
   Result operator()(const GemmPrimitive& /*gemm*/) const {
@@ -47,7 +50,7 @@ struct KernelCompiler {
   }
 
   Result operator()(const PhiloxPrimitive& /*philox*/) const {
-    return Unimplemented("the CPU has no Philox kernel");
+    return CompilePhilox(step, target);
   }
 
   Result operator()(const HostPrimitive& /*host*/) const {
