@@ -24,6 +24,8 @@ endif()
 
 add_compile_options(
   -Wall -Wextra -Wno-missing-field-initializers
+  # GCC raises this falsely for every moved absl::InlinedVector.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
   $<$<BOOL:${UNIFIED_API_WARNINGS_AS_ERRORS}>:-Werror>
   # The kernels are vectorised by hand, so -O3 would only cost build time.
   $<$<CONFIG:Release>:-O2>

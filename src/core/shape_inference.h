@@ -17,7 +17,6 @@
 #include "core/op_record.h"
 #include "unified_api/array.h"
 #include "unified_api/shape.h"
-#include "unified_api/source_location.h"
 
 namespace unified {
 
@@ -84,13 +83,6 @@ class ShapeContext : public OpContext {
 absl::Status InferOutputs(const OpRecord& record, const AttrMap& attrs,
                           absl::Span<const TensorInfo* const> inputs,
                           TensorInfos& outputs);
-
-// Says which op an error belongs to, for Annotate:
-// "MatMul(float32[2,3], float32[4,5]) in node 'y' at model.cc:12".
-// The node's name and the location are left out if they are empty.
-std::string DescribeOp(std::string_view type,
-                       absl::Span<const TensorInfo* const> inputs,
-                       std::string_view node_name, SourceLocation location);
 
 }  // namespace unified
 

@@ -1,0 +1,168 @@
+#include "unified_api/abstract_operation.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/describe.h"
+#include "core/op_record.h"
+#include "core/status.h"
+#include "core/suggest.h"
+#include "unified_api/abstract_context.h"
+
+namespace unified {
+namespace {
+
+absl::Status UnknownAttr(const OpSignature& signature, std::string_view name) {
+  std::vector<std::string_view> names;
+  names.reserve(signature.attrs.size());
+  for (const AttrSpec& spec : signature.attrs) names.emplace_back(spec.name);
+  std::string hint = DidYouMean(name, names);
+  if (hint.empty() && !names.empty()) hint = "; it has " + Join(names);
+  return InvalidArgument(signature.name, " has no attribute ", Quoted(name),
+                         hint);
+}
+
+}  // namespace
+
+absl::Status AbstractOperation::Reset(std::string_view type) {
+  const OpRegistry& ops = OpRegistry::Global();
+  if (const OpRecord* record = ops.Find(type)) {
+    StartAs(record, nullptr);
+    return absl::OkStatus();
+  }
+  FunctionPtr function = context_.FindFunction(type);
+  return function != nullptr ? ResetToCall(std::move(function))
+                             : ops.UnknownOp(type);
+}
+
+absl::Status AbstractOperation::ResetToCall(FunctionPtr function) {
+  if (function == nullptr)
+    return InvalidArgument("the function to call is null");
+  const OpRecord* record = function->call_record();
+  if (record == nullptr) {
+    return Unimplemented(
+        "the function ", Quoted(function->name()),
+        " comes from another tracing engine, and cannot be called here");
+  }
+  StartAs(record, std::move(function));
+  return absl::OkStatus();
+}
+
+absl::Status AbstractOperation::AddInput(Handle input) {
+  UNIFIED_RETURN_IF_ERROR(CheckUsable(input));
+  inputs_.push_back(std::move(input));
+  input_groups_.push_back(-1);
+  return absl::OkStatus();
+}
+
+absl::Status AbstractOperation::AddInputList(absl::Span<const Handle> inputs) {
+  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  for (const Handle& input : inputs)
+    UNIFIED_RETURN_IF_ERROR(CheckUsable(input));
+  inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
+  input_groups_.push_back(static_cast<int>(inputs.size()));
+  return absl::OkStatus();
+}
+
+absl::Status AbstractOperation::SetAttr(std::string_view name,
+                                        AttrValue value) {
+  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  if (const AttrSpec* spec = record_->signature.FindAttr(name)) {
+    UNIFIED_RETURN_IF_ERROR(Annotate(CheckAttr(*spec, value), type()));
+  } else if (!name.starts_with('_')) {
+    return UnknownAttr(record_->signature, name);
+  }
+  attrs_.Set(name, std::move(value));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<HandleList> AbstractOperation::Execute() {
+  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  absl::StatusOr<HandleList> outputs(absl::in_place);
+  UNIFIED_RETURN_IF_ERROR(Run(*outputs));
+  return outputs;
+}
+
+absl::Status AbstractOperation::Execute(absl::Span<Handle> outputs) {
+  UNIFIED_ASSIGN_OR_RETURN(const size_t count, NumOutputs());
+  if (count != outputs.size()) {
+    return InvalidArgument(type(), " has ", Count(count, "output"),
+                           ", but was given ",
+                           Count(outputs.size(), "output slot"));
+  }
+  HandleList results;
+  UNIFIED_RETURN_IF_ERROR(Run(results));
+  std::ranges::move(results, outputs.begin());
+  return absl::OkStatus();
+}
+
+std::string_view AbstractOperation::type() const {
+  return record_ == nullptr ? std::string_view() : record_->name();
+}
+
+absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const {
+  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  DTypeList dtypes;
+  for (const Handle& input : inputs_) dtypes.push_back(input->dtype());
+  AttrMap attrs = attrs_;
+  if (absl::Status status =
+          CompleteAttrs(record_->signature, dtypes, input_groups_, attrs);
+      !status.ok()) {
+    return Annotate(status, DescribeOp(type(), inputs_, location_));
+  }
+  for (const auto& [name, value] : attrs_) {
+    if (value.functions().empty()) continue;
+    for (FunctionAttr& attr : attrs.Find(name)->mutable_functions()) {
+      if (attr.function == nullptr)
+        attr.function = context_.FindFunction(attr.name);
+      if (attr.function == nullptr) {
+        return NotFound(type(), ": attribute ", Quoted(name),
+                        ": no function named ", Quoted(attr.name),
+                        " is registered");
+      }
+      attr.name = attr.function->name();
+    }
+  }
+  return attrs;
+}
+
+absl::StatusOr<int> AbstractOperation::NumOutputs() const {
+  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  const std::vector<ArgSpec>& outputs = record_->signature.outputs;
+  if (std::ranges::none_of(outputs, &ArgSpec::is_list))
+    return static_cast<int>(outputs.size());
+  UNIFIED_ASSIGN_OR_RETURN(const AttrMap attrs, CompletedAttrs());
+  UNIFIED_ASSIGN_OR_RETURN(const DTypeList dtypes, ArgTypes(outputs, attrs));
+  return static_cast<int>(dtypes.size());
+}
+
+void AbstractOperation::StartAs(const OpRecord* record, FunctionPtr callee) {
+  if (record_ != nullptr) {
+    inputs_.clear();
+    input_groups_.clear();
+    attrs_.Clear();
+  }
+  record_ = record;
+  callee_ = std::move(callee);
+  location_ = {};
+  OnReset();
+}
+
+absl::Status AbstractOperation::CheckHasType() const {
+  if (record_ != nullptr) return absl::OkStatus();
+  return FailedPrecondition("the operation has no op type; give it one first");
+}
+
+absl::Status AbstractOperation::CheckUsable(const Handle& input) const {
+  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  absl::Status status =
+      input ? CheckInput(*input) : InvalidArgument("the tensor is null");
+  if (status.ok()) return status;
+  return Annotate(status, Cat("input ", inputs_.size(), " of ", type(),
+                              DescribeLocation(location_)));
+}
+
+}  // namespace unified

@@ -1,0 +1,156 @@
+#include "unified_api/array.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <new>
+#include <string>
+#include <utility>
+
+#include "core/dtypes.h"
+#include "core/host_memory.h"
+#include "core/shapes.h"
+#include "core/status.h"
+
+namespace unified {
+namespace {
+
+// Lives at the start of the block that holds its elements: one allocation.
+class OwnedBuffer final : public Buffer {
+ public:
+  static Ref<Buffer> Create(size_t size, size_t num_strings) {
+    static_assert(sizeof(OwnedBuffer) <= kAlignment);
+    void* block = AllocateHostMemory(kAlignment + size);
+    if (block == nullptr) return nullptr;
+    return Ref<Buffer>::Adopt(new (block) OwnedBuffer(
+        static_cast<char*>(block) + kAlignment, size, num_strings));
+  }
+
+ private:
+  OwnedBuffer(void* data, size_t size, size_t num_strings)
+      : Buffer(data, size, /*borrowed=*/false), num_strings_(num_strings) {
+    std::uninitialized_default_construct_n(static_cast<std::string*>(data),
+                                           num_strings);
+  }
+
+  void Destroy() const override {
+    std::destroy_n(static_cast<std::string*>(data()), num_strings_);
+    const size_t block_size = kAlignment + size();
+    this->~OwnedBuffer();
+    FreeHostMemory(const_cast<OwnedBuffer*>(this), block_size);
+  }
+
+  size_t num_strings_;
+};
+
+class BorrowedBuffer final : public Buffer {
+ public:
+  BorrowedBuffer(void* data, size_t size, std::function<void()> release)
+      : Buffer(data, size, /*borrowed=*/true), release_(std::move(release)) {}
+  ~BorrowedBuffer() override {
+    if (release_) release_();
+  }
+
+ private:
+  std::function<void()> release_;
+};
+
+absl::StatusOr<size_t> ByteSize(DType dtype, const Shape& shape) {
+  const size_t element_size = ElementSize(dtype);
+  if (element_size == 0)
+    return Unimplemented("tensors of dtype ", dtype, " are not supported");
+  UNIFIED_RETURN_IF_ERROR(CheckShape(shape));
+  const int64_t count = shape.num_elements();
+  if (count == kAny)
+    return InvalidArgument("a value needs a full shape, not ", shape);
+  return count * element_size;
+}
+
+absl::Status CheckAligned(DType dtype, const void* data) {
+  size_t alignment = 1;
+  VisitDType(dtype, [&]<typename T>(std::type_identity<T>) {
+    alignment = alignof(T);
+  });
+  if (reinterpret_cast<uintptr_t>(data) % alignment == 0)
+    return absl::OkStatus();
+  return InvalidArgument("memory for ", dtype, " must be aligned to ",
+                         alignment, " bytes");
+}
+
+}  // namespace
+
+absl::StatusOr<Array> Array::Allocate(DType dtype, Shape shape) {
+  UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSize(dtype, shape));
+  Ref<Buffer> buffer =
+      OwnedBuffer::Create(size, dtype == kString ? shape.num_elements() : 0);
+  if (!buffer) {
+    return ResourceExhausted("out of memory for ", dtype, shape,
+                             ", which takes ", size, " bytes");
+  }
+  return Array(dtype, std::move(shape), std::move(buffer));
+}
+
+absl::StatusOr<Array> Array::CopyOf(DType dtype, const void* data, size_t count,
+                                    Shape shape) {
+  if (shape.is_full() && static_cast<size_t>(shape.num_elements()) != count) {
+    return InvalidArgument("the shape ", shape, " does not hold ",
+                           Count(count, "element"));
+  }
+  if (data == nullptr && count > 0)
+    return InvalidArgument("the elements to copy are null");
+  UNIFIED_ASSIGN_OR_RETURN(Array array, Allocate(dtype, std::move(shape)));
+  if (dtype == kString) {
+    std::copy_n(static_cast<const std::string*>(data), count,
+                static_cast<std::string*>(array.mutable_data()));
+  } else if (count > 0) {
+    std::memcpy(array.mutable_data(), data, array.byte_size());
+  }
+  return array;
+}
+
+absl::StatusOr<Array> Array::Borrow(DType dtype, Shape shape, void* data,
+                                    size_t size,
+                                    std::function<void()> release) {
+  Ref<Buffer> buffer = MakeRef<BorrowedBuffer>(data, size, std::move(release));
+  if (dtype == kString) return InvalidArgument("strings cannot be borrowed");
+  UNIFIED_ASSIGN_OR_RETURN(const size_t needed, ByteSize(dtype, shape));
+  if (size < needed || (data == nullptr && needed > 0)) {
+    return InvalidArgument(dtype, shape, " takes ", needed, " bytes, but ",
+                           data == nullptr ? 0 : size, " were given");
+  }
+  UNIFIED_RETURN_IF_ERROR(CheckAligned(dtype, data));
+  return Array(dtype, std::move(shape), std::move(buffer));
+}
+
+absl::StatusOr<Array> Array::Reinterpreted(DType dtype, Shape shape) const {
+  UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSize(dtype, shape));
+  if (!has_value() || size != byte_size() ||
+      (dtype == kString) != (dtype_ == kString)) {
+    return InvalidArgument(dtype_, shape_, " cannot be read as ", dtype, shape);
+  }
+  UNIFIED_RETURN_IF_ERROR(CheckAligned(dtype, data()));
+  return Array(dtype, std::move(shape), buffer_);
+}
+
+absl::StatusOr<Array> Array::Clone() const {
+  if (!has_value()) return Array();
+  return CopyOf(dtype_, data(), num_elements(), shape_);
+}
+
+absl::StatusOr<Array> Array::Snapshot() const {
+  if (buffer_ && buffer_->is_borrowed()) return Clone();
+  return *this;
+}
+
+bool SameBits(const Array& a, const Array& b) {
+  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  if (a.data() == b.data() || a.num_elements() == 0) return true;
+  if (a.dtype() == kString)
+    return a.values<std::string>() == b.values<std::string>();
+  return std::memcmp(a.data(), b.data(), a.byte_size()) == 0;
+}
+
+}  // namespace unified

@@ -1,0 +1,32 @@
+#include "core/op_context.h"
+
+#include <cstdint>
+#include <utility>
+
+#include "core/status.h"
+
+namespace unified {
+
+Dims IntsOf(const Array& array) {
+  if (array.dtype() == kInt32) {
+    const absl::Span<const int32_t> values = array.values<int32_t>();
+    return {values.begin(), values.end()};
+  }
+  const absl::Span<const int64_t> values = array.values<int64_t>();
+  return {values.begin(), values.end()};
+}
+
+absl::StatusOr<Array> IntArray(DType dtype, absl::Span<const int64_t> values,
+                               Shape shape) {
+  if (dtype == kInt64) return Array::CopyOf(values, std::move(shape));
+  absl::InlinedVector<int32_t, 8> narrow;
+  for (const int64_t value : values) {
+    if (dtype != kInt32 || !std::in_range<int32_t>(value)) {
+      return InvalidArgument("the value ", value, " does not fit in ", dtype);
+    }
+    narrow.push_back(static_cast<int32_t>(value));
+  }
+  return Array::CopyOf<int32_t>(narrow, std::move(shape));
+}
+
+}  // namespace unified

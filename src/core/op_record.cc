@@ -1,0 +1,156 @@
+#include "core/op_record.h"
+
+#include <algorithm>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/status.h"
+#include "core/suggest.h"
+
+namespace unified {
+namespace {
+
+constinit const OpFamily* newest_family = nullptr;
+
+}  // namespace
+
+absl::InlinedVector<int, 4> FlatValueInputs(const OpRecord& record,
+                                            const AttrMap& attrs) {
+  absl::InlinedVector<int, 4> flat;
+  if (record.value_inputs.empty()) return flat;
+  int next = 0;
+  for (int arg = 0; arg < std::ssize(record.signature.inputs); ++arg) {
+    const int end =
+        next + ArgLength(record.signature.inputs[arg], attrs).value_or(0);
+    if (std::ranges::find(record.value_inputs, arg) !=
+        record.value_inputs.end()) {
+      for (int i = next; i < end; ++i) flat.push_back(i);
+    }
+    next = end;
+  }
+  return flat;
+}
+
+OpBuilder& OpBuilder::Attrs(Specs specs) {
+  for (const std::string_view text : specs) {
+    absl::StatusOr<AttrSpec> spec = ParseAttrSpec(text);
+    Fail(spec.status());
+    if (spec.ok()) record_.signature.attrs.push_back(*std::move(spec));
+  }
+  return *this;
+}
+
+OpBuilder& OpBuilder::Inputs(Specs specs) {
+  AddArgs(specs, record_.signature.inputs);
+  return *this;
+}
+
+OpBuilder& OpBuilder::Outputs(Specs specs) {
+  AddArgs(specs, record_.signature.outputs);
+  return *this;
+}
+
+OpBuilder& OpBuilder::ReadsValuesOf(Specs input_names) {
+  const std::vector<ArgSpec>& inputs = record_.signature.inputs;
+  for (const std::string_view name : input_names) {
+    const auto found = std::ranges::find(inputs, name, &ArgSpec::name);
+    if (found == inputs.end()) {
+      Fail(InvalidArgument("there is no input ", Quoted(name)));
+    } else {
+      record_.value_inputs.push_back(static_cast<int>(found - inputs.begin()));
+    }
+  }
+  return *this;
+}
+
+OpBuilder& OpBuilder::Stateful() {
+  record_.signature.is_stateful = true;
+  return *this;
+}
+
+OpBuilder& OpBuilder::Shapes(ShapeRule rule) {
+  record_.shape_rule = std::move(rule);
+  return *this;
+}
+
+OpBuilder& OpBuilder::Lower(LoweringRule rule) {
+  record_.lowering = std::move(rule);
+  return *this;
+}
+
+OpBuilder& OpBuilder::Kernel(HostKernel kernel) {
+  record_.kernel = std::move(kernel);
+  return *this;
+}
+
+void OpBuilder::AddArgs(Specs specs, std::vector<ArgSpec>& args) {
+  for (const std::string_view text : specs) {
+    absl::StatusOr<ArgSpec> arg = ParseArgSpec(text, record_.signature.attrs);
+    Fail(arg.status());
+    if (arg.ok()) args.push_back(*std::move(arg));
+  }
+}
+
+void OpBuilder::Fail(const absl::Status& status) {
+  status_.Update(Annotate(status, record_.name()));
+}
+
+struct OpRegistry::Table {
+  std::deque<OpRecord> records;
+  absl::flat_hash_map<std::string_view, const OpRecord*> by_name;
+  std::vector<const OpRecord*> sorted;
+  absl::Status status;
+};
+
+OpRegistry::OpRegistry() : table_(new Table) {
+  for (const OpFamily* family = newest_family; family != nullptr;
+       family = family->next_) {
+    family->registration_(*this);
+  }
+  for (const OpRecord& record : table_->records)
+    table_->sorted.push_back(&record);
+  std::ranges::sort(table_->sorted, {}, &OpRecord::name);
+}
+
+const OpRegistry& OpRegistry::Global() {
+  static const OpRegistry* const kRegistry = new OpRegistry;
+  return *kRegistry;
+}
+
+OpBuilder OpRegistry::Add(std::string_view name, std::string_view summary) {
+  OpRecord& record = table_->records.emplace_back();
+  record.signature.name = name;
+  record.summary = summary;
+  if (!table_->by_name.emplace(record.name(), &record).second) {
+    table_->status.Update(
+        InvalidArgument("the op ", name, " is registered twice"));
+  }
+  return {record, table_->status};
+}
+
+const OpRecord* OpRegistry::Find(std::string_view name) const {
+  const auto found = table_->by_name.find(name);
+  return found == table_->by_name.end() ? nullptr : found->second;
+}
+
+absl::Status OpRegistry::UnknownOp(std::string_view name) const {
+  std::vector<std::string_view> names;
+  for (const OpRecord* record : records()) names.emplace_back(record->name());
+  return NotFound("there is no op or function named ", Quoted(name),
+                  DidYouMean(name, names));
+}
+
+absl::Span<const OpRecord* const> OpRegistry::records() const {
+  return table_->sorted;
+}
+
+const absl::Status& OpRegistry::status() const { return table_->status; }
+
+OpFamily::OpFamily(Registration registration) noexcept
+    : registration_(registration), next_(std::exchange(newest_family, this)) {}
+
+}  // namespace unified

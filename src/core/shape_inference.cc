@@ -1,0 +1,78 @@
+#include "core/shape_inference.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/shapes.h"
+#include "core/status.h"
+
+namespace unified {
+namespace {
+
+bool IsIndexType(DType dtype) { return dtype == kInt32 || dtype == kInt64; }
+
+bool IsFollowed(const TensorInfo& info) {
+  const int64_t count = info.shape.num_elements();
+  return IsIndexType(info.dtype) && count != kAny && count <= kMaxFollowedInts;
+}
+
+}  // namespace
+
+TensorInfo TensorInfo::OfConstant(Array array) {
+  TensorInfo info{array.dtype(), array.shape()};
+  info.value = std::make_shared<const Array>(std::move(array));
+  return info;
+}
+
+std::optional<PartialInts> ShapeContext::partial_ints(int i) const {
+  const TensorInfo& info = input(i);
+  if (info.value != nullptr && IsIndexType(info.dtype)) {
+    const Dims values = IntsOf(*info.value);
+    return PartialInts(values.begin(), values.end());
+  }
+  if (!IsFollowed(info)) return std::nullopt;
+  return info.ints.empty() ? PartialInts(info.shape.num_elements()) : info.ints;
+}
+
+std::optional<Dims> ShapeContext::ints(int i) const {
+  const TensorInfo& info = input(i);
+  if (info.value != nullptr && IsIndexType(info.dtype))
+    return IntsOf(*info.value);
+  if (!IsFollowed(info) || std::ssize(info.ints) != info.shape.num_elements())
+    return std::nullopt;
+  Dims values;
+  for (const std::optional<int64_t>& value : info.ints) {
+    if (!value) return std::nullopt;
+    values.push_back(*value);
+  }
+  return values;
+}
+
+void ShapeContext::set_output_ints(int i, PartialInts ints) {
+  TensorInfo& info = outputs_[i];
+  if (IsFollowed(info) && std::ssize(ints) == info.shape.num_elements())
+    info.ints = std::move(ints);
+}
+
+absl::Status InferOutputs(const OpRecord& record, const AttrMap& attrs,
+                          absl::Span<const TensorInfo* const> inputs,
+                          TensorInfos& outputs) {
+  UNIFIED_ASSIGN_OR_RETURN(const DTypeList dtypes,
+                           ArgTypes(record.signature.outputs, attrs));
+  outputs.clear();
+  outputs.resize(dtypes.size());
+  for (size_t i = 0; i < dtypes.size(); ++i) outputs[i].dtype = dtypes[i];
+  if (!record.shape_rule) return absl::OkStatus();
+
+  ShapeContext context(attrs, inputs, outputs);
+  UNIFIED_RETURN_IF_ERROR(record.shape_rule(context));
+  for (const TensorInfo& output : outputs)
+    UNIFIED_RETURN_IF_ERROR(CheckShape(output.shape));
+  return absl::OkStatus();
+}
+
+}  // namespace unified

@@ -1,0 +1,24 @@
+#include "unified_api/tracing_context.h"
+
+#include <string_view>
+
+#include "core/status.h"
+#include "unified_api/casting.h"
+
+namespace unified {
+
+absl::Status MaybeSetOpName(AbstractOperation& operation,
+                            std::string_view name) {
+  auto* tracing = dyn_cast<TracingOperation>(&operation);
+  return tracing == nullptr ? absl::OkStatus() : tracing->SetOpName(name);
+}
+
+absl::StatusOr<FunctionPtr> Finalize(AbstractContext& context,
+                                     const OutputList& outputs) {
+  if (auto* tracing = dyn_cast<TracingContext>(&context))
+    return tracing->Finalize(outputs);
+  return InvalidArgument(
+      "only a tracing context can be finalized, and this one is eager");
+}
+
+}  // namespace unified

@@ -1,0 +1,52 @@
+#include "unified_api/scopes.h"
+
+#include <string_view>
+#include <utility>
+
+#include "core/status.h"
+#include "unified_api/casting.h"
+#include "unified_api/error.h"
+#include "unified_api/tracing_context.h"
+
+namespace unified {
+namespace {
+
+constinit thread_local ContextScope* newest_scope = nullptr;
+
+}  // namespace
+
+AbstractContext& CurrentContext() {
+  AbstractContext* context = ContextScope::Current();
+  if (context == nullptr) {
+    internal::Throw(
+        FailedPrecondition("this thread has no context to run ops in: create a "
+                           "unified::Runtime, or "
+                           "open a ContextScope on the context of one"));
+  }
+  return *context;
+}
+
+ContextScope::ContextScope(AbstractContext& context)
+    : context_(context), older_(std::exchange(newest_scope, this)) {}
+
+ContextScope::~ContextScope() {
+  // Scopes inside objects on the heap need not end in the order they began.
+  ContextScope** link = &newest_scope;
+  while (*link != nullptr && *link != this) link = &(*link)->older_;
+  if (*link == this) *link = older_;
+}
+
+AbstractContext* ContextScope::Current() {
+  return newest_scope == nullptr ? nullptr : &newest_scope->context_;
+}
+
+NameScope::NameScope(std::string_view name)
+    : context_(dyn_cast_or_null<TracingContext>(ContextScope::Current())) {
+  if (context_ != nullptr) OrThrow(context_->PushNameScope(name));
+}
+
+NameScope::~NameScope() {
+  if (context_ != nullptr) context_->PopNameScope();
+}
+
+}  // namespace unified
