@@ -14,7 +14,8 @@ namespace unified {
 // Each has the meaning of the TensorFlow op of its name. 16-bit floats are
 // computed as floats and rounded after every instruction.
 enum class MapOp : uint8_t {
-  // To the instruction's dtype, from any other.
+  // To the instruction's dtype, from any other. Floats saturate as integers,
+  // and NaN gives 0.
   kCast,
   // To the instruction's dtype, from one of the same size, keeping the bits.
   kBitcast,
@@ -33,6 +34,8 @@ enum class MapOp : uint8_t {
   kSigmoid,
   kErf,
   kFloor,
+  // Of complex numbers only.
+  kConj,
   kLogicalNot,
 
   kAdd,
@@ -43,6 +46,7 @@ enum class MapOp : uint8_t {
   kFloorDiv,
   kFloorMod,
   kPow,
+  // These two give NaN if either operand is one.
   kMaximum,
   kMinimum,
   kLogicalAnd,

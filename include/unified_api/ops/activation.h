@@ -1,0 +1,27 @@
+// What follows the product in a layer. Tanh and Sigmoid are in math.h.
+
+#ifndef UNIFIED_API_OPS_ACTIVATION_H_
+#define UNIFIED_API_OPS_ACTIVATION_H_
+
+#include <string_view>
+
+#include "unified_api/operand.h"
+#include "unified_api/tensor.h"
+
+namespace unified {
+
+// Adds the vector `bias` along the channel axis of `value`, which has two axes
+// or more. That is the last axis for "NHWC", and axis 1 for "NCHW".
+Tensor BiasAdd(const Operand& value, const Operand& bias,
+               std::string_view data_format = "NHWC");
+
+// Maximum(x, 0).
+Tensor Relu(const Operand& x);
+// Minimum(Relu(x), 6).
+Tensor Relu6(const Operand& x);
+// x where it is positive, and alpha * x elsewhere.
+Tensor LeakyRelu(const Operand& x, float alpha = 0.2F);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_OPS_ACTIVATION_H_
