@@ -11,6 +11,7 @@
 #include "devices/cpu/core_count.h"
 #include "devices/cpu/float_mode.h"
 #include "devices/cpu/gemm/gemm.h"
+#include "devices/cpu/map/map_kernel.h"
 #include "devices/cpu/philox_kernel.h"
 #include "devices/cpu/reduce_kernel.h"
 #include "unified_api/eager_context.h"
@@ -34,7 +35,7 @@ struct KernelCompiler {
   using Result = absl::StatusOr<std::unique_ptr<Kernel>>;
 
   Result operator()(const MapPrimitive& /*map*/) const {
-    return Unimplemented("the CPU has no map kernel");
+    return CompileMap(step, target);
   }
 
   Result operator()(const CopyPrimitive& /*copy*/) const {

@@ -1,0 +1,186 @@
+// Elementary functions of floats. docs/accuracy.md has their errors.
+//
+// The polynomials are minimax fits for the relative error of the final result.
+// Subnormal numbers count as zero, as everywhere in the kernels.
+
+// Highway includes this once per target.
+#if defined(UNIFIED_API_SRC_DEVICES_CPU_MAP_VECTOR_MATH_INL_H_) == \
+    defined(HWY_TARGET_TOGGLE)
+#ifdef UNIFIED_API_SRC_DEVICES_CPU_MAP_VECTOR_MATH_INL_H_
+#undef UNIFIED_API_SRC_DEVICES_CPU_MAP_VECTOR_MATH_INL_H_
+#else
+#define UNIFIED_API_SRC_DEVICES_CPU_MAP_VECTOR_MATH_INL_H_
+#endif
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+#include "devices/cpu/map/vector_loop-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace unified::HWY_NAMESPACE {
+
+// The coefficients run from the constant term upwards.
+template <typename... Higher>
+HWY_INLINE Floats Polynomial(Floats x, float constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return Splat(constant);
+  } else {
+    return hn::MulAdd(Polynomial(x, higher...), x, Splat(constant));
+  }
+}
+
+// These two keep NaN.
+HWY_INLINE Floats AtMost(Floats x, float limit) {
+  return hn::IfThenElse(Splat(limit) < x, Splat(limit), x);
+}
+HWY_INLINE Floats AtLeast(Floats x, float limit) {
+  return hn::IfThenElse(x < Splat(limit), Splat(limit), x);
+}
+
+// Adding this rounds to a whole number, which the sum then has in its low bits.
+constexpr float kRounder = 0x1.8p23F;
+
+// ln 2 in two parts. The first is short, so that its multiples are exact.
+constexpr float kLn2High = 0x1.63p-1F;
+constexpr float kLn2Low = -0x1.bd0106p-13F;
+
+// exp(x) = 2^exponent * (1 + fraction).
+struct ExpParts {
+  // Only the low bits count.
+  Ints exponent;
+  Floats fraction;
+};
+
+HWY_INLINE ExpParts SplitExp(Floats x) {
+  const Floats rounded =
+      hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), Splat(kRounder));
+  const Floats n = rounded - Splat(kRounder);
+  const Floats r =
+      hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
+  const Floats tail = Polynomial(r, 0.49999997F, 0.166665465F, 0.0416674353F,
+                                 0.00836627185F, 0.00138706958F);
+  return {As<int32_t>(rounded), hn::MulAdd(r * r, tail, r)};
+}
+
+// For exponents from -126 to 127; -127 gives 0.
+HWY_INLINE Floats PowerOfTwo(Ints exponent) {
+  return As<float>(hn::ShiftLeft<23>(exponent + Splat(127)));
+}
+
+// For x from -88 to 88.
+HWY_INLINE Floats ExpOfModerate(Floats x) {
+  const ExpParts parts = SplitExp(x);
+  return (parts.fraction + Splat(1.0F)) * PowerOfTwo(parts.exponent);
+}
+
+HWY_INLINE Floats Exp(Floats x) {
+  const ExpParts parts = SplitExp(AtMost(AtLeast(x, -88.0F), 89.0F));
+  // 2^128 is no float, though a result may need it, so it is applied in halves.
+  const Ints half = hn::ShiftRight<1>(parts.exponent);
+  return (parts.fraction + Splat(1.0F)) * PowerOfTwo(half) *
+         PowerOfTwo(parts.exponent - half);
+}
+
+HWY_INLINE Floats Sigmoid(Floats x) {
+  const Floats one = Splat(1.0F);
+  const Floats e = ExpOfModerate(AtLeast(hn::Neg(hn::Abs(x)), -88.0F));
+  return hn::IfThenElse(x < Splat(0.0F), e, one) / (one + e);
+}
+
+HWY_INLINE Floats Tanh(Floats x) {
+  // tanh |x| = m / (m + 2), where m = exp(2 |x|) - 1 does not cancel near zero.
+  const Floats magnitude = AtMost(hn::Abs(x), 10.0F);
+  const ExpParts parts = SplitExp(magnitude + magnitude);
+  const Floats scale = PowerOfTwo(parts.exponent);
+  const Floats m = hn::MulAdd(parts.fraction, scale, scale - Splat(1.0F));
+  return hn::CopySignToAbs(m / (m + Splat(2.0F)), x);
+}
+
+HWY_INLINE Floats Erf(Floats x) {
+  const Floats one = Splat(1.0F);
+  const Floats a = AtMost(hn::Abs(x), 4.0F);
+  const Floats series = Polynomial(a * a, 0.128379166F, -0.37612626F,
+                                   0.112835787F, -0.0268533472F, 0.0051871622F,
+                                   -0.00079978531F, 7.80690316e-05F);
+  const Floats log_erfc =
+      Polynomial(a - one, -1.84960556F, -2.63896036F, -0.843212962F,
+                 -0.0410626866F, 0.00906340592F, -0.00116299419F);
+  return hn::CopySignToAbs(hn::IfThenElse(a < one, hn::MulAdd(a, series, a),
+                                          one - ExpOfModerate(log_erfc)),
+                           x);
+}
+
+HWY_INLINE Floats Log(Floats x) {
+  using Limits = std::numeric_limits<float>;
+  // x = 2^n * (1 + f), with f from -1/3 to 1/3.
+  const Ints exponent =
+      hn::ShiftRight<23>(As<int32_t>(x) - As<int32_t>(Splat(2.0F / 3)));
+  const Floats f =
+      As<float>(As<int32_t>(x) - hn::ShiftLeft<23>(exponent)) - Splat(1.0F);
+  const Floats n = hn::ConvertTo(Tag<float>(), exponent);
+  const Floats tail = Polynomial(f, -0.5F, 0.333332151F, -0.249998003F,
+                                 0.20010446F, -0.166803762F, 0.140053064F,
+                                 -0.121857136F, 0.139868975F, -0.12885657F);
+  const Floats small = hn::MulAdd(f * f, tail, n * Splat(kLn2Low));
+  Floats y = hn::MulAdd(n, Splat(kLn2High), f + small);
+
+  y = hn::IfThenElse(x < Splat(Limits::infinity()), y, x);
+  y = hn::IfThenElse(x < Splat(Limits::min()), Splat(-Limits::infinity()), y);
+  return hn::IfThenElse(x < Splat(0.0F), Splat(Limits::quiet_NaN()), y);
+}
+
+// Up to here, multiples of the first three parts of pi / 2 below are exact.
+constexpr float kMaxReducedAngle = 12000;
+
+// Replaces the lanes of `y` whose angle is too large, and no others.
+template <bool kCosine>
+HWY_NOINLINE void RedoLargeAngles(const float* angles, float* y) {
+  for (size_t i = 0; i < hn::Lanes(Tag<float>()); ++i) {
+    if (angles[i] > kMaxReducedAngle)
+      y[i] = kCosine ? std::cos(angles[i]) : std::sin(angles[i]);
+  }
+}
+
+// For angles that are not negative.
+template <bool kCosine>
+HWY_INLINE Floats SinOrCos(Floats angle) {
+  // angle = q * pi / 2 + r, with q even for the sine and odd for the cosine.
+  const Floats turns = hn::MulAdd(angle, Splat(std::numbers::inv_pi_v<float>),
+                                  Splat(kCosine ? 0.5F : 0.0F));
+  const Floats rounded = turns + Splat(kRounder);
+  const Floats q = hn::MulSub(rounded - Splat(kRounder), Splat(2.0F),
+                              Splat(kCosine ? 1.0F : 0.0F));
+  Floats r = hn::NegMulAdd(q, Splat(0x1.92p0F), angle);
+  r = hn::NegMulAdd(q, Splat(0x1.fb4p-12F), r);
+  r = hn::NegMulAdd(q, Splat(0x1.444p-24F), r);
+  r = hn::NegMulAdd(q, Splat(0x1.68c234p-39F), r);
+  const Floats s = r * r;
+  const Floats tail =
+      Polynomial(s, -0.166666672F, 0.00833335053F, -0.000198430964F,
+                 2.76273727e-06F, -2.55112056e-08F);
+  const Floats sine = AtLeast(AtMost(hn::MulAdd(r, s * tail, r), 1.0F), -1.0F);
+  const Floats y = sine ^ As<float>(hn::ShiftLeft<31>(As<int32_t>(rounded)));
+  if (HWY_LIKELY(hn::AllFalse(Tag<float>(), Splat(kMaxReducedAngle) < angle)))
+    return y;
+
+  HWY_ALIGN std::array<float, hn::MaxLanes(Tag<float>())> angles;
+  HWY_ALIGN std::array<float, hn::MaxLanes(Tag<float>())> results;
+  hn::Store(angle, Tag<float>(), angles.data());
+  hn::Store(y, Tag<float>(), results.data());
+  RedoLargeAngles<kCosine>(angles.data(), results.data());
+  return hn::Load(Tag<float>(), results.data());
+}
+
+HWY_INLINE Floats Sin(Floats x) {
+  return SinOrCos<false>(hn::Abs(x)) ^ (x & hn::SignBit(Tag<float>()));
+}
+HWY_INLINE Floats Cos(Floats x) { return SinOrCos<true>(hn::Abs(x)); }
+
+}  // namespace unified::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
