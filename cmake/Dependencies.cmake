@@ -15,3 +15,13 @@ add_library(unified_api::casting ALIAS unified_api_casting)
 target_include_directories(unified_api_casting SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})
 target_compile_definitions(unified_api_casting
   INTERFACE LLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1)
+
+# libzip is loaded on first use, by its soname; src/formats/zip.h says why.
+find_path(LIBZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(LIBZIP_LIBRARY zip REQUIRED)
+file(REAL_PATH ${LIBZIP_LIBRARY} libzip_file)
+string(REGEX MATCH "libzip\\.so\\.[0-9]+" libzip_soname ${libzip_file})
+add_library(unified_api_libzip INTERFACE)
+target_include_directories(unified_api_libzip SYSTEM INTERFACE ${LIBZIP_INCLUDE_DIR})
+target_compile_definitions(unified_api_libzip INTERFACE UNIFIED_API_LIBZIP="${libzip_soname}")
+target_link_libraries(unified_api_libzip INTERFACE ${CMAKE_DL_LIBS})

@@ -1,0 +1,59 @@
+#include "formats/conversion.h"
+
+#include <cmath>
+
+#include "core/dtypes.h"
+#include "core/status.h"
+#include "unified_api/literal.h"
+
+namespace unified {
+namespace {
+
+template <typename T>
+absl::Status Store(const T& value, DType dtype, void* element) {
+  if constexpr (std::is_same_v<T, Half> || std::is_same_v<T, BFloat16>) {
+    return Store(static_cast<float>(value), dtype, element);
+  } else {
+    absl::Status status = Scalar(value).Store(dtype, element);
+    if constexpr (std::is_floating_point_v<T>) {
+      // A literal that vanishes is a mistake, but in data it is only rounding.
+      if (!status.ok() && IsFloating(dtype) && std::abs(value) < 1) {
+        return Scalar(std::copysign(0.0, value)).Store(dtype, element);
+      }
+    }
+    return status;
+  }
+}
+
+template <typename T>
+absl::Status StoreAll(absl::Span<const T> values, Array& converted) {
+  const size_t size = ElementSize(converted.dtype());
+  auto* const elements = static_cast<char*>(converted.mutable_data());
+  for (size_t i = 0; i < values.size(); ++i) {
+    const absl::Status status =
+        Store(values[i], converted.dtype(), elements + i * size);
+    if (!status.ok()) return Annotate(status, Cat("element ", i));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Array> ConvertArray(const Array& array, DType dtype) {
+  if (array.dtype() == dtype) return array;
+  if (array.dtype() == kString || dtype == kString || ElementSize(dtype) == 0) {
+    return InvalidArgument(array.dtype(), " cannot become ", dtype);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Array converted,
+                           Array::Allocate(dtype, array.shape()));
+  absl::Status status;
+  VisitDType(array.dtype(), [&]<typename T>(std::type_identity<T>) {
+    if constexpr (!std::is_same_v<T, std::string>) {
+      status = StoreAll(array.values<T>(), converted);
+    }
+  });
+  UNIFIED_RETURN_IF_ERROR(status);
+  return converted;
+}
+
+}  // namespace unified

@@ -1,0 +1,60 @@
+// Reading and writing whole files, with errors that name the file and the cause.
+
+#ifndef UNIFIED_API_SRC_FORMATS_FILE_H_
+#define UNIFIED_API_SRC_FORMATS_FILE_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace unified {
+
+// Reads a regular file or a pipe.
+absl::StatusOr<std::string> ReadFile(const std::string& path);
+
+// Replaces the file in one step, so that a reader sees the old bytes or the new
+// ones. Symbolic links are followed, and the file keeps its permissions. Pipes
+// and devices are written in place.
+absl::Status WriteFile(const std::string& path, std::string_view bytes);
+
+// These put "cannot read 'path'" or "cannot write 'path'" before a failure.
+absl::Status WhileReading(std::string_view path, const absl::Status& status);
+absl::Status WhileWriting(std::string_view path, const absl::Status& status);
+template <typename T>
+absl::StatusOr<T> WhileReading(std::string_view path, absl::StatusOr<T> result) {
+  if (result.ok()) return result;
+  return WhileReading(path, result.status());
+}
+
+// The part of the file's name from its last dot on, in lower case, or "".
+std::string EndingOf(std::string_view path);
+
+// Owns a file descriptor; a negative one is none.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  bool is_open() const { return number_ >= 0; }
+  int number() const { return number_; }
+
+  // From the current position to the end.
+  absl::StatusOr<std::string> ReadAll() const;
+  absl::Status WriteAll(std::string_view bytes) const;
+
+ private:
+  int number_;
+};
+
+// The status for a value of `errno`, with the system's words for it.
+absl::Status SystemError(int error);
+
+absl::Status TooLargeForMemory();
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_FORMATS_FILE_H_
