@@ -1,0 +1,138 @@
+#include "formats/dot_label.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_replace.h"
+#include "core/array_printing.h"
+#include "core/status.h"
+
+namespace unified {
+namespace {
+
+constexpr size_t kMaxTextSize = 48;
+constexpr int64_t kMaxSmallElements = 6;
+constexpr size_t kMaxDetails = 6;
+
+std::string Detail(std::string_view text) {
+  return Cat(R"(<br/><font point-size="9" color="#475569">)", DotText(text),
+             "</font>");
+}
+
+// The name without its scopes, or "" if it only repeats the op.
+std::string_view OwnName(const Node& node) {
+  std::string_view name = node.name();
+  name.remove_prefix(name.rfind('/') + 1);
+  const bool repeats_op =
+      name.starts_with(node.op()) &&
+      name.find_first_not_of("_0123456789", node.op().size()) ==
+          std::string_view::npos;
+  return repeats_op ? "" : name;
+}
+
+// Its name in the signature if that is certain, else its position.
+std::string InputName(const Node& node, size_t position) {
+  if (node.record() != nullptr) {
+    const std::vector<ArgSpec>& args = node.record()->signature.inputs;
+    if (args.size() == node.inputs().size() &&
+        std::ranges::none_of(args, &ArgSpec::is_list)) {
+      return args[position].name;
+    }
+  }
+  return Cat("input ", position);
+}
+
+// Dtypes and counts can be read off the edges.
+bool IsWorthShowing(const Node& node, const std::string& name,
+                    const AttrValue& value) {
+  using Kind = AttrValue::Kind;
+  if (node.record() == nullptr) return !value.functions().empty();
+  const AttrSpec* spec = node.record()->signature.FindAttr(name);
+  return spec != nullptr && spec->default_value != value && name != "N" &&
+         value.kind() != Kind::kType && value.kind() != Kind::kTypeList &&
+         value.kind() != Kind::kTensor;
+}
+
+std::vector<std::string> DetailsOf(const Node& node) {
+  std::vector<std::string> details;
+  for (size_t i = 0; i < node.inputs().size(); ++i) {
+    const Port& input = node.inputs()[i];
+    if (!IsSmallConstant(*input.node)) continue;
+    details.push_back(
+        Cat(InputName(node, i), " = ", FormatElements(*input.info().value)));
+  }
+  if (node.called_function() != nullptr) return details;
+  for (const auto& [name, value] : node.attrs()) {
+    if (!IsWorthShowing(node, name, value)) continue;
+    details.push_back(Cat(name, " = ", value));
+  }
+  return details;
+}
+
+}  // namespace
+
+std::string DotText(std::string_view text) {
+  std::string shown(text.substr(0, kMaxTextSize));
+  // Graphviz reads `\N` and the like even in this notation, and its SVG lets
+  // through whatever looks like an entity.
+  shown = absl::StrReplaceAll(absl::CHexEscape(shown), {{"\\\"", "&quot;"},
+                                                        {"\\'", "'"},
+                                                        {"\\\\", "\\\\"},
+                                                        {"\\", "\\\\"},
+                                                        {"&", "&amp;"},
+                                                        {"<", "&lt;"},
+                                                        {">", "&gt;"},
+                                                        {"[", "&#91;"},
+                                                        {"]", "&#93;"}});
+  if (text.size() > kMaxTextSize) shown += "...";
+  // Empty markup is a syntax error.
+  return shown.empty() ? " " : shown;
+}
+
+bool IsSmallConstant(const Node& node) {
+  if (node.op() != "Const" || node.num_outputs() != 1 ||
+      !node.control_inputs().empty()) {
+    return false;
+  }
+  const std::shared_ptr<const Array>& value = node.outputs()[0].value;
+  return value != nullptr && value->shape().rank() <= 1 &&
+         value->num_elements() <= kMaxSmallElements;
+}
+
+std::string OpLabel(const Node& node) {
+  const std::string_view name = OwnName(node);
+  if (node.op() == "Const") {
+    std::string label = DotText(name.empty() ? "Const" : name);
+    if (IsSmallConstant(node)) {
+      label += Detail(FormatElements(*node.outputs()[0].value));
+    }
+    return label;
+  }
+  const AbstractFunction* callee = node.called_function();
+  std::string label = callee != nullptr
+                          ? Cat("call <b>", DotText(callee->name()), "</b>")
+                          : Cat("<b>", DotText(node.op()), "</b>");
+  if (!name.empty() && (callee == nullptr || name != callee->name())) {
+    label += Detail(name);
+  }
+  std::vector<std::string> details = DetailsOf(node);
+  if (details.size() > kMaxDetails) {
+    details[kMaxDetails - 1] =
+        Cat("and ", details.size() - kMaxDetails + 1, " more");
+    details.resize(kMaxDetails);
+  }
+  for (const std::string& detail : details) label += Detail(detail);
+  return label;
+}
+
+std::string TerminalLabel(std::string_view name, const TensorInfo& info) {
+  return Cat("<b>", DotText(name), R"(</b><br/><font point-size="9">)",
+             DotText(TypeLabel(info)), "</font>");
+}
+
+std::string TypeLabel(const TensorInfo& info) {
+  return info.dtype == DType::kInvalid ? "" : Cat(info.dtype, info.shape);
+}
+
+}  // namespace unified
