@@ -6,8 +6,12 @@
 #include "unified_api/ops/activation.h"
 #include "unified_api/ops/arithmetic.h"
 #include "unified_api/ops/cast.h"
+#include "unified_api/ops/conditions.h"
+#include "unified_api/ops/filling.h"
 #include "unified_api/ops/logic.h"
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/operators.h"
+#include "unified_api/ops/shaping.h"
+#include "unified_api/ops/slicing.h"
 
 #endif  // UNIFIED_API_OPS_H_
