@@ -11,7 +11,10 @@
 #include "unified_api/ops/logic.h"
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/operators.h"
+#include "unified_api/ops/random.h"
+#include "unified_api/ops/reduction.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
+#include "unified_api/ops/softmax.h"
 
 #endif  // UNIFIED_API_OPS_H_
