@@ -58,6 +58,11 @@ class AbstractOperation {
   // of the lists are not in doubt, their items may be added one by one.
   absl::Status AddInput(Handle input);
   absl::Status AddInputList(absl::Span<const Handle> inputs);
+  // Drops the inputs, and keeps the type and the attributes.
+  void ClearInputs() {
+    inputs_.clear();
+    input_groups_.clear();
+  }
 
   // Fails if the op has no attribute of this name and kind. Names that begin
   // with an underscore are notes, which every op takes.

@@ -70,6 +70,8 @@ class Ref {
     if (object != nullptr) object->Retain();
     return Adopt(object);
   }
+  // Gives up ownership without dropping it, for Adopt to take it up again.
+  [[nodiscard]] T* Detach() && { return std::exchange(object_, nullptr); }
 
   T* get() const { return object_; }
   T* operator->() const { return object_; }
