@@ -8,12 +8,12 @@
 namespace unified {
 
 Dims IntsOf(const Array& array) {
-  if (array.dtype() == kInt32) {
-    const absl::Span<const int32_t> values = array.values<int32_t>();
-    return {values.begin(), values.end()};
-  }
-  const absl::Span<const int64_t> values = array.values<int64_t>();
-  return {values.begin(), values.end()};
+  const auto widen = [](auto values) {
+    return Dims(values.begin(), values.end());
+  };
+  if (array.dtype() == kInt16) return widen(array.values<int16_t>());
+  if (array.dtype() == kInt32) return widen(array.values<int32_t>());
+  return widen(array.values<int64_t>());
 }
 
 absl::StatusOr<Array> IntArray(DType dtype, absl::Span<const int64_t> values,

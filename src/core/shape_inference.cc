@@ -15,6 +15,12 @@ namespace {
 
 bool IsIndexType(DType dtype) { return dtype == kInt32 || dtype == kInt64; }
 
+// A few ops take int16 indices too, though those are not followed.
+bool HasIntValue(const TensorInfo& info) {
+  return info.value != nullptr &&
+         (IsIndexType(info.dtype) || info.dtype == kInt16);
+}
+
 bool IsFollowed(const TensorInfo& info) {
   const int64_t count = info.shape.num_elements();
   return IsIndexType(info.dtype) && count != kAny && count <= kMaxFollowedInts;
@@ -30,7 +36,7 @@ TensorInfo TensorInfo::OfConstant(Array array) {
 
 std::optional<PartialInts> ShapeContext::partial_ints(int i) const {
   const TensorInfo& info = input(i);
-  if (info.value != nullptr && IsIndexType(info.dtype)) {
+  if (HasIntValue(info)) {
     const Dims values = IntsOf(*info.value);
     return PartialInts(values.begin(), values.end());
   }
@@ -40,8 +46,7 @@ std::optional<PartialInts> ShapeContext::partial_ints(int i) const {
 
 std::optional<Dims> ShapeContext::ints(int i) const {
   const TensorInfo& info = input(i);
-  if (info.value != nullptr && IsIndexType(info.dtype))
-    return IntsOf(*info.value);
+  if (HasIntValue(info)) return IntsOf(*info.value);
   if (!IsFollowed(info) || std::ssize(info.ints) != info.shape.num_elements())
     return std::nullopt;
   Dims values;
