@@ -1,11 +1,10 @@
 #include "unified_api/operand.h"
 
-#include <cstdint>
-#include <vector>
+#include <utility>
 
 #include "core/describe.h"
 #include "core/status.h"
-#include "unified_api/raw_op.h"
+#include "expr/int_vector.h"
 
 namespace unified {
 
@@ -31,27 +30,7 @@ Ints::Ints(const Shape& shape, SourceLocation location)
 
 Tensor Ints::ToTensor() const {
   if (whole_) return *whole_;
-  DType dtype = kInt32;
-  bool all_numbers = true;
-  for (const Operand& item : items_) {
-    all_numbers &= item.number() != nullptr;
-    if (item.number() == nullptr || item.dtype() == kInt64)
-      dtype = item.dtype();
-    if (!all_numbers) break;
-  }
-  if (all_numbers) {
-    Array array = OrThrow(Array::Allocate(dtype, {std::ssize(items_)}));
-    auto* element = static_cast<char*>(array.mutable_data());
-    for (const Operand& item : items_) {
-      OrThrow(item.number()->Store(dtype, element));
-      element += ElementSize(dtype);
-    }
-    return Tensor(std::move(array));
-  }
-  std::vector<Tensor> scalars;
-  scalars.reserve(items_.size());
-  for (const Operand& item : items_) scalars.push_back(item.ToTensor(dtype));
-  return RawOp("Pack").At(location_).InputList(scalars).Run();
+  return IntVector(items_, IntVectorType({items_}), location_);
 }
 
 }  // namespace unified

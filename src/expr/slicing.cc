@@ -1,48 +1,17 @@
 #include "unified_api/ops/slicing.h"
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "unified_api/ops/shaping.h"
+#include "expr/int_vector.h"
 #include "unified_api/raw_op.h"
 
 namespace unified {
 namespace {
 
 using Operands = std::vector<Operand>;
-
-bool IsTensor(const Operand& operand) { return operand.number() == nullptr; }
-
-// The dtype of the first tensor; without one, the narrowest that serves.
-DType IndexType(std::initializer_list<const Operands*> lists) {
-  DType dtype = kInt32;
-  for (const Operands* list : lists) {
-    for (const Operand& operand : *list) {
-      if (IsTensor(operand)) return operand.dtype();
-      if (operand.dtype() == kInt64) dtype = kInt64;
-    }
-  }
-  return dtype;
-}
-
-Tensor ToVector(const Operands& items, DType dtype, SourceLocation location) {
-  if (std::ranges::any_of(items, IsTensor)) {
-    std::vector<Tensor> scalars;
-    for (const Operand& item : items) scalars.push_back(item.ToTensor(dtype));
-    return Stack(scalars, 0, location);
-  }
-  Array array = OrThrow(Array::Allocate(dtype, {std::ssize(items)}));
-  auto* element = static_cast<std::byte*>(array.mutable_data());
-  for (const Operand& item : items) {
-    OrThrow(item.number()->Store(dtype, element));
-    element += ElementSize(dtype);
-  }
-  return Tensor(std::move(array));
-}
 
 // A bit for each index that `has` the property. The op refuses an index too
 // long for its masks.
@@ -89,7 +58,7 @@ Tensor StridedSlice(const Operand& x, absl::Span<const Index> indices) {
     ends.push_back(index.end_.value_or(0));
     steps.push_back(index.step_);
   }
-  const DType dtype = IndexType({&begins, &ends, &steps});
+  const DType dtype = IntVectorType({begins, ends, steps});
   const SourceLocation location =
       indices.empty() ? x.location() : indices[0].location_;
   const auto of_kind = [&](Kind kind) {
@@ -102,9 +71,9 @@ Tensor StridedSlice(const Operand& x, absl::Span<const Index> indices) {
   return RawOp("StridedSlice")
       .At(location)
       .Input(x)
-      .Input(ToVector(begins, dtype, location))
-      .Input(ToVector(ends, dtype, location))
-      .Input(ToVector(steps, dtype, location))
+      .Input(IntVector(begins, dtype, location))
+      .Input(IntVector(ends, dtype, location))
+      .Input(IntVector(steps, dtype, location))
       .Attr("begin_mask", open_at(&Index::begin_))
       .Attr("end_mask", open_at(&Index::end_))
       .Attr("ellipsis_mask", of_kind(Kind::kEllipsis))
