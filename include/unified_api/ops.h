@@ -10,6 +10,7 @@
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/logic.h"
 #include "unified_api/ops/math.h"
+#include "unified_api/ops/matmul.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/random.h"
 #include "unified_api/ops/reduction.h"
