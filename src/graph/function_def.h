@@ -16,6 +16,9 @@ namespace unified {
 // Finds a function by name, or gives null.
 using FunctionLookup = std::function<GraphFunctionPtr(std::string_view)>;
 
+// Tells a FunctionDef from a GraphDef, in either encoding.
+bool HoldsFunctionDef(std::string_view bytes);
+
 // Reads a FunctionDef in either encoding. Functions that it names are taken
 // from `lookup`, if that is set and has them; the others stay known by name
 // only.
@@ -23,6 +26,9 @@ absl::StatusOr<GraphFunctionPtr> ParseFunctionDef(
     std::string_view bytes, const FunctionLookup& lookup = {});
 
 // Writes one FunctionDef; the functions that it calls appear by name only.
+// Names that TensorFlow refuses for arguments are made legal, in a way that
+// ParseFunctionDef undoes. Fails if an output of an unknown op is used that did
+// not come from a FunctionDef, since the format needs that output's name.
 absl::StatusOr<std::string> SerializeFunctionDef(
     const FunctionBody& function, Encoding encoding = Encoding::kBinary);
 

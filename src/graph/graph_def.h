@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -34,10 +35,13 @@ struct GraphFile {
   GraphVersions versions = {};
   // The GraphDef's other fields, serialized, to be written back.
   std::string other_fields = {};
+  // For a graph that was read: its nodes in the order that the file had.
+  std::vector<Node*> file_order = {};
 };
 
 // Reads a GraphDef in either encoding. Nodes come out after their inputs, and
-// otherwise in the file's order. A node of an unknown op becomes opaque, and so
+// otherwise in the file's order. Functions that nodes name are bound to those
+// of the library, unless that would close a cycle of calls. A node of an unknown op becomes opaque, and so
 // does one that its op's record refuses, with the reason: both are errors only
 // if they would run. A broken message, a repeated name, a missing input and a
 // cycle that is not a loop's back edge are InvalidArgument.

@@ -1,10 +1,63 @@
 #include "graph/proto/node_proto.h"
 
 #include <charconv>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
+#include <vector>
+
+#include "core/op_record.h"
 
 namespace unified {
+namespace {
+
+NodeDraft DraftOf(proto::NodeDef message, InputSyntax syntax) {
+  NodeDraft draft{.name = message.name(),
+                  .op = message.op(),
+                  .attrs = AttrsFromProto(message.attr()),
+                  .extras = {.device = message.device()}};
+  for (const std::string& input : message.input()) {
+    const TensorName name = TensorName::Parse(input);
+    if (name.index == TensorName::kControl) {
+      draft.control_inputs.emplace_back(name.node);
+    } else if (syntax == InputSyntax::kGraphDef) {
+      draft.inputs.push_back({std::string(name.node), name.index});
+    } else {
+      draft.inputs.push_back(ParseFunctionInput(input));
+    }
+  }
+  message.clear_name();
+  message.clear_op();
+  message.clear_input();
+  message.clear_device();
+  message.clear_attr();
+  draft.extras.other_fields = message.SerializeAsString();
+  return draft;
+}
+
+void Bind(const FunctionLookup& lookup, AttrMap& attrs) {
+  for (const auto& [name, value] : attrs) {
+    if (value.functions().empty()) continue;
+    for (FunctionAttr& attr : attrs.Find(name)->mutable_functions()) {
+      attr.function = lookup(attr.name);
+      if (attr.attrs == nullptr) continue;
+      auto inner = std::make_shared<AttrMap>(*attr.attrs);
+      Bind(lookup, *inner);
+      attr.attrs = std::move(inner);
+    }
+  }
+}
+
+void Bind(const FunctionLookup& lookup, NodeDraft& draft) {
+  if (OpRegistry::Global().Find(draft.op) == nullptr) {
+    draft.extras.callee = lookup(draft.op);
+  }
+  Bind(lookup, draft.attrs);
+}
+
+}  // namespace
 
 TensorName TensorName::Parse(std::string_view text) {
   if (text.starts_with('^')) return {text.substr(1), kControl};
@@ -18,15 +71,24 @@ TensorName TensorName::Parse(std::string_view text) {
   return {text.substr(0, colon), index};
 }
 
-NodeExtras NodeExtrasFromProto(proto::NodeDef message) {
-  NodeExtras extras{.device = message.device()};
-  message.clear_name();
-  message.clear_op();
-  message.clear_input();
-  message.clear_device();
-  message.clear_attr();
-  extras.other_fields = message.SerializeAsString();
-  return extras;
+OutputName ParseFunctionInput(std::string_view text) {
+  const size_t colon = text.find(':');
+  if (colon == std::string_view::npos) return {std::string(text), std::string()};
+  return {std::string(text.substr(0, colon)),
+          std::string(text.substr(colon + 1))};
+}
+
+std::vector<NodeDraft> TakeNodeDrafts(
+    google::protobuf::RepeatedPtrField<proto::NodeDef>& messages,
+    InputSyntax syntax, const FunctionLookup& lookup) {
+  std::vector<NodeDraft> drafts;
+  drafts.reserve(messages.size());
+  for (proto::NodeDef& message : messages) {
+    drafts.push_back(DraftOf(std::exchange(message, {}), syntax));
+    if (lookup) Bind(lookup, drafts.back());
+  }
+  messages.Clear();
+  return drafts;
 }
 
 void NodeToProtoWithoutInputs(const Node& node, proto::NodeDef& message,

@@ -16,6 +16,12 @@ namespace {
 using Kind = AttrValue::Kind;
 using ArgDefs = google::protobuf::RepeatedPtrField<proto::OpDef::ArgDef>;
 
+// Item `i`, which is added if it is the next one.
+template <typename T>
+T& ItemAt(google::protobuf::RepeatedPtrField<T>& items, int i) {
+  return i < items.size() ? items[i] : *items.Add();
+}
+
 absl::StatusOr<Kind> KindNamed(std::string_view name) {
   for (int i = 0; i <= static_cast<int>(Kind::kFunctionList); ++i) {
     if (AttrKindName(static_cast<Kind>(i)) == name) return static_cast<Kind>(i);
@@ -42,6 +48,8 @@ absl::StatusOr<AttrSpec> AttrSpecFromProto(const proto::OpDef::AttrDef& def) {
 void AttrSpecToProto(const AttrSpec& spec, proto::OpDef::AttrDef& def) {
   def.set_name(spec.name);
   def.set_type(std::string(AttrKindName(spec.kind)));
+  def.clear_default_value();
+  def.clear_allowed_values();
   if (spec.default_value) {
     AttrToProto(*spec.default_value, *def.mutable_default_value());
   }
@@ -88,11 +96,11 @@ absl::StatusOr<std::vector<ArgSpec>> ArgsFromProto(
 }
 
 void ArgsToProto(const std::vector<ArgSpec>& args, ArgDefs& defs) {
-  for (const ArgSpec& arg : args) {
-    proto::OpDef::ArgDef& def = *defs.Add();
+  for (int i = 0; const ArgSpec& arg : args) {
+    proto::OpDef::ArgDef& def = ItemAt(defs, i++);
     def.set_name(arg.name);
     def.set_type(DTypeToProto(WithoutRef(arg.dtype)));
-    def.set_is_ref(IsRefDType(arg.dtype));
+    if (IsRefDType(arg.dtype)) def.set_is_ref(true);
     def.set_type_attr(arg.type_attr);
     def.set_type_list_attr(arg.type_list_attr);
     def.set_number_attr(arg.number_attr);
@@ -122,8 +130,8 @@ void SignatureToProto(const OpSignature& signature, proto::OpDef& message) {
   message.set_name(signature.name);
   ArgsToProto(signature.inputs, *message.mutable_input_arg());
   ArgsToProto(signature.outputs, *message.mutable_output_arg());
-  for (const AttrSpec& spec : signature.attrs) {
-    AttrSpecToProto(spec, *message.add_attr());
+  for (int i = 0; const AttrSpec& spec : signature.attrs) {
+    AttrSpecToProto(spec, ItemAt(*message.mutable_attr(), i++));
   }
   message.set_is_stateful(signature.is_stateful);
 }

@@ -12,6 +12,7 @@ namespace unified {
 // Drops what an OpSignature has no place for, such as descriptions. Fails if an
 // argument has no type, or names an attribute that is not of the right kind.
 absl::StatusOr<OpSignature> SignatureFromProto(const proto::OpDef& message);
+// Leaves in place what `message` holds of such things.
 void SignatureToProto(const OpSignature& signature, proto::OpDef& message);
 
 }  // namespace unified

@@ -1,0 +1,28 @@
+#include "graph/effects.h"
+
+#include <algorithm>
+#include <vector>
+
+namespace unified {
+
+std::vector<Node*> LooseEffects(const FunctionBody& function) {
+  const Graph& graph = function.graph;
+  std::vector<bool> runs(graph.size());
+  for (const auto& result : function.control_results) {
+    runs[result.node->id()] = true;
+  }
+  std::vector<Node*> loose;
+  for (int id = graph.size() - 1; id >= 0; --id) {
+    Node* node = graph.node(id);
+    if (!runs[id]) {
+      if (!node->is_stateful()) continue;
+      loose.push_back(node);
+    }
+    for (const Port& input : node->inputs()) runs[input.node->id()] = true;
+    for (const Node* input : node->control_inputs()) runs[input->id()] = true;
+  }
+  std::ranges::reverse(loose);
+  return loose;
+}
+
+}  // namespace unified

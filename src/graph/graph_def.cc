@@ -1,0 +1,31 @@
+#include "graph/graph_def.h"
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/status.h"
+#include "graph/function_def.h"
+#include "graph/proto/graph_proto.h"
+#include "graph/proto/message.h"
+
+namespace unified {
+
+absl::StatusOr<GraphFile> ParseGraphDef(std::string_view bytes) {
+  proto::GraphDef message;
+  const absl::Status status = ParseMessage(bytes, message);
+  // A function's signature can pass for a node.
+  if ((!status.ok() || message.node_size() <= 1) && HoldsFunctionDef(bytes)) {
+    return InvalidArgument("this is a FunctionDef, not a GraphDef");
+  }
+  UNIFIED_RETURN_IF_ERROR(status);
+  return GraphFromProto(std::move(message));
+}
+
+absl::StatusOr<std::string> SerializeGraphDef(const GraphFile& file,
+                                              Encoding encoding) {
+  UNIFIED_ASSIGN_OR_RETURN(const proto::GraphDef message, GraphToProto(file));
+  return SerializeMessage(message, encoding);
+}
+
+}  // namespace unified

@@ -1,0 +1,192 @@
+#include "graph/graph_import.h"
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/status.h"
+#include "core/suggest.h"
+#include "graph/extract.h"
+#include "graph/graph_export.h"
+#include "graph/node_linker.h"
+#include "graph/proto/node_proto.h"
+#include "graph/rename.h"
+
+namespace unified {
+namespace {
+
+bool IsPlaceholder(const Node* node) { return node->op() == "Placeholder"; }
+
+std::vector<Node*> NodesOf(const Graph& graph) {
+  std::vector<Node*> nodes;
+  nodes.reserve(graph.size());
+  for (const auto& node : graph.nodes()) nodes.push_back(node.get());
+  return nodes;
+}
+
+class CutChooser {
+ public:
+  explicit CutChooser(GraphFile& file)
+      : graph_(file.graph),
+        nodes_(std::ssize(file.file_order) == graph_.size() ? file.file_order
+                                                            : NodesOf(graph_)),
+        is_used_(graph_.size()),
+        linker_(file.graph) {
+    for (const Node* node : nodes_) {
+      for (const Port& input : node->inputs()) is_used_[input.node->id()] = true;
+      for (const Node* input : node->control_inputs()) {
+        is_used_[input->id()] = true;
+      }
+    }
+  }
+
+  absl::StatusOr<Cut> Choose(const ImportOptions& options) {
+    Cut cut;
+    std::vector<Node*> placeholders = nodes_;
+    std::erase_if(placeholders, std::not_fn(IsPlaceholder));
+    const std::vector<Node*> sinks = Sinks();
+    UNIFIED_ASSIGN_OR_RETURN(cut.feeds,
+                             Find("input", options.inputs, placeholders));
+    UNIFIED_ASSIGN_OR_RETURN(cut.fetches,
+                             Find("output", options.outputs, sinks));
+    if (options.outputs.empty()) {
+      UNIFIED_RETURN_IF_ERROR(AppendOutputs(sinks, cut.fetches));
+      if (cut.fetches.empty()) cut.targets = sinks;
+    }
+    if (options.inputs.empty()) {
+      if (!options.outputs.empty()) {
+        UNIFIED_RETURN_IF_ERROR(KeepNeeded(cut, placeholders));
+      }
+      UNIFIED_RETURN_IF_ERROR(AppendOutputs(placeholders, cut.feeds));
+    }
+    return cut;
+  }
+
+ private:
+  std::vector<Node*> Sinks() const {
+    std::vector<Node*> sinks = nodes_;
+    std::erase_if(sinks, [&](const Node* node) {
+      return is_used_[node->id()] || IsPlaceholder(node);
+    });
+    const auto is_const = [](const Node* node) { return node->op() == "Const"; };
+    if (!std::ranges::all_of(sinks, is_const)) std::erase_if(sinks, is_const);
+    return sinks;
+  }
+
+  absl::Status KeepNeeded(const Cut& cut,
+                          std::vector<Node*>& placeholders) const {
+    std::vector<Node*> roots;
+    for (const Port& fetch : cut.fetches) roots.push_back(fetch.node);
+    UNIFIED_ASSIGN_OR_RETURN(const std::vector<Node*> needed,
+                             SortedDependencies(graph_, roots));
+    std::vector<bool> is_needed(graph_.size());
+    for (const Node* node : needed) is_needed[node->id()] = true;
+    std::erase_if(placeholders,
+                  [&](const Node* node) { return !is_needed[node->id()]; });
+    return absl::OkStatus();
+  }
+
+  // An opaque node is taken to have an output, so that running it says why it
+  // cannot be run.
+  absl::Status AppendOutputs(const std::vector<Node*>& nodes,
+                             std::vector<Port>& ports) {
+    Ports outputs;
+    for (const Node* node : nodes) {
+      const int count = node->record() == nullptr ? 1 : node->num_outputs();
+      for (int i = 0; i < count; ++i) {
+        UNIFIED_RETURN_IF_ERROR(linker_.Resolve({node->name(), i}, outputs));
+      }
+    }
+    ports.assign(outputs.begin(), outputs.end());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<Port>> Find(std::string_view role,
+                                         const std::vector<std::string>& names,
+                                         const std::vector<Node*>& usual) {
+    Ports ports;
+    for (const std::string& text : names) {
+      const TensorName name = TensorName::Parse(text);
+      if (name.index == TensorName::kControl || !graph_.Find(name.node)) {
+        return UnknownName(role, text, usual);
+      }
+      UNIFIED_RETURN_IF_ERROR(
+          Annotate(linker_.Resolve({std::string(name.node), name.index}, ports),
+                   Cat(role, ' ', Quoted(text))));
+    }
+    return std::vector<Port>(ports.begin(), ports.end());
+  }
+
+  absl::Status UnknownName(std::string_view role, std::string_view name,
+                           const std::vector<Node*>& usual) const {
+    constexpr size_t kMaxListed = 12;
+    std::vector<std::string> listed;
+    for (const Node* node : absl::MakeSpan(usual).subspan(0, kMaxListed)) {
+      listed.push_back(Quoted(node->name()));
+    }
+    if (usual.size() > kMaxListed) listed.emplace_back("...");
+    std::vector<std::string_view> all;
+    for (const Node* node : nodes_) all.push_back(node->name());
+    return NotFound("the graph has no tensor ", Quoted(name), " to be an ", role,
+                    " (its ", role, "s: ",
+                    listed.empty() ? "none" : Join(listed), ")",
+                    DidYouMean(TensorName::Parse(name).node, all));
+  }
+
+  const Graph& graph_;
+  const std::vector<Node*> nodes_;
+  std::vector<bool> is_used_;
+  NodeLinker linker_;
+};
+
+// A result and a parameter may share a name in a function, but not in a graph.
+// The parameter gets it back, by a swap with the node that took it.
+FunctionBody RestoreParameterNames(FunctionBody body) {
+  const std::vector<Node*> nodes = NodesOf(body.graph);
+  std::vector<std::string> names;
+  for (const Node* parameter : body.parameters) {
+    const auto* name = parameter->attrs().FindAs<std::string>(kParameterNameAttr);
+    const Node* holder = name == nullptr ? nullptr : body.graph.Find(*name);
+    if (holder == nullptr) continue;
+    for (size_t i = names.size(); i < nodes.size(); ++i) {
+      names.push_back(nodes[i]->name());
+    }
+    std::swap(names[parameter->id()], names[holder->id()]);
+  }
+  if (names.empty()) return body;
+  Graph graph;
+  const std::vector<Node*> copies = CopyRenamed(body.graph, nodes, names, graph);
+  for (Node*& node : body.parameters) node = copies[node->id()];
+  for (auto& [name, port] : body.results) port.node = copies[port.node->id()];
+  for (auto& [name, node] : body.control_results) node = copies[node->id()];
+  body.graph = std::move(graph);
+  return body;
+}
+
+}  // namespace
+
+absl::StatusOr<GraphFunctionPtr> ImportGraph(GraphFile file,
+                                             const ImportOptions& options,
+                                             std::string name) {
+  if (file.graph.size() == 0) {
+    return InvalidArgument("the GraphDef has no nodes: it is empty or truncated");
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Cut cut, CutChooser(file).Choose(options));
+  cut.name = std::move(name);
+  UNIFIED_ASSIGN_OR_RETURN(FunctionBody body, ExtractFunction(file.graph, cut));
+  // Names that the caller gave stay as they are.
+  if (options.inputs.empty()) body = RestoreParameterNames(std::move(body));
+  return std::make_shared<const GraphFunction>(std::move(body));
+}
+
+absl::StatusOr<GraphFunctionPtr> ImportGraphDef(std::string_view bytes,
+                                                const ImportOptions& options) {
+  UNIFIED_ASSIGN_OR_RETURN(GraphFile file, ParseGraphDef(bytes));
+  return ImportGraph(std::move(file), options);
+}
+
+}  // namespace unified
