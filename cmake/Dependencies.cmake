@@ -10,6 +10,11 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 file(GLOB llvm_hints /usr/lib/llvm-*/include)
 find_path(LLVM_INCLUDE_DIR llvm/Support/Casting.h HINTS ${llvm_hints} REQUIRED)
 
+# DLPack is one header of plain structs.
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+add_library(unified_api_dlpack INTERFACE)
+target_include_directories(unified_api_dlpack SYSTEM INTERFACE ${DLPACK_INCLUDE_DIR})
+
 add_library(unified_api_casting INTERFACE)
 add_library(unified_api::casting ALIAS unified_api_casting)
 target_include_directories(unified_api_casting SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})
