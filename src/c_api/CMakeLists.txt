@@ -14,7 +14,7 @@ add_custom_target(tensorflow_headers DEPENDS ${headers})
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(unified_api_c_api OBJECT ${sources})
 target_include_directories(unified_api_c_api PRIVATE ${header_source})
-target_link_libraries(unified_api_c_api PRIVATE unified_api_internals)
+target_link_libraries(unified_api_c_api PRIVATE unified_api_internals unified_api_proto)
 
 # It holds every layer itself, so it is the only file that a program needs.
 add_library(tensorflow SHARED)

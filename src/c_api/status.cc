@@ -2,14 +2,13 @@
 
 #include <cerrno>
 #include <cstdint>
-#include <exception>
 #include <new>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <system_error>
 
 #include "core/status.h"
+#include "unified_api/error.h"
 
 namespace unified::c_api {
 namespace {
@@ -39,17 +38,7 @@ void SetStatus(TF_Status* out, const absl::Status& status) noexcept {
 
 absl::Status StatusOfCurrentException() noexcept {
   try {
-    try {
-      throw;
-    } catch (const std::bad_alloc&) {
-      return ResourceExhausted("out of memory");
-    } catch (const std::length_error&) {
-      return ResourceExhausted("out of memory");
-    } catch (const std::exception& error) {
-      return Internal(error.what());
-    } catch (...) {
-      return Internal("an unknown exception");
-    }
+    return Try([] { throw; });
   } catch (...) {
     // A status without a message allocates nothing.
     return {absl::StatusCode::kResourceExhausted, ""};

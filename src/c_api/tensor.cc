@@ -11,6 +11,7 @@
 #include "core/host_memory.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "tensorflow/c/eager/c_api_experimental.h"
 
 namespace unified::c_api {
 namespace {
@@ -50,6 +51,13 @@ absl::StatusOr<Array> AllocateBytes(size_t length) {
     return ResourceExhausted("no memory for ", Count(length, "byte"));
   }
   return BorrowBytes(data, length, [=] { FreeHostMemory(data, length); });
+}
+
+absl::StatusOr<TF_Tensor*> AllocateTensor(DType dtype, Shape shape, size_t length) {
+  UNIFIED_ASSIGN_OR_RETURN(Array memory, dtype == kString
+                                             ? AllocateStringCells(length)
+                                             : AllocateBytes(length));
+  return new TF_Tensor{dtype, std::move(shape), std::move(memory), false};
 }
 
 bool IsAligned(const void* data) {
@@ -162,11 +170,21 @@ TF_Tensor* TF_AllocateTensor(TF_DataType dtype, const int64_t* dims,
   return Guard(nullptr, [&]() -> absl::StatusOr<TF_Tensor*> {
     UNIFIED_ASSIGN_OR_RETURN(
         Shape shape, ToShapeWithin(length, ToDType(dtype), dims, num_dims));
-    UNIFIED_ASSIGN_OR_RETURN(Array memory, dtype == TF_STRING
-                                               ? AllocateStringCells(length)
-                                               : AllocateBytes(length));
-    return new TF_Tensor{ToDType(dtype), std::move(shape), std::move(memory),
-                         false};
+    return AllocateTensor(ToDType(dtype), std::move(shape), length);
+  });
+}
+
+TF_Tensor* TFE_AllocateHostTensor(TFE_Context* /*context*/, TF_DataType dtype,
+                                  const int64_t* dims, int num_dims,
+                                  TF_Status* status) {
+  return Guard(status, [&]() -> absl::StatusOr<TF_Tensor*> {
+    UNIFIED_ASSIGN_OR_RETURN(const Shape shape, ToFullShape(dims, num_dims));
+    const size_t size =
+        dtype == TF_STRING ? sizeof(TF_TString) : TF_DataTypeSize(dtype);
+    if (size == 0) {
+      return InvalidArgument("cannot allocate a tensor of ", ToDType(dtype));
+    }
+    return AllocateTensor(ToDType(dtype), shape, shape.num_elements() * size);
   });
 }
 

@@ -1,0 +1,183 @@
+#include "c_api/context.h"
+
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "c_api/buffer.h"
+#include "c_api/config.h"
+#include "c_api/devices.h"
+#include "c_api/function.h"
+#include "c_api/status.h"
+#include "core/status.h"
+#include "graph/function_def.h"
+#include "tensorflow/c/eager/c_api_experimental.h"
+#include "unified_api/casting.h"
+#include "unified_api/eager_context.h"
+
+struct TFE_ContextOptions {
+  unified::c_api::Config config;
+  TFE_ContextDevicePlacementPolicy policy = TFE_DEVICE_PLACEMENT_SILENT;
+  bool use_tfrt = false;
+};
+
+namespace unified::c_api {
+namespace {
+
+absl::StatusOr<TFE_Context*> NewContext(const TFE_ContextOptions& options) {
+  if (options.use_tfrt) return Unimplemented("TFRT is not supported");
+  auto context = MakeRef<TFE_Context>();
+  UNIFIED_ASSIGN_OR_RETURN(
+      context->inner, EagerContext::Create(options.config.runtime_options()));
+  context->incarnation = NewIncarnation();
+  context->soft_placement = options.config.allow_soft_placement;
+  context->policy = options.policy;
+  return std::move(context).Detach();
+}
+
+absl::StatusOr<GraphFunctionPtr> FindFunction(const TFE_Context* context,
+                                              const char* name) {
+  UNIFIED_REQUIRE_NON_NULL(context, name);
+  FunctionPtr function = context->inner->FindFunction(name);
+  if (function == nullptr) {
+    return NotFound("the context has no function named ", Quoted(name));
+  }
+  return AsGraphFunction(std::move(function));
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* TF_Version() { return "2.19.1"; }
+
+TFE_ContextOptions* TFE_NewContextOptions() {
+  return NewOrNull<TFE_ContextOptions>();
+}
+
+void TFE_DeleteContextOptions(TFE_ContextOptions* options) { delete options; }
+
+void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options, const void* proto,
+                                 size_t length, TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(options);
+    UNIFIED_ASSIGN_OR_RETURN(options->config, ParseConfig(proto, length));
+    return absl::OkStatus();
+  });
+}
+
+// Finishing each op before TFE_Execute returns is one way to be asynchronous.
+void TFE_ContextOptionsSetAsync(TFE_ContextOptions* /*options*/,
+                                unsigned char /*enable*/) {}
+
+void TFE_ContextOptionsSetDevicePlacementPolicy(
+    TFE_ContextOptions* options, TFE_ContextDevicePlacementPolicy policy) {
+  if (options != nullptr) options->policy = policy;
+}
+
+void TFE_ContextOptionsSetTfrt(TFE_ContextOptions* options, bool use_tfrt) {
+  if (options != nullptr) options->use_tfrt = use_tfrt;
+}
+
+TFE_Context* TFE_NewContext(const TFE_ContextOptions* options,
+                            TF_Status* status) {
+  return Guard(status, [&] {
+    return NewContext(options == nullptr ? TFE_ContextOptions{} : *options);
+  });
+}
+
+void TFE_DeleteContext(TFE_Context* context) { Ref<TFE_Context>::Adopt(context); }
+
+TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {
+  return Guard(status, [&]() -> absl::StatusOr<TF_DeviceList*> {
+    UNIFIED_REQUIRE_NON_NULL(context);
+    return new TF_DeviceList{context->incarnation};
+  });
+}
+
+void TFE_ContextClearCaches(TFE_Context* context) {
+  if (context != nullptr) cast<EagerContext>(*context->inner).ClearCaches();
+}
+
+void TFE_ContextSetSoftDevicePlacement(TFE_Context* context,
+                                       unsigned char enable,
+                                       TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(context);
+    context->soft_placement = enable != 0;
+    return absl::OkStatus();
+  });
+}
+
+void TFE_ContextSetThreadLocalDevicePlacementPolicy(
+    TFE_Context* context, TFE_ContextDevicePlacementPolicy policy) {
+  Guard(nullptr, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(context);
+    const std::scoped_lock lock(context->thread_policies_mutex);
+    context->thread_policies[std::this_thread::get_id()] = policy;
+    return absl::OkStatus();
+  });
+}
+
+TFE_ContextDevicePlacementPolicy TFE_ContextGetDevicePlacementPolicy(
+    TFE_Context* context) {
+  if (context == nullptr) return TFE_DEVICE_PLACEMENT_SILENT;
+  const std::scoped_lock lock(context->thread_policies_mutex);
+  const auto own = context->thread_policies.find(std::this_thread::get_id());
+  return own == context->thread_policies.end() ? context->policy : own->second;
+}
+
+void TFE_ContextAddFunction(TFE_Context* context, TF_Function* function,
+                            TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(context, function);
+    return context->inner->RegisterFunction(function->function);
+  });
+}
+
+void TFE_ContextAddFunctionDef(TFE_Context* context, const char* function_def,
+                               size_t length, TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(context);
+    UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(function_def, length));
+    UNIFIED_ASSIGN_OR_RETURN(GraphFunctionPtr function, ParseFunctionDef(bytes));
+    return context->inner->RegisterFunction(std::move(function));
+  });
+}
+
+void TFE_ContextRemoveFunction(TFE_Context* context, const char* name,
+                               TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(context, name);
+    const absl::Status removed = context->inner->RemoveFunction(name);
+    return absl::IsNotFound(removed) ? InvalidArgument(removed.message())
+                                     : removed;
+  });
+}
+
+unsigned char TFE_ContextHasFunction(TFE_Context* context, const char* name) {
+  return context != nullptr && name != nullptr &&
+         context->inner->FindFunction(name) != nullptr;
+}
+
+TF_Function* TFE_ContextGetFunction(TFE_Context* context, const char* name,
+                                    TF_Status* status) {
+  return Guard(status, [&]() -> absl::StatusOr<TF_Function*> {
+    UNIFIED_ASSIGN_OR_RETURN(auto function, FindFunction(context, name));
+    return new TF_Function{std::move(function)};
+  });
+}
+
+void TFE_ContextGetFunctionDef(TFE_Context* context, const char* name,
+                               TF_Buffer* buffer, TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_ASSIGN_OR_RETURN(const auto function, FindFunction(context, name));
+    UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                             SerializeFunctionDef(function->body()));
+    return FillBuffer(bytes, buffer);
+  });
+}
+
+}  // extern "C"
+}  // namespace unified::c_api

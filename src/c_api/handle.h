@@ -1,0 +1,43 @@
+// TFE_TensorHandle and TF_AbstractTensor. Neither struct is ever defined: a
+// pointer to one is a counted reference to the library's own handle.
+
+#ifndef UNIFIED_API_SRC_C_API_HANDLE_H_
+#define UNIFIED_API_SRC_C_API_HANDLE_H_
+
+#include "absl/status/statusor.h"
+#include "tensorflow/c/eager/c_api.h"
+#include "tensorflow/c/eager/c_api_unified_experimental.h"
+#include "unified_api/abstract_tensor_handle.h"
+
+namespace unified::c_api {
+
+inline EagerTensor* Unwrap(TFE_TensorHandle* handle) {
+  return reinterpret_cast<EagerTensor*>(handle);
+}
+inline AbstractTensorHandle* Unwrap(TF_AbstractTensor* tensor) {
+  return reinterpret_cast<AbstractTensorHandle*>(tensor);
+}
+inline const AbstractTensorHandle* Unwrap(const TF_AbstractTensor* tensor) {
+  return reinterpret_cast<const AbstractTensorHandle*>(tensor);
+}
+
+inline TF_AbstractTensor* WrapAbstract(AbstractTensorHandle* handle) {
+  return reinterpret_cast<TF_AbstractTensor*>(handle);
+}
+// `handle` must be an EagerTensor.
+inline TFE_TensorHandle* WrapEager(AbstractTensorHandle* handle) {
+  return reinterpret_cast<TFE_TensorHandle*>(static_cast<EagerTensor*>(handle));
+}
+
+// A reference of the library's own; null for null.
+template <typename CHandle>
+Handle ShareHandle(CHandle* handle) {
+  return Handle::Share(Unwrap(handle));
+}
+
+// A handle for the caller to delete, or the failure of `value`.
+absl::StatusOr<TFE_TensorHandle*> NewHandle(absl::StatusOr<Array> value);
+
+}  // namespace unified::c_api
+
+#endif  // UNIFIED_API_SRC_C_API_HANDLE_H_
