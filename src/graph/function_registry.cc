@@ -1,0 +1,90 @@
+#include "graph/function_registry.h"
+
+#include <mutex>
+#include <shared_mutex>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/status.h"
+#include "graph/function_def.h"
+
+namespace unified {
+
+absl::Status FunctionRegistry::Register(FunctionPtr function) {
+  UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr added,
+                           AsGraphFunction(std::move(function)));
+  if (OpRegistry::Global().Find(added->name()) != nullptr) {
+    return InvalidArgument("cannot register the function ",
+                           Quoted(added->name()),
+                           ": an op with the same name already exists");
+  }
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = functions_.emplace(added->name(), added);
+  if (is_new) {
+    closed_.clear();
+    ++version_;
+  } else if (entry->second != added &&
+             !SameDefinition(*entry->second, *added)) {
+    return InvalidArgument(
+        "cannot register the function ", Quoted(added->name()),
+        ": a different function with the same name already exists");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FunctionRegistry::Remove(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = functions_.find(name);
+  if (entry == functions_.end()) {
+    return InvalidArgument("no function named ", Quoted(name),
+                           " is registered");
+  }
+  functions_.erase(entry);
+  closed_.clear();
+  ++version_;
+  return absl::OkStatus();
+}
+
+GraphFunctionPtr FunctionRegistry::Find(std::string_view name) const {
+  const std::shared_lock lock(mutex_);
+  const auto entry = functions_.find(name);
+  return entry == functions_.end() ? nullptr : entry->second;
+}
+
+std::vector<GraphFunctionPtr> FunctionRegistry::functions() const {
+  const std::shared_lock lock(mutex_);
+  std::vector<GraphFunctionPtr> all;
+  all.reserve(functions_.size());
+  for (const auto& [name, function] : functions_) all.push_back(function);
+  return all;
+}
+
+absl::StatusOr<GraphFunctionPtr> FunctionRegistry::Close(
+    const GraphFunctionPtr& function, const AttrMap& attrs) const {
+  if (function->is_closed()) return function;
+  int64_t version = 0;
+  {
+    const std::shared_lock lock(mutex_);
+    for (const Closed& closed : closed_) {
+      if (closed.original == function && closed.attrs == attrs)
+        return closed.copy;
+    }
+    version = version_;
+  }
+  UNIFIED_ASSIGN_OR_RETURN(
+      GraphFunctionPtr copy,
+      Specialize(*function, attrs,
+                 [this](std::string_view name) { return Find(name); }));
+
+  constexpr size_t kMostRemembered = 64;
+  const std::lock_guard lock(mutex_);
+  if (version == version_) {
+    if (closed_.size() == kMostRemembered) closed_.erase(closed_.begin());
+    closed_.push_back({function, attrs, copy});
+  }
+  return copy;
+}
+
+}  // namespace unified

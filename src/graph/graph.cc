@@ -1,0 +1,166 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "core/calls.h"
+#include "core/describe.h"
+#include "core/status.h"
+
+namespace unified {
+namespace {
+
+using InputInfos = absl::InlinedVector<const TensorInfo*, 6>;
+
+InputInfos InfosOf(const Ports& ports) {
+  InputInfos infos;
+  for (const Port& port : ports) infos.push_back(&port.info());
+  return infos;
+}
+
+// Completes the attributes of `spec` and infers its outputs.
+absl::Status Infer(NodeSpec& spec, absl::Span<const int> groups,
+                   TensorInfos& outputs) {
+  DTypeList dtypes;
+  for (const Port& port : spec.inputs) {
+    if (port.node == nullptr || port.index < 0 ||
+        port.index >= port.node->num_outputs()) {
+      return InvalidArgument("input ", dtypes.size(), " of node ",
+                             Quoted(spec.name),
+                             " is an output that does not exist");
+    }
+    dtypes.push_back(port.info().dtype);
+  }
+  if (spec.record == nullptr) return absl::OkStatus();
+
+  const InputInfos inputs = InfosOf(spec.inputs);
+  absl::Status status =
+      CompleteAttrs(spec.record->signature, dtypes, groups, spec.attrs);
+  if (status.ok())
+    status = InferOutputs(*spec.record, spec.attrs, inputs, outputs);
+  if (status.ok()) return status;
+  return Annotate(status, DescribeOp(spec.record->name(), inputs, spec.name,
+                                     spec.location));
+}
+
+}  // namespace
+
+std::string Port::name() const {
+  return index == 0 ? node->name() : node->name() + ":" + std::to_string(index);
+}
+
+const std::string& Node::op() const {
+  return record() != nullptr ? record()->name() : extras().opaque_op;
+}
+
+const NodeExtras& Node::extras() const {
+  static const NodeExtras* const kNone = new NodeExtras;
+  return spec_.extras != nullptr ? *spec_.extras : *kNone;
+}
+
+void Node::set_extras(NodeExtras extras) {
+  spec_.extras = std::make_shared<const NodeExtras>(std::move(extras));
+}
+
+const AbstractFunction* Node::called_function() const {
+  if (record() == nullptr) return nullptr;
+  if (!IsCallOp(*record())) return extras().callee.get();
+  return attrs().FindAs<FunctionAttr>("f")->function.get();
+}
+
+std::string Node::Describe() const {
+  return DescribeOp(op(), InfosOf(inputs()), name(), spec_.location);
+}
+
+absl::Status CheckNodeName(std::string_view name) {
+  const auto may_start = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.';
+  };
+  const auto may_follow = [&](char c) {
+    return may_start(c) || c == '_' || c == '-' || c == '/' || c == '>';
+  };
+  if (!name.empty() && may_start(name[0]) &&
+      std::ranges::all_of(name, may_follow)) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument(
+      Quoted(name),
+      " is not a valid name: it must start with a letter, a digit or a dot, "
+      "and go on with these or any of _ - / >");
+}
+
+absl::StatusOr<Node*> Graph::Add(NodeSpec spec, absl::Span<const int> groups) {
+  if (Find(spec.name) != nullptr) {
+    return InvalidArgument("duplicate node name: there is a node ",
+                           Quoted(spec.name), " already");
+  }
+  TensorInfos outputs;
+  UNIFIED_RETURN_IF_ERROR(Infer(spec, groups, outputs));
+  return AddChecked(std::move(spec), std::move(outputs));
+}
+
+Node* Graph::AddChecked(NodeSpec spec, TensorInfos outputs) {
+  Node* node = nodes_
+                   .emplace_back(std::make_unique<Node>(size(), std::move(spec),
+                                                        std::move(outputs)))
+                   .get();
+  by_name_.emplace(node->name(), node);
+  return node;
+}
+
+absl::StatusOr<Node*> Graph::AddPlaceholder(std::string name, DType dtype,
+                                            Shape shape) {
+  static const OpRecord* const kRecord =
+      OpRegistry::Global().Find("Placeholder");
+  return Add({.name = std::move(name),
+              .record = kRecord,
+              .attrs = {{"dtype", dtype}, {"shape", std::move(shape)}}});
+}
+
+Node* Graph::AddConst(std::string name, Array value) {
+  static const OpRecord* const kRecord = OpRegistry::Global().Find("Const");
+  NodeSpec spec{.name = std::move(name),
+                .record = kRecord,
+                .attrs = {{"dtype", value.dtype()}, {"value", value}}};
+  return AddChecked(std::move(spec),
+                    {TensorInfo::OfConstant(std::move(value))});
+}
+
+absl::Status Graph::Reinfer(Node& node) {
+  NodeSpec spec = node.spec();
+  TensorInfos outputs;
+  UNIFIED_RETURN_IF_ERROR(Infer(spec, {}, outputs));
+  if (node.record() == nullptr) return absl::OkStatus();
+  node.mutable_attrs() = std::move(spec.attrs);
+  node.mutable_outputs() = std::move(outputs);
+  return absl::OkStatus();
+}
+
+void Graph::Truncate(int size) {
+  for (; this->size() > size; nodes_.pop_back())
+    by_name_.erase(nodes_.back()->name());
+}
+
+std::string Graph::UniqueName(std::string_view name) {
+  std::string unique(name);
+  if (Find(name) == nullptr) return unique;
+  // Going on from the last suffix keeps a run of equal names linear.
+  int& suffix = last_suffix_[unique];
+  unique += '_';
+  do {
+    unique.resize(name.size() + 1);
+    unique += std::to_string(++suffix);
+  } while (Find(unique) != nullptr);
+  return unique;
+}
+
+Node* Graph::Find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+}  // namespace unified

@@ -1,0 +1,38 @@
+#include <vector>
+
+#include "graph/body_copier.h"
+#include "graph/passes.h"
+
+namespace unified {
+
+FunctionBody Prune(const FunctionBody& body) {
+  std::vector<bool> needed(body.graph.size());
+  std::vector<const Node*> pending;
+  const auto need = [&](const Node* node) {
+    if (needed[node->id()]) return;
+    needed[node->id()] = true;
+    pending.push_back(node);
+  };
+  for (const Node* parameter : body.parameters) need(parameter);
+  for (const auto& result : body.results) need(result.port.node);
+  for (const auto& result : body.control_results) need(result.node);
+  for (const auto& node : body.graph.nodes()) {
+    if (node->is_stateful()) need(node.get());
+  }
+  while (!pending.empty()) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    for (const Port& input : node->inputs()) need(input.node);
+    for (const Node* input : node->control_inputs()) need(input);
+  }
+
+  FunctionBody pruned;
+  BodyCopier copier(body.graph, pruned.graph);
+  for (const auto& node : body.graph.nodes()) {
+    if (needed[node->id()]) copier.Copy(*node);
+  }
+  copier.FinishAs(body, pruned);
+  return pruned;
+}
+
+}  // namespace unified

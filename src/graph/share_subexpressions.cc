@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
+#include "core/status.h"
+#include "graph/body_copier.h"
+#include "graph/passes.h"
+
+namespace unified {
+namespace {
+
+size_t HashOfArray(const Array& array) {
+  if (array.dtype() == kString)
+    return absl::HashOf(array.values<std::string>());
+  // Weights are not worth reading to their end; equality has the last word.
+  constexpr size_t kMostBytes = 1024;
+  return absl::HashOf(
+      array.shape().dims(),
+      absl::string_view(static_cast<const char*>(array.data()),
+                        std::min(array.byte_size(), kMostBytes)));
+}
+
+size_t HashOfAttr(const AttrValue& value) {
+  if (const auto* array = value.get_if<Array>()) return HashOfArray(*array);
+  if (const auto* dtype = value.get_if<DType>()) return absl::HashOf(*dtype);
+  if (const auto* flag = value.get_if<bool>()) return absl::HashOf(*flag);
+  if (const auto* number = value.get_if<int64_t>())
+    return absl::HashOf(*number);
+  return absl::HashOf(Cat(value));
+}
+
+struct SpecHash {
+  size_t operator()(const NodeSpec* spec) const {
+    size_t hash =
+        absl::HashOf(spec->record, spec->inputs, spec->control_inputs);
+    for (const auto& [name, value] : spec->attrs)
+      hash = absl::HashOf(hash, HashOfAttr(value));
+    return hash;
+  }
+};
+
+struct SameComputation {
+  bool operator()(const NodeSpec* a, const NodeSpec* b) const {
+    const auto device = [](const NodeSpec* spec) {
+      return spec->extras == nullptr ? std::string_view()
+                                     : spec->extras->device;
+    };
+    return a->record == b->record && a->inputs == b->inputs &&
+           a->control_inputs == b->control_inputs && a->attrs == b->attrs &&
+           device(a) == device(b);
+  }
+};
+
+bool MayBeShared(const Node& node) {
+  return node.record() != nullptr && !node.is_stateful() &&
+         node.op() != "Placeholder";
+}
+
+}  // namespace
+
+FunctionBody ShareCommonSubexpressions(const FunctionBody& body) {
+  FunctionBody shared;
+  BodyCopier copier(body.graph, shared.graph);
+  absl::flat_hash_map<const NodeSpec*, Node*, SpecHash, SameComputation> seen;
+  seen.reserve(body.graph.size());
+  for (const auto& node : body.graph.nodes()) {
+    NodeSpec spec = copier.MapSpec(*node);
+    const bool has_back_edge = std::ranges::any_of(
+        spec.inputs, [](const Port& input) { return input.node == nullptr; });
+    if (!MayBeShared(*node) || has_back_edge) {
+      copier.Copy(*node, std::move(spec));
+    } else if (const auto twin = seen.find(&spec); twin != seen.end()) {
+      copier.Replace(*node, *twin->second);
+    } else {
+      Node* copy = copier.Copy(*node, std::move(spec));
+      seen.emplace(&copy->spec(), copy);
+    }
+  }
+  copier.FinishAs(body, shared);
+  return shared;
+}
+
+}  // namespace unified

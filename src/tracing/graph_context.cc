@@ -1,0 +1,67 @@
+#include "unified_api/graph_context.h"
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "core/status.h"
+#include "graph/function_registry.h"
+#include "tracing/graph_recorder.h"
+#include "unified_api/casting.h"
+
+namespace unified {
+
+absl::StatusOr<std::unique_ptr<GraphContext>> GraphContext::Create(
+    std::string_view function_name, AbstractContext* outer) {
+  if (function_name.empty())
+    return InvalidArgument("a traced function needs a name");
+  return std::unique_ptr<GraphContext>(new GraphContext(function_name, outer));
+}
+
+GraphContext::GraphContext(std::string_view function_name,
+                           AbstractContext* outer)
+    : TracingContext(Kind::kGraph),
+      outer_(outer),
+      functions_(std::make_unique<FunctionRegistry>()) {
+  const auto* outer_trace = dyn_cast_or_null<GraphContext>(outer);
+  recorder_ = std::make_unique<GraphRecorder>(
+      function_name,
+      outer_trace == nullptr ? nullptr : outer_trace->recorder_.get());
+}
+
+GraphContext::~GraphContext() = default;
+
+std::unique_ptr<AbstractOperation> GraphContext::CreateOperation() {
+  return std::make_unique<GraphOperation>(*this);
+}
+
+absl::Status GraphContext::RegisterFunction(FunctionPtr function) {
+  UNIFIED_RETURN_IF_ERROR(recorder_->CheckOpen());
+  return functions_->Register(std::move(function));
+}
+
+absl::Status GraphContext::RemoveFunction(std::string_view name) {
+  UNIFIED_RETURN_IF_ERROR(recorder_->CheckOpen());
+  return functions_->Remove(name);
+}
+
+FunctionPtr GraphContext::FindFunction(std::string_view name) const {
+  if (FunctionPtr function = functions_->Find(name)) return function;
+  return outer_ == nullptr ? nullptr : outer_->FindFunction(name);
+}
+
+absl::StatusOr<Handle> GraphContext::AddParameter(const Spec& spec) {
+  return recorder_->AddParameter(spec);
+}
+
+absl::Status GraphContext::PushNameScope(std::string_view name) {
+  return recorder_->PushNameScope(name);
+}
+
+void GraphContext::PopNameScope() { recorder_->PopNameScope(); }
+
+absl::StatusOr<FunctionPtr> GraphContext::Finalize(const OutputList& outputs) {
+  return recorder_->Finalize(outputs);
+}
+
+}  // namespace unified

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/calls.h"
+#include "core/describe.h"
+#include "core/status.h"
+#include "graph/graph_function.h"
+#include "tracing/graph_recorder.h"
+#include "unified_api/graph_context.h"
+
+namespace unified {
+namespace {
+
+// A node that owns `function` and calls it. Unlike a node that has a function's
+// name as its op, this lets two functions with one name share a graph.
+absl::StatusOr<NodeSpec> CallSpec(const AbstractOperation& call) {
+  const FunctionPtr& function = call.callee();
+  const OpSignature& signature = call.record()->signature;
+  FunctionAttr attr{function->name(), function};
+  AttrMap own_attrs;
+  if (HasOwnAttrs(*function)) {
+    UNIFIED_ASSIGN_OR_RETURN(own_attrs, call.CompletedAttrs());
+    attr.attrs = std::make_shared<const AttrMap>(own_attrs);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(const DTypeList results,
+                           ArgTypes(signature.outputs, own_attrs));
+  return NodeSpec{
+      .name = CheckNodeName(function->name()).ok() ? function->name() : "call",
+      .record = OpRegistry::Global().Find(signature.is_stateful
+                                              ? "StatefulPartitionedCall"
+                                              : "PartitionedCall"),
+      .attrs = {{"Tout", std::vector<DType>(results.begin(), results.end())},
+                {"f", std::move(attr)}}};
+}
+
+// A graph outlives the memory that a caller lent.
+absl::Status SnapshotTensors(AttrMap& attrs) {
+  for (const auto& [name, value] : attrs) {
+    if (const auto* array = value.get_if<Array>()) {
+      UNIFIED_ASSIGN_OR_RETURN(*attrs.Find(name), array->Snapshot());
+    } else if (const auto* list = value.get_if<std::vector<Array>>()) {
+      std::vector<Array> arrays = *list;
+      for (Array& item : arrays) {
+        UNIFIED_ASSIGN_OR_RETURN(item, item.Snapshot());
+      }
+      *attrs.Find(name) = std::move(arrays);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<NodeSpec> OpSpec(const AbstractOperation& op) {
+  NodeSpec spec{.name = op.record()->name(), .record = op.record()};
+  spec.attrs.Reserve(op.record()->signature.attrs.size());
+  spec.attrs = op.attrs();
+  if (std::ranges::any_of(op.attrs(), [](const auto& attr) {
+        return !attr.second.functions().empty();
+      })) {
+    UNIFIED_ASSIGN_OR_RETURN(spec.attrs, op.CompletedAttrs());
+  }
+  if (IsCallOp(*op.record())) {
+    // Whatever the caller spelt, a call with effects must count as one.
+    const auto* f = spec.attrs.FindAs<FunctionAttr>("f");
+    const OpRecord* callee =
+        f == nullptr ? nullptr : f->function->call_record();
+    if (callee != nullptr && callee->signature.is_stateful) {
+      spec.record = OpRegistry::Global().Find("StatefulPartitionedCall");
+    }
+  }
+  UNIFIED_RETURN_IF_ERROR(SnapshotTensors(spec.attrs));
+  return spec;
+}
+
+}  // namespace
+
+absl::Status GraphOperation::SetOpName(std::string_view name) {
+  UNIFIED_RETURN_IF_ERROR(recorder_.CheckOpen());
+  if (record() == nullptr) {
+    return FailedPrecondition(
+        "the operation has no op type; give it one before its name");
+  }
+  UNIFIED_RETURN_IF_ERROR(CheckNodeName(name));
+  name_ = name;
+  return absl::OkStatus();
+}
+
+absl::Status GraphOperation::CheckInput(
+    const AbstractTensorHandle& input) const {
+  return recorder_.CheckUsable(input);
+}
+
+absl::Status GraphOperation::Run(HandleList& outputs) {
+  absl::StatusOr<NodeSpec> spec =
+      callee() == nullptr ? OpSpec(*this) : CallSpec(*this);
+  if (!spec.ok()) return spec.status();
+  if (!name_.empty()) spec->name = name_;
+  spec->location = location();
+  if (callee() == nullptr)
+    return recorder_.AddNode(*std::move(spec), inputs(), input_groups(),
+                             outputs);
+
+  HandleList arguments = inputs();
+  for (const Handle& capture : callee()->captures()) {
+    UNIFIED_RETURN_IF_ERROR(Annotate(
+        recorder_.CheckUsable(*capture),
+        "a capture of " + Quoted(type()) + DescribeLocation(location())));
+    arguments.push_back(capture);
+  }
+  return recorder_.AddNode(*std::move(spec), arguments, {}, outputs);
+}
+
+}  // namespace unified

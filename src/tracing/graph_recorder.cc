@@ -1,0 +1,214 @@
+#include "tracing/graph_recorder.h"
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/describe.h"
+#include "core/status.h"
+#include "unified_api/casting.h"
+
+namespace unified {
+
+GraphTensor::GraphTensor(std::shared_ptr<const TraceToken> trace, Node& node,
+                         int index)
+    : TracingTensorHandle(Kind::kGraph),
+      trace_(std::move(trace)),
+      node_(&node),
+      index_(index),
+      dtype_(node.outputs()[index].dtype),
+      shape_(node.outputs()[index].shape),
+      location_(node.spec().location) {}
+
+GraphRecorder::GraphRecorder(std::string_view function_name,
+                             const GraphRecorder* outer)
+    : token_(std::make_shared<TraceToken>()),
+      body_{.name = std::string(function_name)} {
+  token_->function_name = function_name;
+  if (outer != nullptr) token_->outer = outer->token_;
+}
+
+GraphRecorder::~GraphRecorder() { token_->is_open = false; }
+
+absl::Status GraphRecorder::CheckOpen() const {
+  if (token_->is_open) return absl::OkStatus();
+  return FailedPrecondition(
+      "the trace of ", Quoted(token_->function_name),
+      " has been finalized, so its context cannot be used any more");
+}
+
+absl::Status GraphRecorder::CheckUsable(
+    const AbstractTensorHandle& tensor) const {
+  UNIFIED_RETURN_IF_ERROR(CheckOpen());
+  if (isa<EagerTensor>(tensor)) return absl::OkStatus();
+  const auto* traced = dyn_cast<GraphTensor>(&tensor);
+  if (traced == nullptr)
+    return InvalidArgument("the tensor belongs to another tracing engine");
+
+  const TraceToken* owner = traced->trace_.get();
+  const auto origin = [&] {
+    return traced->location_.file == nullptr
+               ? "the tensor"
+               : "the tensor made" + DescribeLocation(traced->location_);
+  };
+  if (!owner->is_open) {
+    return FailedPrecondition(
+        origin(), " belongs to the trace of ", Quoted(owner->function_name),
+        ", which has finished; return it from that function instead");
+  }
+  for (const TraceToken* trace = token_.get(); trace != nullptr;
+       trace = trace->outer.get()) {
+    if (trace == owner) return absl::OkStatus();
+  }
+  return InvalidArgument(origin(), " belongs to another trace, that of ",
+                         Quoted(owner->function_name),
+                         ", which does not enclose that of ",
+                         Quoted(token_->function_name));
+}
+
+absl::StatusOr<Handle> GraphRecorder::AddParameter(const Spec& spec) {
+  UNIFIED_RETURN_IF_ERROR(CheckOpen());
+  std::string name =
+      spec.name.empty() ? body_.graph.UniqueName("input") : spec.name;
+  UNIFIED_RETURN_IF_ERROR(CheckNodeName(name));
+  UNIFIED_ASSIGN_OR_RETURN(
+      Node * node,
+      body_.graph.AddPlaceholder(std::move(name), spec.dtype, spec.shape));
+  body_.parameters.push_back(node);
+  return HandleOf(*node, 0);
+}
+
+absl::Status GraphRecorder::AddNode(NodeSpec spec,
+                                    absl::Span<const Handle> inputs,
+                                    absl::Span<const int> groups,
+                                    HandleList& outputs) {
+  UNIFIED_RETURN_IF_ERROR(CheckOpen());
+  for (const Handle& input : inputs) {
+    UNIFIED_ASSIGN_OR_RETURN(const Port port, PortOf(input));
+    spec.inputs.push_back(port);
+  }
+  spec.name = ScopedName(spec.name);
+  // Each effect waits for the one before, so that TensorFlow keeps their order.
+  const bool is_effect = spec.record->signature.is_stateful;
+  if (is_effect && last_effect_ != nullptr)
+    spec.control_inputs.push_back(last_effect_);
+
+  UNIFIED_ASSIGN_OR_RETURN(Node * node,
+                           body_.graph.Add(std::move(spec), groups));
+  if (is_effect) last_effect_ = node;
+  for (int i = 0; i < node->num_outputs(); ++i)
+    outputs.push_back(HandleOf(*node, i));
+  return absl::OkStatus();
+}
+
+absl::Status GraphRecorder::PushNameScope(std::string_view name) {
+  UNIFIED_RETURN_IF_ERROR(CheckOpen());
+  UNIFIED_RETURN_IF_ERROR(CheckNodeName(name));
+  outer_scope_lengths_.push_back(scope_.size());
+  scope_.append(name).push_back('/');
+  return absl::OkStatus();
+}
+
+void GraphRecorder::PopNameScope() {
+  if (outer_scope_lengths_.empty()) return;
+  scope_.resize(outer_scope_lengths_.back());
+  outer_scope_lengths_.pop_back();
+}
+
+absl::StatusOr<FunctionPtr> GraphRecorder::Finalize(const OutputList& outputs) {
+  UNIFIED_RETURN_IF_ERROR(CheckOpen());
+  UNIFIED_ASSIGN_OR_RETURN(std::vector<std::string> names,
+                           ResultNames(outputs));
+  std::vector<FunctionBody::Result> results;
+  for (const Handle& output : outputs.outputs) {
+    absl::StatusOr<Port> port =
+        output ? PortOf(output) : InvalidArgument("the tensor is null");
+    if (!port.ok()) {
+      return Annotate(port.status(), Cat("output ", results.size(), " of ",
+                                         Quoted(body_.name)));
+    }
+    results.push_back({std::move(names[results.size()]), *port});
+  }
+
+  token_->is_open = false;
+  captured_.clear();
+  body_.results = std::move(results);
+  body_.parameters.insert(body_.parameters.end(), capture_parameters_.begin(),
+                          capture_parameters_.end());
+  if (last_effect_ != nullptr)
+    body_.control_results.push_back({last_effect_->name(), last_effect_});
+  return std::make_shared<const GraphFunction>(std::move(body_));
+}
+
+absl::StatusOr<Port> GraphRecorder::PortOf(const Handle& tensor) {
+  const auto* traced = dyn_cast<GraphTensor>(tensor.get());
+  if (traced != nullptr && traced->trace_ == token_)
+    return Port{traced->node_, traced->index_};
+  UNIFIED_RETURN_IF_ERROR(CheckUsable(*tensor));
+  if (const auto known = captured_.find(tensor.get());
+      known != captured_.end()) {
+    return Port{known->second.second, 0};
+  }
+  return traced != nullptr ? CaptureOuter(tensor, *traced)
+                           : CaptureValue(tensor);
+}
+
+absl::StatusOr<Port> GraphRecorder::CaptureValue(const Handle& tensor) {
+  const Array& array = cast<EagerTensor>(*tensor).array();
+  UNIFIED_ASSIGN_OR_RETURN(Array value, array.Snapshot());
+  Node* node = body_.graph.AddConst(ScopedName("Const"), std::move(value));
+  // Borrowed memory may hold something else the next time it is used.
+  if (!array.buffer()->is_borrowed())
+    captured_.emplace(tensor.get(), std::pair(tensor, node));
+  return Port{node, 0};
+}
+
+absl::StatusOr<Port> GraphRecorder::CaptureOuter(const Handle& handle,
+                                                 const GraphTensor& tensor) {
+  UNIFIED_ASSIGN_OR_RETURN(Node * node, body_.graph.AddPlaceholder(
+                                            body_.graph.UniqueName("captured"),
+                                            tensor.dtype(), tensor.shape()));
+  capture_parameters_.push_back(node);
+  body_.captures.push_back(handle);
+  captured_.emplace(handle.get(), std::pair(handle, node));
+  return Port{node, 0};
+}
+
+std::string GraphRecorder::ScopedName(std::string_view name) {
+  return body_.graph.UniqueName(scope_.empty() ? name
+                                               : scope_ + std::string(name));
+}
+
+Handle GraphRecorder::HandleOf(Node& node, int index) const {
+  return Handle::Adopt(new GraphTensor(token_, node, index));
+}
+
+absl::StatusOr<std::vector<std::string>> GraphRecorder::ResultNames(
+    const OutputList& outputs) const {
+  const size_t count = outputs.outputs.size();
+  std::vector<std::string> names = outputs.names;
+  if (names.empty()) {
+    for (size_t i = 0; i < count; ++i)
+      names.push_back(count == 1 ? "output" : "output_" + std::to_string(i));
+    return names;
+  }
+  if (names.size() != count) {
+    return InvalidArgument(Quoted(body_.name), " has ", Count(count, "output"),
+                           ", but was given ",
+                           Count(names.size(), "output name"));
+  }
+  absl::flat_hash_set<std::string_view> seen;
+  for (const std::string& name : names) {
+    UNIFIED_RETURN_IF_ERROR(CheckNodeName(name));
+    if (!seen.insert(name).second) {
+      return InvalidArgument("two outputs of ", Quoted(body_.name),
+                             " are named ", Quoted(name));
+    }
+  }
+  return names;
+}
+
+}  // namespace unified
