@@ -11,7 +11,7 @@ add_library(unified_api_internals INTERFACE)
 target_include_directories(unified_api_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unified_api_internals INTERFACE
   unified_api_headers unified_api::casting Threads::Threads
-  absl::flat_hash_map absl::flat_hash_set absl::hash absl::str_format absl::strings)
+  absl::flat_hash_map absl::flat_hash_set absl::hash absl::node_hash_map absl::str_format absl::strings)
 
 # Links the objects of every layer into a library or a program.
 add_library(unified_api_objects INTERFACE)

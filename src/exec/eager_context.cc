@@ -1,0 +1,130 @@
+#include "unified_api/eager_context.h"
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "core/calls.h"
+#include "core/describe.h"
+#include "core/status.h"
+#include "exec/executor.h"
+#include "graph/function_registry.h"
+#include "unified_api/casting.h"
+
+namespace unified {
+
+class EagerOperation final : public AbstractOperation {
+ public:
+  explicit EagerOperation(EagerContext& context)
+      : AbstractOperation(Kind::kEager, context),
+        executor_(*context.executor_),
+        functions_(*context.functions_) {}
+
+ private:
+  absl::Status CheckInput(const AbstractTensorHandle& input) const override {
+    if (const auto* eager = dyn_cast<EagerTensor>(&input)) {
+      return eager->array().has_value()
+                 ? absl::OkStatus()
+                 : InvalidArgument("the tensor has no value");
+    }
+    return InvalidArgument(
+        "a graph tensor has no value, so an eager op cannot take it; use it "
+        "only "
+        "inside its trace, or return it from the traced function");
+  }
+
+  absl::Status Run(HandleList& outputs) override {
+    absl::InlinedVector<const Array*, 6> arrays;
+    for (const Handle& input : inputs())
+      arrays.push_back(&static_cast<const EagerTensor&>(*input).array());
+    ArrayList results;
+    if (callee() != nullptr || IsCallOp(*record())) {
+      absl::Status status = callee() != nullptr ? RunCallee(arrays, results)
+                                                : RunCallOp(arrays, results);
+      if (!status.ok()) {
+        return location().file == nullptr
+                   ? status
+                   : Annotate(status,
+                              "the call" + DescribeLocation(location()));
+      }
+    } else if (absl::Status status = executor_.RunOp(
+                   *record(), attrs(), input_groups(), arrays, results);
+               !status.ok()) {
+      return Annotate(status, DescribeOp(type(), inputs(), location()));
+    }
+    for (Array& result : results)
+      outputs.emplace_back(MakeRef<EagerTensor>(std::move(result)));
+    return absl::OkStatus();
+  }
+
+  absl::Status RunCallee(ArrayRefs arguments, ArrayList& results) {
+    const auto* function = dyn_cast<GraphFunction>(callee().get());
+    if (function != nullptr && function->is_closed())
+      return Call(*function, arguments, results);
+    AttrMap own_attrs;
+    if (HasOwnAttrs(*callee())) {
+      UNIFIED_ASSIGN_OR_RETURN(own_attrs, CompletedAttrs());
+    }
+    UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr closed,
+                             Close(callee(), own_attrs));
+    return Call(*closed, arguments, results);
+  }
+
+  absl::Status RunCallOp(ArrayRefs arguments, ArrayList& results) {
+    UNIFIED_ASSIGN_OR_RETURN(const AttrMap completed, CompletedAttrs());
+    const FunctionAttr& f = *completed.FindAs<FunctionAttr>("f");
+    UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr function,
+                             Close(f.function, f.attrs ? *f.attrs : AttrMap()));
+    UNIFIED_ASSIGN_OR_RETURN(const DTypeList expected,
+                             ArgTypes(record()->signature.outputs, completed));
+    UNIFIED_RETURN_IF_ERROR(CheckResults(*function, expected));
+    return Call(*function, arguments, results);
+  }
+
+  absl::StatusOr<GraphFunctionPtr> Close(const FunctionPtr& function,
+                                         const AttrMap& own_attrs) const {
+    UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr graph_function,
+                             AsGraphFunction(function));
+    return functions_.Close(graph_function, own_attrs);
+  }
+
+  absl::Status Call(const GraphFunction& function, ArrayRefs arguments,
+                    ArrayList& results) {
+    if (!function.captures().empty()) {
+      return InvalidArgument("the function ", Quoted(function.name()),
+                             " uses tensors of an enclosing trace, so it can "
+                             "only be called there");
+    }
+    return executor_.Call(function, arguments, results);
+  }
+
+  Executor& executor_;
+  const FunctionRegistry& functions_;
+};
+
+EagerContext::EagerContext(std::unique_ptr<Executor> executor)
+    : AbstractContext(Kind::kEager),
+      executor_(std::move(executor)),
+      functions_(std::make_unique<FunctionRegistry>()) {}
+
+EagerContext::~EagerContext() = default;
+
+std::unique_ptr<AbstractOperation> EagerContext::CreateOperation() {
+  return std::make_unique<EagerOperation>(*this);
+}
+
+absl::Status EagerContext::RegisterFunction(FunctionPtr function) {
+  return functions_->Register(std::move(function));
+}
+
+absl::Status EagerContext::RemoveFunction(std::string_view name) {
+  return functions_->Remove(name);
+}
+
+FunctionPtr EagerContext::FindFunction(std::string_view name) const {
+  return functions_->Find(name);
+}
+
+void EagerContext::ClearCaches() { executor_->ClearOpPlans(); }
+
+}  // namespace unified

@@ -1,0 +1,210 @@
+// Turns a program into a plan: assigns memory by liveness, and compiles steps.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "core/lowering.h"
+#include "core/status.h"
+#include "exec/arena_layout.h"
+#include "exec/plan.h"
+#include "exec/program_passes.h"
+
+namespace unified {
+namespace {
+
+class FailingKernel final : public Kernel {
+ public:
+  explicit FailingKernel(absl::Status status) : status_(std::move(status)) {}
+  absl::Status Run(Device& /*device*/,
+                   void* const* /*operands*/) const override {
+    return status_;
+  }
+
+ private:
+  absl::Status status_;
+};
+
+}  // namespace
+
+class PlanCompiler {
+ public:
+  PlanCompiler(const Program& program, Device& device, PackedConstants* packed)
+      : program_(program),
+        device_(device),
+        packed_(packed),
+        uses_(program.storages.size()) {}
+
+  absl::StatusOr<Plan> Compile(const std::vector<View>& outputs) && {
+    FindUses(outputs);
+    plan_.steps_.reserve(program_.steps.size());
+    for (const Step& step : program_.steps) AddStep(step);
+    for (const View& output : outputs) AddOutput(output);
+    if (arena_.size() >= ArenaLayout::kTooLarge) {
+      return ResourceExhausted(
+          "out of memory: the intermediate results take over ",
+          ArenaLayout::kTooLarge, " bytes");
+    }
+    plan_.scratch_size_ = arena_.size();
+    return std::move(plan_);
+  }
+
+ private:
+  using Place = Plan::Place;
+
+  struct Use {
+    // The operands and outputs that have yet to refer to the storage.
+    int references_left = 0;
+    // A view of all of it, if it must become an array.
+    const View* as_array = nullptr;
+    std::optional<Place> place;
+  };
+
+  void FindUses(const std::vector<View>& outputs) {
+    const auto note = [&](const std::vector<View>& views, bool as_array) {
+      for (const View& view : views) {
+        Use& use = uses_[view.storage];
+        ++use.references_left;
+        if (as_array && use.as_array == nullptr) use.as_array = &view;
+      }
+    };
+    note(outputs, true);
+    for (const Step& step : program_.steps) {
+      const bool is_host =
+          std::holds_alternative<HostPrimitive>(step.primitive);
+      note(step.inputs, is_host);
+      note(step.outputs, is_host);
+    }
+  }
+
+  int64_t ByteSize(int storage) const {
+    const Storage& info = program_.storages[storage];
+    return info.num_elements * static_cast<int64_t>(ElementSize(info.dtype));
+  }
+
+  // Gives the storage a place when it is first referred to. A new slot is added
+  // to `allocations`, unless that is null because a host kernel fills it.
+  Place PlaceOf(int id, std::vector<Plan::ArraySource>* allocations) {
+    Use& use = uses_[id];
+    if (use.place) return *use.place;
+    const Storage& storage = program_.storages[id];
+    Place place{Place::Kind::kInput, storage.input_index};
+    if (storage.kind == Storage::Kind::kConstant) {
+      place = {Place::Kind::kConstant,
+               static_cast<int>(plan_.constants_.size())};
+      plan_.constants_.push_back(storage.constant);
+    } else if (storage.kind == Storage::Kind::kTemporary) {
+      if (use.as_array == nullptr && storage.dtype != kString) {
+        place = {Place::Kind::kScratch, 0, arena_.Allocate(ByteSize(id))};
+      } else {
+        place = {Place::Kind::kSlot, plan_.num_slots_++};
+        if (allocations != nullptr) {
+          allocations->push_back(
+              use.as_array != nullptr
+                  ? SourceAt(place, *use.as_array)
+                  : Plan::ArraySource{place, kString, {storage.num_elements}});
+        }
+      }
+    }
+    use.place = place;
+    return place;
+  }
+
+  Plan::ArraySource SourceAt(Place place, const View& view) const {
+    const bool is_sized = program_.storages[view.storage].num_elements != kAny;
+    return {place, view.dtype, is_sized ? Shape(view.dims) : Shape::Unknown()};
+  }
+
+  // No step writes an empty temporary, so as an array it is a constant.
+  Plan::ArraySource SourceToRead(const View& view) {
+    if (!uses_[view.storage].place &&
+        program_.storages[view.storage].kind == Storage::Kind::kTemporary) {
+      const Place place{Place::Kind::kConstant,
+                        static_cast<int>(plan_.constants_.size())};
+      plan_.constants_.push_back(
+          Array::Allocate(view.dtype, Shape(view.dims)).value_or(Array()));
+      return SourceAt(place, view);
+    }
+    return SourceAt(PlaceOf(view.storage, nullptr), view);
+  }
+
+  void AddStep(const Step& step) {
+    Plan::CompiledStep compiled{step.origin};
+    if (const auto* host = std::get_if<HostPrimitive>(&step.primitive)) {
+      compiled.host =
+          std::make_unique<Plan::HostCall>(Plan::HostCall{*host, {}, {}});
+      for (const View& input : step.inputs)
+        compiled.host->inputs.push_back(SourceToRead(input));
+      for (const View& output : step.outputs) {
+        compiled.host->outputs.push_back(
+            SourceAt(PlaceOf(output.storage, nullptr), output));
+      }
+    } else {
+      compiled.kernel = CompileKernel(step);
+      for (const std::vector<View>* views : {&step.inputs, &step.outputs}) {
+        for (const View& view : *views) {
+          Place place = PlaceOf(view.storage, &compiled.allocations);
+          place.byte_offset +=
+              view.offset * static_cast<int64_t>(ElementSize(view.dtype));
+          compiled.operands.push_back(place);
+        }
+      }
+    }
+    for (const View& view : step.inputs) DropReference(view.storage, compiled);
+    for (const View& view : step.outputs) DropReference(view.storage, compiled);
+    plan_.steps_.push_back(std::move(compiled));
+  }
+
+  std::unique_ptr<Kernel> CompileKernel(const Step& step) {
+    absl::InlinedVector<const Array*, 4> constants;
+    for (const View& input : step.inputs) {
+      const Array& constant = program_.storages[input.storage].constant;
+      constants.push_back(constant.has_value() ? &constant : nullptr);
+    }
+    absl::StatusOr<std::unique_ptr<Kernel>> kernel =
+        device_.Compile(step, {constants, packed_});
+    if (!kernel.ok()) return std::make_unique<FailingKernel>(kernel.status());
+    return *std::move(kernel);
+  }
+
+  void DropReference(int storage, Plan::CompiledStep& step) {
+    Use& use = uses_[storage];
+    if (--use.references_left > 0 || !use.place) return;
+    if (use.place->kind == Place::Kind::kScratch)
+      arena_.Free(use.place->byte_offset, ByteSize(storage));
+    if (use.place->kind == Place::Kind::kSlot)
+      step.releases.push_back(use.place->index);
+  }
+
+  void AddOutput(const View& output) {
+    Plan::ArraySource source = SourceToRead(output);
+    source.is_last_use = --uses_[output.storage].references_left == 0 &&
+                         source.place.kind == Place::Kind::kSlot;
+    plan_.outputs_.push_back(std::move(source));
+  }
+
+  const Program& program_;
+  Device& device_;
+  PackedConstants* packed_;
+  std::vector<Use> uses_;
+  ArenaLayout arena_;
+  Plan plan_;
+};
+
+absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
+                                   Device& device, PackedConstants* packed) {
+  ProgramBuilder builder(program, /*origin=*/-1);
+  for (View& output : outputs) {
+    if (program.storages[output.storage].num_elements != kAny)
+      output = builder.Whole(output);
+  }
+  UNIFIED_RETURN_IF_ERROR(program.status);
+  RemoveDeadSteps(program, outputs);
+  FuseMaps(program, outputs);
+  return PlanCompiler(program, device, packed).Compile(outputs);
+}
+
+}  // namespace unified

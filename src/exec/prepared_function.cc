@@ -1,0 +1,146 @@
+#include "exec/prepared_function.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/status.h"
+#include "exec/executor.h"
+#include "graph/passes.h"
+
+namespace unified {
+namespace {
+
+absl::Status CheckOpsExist(const FunctionBody& body) {
+  std::set<std::string_view> missing;
+  const Node* first = nullptr;
+  for (const auto& node : body.graph.nodes()) {
+    if (node->record() != nullptr || !node->extras().opaque_reason.ok())
+      continue;
+    missing.insert(node->op());
+    if (first == nullptr) first = node.get();
+  }
+  if (first == nullptr) return absl::OkStatus();
+  if (missing.size() == 1) {
+    return Annotate(OpRegistry::Global().UnknownOp(first->op()),
+                    "node " + Quoted(first->name()));
+  }
+  return NotFound("there are no ops or functions named ", Join(missing));
+}
+
+}  // namespace
+
+absl::StatusOr<PreparedFunction> PreparedFunction::Create(
+    const GraphFunction& function, Executor& executor) {
+  const bool has_calls = std::ranges::any_of(
+      function.graph().nodes(),
+      [](const auto& node) { return node->called_function() != nullptr; });
+  FunctionBody body;
+  if (has_calls) {
+    UNIFIED_ASSIGN_OR_RETURN(
+        body, InlineCalls(function.body(), /*even_if_open=*/true));
+  }
+  body = Prune(has_calls ? body : function.body());
+  UNIFIED_RETURN_IF_ERROR(CheckOpsExist(body));
+
+  PreparedFunction prepared(ShareCommonSubexpressions(body));
+  prepared.FoldConstants(executor);
+  prepared.FindLastReads();
+  return prepared;
+}
+
+PreparedFunction::PreparedFunction(FunctionBody body)
+    : body_(std::move(body)), is_given_(body_.graph.size()) {
+  int count = 0;
+  first_value_.reserve(body_.graph.size());
+  for (const auto& node : body_.graph.nodes()) {
+    first_value_.push_back(count);
+    count += node->num_outputs();
+  }
+  values_.resize(count);
+  for (const Node* parameter : body_.parameters)
+    is_given_[parameter->id()] = true;
+}
+
+void PreparedFunction::FoldConstants(Executor& executor) {
+  // A larger result, such as a Fill, is better made on each call than kept.
+  constexpr size_t kMostAddedBytes = size_t{64} << 10;
+  std::vector<int> reads_left(values_.size());
+  for (const auto& result : body_.results) ++reads_left[IdOf(result.port)];
+  for (const auto& node : body_.graph.nodes()) {
+    for (const Port& input : node->inputs()) ++reads_left[IdOf(input)];
+  }
+
+  std::vector<const Array*> inputs;
+  for (const auto& node : body_.graph.nodes()) {
+    inputs.clear();
+    size_t input_bytes = 0;
+    for (const Port& port : node->inputs()) {
+      const Array& input = values_[IdOf(port)].constant;
+      if (!input.has_value()) break;
+      inputs.push_back(&input);
+      input_bytes += input.byte_size();
+    }
+    if (is_given(*node) || inputs.size() != node->inputs().size()) continue;
+    std::optional<ArrayList> outputs =
+        TryFold(*node, inputs, input_bytes + kMostAddedBytes, executor);
+    if (!outputs) continue;
+
+    is_given_[node->id()] = true;
+    for (int i = 0; i < node->num_outputs(); ++i)
+      values_[IdOf(*node, i)].constant = std::move((*outputs)[i]);
+    for (const Port& port : node->inputs()) {
+      if (--reads_left[IdOf(port)] == 0) values_[IdOf(port)].constant = Array();
+    }
+  }
+}
+
+void PreparedFunction::FindLastReads() {
+  for (const auto& node : body_.graph.nodes()) {
+    if (is_given(*node)) continue;
+    for (const Port& input : node->inputs())
+      values_[IdOf(input)].last_read = node->id();
+    if (node->record() == nullptr) continue;
+    for (const int input : FlatValueInputs(*node->record(), node->attrs())) {
+      values_[IdOf(node->inputs()[input])].last_read_for_planning = node->id();
+    }
+  }
+  for (const auto& result : body_.results)
+    values_[IdOf(result.port)].last_read = body_.graph.size();
+}
+
+std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
+                                 size_t max_bytes, Executor& executor) {
+  if (node.record() == nullptr || node.is_stateful()) return std::nullopt;
+  if (node.op() == "Const")
+    return ArrayList{*node.attrs().FindAs<Array>("value")};
+
+  std::vector<TensorInfo> infos;
+  infos.reserve(inputs.size());
+  std::vector<const TensorInfo*> info_pointers;
+  for (const Array* input : inputs)
+    info_pointers.push_back(
+        &infos.emplace_back(TensorInfo::OfConstant(*input)));
+  TensorInfos output_infos;
+  if (!InferOutputs(*node.record(), node.attrs(), info_pointers, output_infos)
+           .ok())
+    return std::nullopt;
+  for (const TensorInfo& output : output_infos) {
+    if (!output.shape.is_full()) return std::nullopt;
+    const size_t bytes =
+        output.shape.num_elements() * ElementSize(output.dtype);
+    if (bytes > max_bytes) return std::nullopt;
+    max_bytes -= bytes;
+  }
+
+  ArrayList outputs;
+  if (!executor.RunOp(*node.record(), node.attrs(), {}, inputs, outputs).ok())
+    return std::nullopt;
+  return outputs;
+}
+
+}  // namespace unified

@@ -1,0 +1,66 @@
+// The work on a function that does not depend on its arguments' shapes, done
+// once for all its plans: the passes, constant folding, and liveness.
+
+#ifndef UNIFIED_API_SRC_EXEC_PREPARED_FUNCTION_H_
+#define UNIFIED_API_SRC_EXEC_PREPARED_FUNCTION_H_
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "exec/plan.h"
+#include "graph/graph_function.h"
+
+namespace unified {
+
+class Executor;
+
+class PreparedFunction {
+ public:
+  // What is known of one output of a node. Positions are the ids of nodes; the
+  // results are read at the position after the last node.
+  struct Value {
+    // Has a value if the node was folded and something unfolded reads it.
+    Array constant = {};
+    int last_read = -1;
+    // The last node that needs its value, not only its shape, to be lowered.
+    int last_read_for_planning = -1;
+  };
+
+  // Fails if the function needs ops that do not exist, and lists them all.
+  static absl::StatusOr<PreparedFunction> Create(const GraphFunction& function,
+                                                 Executor& executor);
+
+  const FunctionBody& body() const { return body_; }
+  // Whether plans leave the node out: it is a parameter, or has been folded.
+  bool is_given(const Node& node) const { return is_given_[node.id()]; }
+
+  // Numbers the outputs of all nodes.
+  int IdOf(const Node& node, int output) const {
+    return first_value_[node.id()] + output;
+  }
+  int IdOf(const Port& port) const { return IdOf(*port.node, port.index); }
+  const Value& value(int id) const { return values_[id]; }
+
+ private:
+  explicit PreparedFunction(FunctionBody body);
+
+  void FoldConstants(Executor& executor);
+  void FindLastReads();
+
+  FunctionBody body_;
+  std::vector<int> first_value_;
+  std::vector<Value> values_;
+  std::vector<bool> is_given_;
+};
+
+// Computes `node` from constant inputs with the executor's own kernels. Gives
+// nothing if the node has effects, fails, or its outputs would take more than
+// `max_bytes`: it is then left to run in its turn.
+std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
+                                 size_t max_bytes, Executor& executor);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_EXEC_PREPARED_FUNCTION_H_

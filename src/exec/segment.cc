@@ -1,0 +1,179 @@
+#include "exec/segment.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/describe.h"
+#include "core/status.h"
+#include "exec/executor.h"
+#include "exec/lower_op.h"
+
+namespace unified {
+namespace {
+
+class SegmentPlanner {
+ public:
+  SegmentPlanner(const PreparedFunction& function, Executor& executor)
+      : function_(function), executor_(executor) {}
+
+  absl::StatusOr<Segment> Plan(const Boundary& start, ArrayRefs inputs,
+                               PackedConstants& packed) && {
+    UNIFIED_RETURN_IF_ERROR(BindInputs(start, inputs));
+    const Graph& graph = function_.body().graph;
+    int position = start.position;
+    for (; position < graph.size() && !has_unsized_value_ && failure_.ok();
+         ++position) {
+      const Node& node = *graph.node(position);
+      if (!function_.is_given(node) && !AddNode(node)) break;
+    }
+
+    Boundary end{position};
+    const bool is_last = position == graph.size();
+    std::vector<View> outputs;
+    if (failure_.ok() && is_last) {
+      for (const auto& result : function_.body().results)
+        outputs.push_back(ViewOf(result.port));
+    } else if (failure_.ok()) {
+      end.values = LiveValuesAt(position);
+      for (const int id : end.values) outputs.push_back(views_.at(id));
+    }
+    UNIFIED_ASSIGN_OR_RETURN(
+        unified::Plan plan,
+        unified::Plan::Compile(std::move(program_), std::move(outputs),
+                               executor_.device(), &packed));
+    return Segment{std::move(plan), std::move(end), is_last,
+                   std::move(failure_)};
+  }
+
+ private:
+  // Enough for arithmetic on shapes, which each plan does anew.
+  static constexpr size_t kMostFoldedBytes = 4096;
+
+  absl::Status BindInputs(const Boundary& start, ArrayRefs inputs) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      View view =
+          program_.AddInput(inputs[i]->dtype(), inputs[i]->shape().dims());
+      if (ReadsValueAt(function_, start, i)) {
+        // The plan keeps the value, and its owner may refill it.
+        UNIFIED_ASSIGN_OR_RETURN(Array value, inputs[i]->Clone());
+        view = program_.AddConstant(std::move(value));
+      }
+      views_.emplace(start.values[i], std::move(view));
+    }
+    return absl::OkStatus();
+  }
+
+  View ViewOf(const Port& port) {
+    const int id = function_.IdOf(port);
+    const auto [entry, is_new] = views_.try_emplace(id);
+    if (is_new)
+      entry->second = program_.AddConstant(function_.value(id).constant);
+    return entry->second;
+  }
+
+  // Returns false if the node has to wait for the next segment.
+  bool AddNode(const Node& node) {
+    if (node.record() == nullptr) {
+      failure_ = node.extras().opaque_reason;
+      return true;
+    }
+    absl::InlinedVector<OpInput, 3> inputs;
+    for (const Port& port : node.inputs()) inputs.push_back({ViewOf(port)});
+    // Copies, since lowering adds storages and so moves the originals.
+    ArrayList constants(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (const Array* constant = program_.ConstantOf(inputs[i].view))
+        constants[i] = *constant;
+    }
+    for (const int input : FlatValueInputs(*node.record(), node.attrs())) {
+      if (!constants[input].has_value()) return false;
+      inputs[input].value = &constants[input];
+    }
+    if (!Fold(node, constants)) Lower(node, inputs);
+    for (const Port& port : node.inputs()) {
+      const int id = function_.IdOf(port);
+      if (function_.value(id).last_read == node.id()) views_.erase(id);
+    }
+    return true;
+  }
+
+  bool Fold(const Node& node, const ArrayList& constants) {
+    if (!std::ranges::all_of(constants, &Array::has_value)) return false;
+    std::vector<const Array*> inputs;
+    for (const Array& constant : constants) inputs.push_back(&constant);
+    std::optional<ArrayList> outputs =
+        TryFold(node, inputs, kMostFoldedBytes, executor_);
+    if (!outputs) return false;
+    for (int i = 0; i < node.num_outputs(); ++i)
+      Define(node, i, program_.AddConstant(std::move((*outputs)[i])));
+    return true;
+  }
+
+  void Lower(const Node& node, absl::Span<const OpInput> inputs) {
+    absl::StatusOr<std::vector<View>> outputs =
+        LowerOp(*node.record(), node.attrs(), inputs, node.id(), program_);
+    if (!outputs.ok()) {
+      failure_ =
+          Annotate(outputs.status(), DescribeWithActualShapes(node, inputs));
+      return;
+    }
+    for (int i = 0; i < node.num_outputs(); ++i) {
+      has_unsized_value_ |=
+          program_.storages[(*outputs)[i].storage].num_elements == kAny;
+      Define(node, i, std::move((*outputs)[i]));
+    }
+  }
+
+  static std::string DescribeWithActualShapes(
+      const Node& node, absl::Span<const OpInput> inputs) {
+    std::vector<TensorInfo> infos;
+    infos.reserve(inputs.size());
+    std::vector<const TensorInfo*> pointers;
+    for (const OpInput& input : inputs) {
+      pointers.push_back(&infos.emplace_back(
+          TensorInfo{input.view.dtype, Shape(input.view.dims)}));
+    }
+    return DescribeOp(node.op(), pointers, node.name(), node.spec().location);
+  }
+
+  void Define(const Node& node, int output, View view) {
+    const int id = function_.IdOf(node, output);
+    if (function_.value(id).last_read > node.id())
+      views_.emplace(id, std::move(view));
+  }
+
+  // Sorted, so that every way of reaching `position` passes them in one order.
+  std::vector<int> LiveValuesAt(int position) const {
+    std::vector<int> live;
+    for (const auto& [id, view] : views_) {
+      const PreparedFunction::Value& value = function_.value(id);
+      if (value.last_read >= position && !value.constant.has_value())
+        live.push_back(id);
+    }
+    std::ranges::sort(live);
+    return live;
+  }
+
+  const PreparedFunction& function_;
+  Executor& executor_;
+  Program program_;
+  // The values that are still to be read.
+  absl::flat_hash_map<int, View> views_;
+  bool has_unsized_value_ = false;
+  absl::Status failure_;
+};
+
+}  // namespace
+
+absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
+                                    const Boundary& start, ArrayRefs inputs,
+                                    Executor& executor,
+                                    PackedConstants& packed) {
+  return SegmentPlanner(function, executor).Plan(start, inputs, packed);
+}
+
+}  // namespace unified

@@ -1,0 +1,55 @@
+// A stretch of a function that can be planned in one go.
+//
+// A segment ends where a shape depends on a value that has yet to be computed:
+// before an op that reads such a value to be lowered, or after one that sizes
+// its own outputs. The next one is planned when those values are there.
+
+#ifndef UNIFIED_API_SRC_EXEC_SEGMENT_H_
+#define UNIFIED_API_SRC_EXEC_SEGMENT_H_
+
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "exec/packed_constants.h"
+#include "exec/plan.h"
+#include "exec/prepared_function.h"
+
+namespace unified {
+
+// A place between two nodes of a prepared function.
+struct Boundary {
+  // The id of the next node.
+  int position = 0;
+  // The ids of the values that cross it, in the order that they are passed in.
+  std::vector<int> values = {};
+};
+
+struct Segment {
+  // Takes the values at the start. Gives those at `end`, or the function's
+  // results if this is the last segment.
+  Plan plan;
+  Boundary end;
+  bool is_last = false;
+  // An error found while planning, to be returned once the plan has run.
+  absl::Status failure = {};
+};
+
+// Whether a segment from `start` depends on the elements of its input `index`.
+inline bool ReadsValueAt(const PreparedFunction& function,
+                         const Boundary& start, size_t index) {
+  return function.value(start.values[index]).last_read_for_planning >=
+         start.position;
+}
+
+// Plans from `start` for inputs with the dtypes and shapes of `inputs`, and
+// with their elements where ReadsValueAt says so.
+absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
+                                    const Boundary& start, ArrayRefs inputs,
+                                    Executor& executor,
+                                    PackedConstants& packed);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_EXEC_SEGMENT_H_
