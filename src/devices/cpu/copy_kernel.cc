@@ -19,8 +19,6 @@ namespace {
 
 using CopyAxes = absl::InlinedVector<CopyAxis, 4>;
 
-// A tile's source and destination fit in the first-level cache together.
-constexpr int64_t kTileBytes = int64_t{16} << 10;
 // Tiles that are read across their rows are this many elements wide.
 constexpr int64_t kCrossingColumns = 64;
 // Plain runs of memory need no cache, and the C library is faster on long ones.
@@ -124,7 +122,8 @@ class CopyKernel final : public Kernel {
   void CutIntoTiles(int64_t element_size, bool crossing) {
     const auto& [rows, columns] = whole_;
     const int64_t area =
-        (IsRun(columns, element_size) ? kRunBytes : kTileBytes) / element_size;
+        (IsRun(columns, element_size) ? kRunBytes : kCopyTileBytes) /
+        element_size;
     const int64_t widest =
         crossing ? std::max(kCrossingColumns, area / rows.size) : area;
     tile_columns_ = std::min(columns.size, widest);

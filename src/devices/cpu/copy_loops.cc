@@ -168,12 +168,37 @@ void CopyRows(const std::byte* from, std::byte* to, const CopyTile& tile) {
   }
 }
 
+// Columns whose distance is a multiple of this compete for a few sets of the
+// cache, and evict each other before their lines have been used up.
+constexpr int64_t kConflictingStride = 1024;
+
+// Avoids that by first gathering the columns side by side.
+template <typename T>
+void TransposeGathered(const std::byte* from, std::byte* to,
+                       const CopyTile& tile) {
+  constexpr int64_t kSize = sizeof(T);
+  const auto [rows, columns] = tile;
+  const int64_t column_bytes = rows.size * kSize;
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  alignas(64) std::byte gathered[kCopyTileBytes];
+  CopyRows(from, gathered,
+           {.rows = {columns.size, columns.from_stride, column_bytes},
+            .columns = {rows.size, kSize, kSize}});
+  Transpose<T>(gathered, to,
+               {.rows = rows, .columns = {columns.size, column_bytes, kSize}});
+}
+
 template <typename T>
 CopyLoop ChooseFor(const CopyTile& tile) {
   constexpr int64_t kSize = sizeof(T);
   if (tile.columns.to_stride == kSize) {
     if (tile.columns.from_stride == 0) return FillRows<T>;
-    if (tile.rows.from_stride == kSize) return Transpose<T>;
+    if (tile.rows.from_stride == kSize) {
+      const bool conflicts = tile.columns.size > 8 &&
+                             tile.rows.size * kSize >= 64 &&
+                             tile.columns.from_stride % kConflictingStride == 0;
+      return conflicts ? TransposeGathered<T> : Transpose<T>;
+    }
   }
   return CopyStrided<kSize>;
 }

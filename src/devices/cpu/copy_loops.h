@@ -26,6 +26,9 @@ using CopyLoop = void (*)(const std::byte* from, std::byte* to,
                           const CopyTile& tile);
 
 inline constexpr int64_t kMaxCopiedElementSize = 16;
+// The most that a tile holds, unless its rows are contiguous on both sides. Its
+// source and destination then fit in the first-level cache together.
+inline constexpr int64_t kCopyTileBytes = int64_t{16} << 10;
 
 // The fastest loop for tiles with the strides of `tile`. `element_size` is a
 // power of two up to kMaxCopiedElementSize; no alignment is needed.

@@ -41,6 +41,14 @@ ReduceLoops VectorReduceLoops(ReduceOp op, DType dtype, SimdTarget target);
 // For bool, integers and complex products; null for anything else.
 ReduceLoops PlainReduceLoops(ReduceOp op, DType dtype);
 
+constexpr bool FindsPosition(ReduceOp op) {
+  return op == ReduceOp::kArgMax || op == ReduceOp::kArgMin;
+}
+
+constexpr bool SeeksGreatest(ReduceOp op) {
+  return op == ReduceOp::kMax || op == ReduceOp::kArgMax;
+}
+
 // What a reduction starts from.
 template <ReduceOp kOp, typename T>
 constexpr T ReduceIdentity() {
@@ -51,13 +59,8 @@ constexpr T ReduceIdentity() {
                        (kOp == ReduceOp::kMax || kOp == ReduceOp::kMin)) {
     return kOp == ReduceOp::kMax ? -Limits::infinity() : Limits::infinity();
   } else {
-    const bool rises = kOp == ReduceOp::kMax || kOp == ReduceOp::kArgMax;
-    return rises ? Limits::lowest() : Limits::max();
+    return SeeksGreatest(kOp) ? Limits::lowest() : Limits::max();
   }
-}
-
-constexpr bool FindsPosition(ReduceOp op) {
-  return op == ReduceOp::kArgMax || op == ReduceOp::kArgMin;
 }
 
 }  // namespace unified

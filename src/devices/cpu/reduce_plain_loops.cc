@@ -21,7 +21,7 @@ constexpr int64_t kLanes = 32 / sizeof(T);
 
 template <ReduceOp kOp, typename T>
 T Apply(T a, T b) {
-  if constexpr (kOp == kMax || kOp == kArgMax) {
+  if constexpr (SeeksGreatest(kOp)) {
     return std::max(a, b);
   } else if constexpr (kOp == kMin || kOp == kArgMin) {
     return std::min(a, b);

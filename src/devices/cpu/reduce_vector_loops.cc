@@ -33,11 +33,22 @@ constexpr int64_t Narrower(int64_t lanes) {
 
 template <ReduceOp kOp, class V>
 HWY_INLINE auto Beats(V challenger, V holder) {
-  return kOp == kMax || kOp == kArgMax ? hn::Gt(challenger, holder)
-                                       : hn::Lt(challenger, holder);
+  return SeeksGreatest(kOp) ? hn::Gt(challenger, holder)
+                            : hn::Lt(challenger, holder);
 }
 
-// Highway's Max and Min leave NaN to the processor, so they cannot serve.
+// The holder stays on a tie, and if either is NaN. That is just what x86's
+// instructions do; on other processors Highway's Max and Min differ.
+template <ReduceOp kOp, class V>
+HWY_INLINE V Winner(V challenger, V holder) {
+  if constexpr (HWY_ARCH_X86 != 0) {
+    return SeeksGreatest(kOp) ? hn::Max(challenger, holder)
+                              : hn::Min(challenger, holder);
+  } else {
+    return hn::IfThenElse(Beats<kOp>(challenger, holder), challenger, holder);
+  }
+}
+
 template <ReduceOp kOp, class V>
 HWY_INLINE V Apply(V a, V b) {
   if constexpr (kOp == kSum) {
@@ -45,9 +56,9 @@ HWY_INLINE V Apply(V a, V b) {
   } else if constexpr (kOp == kProd) {
     return hn::Mul(a, b);
   } else if constexpr (FindsPosition(kOp)) {
-    return hn::IfThenElse(Beats<kOp>(b, a), b, a);
+    return Winner<kOp>(b, a);
   } else {
-    return hn::IfThenElse(hn::Or(Beats<kOp>(b, a), hn::IsNaN(b)), b, a);
+    return hn::IfThenElse(hn::IsNaN(b), b, Winner<kOp>(b, a));
   }
 }
 

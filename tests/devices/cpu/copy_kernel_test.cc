@@ -102,6 +102,14 @@ TEST(CopyKernel, TransposesAroundTheSizesOfVectorsAndTiles) {
   }
 }
 
+TEST(CopyKernel, TransposesColumnsThatCollideInTheCache) {
+  for (const DType dtype : kEverySize) {
+    CheckGather(
+        TransposeMatrices(SliceAxis(Dense(dtype, {70, 1024}), 1, 1, 259)));
+    CheckGather(TransposeMatrices(Dense(dtype, {9, 2048})));
+  }
+}
+
 TEST(CopyKernel, SharesLargeCopiesAmongThreads) {
   CheckGather(Dense(kInt64, {50'001}));
   CheckGather(Reversed(Dense(kInt64, {50'001}), 0));
