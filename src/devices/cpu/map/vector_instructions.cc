@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -136,21 +137,21 @@ template <typename T>
 InstructionFn FindForSigned(MapOp op) {
   switch (op) {
     case MapOp::kNeg:
-      return VectorLoop<Neg<T>>;
+      return kUnrolledLoop<Neg<T>>;
     case MapOp::kAbs:
-      return VectorLoop<Abs<T>>;
+      return kUnrolledLoop<Abs<T>>;
     case MapOp::kSquare:
-      return VectorLoop<Square<T>>;
+      return kUnrolledLoop<Square<T>>;
     case MapOp::kAdd:
-      return VectorLoop<Plus<T>>;
+      return kUnrolledLoop<Plus<T>>;
     case MapOp::kSub:
-      return VectorLoop<Minus<T>>;
+      return kUnrolledLoop<Minus<T>>;
     case MapOp::kMul:
-      return VectorLoop<Times<T>>;
+      return kUnrolledLoop<Times<T>>;
     case MapOp::kMaximum:
-      return VectorLoop<Maximum<T>>;
+      return kUnrolledLoop<Maximum<T>>;
     case MapOp::kMinimum:
-      return VectorLoop<Minimum<T>>;
+      return kUnrolledLoop<Minimum<T>>;
     case MapOp::kEqual:
       return VectorLoop<Equal<T>>;
     case MapOp::kNotEqual:
@@ -200,6 +201,8 @@ InstructionFn FindForFloat(MapOp op) {
       return VectorLoop<Sigmoid>;
     case MapOp::kErf:
       return VectorLoop<Erf>;
+    case MapOp::kPow:
+      return VectorLoop<Pow>;
     default:
       return FindForFloating<float>(op);
   }

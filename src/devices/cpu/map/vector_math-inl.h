@@ -24,8 +24,8 @@ HWY_BEFORE_NAMESPACE();
 namespace unified::HWY_NAMESPACE {
 
 // The coefficients run from the constant term upwards.
-template <typename... Higher>
-HWY_INLINE Floats Polynomial(Floats x, float constant, Higher... higher) {
+template <typename V, typename T, typename... Higher>
+HWY_INLINE V Polynomial(V x, T constant, Higher... higher) {
   if constexpr (sizeof...(higher) == 0) {
     return Splat(constant);
   } else {
@@ -34,11 +34,36 @@ HWY_INLINE Floats Polynomial(Floats x, float constant, Higher... higher) {
 }
 
 // These two keep NaN.
-HWY_INLINE Floats AtMost(Floats x, float limit) {
+template <typename T>
+HWY_INLINE Vec<T> AtMost(Vec<T> x, T limit) {
   return hn::IfThenElse(Splat(limit) < x, Splat(limit), x);
 }
-HWY_INLINE Floats AtLeast(Floats x, float limit) {
+template <typename T>
+HWY_INLINE Vec<T> AtLeast(Vec<T> x, T limit) {
   return hn::IfThenElse(x < Splat(limit), Splat(limit), x);
+}
+
+template <typename V>
+HWY_INLINE std::array<float, kLanesOf<V>> LanesOf(V v) {
+  std::array<float, kLanesOf<V>> lanes;
+  StoreAt(v, lanes.data(), 0);
+  return lanes;
+}
+
+template <auto kFunction, size_t kLanes, typename... More>
+HWY_NOINLINE void UpdateLanes(std::array<float, kLanes>& lanes,
+                              const More&... more) {
+  for (size_t i = 0; i < kLanes; ++i)
+    lanes[i] = kFunction(lanes[i], more[i]...);
+}
+
+// Applies a function of floats to each lane, when some need the C library. The
+// others must keep their results, since none may depend on its neighbours.
+template <auto kFunction, typename V, typename... More>
+HWY_INLINE V ByLane(V first, More... more) {
+  auto lanes = LanesOf(first);
+  UpdateLanes<kFunction>(lanes, LanesOf(more)...);
+  return LoadAt<V>(lanes.data(), 0);
 }
 
 // Adding this rounds to a whole number, which the sum then has in its low bits.
@@ -136,13 +161,10 @@ HWY_INLINE Floats Log(Floats x) {
 // Up to here, multiples of the first three parts of pi / 2 below are exact.
 constexpr float kMaxReducedAngle = 12000;
 
-// Replaces the lanes of `y` whose angle is too large, and no others.
 template <bool kCosine>
-HWY_NOINLINE void RedoLargeAngles(const float* angles, float* y) {
-  for (size_t i = 0; i < hn::Lanes(Tag<float>()); ++i) {
-    if (angles[i] > kMaxReducedAngle)
-      y[i] = kCosine ? std::cos(angles[i]) : std::sin(angles[i]);
-  }
+float SinOrCosOfLane(float angle, float reduced_result) {
+  if (angle <= kMaxReducedAngle) return reduced_result;
+  return kCosine ? std::cos(angle) : std::sin(angle);
 }
 
 // For angles that are not negative.
@@ -164,21 +186,35 @@ HWY_INLINE Floats SinOrCos(Floats angle) {
                  2.76273727e-06F, -2.55112056e-08F);
   const Floats sine = AtLeast(AtMost(hn::MulAdd(r, s * tail, r), 1.0F), -1.0F);
   const Floats y = sine ^ As<float>(hn::ShiftLeft<31>(As<int32_t>(rounded)));
-  if (HWY_LIKELY(hn::AllFalse(Tag<float>(), Splat(kMaxReducedAngle) < angle)))
-    return y;
-
-  HWY_ALIGN std::array<float, hn::MaxLanes(Tag<float>())> angles;
-  HWY_ALIGN std::array<float, hn::MaxLanes(Tag<float>())> results;
-  hn::Store(angle, Tag<float>(), angles.data());
-  hn::Store(y, Tag<float>(), results.data());
-  RedoLargeAngles<kCosine>(angles.data(), results.data());
-  return hn::Load(Tag<float>(), results.data());
+  const bool is_done =
+      hn::AllFalse(Tag<float>(), Splat(kMaxReducedAngle) < angle);
+  return is_done ? y : ByLane<SinOrCosOfLane<kCosine>>(angle, y);
 }
 
 HWY_INLINE Floats Sin(Floats x) {
   return SinOrCos<false>(hn::Abs(x)) ^ (x & hn::SignBit(Tag<float>()));
 }
 HWY_INLINE Floats Cos(Floats x) { return SinOrCos<true>(hn::Abs(x)); }
+
+inline float PowOfLane(float x, float y, float product) {
+  return y == 1 || y == 2 || y == 3 ? product : std::pow(x, y);
+}
+
+// Models mostly square and cube, which in doubles is as good as exact.
+HWY_INLINE Vec<float, double> Pow(Vec<float, double> x, Vec<float, double> y) {
+  const Vec<double> one = Splat(1.0);
+  const Vec<double> base = hn::PromoteTo(Tag<double>(), x);
+  const Vec<double> exponent = hn::PromoteTo(Tag<double>(), y);
+  const auto is_first = exponent == one;
+  const auto is_cube = exponent == Splat(3.0);
+  const auto product = hn::DemoteTo(Tag<float, double>(),
+                                    base * hn::IfThenElse(is_first, one, base) *
+                                        hn::IfThenElse(is_cube, base, one));
+  const auto is_done =
+      hn::Or(hn::Or(is_first, is_cube), exponent == Splat(2.0));
+  return hn::AllTrue(Tag<double>(), is_done) ? product
+                                             : ByLane<PowOfLane>(x, y, product);
+}
 
 }  // namespace unified::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
