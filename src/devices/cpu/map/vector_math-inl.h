@@ -134,7 +134,7 @@ HWY_INLINE Floats Erf(Floats x) {
   const Floats log_erfc =
       Polynomial(a - one, -1.84960556F, -2.63896036F, -0.843212962F,
                  -0.0410626866F, 0.00906340592F, -0.00116299419F);
-  return hn::CopySignToAbs(hn::IfThenElse(a < one, hn::MulAdd(a, series, a),
+  return hn::CopySignToAbs(hn::IfThenElse(a < one, a * (one + series),
                                           one - ExpOfModerate(log_erfc)),
                            x);
 }
