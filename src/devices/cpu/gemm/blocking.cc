@@ -10,17 +10,31 @@ namespace {
 
 constexpr int64_t kCacheLine = 64;
 
-// A block of b has rows of this many bytes. All rows of a pass over it, so it
-// must stay in the second-level cache, which has 512 KiB or more.
-constexpr int64_t kBlockRowBytes = 1024;
-
-// Packing b does not pay for so few rows of a, or for a b whose rows all lie in
-// so few bytes that they cannot evict each other from the first-level cache.
-constexpr int64_t kFewRows = kTileRows;
+// Rows that lie within so few bytes cannot evict each other from the
+// first-level cache, and need no packing.
 constexpr int64_t kCompactBytes = 32 << 10;
+
+// Memory streams fastest through a few long rows at a time. So a large, wide b
+// that few rows of a will use is swept in pieces of that shape.
+constexpr int64_t kSweepMostRowsOfA = 16;
+constexpr int64_t kSweepLeastBytes = 1 << 20;
+constexpr int64_t kSweepLeastRowBytes = 2 << 10;
+constexpr int64_t kSweepDepth = 16;
+constexpr int64_t kSweepRowBytes = 16 << 10;
+
+// Contiguous columns are read in groups this wide, each from top to bottom.
+constexpr int64_t kColumnGroupBytes = 64;
 
 // A transposed a is packed this many rows at a time.
 constexpr int64_t kStripRows = 48;
+
+// All rows of a pass over a block of b, so it gets half the second-level cache.
+// That has 512 KiB or more, and twice as much where vectors fill a cache line.
+int64_t BlockColumns(const Routines& routines) {
+  const bool wide = routines.lanes * routines.element_size >= kCacheLine;
+  const int64_t block_bytes = (wide ? 512 : 256) << 10;
+  return block_bytes / kDepthBlock / routines.element_size;
+}
 
 int64_t PadTo(int64_t value, int64_t power_of_two) {
   return (value + power_of_two - 1) & -power_of_two;
@@ -66,34 +80,62 @@ void PackWhole(const Routines& routines, Matrix b, int64_t k, int64_t n,
   }
 }
 
+Blocking::Access Blocking::ChooseAccess(const Routines& routines,
+                                        const Product& product) {
+  const Matrix& b = product.b;
+  if (b.column_stride == routines.element_size) {
+    const int64_t row_size = product.n * routines.element_size;
+    if (product.m <= kSweepMostRowsOfA && row_size >= kSweepLeastRowBytes &&
+        product.k > kSweepLeastBytes / row_size) {
+      return Access::kRowsInSweeps;
+    }
+    if (product.m <= kTileRows ||
+        (product.n % routines.lanes == 0 &&
+         IsCompact(std::min(product.k, kDepthBlock), b.row_stride))) {
+      return Access::kRowsInPlace;
+    }
+  } else if (b.row_stride == routines.element_size && product.m <= kTileRows &&
+             routines.multiply_by_columns != nullptr) {
+    return Access::kColumnsInPlace;
+  }
+  return Access::kPackedPerBlock;
+}
+
 Blocking::Blocking(const Routines& routines, const Product& product,
                    const std::byte* packed_b)
-    : routines_(routines), packed_b_(packed_b) {
+    : routines_(routines),
+      packed_b_(packed_b),
+      access_(packed_b != nullptr ? Access::kPrepacked
+                                  : ChooseAccess(routines, product)),
+      block_columns_(BlockColumns(routines)) {
+  const int64_t size = routines.element_size;
   const int64_t depth = std::min(product.k, kDepthBlock);
-  const auto scratch_for = [&](int64_t columns) {
-    return PadTo(PackedSize(routines, depth, columns), kCacheLine);
-  };
-  const bool few_rows = product.m <= kFewRows;
-  const int64_t ragged_columns = product.n % routines.lanes;
-  // Few rows use each element of b once, so blocks of columns gain nothing.
-  block_columns_ =
-      few_rows ? product.n : kBlockRowBytes / routines.element_size;
-  if (packed_b != nullptr) {
-    source_ = Source::kPrepacked;
-  } else if (product.b.column_stride == routines.element_size &&
-             (few_rows || (ragged_columns == 0 &&
-                           IsCompact(depth, product.b.row_stride)))) {
-    source_ = Source::kInPlace;
-    b_scratch_size_ = scratch_for(ragged_columns);
-  } else {
-    source_ = Source::kPackedPerBlock;
-    if (few_rows) block_columns_ = std::max<int64_t>(routines.panel_width, 32);
-    b_scratch_size_ = scratch_for(std::min(product.n, block_columns_));
+  const int64_t ragged_size =
+      PackedSize(routines, depth, product.n % routines.lanes);
+  switch (access_) {
+    case Access::kPrepacked:
+    case Access::kRowsInPlace:
+      // One tile of rows uses each element of b once, and needs no blocks.
+      if (product.m <= kTileRows) block_columns_ = product.n;
+      if (access_ == Access::kRowsInPlace) b_scratch_size_ = ragged_size;
+      break;
+    case Access::kRowsInSweeps:
+      block_columns_ = kSweepRowBytes / size;
+      b_scratch_size_ = std::max(
+          ragged_size, product.m * std::min(product.n, block_columns_) * size);
+      break;
+    case Access::kColumnsInPlace:
+      block_columns_ = kColumnGroupBytes / size;
+      [[fallthrough]];
+    case Access::kPackedPerBlock:
+      b_scratch_size_ =
+          PackedSize(routines, depth, std::min(product.n, block_columns_));
+      break;
   }
-  if (product.m > 1 && product.a.row_stride == routines.element_size &&
+  b_scratch_size_ = PadTo(b_scratch_size_, kCacheLine);
+  if (product.m > 1 && product.a.row_stride == size &&
       !IsCompact(depth, product.a.column_stride)) {
-    a_scratch_size_ =
-        PadTo(depth * kStripRows * routines.element_size, kCacheLine);
+    a_scratch_size_ = PadTo(depth * kStripRows * size, kCacheLine);
   }
 }
 
@@ -121,34 +163,58 @@ void Blocking::FinishColumns(const Product& product, const Region& region,
         .c = product.c + (((region.row * product.n) + region.column) * size),
         .c_row_stride = product.n * size,
         .accumulate = first > 0};
-    if (source_ == Source::kPrepacked) {
+    if (access_ == Access::kPrepacked) {
       const int64_t offset = PackedSize(routines_, first, product.n) +
                              (region.column * block.depth * size);
       block.b =
           PackedPanels(routines_, packed_b_ + offset, block.depth, product.n);
-      MultiplyByPanels(block, scratch);
     } else {
-      MultiplyByMatrix(block, product.b.From(first, region.column), scratch);
+      const Matrix b = product.b.From(first, region.column);
+      const int64_t done = MultiplyInPlace(block, b, scratch);
+      if (done == block.columns) continue;
+      block.columns -= done;
+      block.c += done * size;
+      block.b = Pack(routines_, b.From(0, done), block.depth, block.columns,
+                     scratch + a_scratch_size_);
     }
+    MultiplyByPanels(block, scratch);
   }
 }
 
-void Blocking::MultiplyByMatrix(BlockProduct& block, Matrix b,
-                                std::byte* scratch) const {
-  if (source_ == Source::kInPlace) {
-    // Columns that do not fill a vector cannot be read in place.
-    const int64_t ragged_columns = block.columns & (routines_.lanes - 1);
-    block.columns -= ragged_columns;
-    block.b = {b.data, b.row_stride, routines_.panel_width * b.column_stride};
-    if (block.columns > 0) MultiplyByPanels(block, scratch);
-    if (ragged_columns == 0) return;
-    b = b.From(0, block.columns);
-    block.c += block.columns * routines_.element_size;
-    block.columns = ragged_columns;
+int64_t Blocking::MultiplyInPlace(BlockProduct block, Matrix b,
+                                  std::byte* scratch) const {
+  if (access_ == Access::kColumnsInPlace) {
+    return routines_.multiply_by_columns(block, b);
   }
-  block.b =
-      Pack(routines_, b, block.depth, block.columns, scratch + a_scratch_size_);
-  MultiplyByPanels(block, scratch);
+  if (access_ == Access::kPackedPerBlock || block.columns < routines_.lanes) {
+    return 0;
+  }
+  block.columns &= -routines_.lanes;
+  block.b = {b.data, b.row_stride, routines_.panel_width * b.column_stride};
+  if (access_ == Access::kRowsInSweeps) {
+    Sweep(block, scratch);
+  } else {
+    MultiplyByPanels(block, scratch);
+  }
+  return block.columns;
+}
+
+// Between sweeps the sums wait in scratch memory, which keeps their order.
+void Blocking::Sweep(const BlockProduct& block, std::byte* scratch) const {
+  std::byte* sums = scratch + a_scratch_size_;
+  for (int64_t first = 0; first < block.depth; first += kSweepDepth) {
+    BlockProduct sweep = block;
+    sweep.depth = std::min(kSweepDepth, block.depth - first);
+    sweep.a = block.a.From(0, first);
+    sweep.b.data += first * block.b.row_stride;
+    if (first > 0) sweep.partial_sums = sums;
+    if (first + sweep.depth < block.depth) {
+      sweep.c = sums;
+      sweep.c_row_stride = block.columns * routines_.element_size;
+      sweep.accumulate = false;
+    }
+    routines_.multiply(sweep);
+  }
 }
 
 // The micro-kernel reads a in place, unless each step along k would take it to

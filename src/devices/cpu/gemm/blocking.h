@@ -52,18 +52,30 @@ class Blocking {
                 std::byte* scratch) const;
 
  private:
-  // Where the panels of b come from.
-  enum class Source : uint8_t { kPrepacked, kInPlace, kPackedPerBlock };
+  // How the micro-kernel gets at b. Columns that the ways in the middle leave
+  // over at the right edge are packed.
+  enum class Access : uint8_t {
+    kPrepacked,
+    kRowsInPlace,
+    // The same, a few long rows at a time, for a b too large for the caches.
+    kRowsInSweeps,
+    kColumnsInPlace,
+    kPackedPerBlock,
+  };
+
+  static Access ChooseAccess(const Routines& routines, const Product& product);
 
   void FinishColumns(const Product& product, const Region& region,
                      std::byte* scratch) const;
-  void MultiplyByMatrix(BlockProduct& block, Matrix b,
-                        std::byte* scratch) const;
+  // Returns how many columns it did.
+  int64_t MultiplyInPlace(BlockProduct block, Matrix b,
+                          std::byte* scratch) const;
+  void Sweep(const BlockProduct& block, std::byte* scratch) const;
   void MultiplyByPanels(const BlockProduct& block, std::byte* scratch) const;
 
   const Routines& routines_;
   const std::byte* packed_b_;
-  Source source_;
+  Access access_;
   int64_t block_columns_;
   int64_t a_scratch_size_ = 0;
   int64_t b_scratch_size_ = 0;

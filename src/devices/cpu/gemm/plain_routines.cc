@@ -27,8 +27,13 @@ std::complex<T> Times(std::complex<T> a, std::complex<T> b) {
 
 template <typename T>
 std::array<T, kWidth> RowTimesPanel(const BlockProduct& block, int64_t row,
-                                    const std::byte* panel) {
+                                    int64_t column) {
+  const std::byte* panel =
+      block.b.data + (column / kWidth * block.b.panel_stride);
   std::array<T, kWidth> sums = {};
+  if (const auto* partial = reinterpret_cast<const T*>(block.partial_sums)) {
+    std::copy_n(partial + (row * block.columns) + column, kWidth, sums.begin());
+  }
   for (int64_t k = 0; k < block.depth; ++k) {
     const T a = *reinterpret_cast<const T*>(block.a.From(row, k).data);
     const T* b = reinterpret_cast<const T*>(panel + (k * block.b.row_stride));
@@ -43,8 +48,7 @@ void Multiply(const BlockProduct& block) {
   for (int64_t row = 0; row < block.rows; ++row) {
     T* c = reinterpret_cast<T*>(block.c + (row * block.c_row_stride));
     for (int64_t column = 0; column < block.columns; column += kWidth) {
-      const std::array<T, kWidth> sums = RowTimesPanel<T>(
-          block, row, block.b.data + (column / kWidth * block.b.panel_stride));
+      const std::array<T, kWidth> sums = RowTimesPanel<T>(block, row, column);
       const int64_t count = std::min<int64_t>(kWidth, block.columns - column);
       for (int64_t i = 0; i < count; ++i) {
         c[column + i] = block.accumulate ? c[column + i] + sums[i] : sums[i];

@@ -56,6 +56,9 @@ struct BlockProduct {
   std::byte* c;
   int64_t c_row_stride;
   bool accumulate;
+  // If not null, the sums go on from these instead of starting from zero. They
+  // form a dense matrix, and `columns` must be a whole number of vectors.
+  const std::byte* partial_sums = nullptr;
 };
 
 // Copies source[depth, columns] into panels, and pads their rows with zeros.
@@ -78,6 +81,9 @@ struct Routines {
   int64_t panel_width;
   void (*pack)(const BlockCopy&);
   void (*multiply)(const BlockProduct&);
+  // May be null. For at most kTileRows rows, and a `b` with contiguous columns
+  // that stands in for the block's panels. Returns how many columns it did.
+  int64_t (*multiply_by_columns)(const BlockProduct&, Matrix b) = nullptr;
 };
 
 // Null unless `dtype` is float or double.

@@ -69,6 +69,15 @@ class Tile {
     for (Vector<T>& sum : sums_) sum = hn::Zero(hn::ScalableTag<T>());
   }
 
+  HWY_INLINE void Load(const T* sums, int64_t row_length) {
+#pragma GCC unroll 32
+    for (int i = 0; i < kRows * kVectors; ++i) {
+      sums_[i] =
+          hn::LoadU(hn::ScalableTag<T>(), sums + (i / kVectors * row_length) +
+                                              (i % kVectors * kLanes<T>));
+    }
+  }
+
   // Each row of the left factor has its own address, so they may lie anywhere.
   HWY_INLINE void AddProducts(const std::byte* const (&a_rows)[kRows],
                               int64_t a_step, Panels b, int64_t depth) {
@@ -130,6 +139,10 @@ HWY_NOINLINE void MultiplyTile(const BlockProduct& block, int64_t row,
   Panels b = block.b;
   b.data += panel * b.panel_stride;
   Tile<T, kRows, kVectors> tile;
+  if (const T* partial = As<T>(block.partial_sums)) {
+    tile.Load(partial + (row * block.columns) + (panel * kPanelWidth<T>),
+              block.columns);
+  }
   tile.AddProducts(a_rows, block.a.column_stride, b, block.depth);
   tile.Put(c, block.c_row_stride, last_lanes, block.accumulate);
 }
@@ -182,11 +195,16 @@ void Multiply(const BlockProduct& block) {
 // Packs a source whose rows are contiguous. Returns the columns that it did.
 template <typename T>
 int64_t PackRows(const BlockCopy copy) {
+  // The rows are too short and far apart for the processor to fetch ahead.
+  constexpr int64_t kRowsAhead = 6;
   const hn::ScalableTag<T> d;
   const int64_t whole = copy.columns / kLanes<T> * kLanes<T>;
   for (int64_t row = 0; row < copy.depth; ++row) {
     const T* in = As<T>(copy.source.From(row, 0).data);
+    const T* later = As<T>(
+        copy.source.From(std::min(row + kRowsAhead, copy.depth - 1), 0).data);
     for (int64_t column = 0; column < whole; column += kLanes<T>) {
+      __builtin_prefetch(later + column);
       hn::StoreU(hn::LoadU(d, in + column), d,
                  PackedAt<T, kPanelWidth<T>>(copy, row, column));
     }
@@ -214,46 +232,121 @@ HWY_INLINE hn::Vec<D> LoadBlocks(D d, const std::byte* first, int64_t stride) {
   }
 }
 
-// Transposes the squares that corresponding blocks of the vectors form.
-template <typename D, int kSide>
-HWY_INLINE void TransposeBlocks(D d, hn::Vec<D> (&vectors)[kSide]) {
+// A strip is as many contiguous columns as are read at once. More of them could
+// evict each other from the first-level cache.
+template <typename T>
+constexpr int kStripWidth = std::min<int>(kLanes<T>, 32 / sizeof(T));
+template <typename T>
+using StripTag = hn::CappedTag<T, kStripWidth<T>>;
+// Strips are transposed in squares whose sides are 16 bytes long.
+template <typename T>
+constexpr int kSide = 16 / sizeof(T);
+
+// Loads the first rows of a strip.
+template <typename T>
+HWY_INLINE void LoadRows(const std::byte* strip, int64_t column_stride,
+                         hn::Vec<StripTag<T>> (&rows)[kSide<T>]) {
+  const StripTag<T> d;
+#pragma GCC unroll 4
+  for (int i = 0; i < kSide<T>; ++i) {
+    rows[i] =
+        LoadBlocks(d, strip + (i * column_stride), kSide<T> * column_stride);
+  }
 #pragma GCC unroll 2
-  for (int round = 1; round < kSide; round *= 2) {
-    hn::Vec<D> mixed[kSide];
+  for (int round = 1; round < kSide<T>; round *= 2) {
+    hn::Vec<StripTag<T>> mixed[kSide<T>];
 #pragma GCC unroll 2
-    for (int i = 0; i < kSide / 2; ++i) {
-      const hn::Vec<D> other = vectors[i + (kSide / 2)];
-      mixed[2 * i] = hn::InterleaveLower(d, vectors[i], other);
-      mixed[(2 * i) + 1] = hn::InterleaveUpper(d, vectors[i], other);
+    for (int i = 0; i < kSide<T> / 2; ++i) {
+      const auto other = rows[i + (kSide<T> / 2)];
+      mixed[2 * i] = hn::InterleaveLower(d, rows[i], other);
+      mixed[(2 * i) + 1] = hn::InterleaveUpper(d, rows[i], other);
     }
 #pragma GCC unroll 4
-    for (int i = 0; i < kSide; ++i) vectors[i] = mixed[i];
+    for (int i = 0; i < kSide<T>; ++i) rows[i] = mixed[i];
   }
+}
+
+// Adds the products for `depth` values of k, a multiple of kSide, to `sums`.
+template <typename T, int kRows>
+HWY_INLINE void AddStripProducts(Matrix a, const std::byte* strip,
+                                 int64_t column_stride, int64_t depth,
+                                 hn::Vec<StripTag<T>> (&sums)[kRows]) {
+  for (int64_t k = 0; k < depth; k += kSide<T>) {
+    hn::Vec<StripTag<T>> b[kSide<T>];
+    LoadRows<T>(strip + (k * sizeof(T)), column_stride, b);
+#pragma GCC unroll 32
+    for (int i = 0; i < kSide<T> * kRows; ++i) {
+      const int r = i % kRows;
+      const T element = *As<T>(a.From(r, k + (i / kRows)).data);
+      sums[r] =
+          hn::MulAdd(hn::Set(StripTag<T>(), element), b[i / kRows], sums[r]);
+    }
+  }
+}
+
+// Each sum is one chain of dependent operations, so two strips take turns. A
+// turn uses up a cache line of each column before the other can evict it.
+constexpr int kStrips = 2;
+constexpr int64_t kTurnBytes = 64;
+
+template <typename T, int kRows>
+HWY_NOINLINE void MultiplyStrips(const BlockProduct& block, Matrix b,
+                                 std::byte* c) {
+  constexpr int64_t kTurn = kTurnBytes / sizeof(T);
+  const StripTag<T> d;
+  hn::Vec<StripTag<T>> sums[kStrips][kRows] = {};
+  for (int64_t k = 0; k < block.depth; k += kTurn) {
+#pragma GCC unroll 2
+    for (int s = 0; s < kStrips; ++s) {
+      AddStripProducts<T, kRows>(
+          block.a.From(0, k), b.From(k, s * kStripWidth<T>).data,
+          b.column_stride, std::min(block.depth - k, int64_t{kTurn}), sums[s]);
+    }
+  }
+#pragma GCC unroll 8
+  for (int r = 0; r < kRows; ++r) {
+#pragma GCC unroll 2
+    for (int s = 0; s < kStrips; ++s) {
+      T* out = reinterpret_cast<T*>(c + (r * block.c_row_stride)) +
+               (s * kStripWidth<T>);
+      const auto sum = sums[s][r];
+      hn::StoreU(block.accumulate ? hn::Add(hn::LoadU(d, out), sum) : sum, d,
+                 out);
+    }
+  }
+}
+
+// Transposes b in registers, on its way to the multipliers.
+template <typename T, int kRows = kTileRows>
+int64_t MultiplyByColumns(const BlockProduct& block, Matrix b) {
+  if constexpr (kRows > 1) {
+    if (block.rows < kRows) return MultiplyByColumns<T, kRows - 1>(block, b);
+  }
+  if (block.depth % kSide<T> != 0) return 0;
+  constexpr int64_t kWidth = kStrips * kStripWidth<T>;
+  int64_t done = 0;
+  for (; done + kWidth <= block.columns; done += kWidth) {
+    MultiplyStrips<T, kRows>(block, b.From(0, done),
+                             block.c + (done * sizeof(T)));
+  }
+  return done;
 }
 
 // Packs a source whose columns are contiguous. Returns the columns that it did.
 template <typename T>
 int64_t PackColumns(const BlockCopy copy) {
-  // More columns at once could evict each other from the first-level cache.
-  constexpr int kStrip = std::min(kLanes<T>, 8);
-  constexpr int kSide = 16 / sizeof(T);
-  const hn::CappedTag<T, kStrip> d;
-  if (copy.depth < kSide) return 0;
+  if (copy.depth < kSide<T>) return 0;
   const int64_t whole = copy.columns / kLanes<T> * kLanes<T>;
-  for (int64_t column = 0; column < whole; column += kStrip) {
-    for (int64_t next = 0; next < copy.depth; next += kSide) {
+  for (int64_t column = 0; column < whole; column += kStripWidth<T>) {
+    for (int64_t next = 0; next < copy.depth; next += kSide<T>) {
       // The last square overlaps the one before it, rather than the edge.
-      const int64_t row = std::min(next, copy.depth - kSide);
-      hn::Vec<decltype(d)> vectors[kSide];
+      const int64_t row = std::min(next, copy.depth - kSide<T>);
+      hn::Vec<StripTag<T>> rows[kSide<T>];
+      LoadRows<T>(copy.source.From(row, column).data, copy.source.column_stride,
+                  rows);
 #pragma GCC unroll 4
-      for (int i = 0; i < kSide; ++i) {
-        vectors[i] = LoadBlocks(d, copy.source.From(row, column + i).data,
-                                kSide * copy.source.column_stride);
-      }
-      TransposeBlocks(d, vectors);
-#pragma GCC unroll 4
-      for (int i = 0; i < kSide; ++i) {
-        hn::StoreU(vectors[i], d,
+      for (int i = 0; i < kSide<T>; ++i) {
+        hn::StoreU(rows[i], StripTag<T>(),
                    PackedAt<T, kPanelWidth<T>>(copy, row + i, column));
       }
     }
@@ -273,8 +366,8 @@ void Pack(const BlockCopy& copy) {
 }
 
 template <typename T>
-constexpr Routines kRoutines = {sizeof(T), kLanes<T>, kPanelWidth<T>, Pack<T>,
-                                Multiply<T>};
+constexpr Routines kRoutines = {sizeof(T), kLanes<T>,   kPanelWidth<T>,
+                                Pack<T>,   Multiply<T>, MultiplyByColumns<T>};
 
 }  // namespace
 }  // namespace unified::gemm::HWY_NAMESPACE
