@@ -1,0 +1,21 @@
+find_package(benchmark CONFIG REQUIRED)
+
+# Makes build/bin/`name` of `name`.cc, with the libraries that follow it.
+function(add_benchmark name)
+  add_executable(${name} ${name}.cc)
+  target_link_libraries(${name} PRIVATE
+    unified_api::unified_api benchmark::benchmark_main ${ARGN})
+endfunction()
+
+# What MatMul is measured against, compiled at its best for this very machine.
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  add_library(matmul_peers OBJECT matmul_peers.cc)
+  target_link_libraries(matmul_peers PUBLIC OpenMP::OpenMP_CXX PRIVATE Eigen3::Eigen)
+  # GCC's own AVX-512 headers trip -Wmaybe-uninitialized inside Eigen.
+  target_compile_options(matmul_peers PRIVATE -O3 -march=native -ffp-contract=fast
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  add_benchmark(matmul_benchmark matmul_peers)
+else()
+  message(STATUS "matmul_benchmark is left out: Eigen needs OpenMP to use threads")
+endif()
