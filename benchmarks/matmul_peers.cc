@@ -1,5 +1,10 @@
 #include "matmul_peers.h"
 
+// The compiler has OpenMP's header, or this is not built; linters may lack it.
+#if !__has_include(<omp.h>)
+#define EIGEN_DONT_PARALLELIZE
+#endif
+
 #include <Eigen/Core>
 #include <cstdint>
 
