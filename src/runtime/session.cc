@@ -1,0 +1,244 @@
+#include "runtime/session.h"
+
+#include <algorithm>
+#include <memory>
+#include <set>
+#include <shared_mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/dtypes.h"
+#include "core/status.h"
+#include "graph/extract.h"
+
+namespace unified {
+namespace {
+
+// Looks through nodes, and all that they call, for ops that cannot be found.
+class MissingOps {
+ public:
+  explicit MissingOps(const FunctionRegistry& functions)
+      : functions_(functions) {}
+
+  absl::Status Check(std::vector<Node*> nodes) {
+    pending_ = std::move(nodes);
+    while (!pending_.empty()) {
+      const Node* node = pending_.back();
+      pending_.pop_back();
+      Visit(*node);
+    }
+    if (missing_.empty()) return absl::OkStatus();
+    return NotFound("this run needs ", Count(missing_.size(), "op"),
+                    " that the library lacks: ", Join(missing_));
+  }
+
+ private:
+  void Visit(const Node& node) {
+    if (node.extras().callee) {
+      Enter(node.extras().callee);
+    } else if (node.record() == nullptr &&
+               OpRegistry::Global().Find(node.op()) == nullptr &&
+               !Enter(functions_.Find(node.op()))) {
+      missing_.insert(Quoted(node.op()));
+    }
+    for (const auto& [name, value] : node.attrs()) {
+      for (const FunctionAttr& attr : value.functions()) {
+        Enter(attr.function ? attr.function : functions_.Find(attr.name));
+      }
+    }
+  }
+
+  // Whether there is such a function.
+  bool Enter(const FunctionPtr& function) {
+    if (function == nullptr) return false;
+    if (!GraphFunction::classof(function.get())) return true;
+    const auto& callee = static_cast<const GraphFunction&>(*function);
+    if (!callee.is_closed() && entered_.insert(&callee).second) {
+      for (const auto& node : callee.graph().nodes()) {
+        pending_.push_back(node.get());
+      }
+    }
+    return true;
+  }
+
+  const FunctionRegistry& functions_;
+  std::vector<Node*> pending_;
+  absl::flat_hash_set<const GraphFunction*> entered_;
+  std::set<std::string> missing_;
+};
+
+absl::StatusOr<GraphFunctionPtr> CutFunction(const EditableGraph& graph,
+                                             const RunSignature& signature) {
+  if (signature.fetches.empty() && signature.targets.empty()) {
+    return InvalidArgument("a run needs something to fetch or a target");
+  }
+  const Cut cut{.name = "session_run",
+                .feeds = {signature.feeds.begin(), signature.feeds.end()},
+                .fetches = {signature.fetches.begin(), signature.fetches.end()},
+                .targets = {signature.targets.begin(), signature.targets.end()},
+                .feeds_take_any_shape = true};
+  absl::flat_hash_set<Port> fed;
+  for (const Port& feed : cut.feeds) {
+    UNIFIED_RETURN_IF_ERROR(CheckPort(feed));
+    if (!fed.insert(feed).second) {
+      return InvalidArgument(Quoted(feed.name()), " is fed twice");
+    }
+  }
+  std::vector<Node*> roots = cut.targets;
+  for (const Port& fetch : cut.fetches) {
+    if (!fed.contains(fetch)) roots.push_back(fetch.node);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(std::vector<Node*> needed,
+                           SortedDependencies(graph.graph(), roots, cut.feeds));
+  UNIFIED_RETURN_IF_ERROR(
+      MissingOps(graph.functions()).Check(std::move(needed)));
+  for (const Port& fetch : cut.fetches) {
+    UNIFIED_RETURN_IF_ERROR(CheckPort(fetch));
+  }
+  UNIFIED_ASSIGN_OR_RETURN(FunctionBody body,
+                           ExtractFunction(graph.graph(), cut));
+  return graph.functions().Close(
+      std::make_shared<const GraphFunction>(std::move(body)), {});
+}
+
+// The value that the shape rules have found for a tensor, if they have.
+std::optional<Array> InferredValue(const TensorInfo& info) {
+  if (info.value != nullptr) return *info.value;
+  Dims values;
+  for (const std::optional<int64_t>& value : info.ints) {
+    if (!value) return std::nullopt;
+    values.push_back(*value);
+  }
+  if (values.empty()) return std::nullopt;
+  absl::StatusOr<Array> array = IntArray(info.dtype, values, info.shape);
+  if (!array.ok()) return std::nullopt;
+  return *std::move(array);
+}
+
+// Finds the nearest tensors of known value from which `port` follows, and says
+// whether it follows from them alone.
+bool FindKnownSources(const Port& port, std::vector<Port>& sources,
+                      std::vector<Array>& values) {
+  std::vector<Port> pending = {port};
+  absl::flat_hash_set<Port> seen;
+  while (!pending.empty()) {
+    const Port next = pending.back();
+    pending.pop_back();
+    if (!seen.insert(next).second) continue;
+    const Node& node = *next.node;
+    if (node.op().starts_with("Placeholder")) return false;
+    if (next.index != kControlIndex) {
+      if (std::optional<Array> value = InferredValue(next.info())) {
+        sources.push_back(next);
+        values.push_back(*std::move(value));
+        continue;
+      }
+    }
+    if (node.record() == nullptr || node.is_stateful()) return false;
+    pending.insert(pending.end(), node.inputs().begin(), node.inputs().end());
+    for (Node* control : node.control_inputs()) {
+      pending.push_back({control, kControlIndex});
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+absl::Status CheckFeed(const Port& port, DType dtype, const Array& value) {
+  if (dtype == DType::kInvalid || value.dtype() == WithoutRef(dtype)) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument(Quoted(port.name()), " is ", dtype, ", but is fed ",
+                         value.dtype(), value.shape());
+}
+
+GraphFunctionPtr Session::Recall(const Key& key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = functions_.find(key);
+  if (found == functions_.end()) return nullptr;
+  Entry& entry = found->second;
+  if (entry.revision != graph_.revision()) return nullptr;
+  entry.last_use = ++clock_;
+  return entry.function;
+}
+
+void Session::Remember(Key key, GraphFunctionPtr function, int64_t revision) {
+  const std::lock_guard lock(mutex_);
+  functions_[std::move(key)] = {std::move(function), revision, ++clock_};
+  if (functions_.size() <= kMaxFunctions) return;
+  functions_.erase(std::min_element(
+      functions_.begin(), functions_.end(), [](const auto& a, const auto& b) {
+        return a.second.last_use < b.second.last_use;
+      }));
+}
+
+absl::StatusOr<GraphFunctionPtr> Session::Prepare(
+    const RunSignature& signature) {
+  Key key;
+  for (const auto ports : {signature.feeds, signature.fetches}) {
+    key.push_back(static_cast<int>(ports.size()));
+    for (const Port& port : ports) {
+      key.push_back(port.node->id());
+      key.push_back(port.index);
+    }
+  }
+  for (const Node* target : signature.targets) key.push_back(target->id());
+  if (GraphFunctionPtr function = Recall(key)) return function;
+
+  const std::shared_lock lock(graph_.mutex());
+  UNIFIED_ASSIGN_OR_RETURN(GraphFunctionPtr function,
+                           CutFunction(graph_, signature));
+  Remember(std::move(key), function, graph_.revision());
+  return function;
+}
+
+absl::StatusOr<std::vector<Array>> Session::Run(const RunSignature& signature,
+                                                absl::Span<const Array> feeds) {
+  UNIFIED_RETURN_IF_ERROR(CheckFeedCount(signature, feeds));
+  UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr function, Prepare(signature));
+  const std::unique_ptr<AbstractOperation> call = context_->CreateOperation();
+  UNIFIED_RETURN_IF_ERROR(call->ResetToCall(function));
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    UNIFIED_RETURN_IF_ERROR(
+        CheckFeed(signature.feeds[i], function->inputs()[i].dtype, feeds[i]));
+    UNIFIED_RETURN_IF_ERROR(call->AddInput(MakeRef<EagerTensor>(feeds[i])));
+  }
+  UNIFIED_ASSIGN_OR_RETURN(const HandleList outputs, call->Execute());
+  std::vector<Array> values;
+  values.reserve(outputs.size());
+  for (const Handle& output : outputs) {
+    values.push_back(static_cast<const EagerTensor&>(*output).array());
+  }
+  return values;
+}
+
+absl::Status CheckFeedCount(const RunSignature& signature,
+                            absl::Span<const Array> values) {
+  if (values.size() == signature.feeds.size()) return absl::OkStatus();
+  return InvalidArgument("got ", Count(values.size(), "value"), " for ",
+                         Count(signature.feeds.size(), "feed"));
+}
+
+absl::StatusOr<std::optional<Array>> EvaluateConstant(
+    const EditableGraph& graph, const Port& port) {
+  std::vector<Port> sources;
+  std::vector<Array> values;
+  {
+    const std::shared_lock lock(graph.mutex());
+    UNIFIED_RETURN_IF_ERROR(CheckPort(port));
+    if (!FindKnownSources(port, sources, values)) return std::nullopt;
+  }
+  if (sources != std::vector{port}) {
+    UNIFIED_ASSIGN_OR_RETURN(auto context,
+                             EagerContext::Create({.threads = 1}));
+    UNIFIED_ASSIGN_OR_RETURN(
+        values,
+        Session(graph, std::move(context)).Run({sources, {&port, 1}}, values));
+  }
+  return values[0].Clone();
+}
+
+}  // namespace unified
