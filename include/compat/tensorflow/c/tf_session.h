@@ -20,7 +20,8 @@ typedef struct TF_SessionOptions TF_SessionOptions;
 
 TF_CAPI_EXPORT TF_SessionOptions* TF_NewSessionOptions(void);
 TF_CAPI_EXPORT void TF_DeleteSessionOptions(TF_SessionOptions* options);
-// Sessions run in this process, so TF_NewSession takes only the target "".
+// Sessions run in this process, so TF_NewSession takes only the targets
+// "" and "local".
 TF_CAPI_EXPORT void TF_SetTarget(TF_SessionOptions* options,
                                  const char* target);
 // Takes a ConfigProto, for its thread counts.

@@ -1,0 +1,117 @@
+#include "c_api/messages.h"
+
+#include <string>
+#include <utility>
+
+#include "c_api/buffer.h"
+#include "c_api/status.h"
+#include "c_api/tensor.h"
+#include "graph/proto/attr_proto.h"
+#include "graph/proto/message.h"
+#include "graph/proto/node_proto.h"
+#include "graph/proto/signature_proto.h"
+#include "graph/proto/tensor_proto.h"
+#include "tensorflow/c/c_api_experimental.h"
+#include "unified/proto/config.pb.h"
+
+namespace unified::c_api {
+namespace {
+
+absl::Status Write(const Message& message, TF_Buffer* buffer) {
+  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
+  return FillBuffer(bytes, buffer);
+}
+
+}  // namespace
+
+absl::Status WriteAttr(const AttrValue& value, TF_Buffer* buffer) {
+  proto::AttrValue message;
+  AttrToProto(value, message);
+  return Write(message, buffer);
+}
+
+absl::Status WriteNode(const Node& node, TF_Buffer* buffer) {
+  proto::NodeDef message;
+  NodeToProto(node, message);
+  return Write(message, buffer);
+}
+
+absl::Status WriteShape(const Shape& shape, TF_Buffer* buffer) {
+  proto::TensorShapeProto message;
+  ShapeToProto(shape, message);
+  return Write(message, buffer);
+}
+
+absl::Status WriteSignature(const OpSignature& signature, TF_Buffer* buffer) {
+  proto::OpDef message;
+  SignatureToProto(signature, message);
+  return Write(message, buffer);
+}
+
+absl::Status WriteVersions(const GraphVersions& versions, TF_Buffer* buffer) {
+  proto::VersionDef message;
+  message.set_producer(versions.producer);
+  message.set_min_consumer(versions.min_consumer);
+  for (const int32_t version : versions.bad_consumers) {
+    message.add_bad_consumers(version);
+  }
+  return Write(message, buffer);
+}
+
+absl::StatusOr<Shape> ReadShape(const void* proto, size_t length) {
+  UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(proto, length));
+  proto::TensorShapeProto message;
+  UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
+  return ShapeFromProto(message);
+}
+
+absl::Status CheckRunOptions(const TF_Buffer* options) {
+  if (options == nullptr) return absl::OkStatus();
+  UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(options));
+  proto::RunOptions message;
+  return ParseBinaryMessage(bytes, message);
+}
+
+std::string DescriptionField(const char* description) {
+  proto::FunctionDef message;
+  message.mutable_signature()->set_description(description);
+  return message.SerializeAsString();
+}
+
+absl::StatusOr<char*> NewText(const absl::StatusOr<std::string>& text,
+                              size_t* length) {
+  TF_Buffer copy{};
+  const absl::Status status =
+      text.ok() ? FillBuffer(*text, &copy) : text.status();
+  if (length != nullptr) *length = copy.length;
+  UNIFIED_RETURN_IF_ERROR(status);
+  return static_cast<char*>(const_cast<void*>(copy.data));
+}
+
+extern "C" {
+
+void TF_TensorFromProto(const TF_Buffer* from, TF_Tensor* to,
+                        TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(from, to);
+    UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(from));
+    proto::TensorProto message;
+    UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
+    UNIFIED_ASSIGN_OR_RETURN(Array value, ArrayFromProto(message));
+    UNIFIED_ASSIGN_OR_RETURN(*to, ToTensor(std::move(value)));
+    return absl::OkStatus();
+  });
+}
+
+TF_Buffer* TF_CreateRunOptions(unsigned char enable_full_trace) {
+  return Guard(nullptr, [&] {
+    proto::RunOptions message;
+    message.set_trace_level(enable_full_trace != 0
+                                ? proto::RunOptions::FULL_TRACE
+                                : proto::RunOptions::NO_TRACE);
+    return NewBuffer(message.SerializeAsString());
+  });
+}
+
+}  // extern "C"
+}  // namespace unified::c_api

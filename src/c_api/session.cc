@@ -1,0 +1,248 @@
+// TF_Session and its options.
+
+#include "runtime/session.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "c_api/config.h"
+#include "c_api/devices.h"
+#include "c_api/graph.h"
+#include "c_api/messages.h"
+#include "c_api/status.h"
+#include "c_api/tensor.h"
+#include "runtime/partial_run.h"
+
+struct TF_SessionOptions {
+  unified::c_api::Config config;
+  bool is_remote = false;
+};
+
+struct TF_Session {
+  unified::Ref<TF_Graph> graph;
+  unified::Session inner;
+  uint64_t incarnation = unified::c_api::NewIncarnation();
+  std::atomic<bool> is_closed = false;
+
+  // By the text of their handles, since some bindings pass a copy of that. A
+  // run stays until it is finished or the session is deleted.
+  std::mutex partial_runs_mutex;
+  std::map<std::string, std::shared_ptr<unified::PartialRun>, std::less<>>
+      partial_runs;
+};
+
+namespace unified::c_api {
+namespace {
+
+// The arguments that every kind of run has.
+struct RunArguments {
+  const TF_Output* inputs;
+  int ninputs;
+  const TF_Output* outputs;
+  int noutputs;
+  const TF_Operation* const* targets;
+  int ntargets;
+};
+
+// The same in the library's terms.
+struct Request {
+  RunSignature signature() const { return {feeds, fetches, targets}; }
+
+  std::vector<Port> feeds;
+  std::vector<Port> fetches;
+  std::vector<Node*> targets;
+};
+
+absl::StatusOr<Request> ToRequest(const TF_Session* session,
+                                  const RunArguments& given) {
+  UNIFIED_REQUIRE_NON_NULL(session);
+  if (session->is_closed) return absl::CancelledError("the session is closed");
+  const TF_Graph* graph = session->graph.get();
+  Request request;
+  UNIFIED_ASSIGN_OR_RETURN(request.feeds,
+                           ToPorts(graph, given.inputs, given.ninputs));
+  UNIFIED_ASSIGN_OR_RETURN(request.fetches,
+                           ToPorts(graph, given.outputs, given.noutputs));
+  UNIFIED_ASSIGN_OR_RETURN(request.targets,
+                           ToNodes(graph, given.targets, given.ntargets));
+  return request;
+}
+
+// Converts around `run`, which is like Session::Run.
+template <typename Run>
+absl::Status RunWith(const TF_Session* session, const RunArguments& given,
+                     TF_Tensor* const* input_values, TF_Tensor** output_values,
+                     Run run) {
+  UNIFIED_REQUIRE_ARRAY(output_values, given.noutputs);
+  std::fill_n(output_values, given.noutputs, nullptr);
+  UNIFIED_REQUIRE_ARRAY(input_values, given.ninputs);
+  UNIFIED_ASSIGN_OR_RETURN(const Request request, ToRequest(session, given));
+  std::vector<Array> values(given.ninputs);
+  for (int i = 0; i < given.ninputs; ++i) {
+    UNIFIED_ASSIGN_OR_RETURN(values[i], ShareValue(input_values[i]));
+  }
+  UNIFIED_ASSIGN_OR_RETURN(values, run(request.signature(), values));
+  absl::InlinedVector<std::unique_ptr<TF_Tensor>, 4> tensors(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    UNIFIED_ASSIGN_OR_RETURN(TF_Tensor * tensor,
+                             NewTensor(std::move(values[i])));
+    tensors[i].reset(tensor);
+  }
+  for (auto& tensor : tensors) *output_values++ = tensor.release();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Array>> StepPartialRun(
+    TF_Session& session, const char* handle, const RunSignature& step,
+    absl::Span<const Array> feeds) {
+  UNIFIED_REQUIRE_NON_NULL(handle);
+  std::unique_lock lock(session.partial_runs_mutex);
+  const auto found = session.partial_runs.find(handle);
+  if (found == session.partial_runs.end()) {
+    return InvalidArgument("no partial run of this session is under way with ",
+                           "the handle ", Quoted(handle));
+  }
+  const std::shared_ptr<PartialRun> run = found->second;
+  lock.unlock();
+  absl::StatusOr<std::vector<Array>> values = run->Step(step, feeds);
+  if (run->is_finished()) {
+    lock.lock();
+    session.partial_runs.erase(handle);
+  }
+  return values;
+}
+
+}  // namespace
+
+extern "C" {
+
+TF_SessionOptions* TF_NewSessionOptions() {
+  return NewOrNull<TF_SessionOptions>();
+}
+
+void TF_DeleteSessionOptions(TF_SessionOptions* options) { delete options; }
+
+void TF_SetTarget(TF_SessionOptions* options, const char* target) {
+  if (options == nullptr) return;
+  const std::string_view name = target == nullptr ? "" : target;
+  options->is_remote = !name.empty() && name != "local";
+}
+
+void TF_SetConfig(TF_SessionOptions* options, const void* proto,
+                  size_t proto_len, TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(options);
+    UNIFIED_ASSIGN_OR_RETURN(options->config, ParseConfig(proto, proto_len));
+    return absl::OkStatus();
+  });
+}
+
+TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* opts,
+                          TF_Status* status) {
+  return Guard(status, [&]() -> absl::StatusOr<TF_Session*> {
+    UNIFIED_REQUIRE_NON_NULL(graph, opts);
+    if (opts->is_remote) {
+      return NotFound("sessions run in this process only: set no target");
+    }
+    UNIFIED_ASSIGN_OR_RETURN(
+        auto context, EagerContext::Create(opts->config.runtime_options()));
+    return new TF_Session{Ref<TF_Graph>::Share(graph),
+                          Session(graph->editable, std::move(context))};
+  });
+}
+
+void TF_CloseSession(TF_Session* session, TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(session);
+    session->is_closed = true;
+    return absl::OkStatus();
+  });
+}
+
+void TF_DeleteSession(TF_Session* session, TF_Status* status) {
+  delete session;
+  SetStatus(status, absl::OkStatus());
+}
+
+TF_DeviceList* TF_SessionListDevices(TF_Session* session, TF_Status* status) {
+  return Guard(status, [&]() -> absl::StatusOr<TF_DeviceList*> {
+    UNIFIED_REQUIRE_NON_NULL(session);
+    return new TF_DeviceList{session->incarnation};
+  });
+}
+
+void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options,
+                   const TF_Output* inputs, TF_Tensor* const* input_values,
+                   int ninputs, const TF_Output* outputs,
+                   TF_Tensor** output_values, int noutputs,
+                   const TF_Operation* const* target_opers, int ntargets,
+                   TF_Buffer* run_metadata, TF_Status* status) {
+  const auto run =
+      [&](const RunSignature& signature,
+          absl::Span<const Array> feeds) -> absl::StatusOr<std::vector<Array>> {
+    UNIFIED_RETURN_IF_ERROR(CheckRunOptions(run_options));
+    if (run_metadata != nullptr && run_metadata->data != nullptr) {
+      return InvalidArgument("run_metadata must be an empty buffer");
+    }
+    return session->inner.Run(signature, feeds);
+  };
+  Guard(status, [&] {
+    return RunWith(session,
+                   {inputs, ninputs, outputs, noutputs, target_opers, ntargets},
+                   input_values, output_values, run);
+  });
+}
+
+void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs,
+                         int ninputs, const TF_Output* outputs, int noutputs,
+                         const TF_Operation* const* target_opers, int ntargets,
+                         const char** handle, TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(handle);
+    *handle = nullptr;
+    UNIFIED_ASSIGN_OR_RETURN(
+        const Request request,
+        ToRequest(session, {inputs, ninputs, outputs, noutputs, target_opers,
+                            ntargets}));
+    UNIFIED_ASSIGN_OR_RETURN(
+        auto run, PartialRun::Start(session->inner, request.signature()));
+    static std::atomic<int64_t> count = 0;
+    const std::string name = Cat("partial_run_", ++count);
+    const std::lock_guard lock(session->partial_runs_mutex);
+    session->partial_runs[name] = std::move(run);
+    UNIFIED_ASSIGN_OR_RETURN(*handle, NewText(name, nullptr));
+    return absl::OkStatus();
+  });
+}
+
+void TF_SessionPRun(TF_Session* session, const char* handle,
+                    const TF_Output* inputs, TF_Tensor* const* input_values,
+                    int ninputs, const TF_Output* outputs,
+                    TF_Tensor** output_values, int noutputs,
+                    const TF_Operation* const* target_opers, int ntargets,
+                    TF_Status* status) {
+  const auto run = [&](const RunSignature& step,
+                       absl::Span<const Array> feeds) {
+    return StepPartialRun(*session, handle, step, feeds);
+  };
+  Guard(status, [&] {
+    return RunWith(session,
+                   {inputs, ninputs, outputs, noutputs, target_opers, ntargets},
+                   input_values, output_values, run);
+  });
+}
+
+void TF_DeletePRunHandle(const char* handle) {
+  std::free(const_cast<char*>(handle));
+}
+
+}  // extern "C"
+}  // namespace unified::c_api
