@@ -10,12 +10,13 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
-#include "core/dtypes.h"
+#include "core/calls.h"
 #include "core/op_record.h"
 #include "core/status.h"
-#include "graph/effects.h"
 #include "graph/function_def.h"
+#include "graph/loose_ends.h"
 #include "graph/passes.h"
+#include "graph/proto/library_proto.h"
 #include "graph/rename.h"
 
 namespace unified {
@@ -40,9 +41,9 @@ bool OnlyFitsFunctionDef(const FunctionBody& body) {
 // A body with the signature of `function` that does nothing but call it.
 absl::StatusOr<FunctionBody> CallerOf(const GraphFunctionPtr& function) {
   FunctionBody body{.name = function->name()};
-  NodeSpec call{.record = function->call_record(),
-                .extras = std::make_shared<NodeExtras>(
-                    NodeExtras{.callee = function})};
+  NodeSpec call{
+      .record = function->call_record(),
+      .extras = std::make_shared<NodeExtras>(NodeExtras{.callee = function})};
   for (const Node* parameter : function->body().parameters) {
     body.parameters.push_back(
         body.graph.AddChecked(parameter->spec(), parameter->outputs()));
@@ -65,138 +66,120 @@ std::string LegalNodeName(std::string name) {
   return CheckNodeName(name).ok() ? name : "output" + name;
 }
 
-class GraphExporter {
- public:
-  explicit GraphExporter(FunctionBody body)
-      : body_(std::move(body)),
-        is_output_(body_.graph.size()),
-        effects_(LooseEffects(body_)) {
-    for (const auto& result : body_.control_results) {
-      effects_.push_back(result.node);
-    }
-  }
+// All that has to run besides the results.
+std::vector<Node*> EffectsOf(const FunctionBody& body) {
+  std::vector<Node*> effects = LooseEffects(body);
+  for (const auto& result : body.control_results)
+    effects.push_back(result.node);
+  return effects;
+}
 
-  absl::StatusOr<GraphFile> Export() && {
-    ChooseOutputs();
-    const std::vector<Node*> copies = CopyNodes();
-    for (Node*& effect : effects_) effect = copies[effect->id()];
-    for (size_t i = 0; i < body_.results.size(); ++i) {
-      const Port& source = body_.results[i].port;
-      const Port port = {copies[source.node->id()], source.index};
-      if (is_output_[source.node->id()]) {
-        WaitForEffects(*port.node);
-      } else {
-        UNIFIED_RETURN_IF_ERROR(AddIdentity(output_names_[i], port));
-      }
-    }
-    if (body_.results.empty()) {
-      WaitForEffects(*file_.graph.AddChecked(
-          {.name = file_.graph.UniqueName("effects"),
-           .record = OpRegistry::Global().Find("NoOp")},
-          {}));
-    }
-    return std::move(file_);
-  }
+// Whether each result has a node of its own that can serve as the output, as in
+// an imported function. Using those keeps round trips from growing the graph.
+bool HasOutputNodes(const FunctionBody& body) {
+  std::vector<int> uses = CountUses(body.graph);
+  for (const Node* effect : EffectsOf(body)) ++uses[effect->id()];
+  return std::ranges::all_of(body.results, [&](const auto& result) {
+    const Port& port = result.port;
+    return uses[port.node->id()]++ == 0 && port.index == 0 &&
+           port.node->name() == result.name &&
+           (port.node->op() == "Identity" ||
+            port.info().dtype == DType::kInvalid);
+  });
+}
 
- private:
-  // `wanted`, with a suffix if an output or an earlier call has taken that.
-  std::string TakeName(const std::string& wanted) {
+// Gives the results distinct legal names, which no other node bears. Parameters
+// go first and output nodes last, both in the signature's order.
+FunctionBody Arrange(FunctionBody body, bool has_output_nodes) {
+  absl::flat_hash_set<std::string> taken;
+  absl::flat_hash_map<std::string, int> suffixes;
+  const auto take = [&](const std::string& wanted) {
     std::string name = wanted;
-    while (taken_.contains(name) ||
-           (name != wanted && body_.graph.Find(name) != nullptr)) {
-      name = Cat(wanted, '_', ++suffixes_[wanted]);
+    while (taken.contains(name) || (name != wanted && body.graph.Find(name))) {
+      name = Cat(wanted, '_', ++suffixes[wanted]);
     }
-    taken_.insert(name);
-    return name;
+    return *taken.insert(name).first;
+  };
+  std::vector<std::string> names(body.graph.size());
+  std::vector<Node*> outputs;
+  for (auto& [name, port] : body.results) {
+    name = take(has_output_nodes ? name : LegalNodeName(name));
+    if (!has_output_nodes) continue;
+    names[port.node->id()] = name;
+    outputs.push_back(port.node);
   }
-
-  // An imported function has its output nodes already. Using them again keeps a
-  // graph from growing with each round trip.
-  void ChooseOutputs() {
-    std::vector<int> uses(body_.graph.size());
-    for (const auto& node : body_.graph.nodes()) {
-      for (const Port& input : node->inputs()) ++uses[input.node->id()];
-      for (const Node* input : node->control_inputs()) ++uses[input->id()];
-    }
-    for (const Node* effect : effects_) ++uses[effect->id()];
-    for (const auto& result : body_.results) ++uses[result.port.node->id()];
-    bool all_have_nodes = true;
-    for (const auto& [name, port] : body_.results) {
-      output_names_.push_back(TakeName(LegalNodeName(name)));
-      all_have_nodes &= port.name() == output_names_.back() &&
-                        uses[port.node->id()] == 1 &&
-                        (port.node->op() == "Identity" ||
-                         port.info().dtype == DType::kInvalid);
-    }
-    for (const auto& result : body_.results) {
-      is_output_[result.port.node->id()] = all_have_nodes;
-    }
+  std::vector<Node*> order;
+  const auto place = [&](Node& node) {
+    if (!names[node.id()].empty()) return;
+    names[node.id()] =
+        taken.contains(node.name()) ? take(node.name()) : node.name();
+    order.push_back(&node);
+  };
+  for (Node* parameter : body.parameters) {
+    place(*parameter);
+    if (names[parameter->id()] == parameter->name()) continue;
+    parameter->mutable_attrs().Set(kParameterNameAttr, parameter->name());
   }
+  for (const auto& node : body.graph.nodes()) place(*node);
+  order.insert(order.end(), outputs.begin(), outputs.end());
+  return Renamed(body, order, names);
+}
 
-  // Parameters go first and output nodes last, both in the signature's order.
-  std::vector<Node*> CopyNodes() {
-    std::vector<Node*> order = body_.parameters;
-    std::vector<bool> is_placed = is_output_;
-    for (const Node* node : order) is_placed[node->id()] = true;
-    std::vector<std::string> names;
-    for (const auto& node : body_.graph.nodes()) {
-      if (!is_placed[node->id()]) order.push_back(node.get());
-      const bool must_yield =
-          !is_output_[node->id()] && taken_.contains(node->name());
-      names.push_back(must_yield ? TakeName(node->name()) : node->name());
-    }
-    for (const auto& [name, port] : body_.results) {
-      if (is_output_[port.node->id()]) order.push_back(port.node);
-    }
-    for (Node* node : body_.parameters) {
-      node->mutable_attrs().Erase(kParameterNameAttr);
-      if (names[node->id()] == node->name()) continue;
-      node->mutable_attrs().Set(kParameterNameAttr, node->name());
-    }
-    return CopyRenamed(body_.graph, order, names, file_.graph);
+absl::StatusOr<Node*> AddIdentity(const FunctionBody::Result& result,
+                                  Graph& graph) {
+  if (result.port.info().dtype == DType::kInvalid) {
+    return Unimplemented("output ", Quoted(result.name),
+                         " cannot be exported:", " the dtype that its op ",
+                         Quoted(result.port.node->op()), " gives is not known");
   }
+  return graph.Add({.name = result.name,
+                    .record = OpRegistry::Global().Find("Identity"),
+                    .inputs = {result.port}});
+}
 
-  absl::Status AddIdentity(const std::string& name, const Port& port) {
-    const DType dtype = WithoutRef(port.info().dtype);
-    if (dtype == DType::kInvalid) {
-      return Unimplemented("output ", Quoted(name), " cannot be exported: the",
-                           " dtype that its op ", Quoted(port.node->op()),
-                           " gives is not known");
-    }
-    WaitForEffects(*file_.graph.AddChecked(
-        {.name = name,
-         .record = OpRegistry::Global().Find("Identity"),
-         .inputs = {port},
-         .attrs = {{"T", dtype}}},
-        {TensorInfo{dtype, port.info().shape}}));
-    return absl::OkStatus();
+void WaitFor(const std::vector<Node*>& effects, Node& node) {
+  std::vector<Node*>& inputs = node.mutable_control_inputs();
+  absl::flat_hash_set<const Node*> awaited(inputs.begin(), inputs.end());
+  for (const Port& input : node.inputs()) awaited.insert(input.node);
+  for (Node* effect : effects) {
+    if (awaited.insert(effect).second) inputs.push_back(effect);
   }
+}
 
-  void WaitForEffects(Node& node) {
-    std::vector<Node*>& inputs = node.mutable_control_inputs();
-    absl::flat_hash_set<const Node*> awaited(inputs.begin(), inputs.end());
-    for (const Port& input : node.inputs()) awaited.insert(input.node);
-    for (Node* effect : effects_) {
-      if (awaited.insert(effect).second) inputs.push_back(effect);
+absl::StatusOr<GraphFile> WithOutputs(FunctionBody source) {
+  const bool has_output_nodes = HasOutputNodes(source);
+  FunctionBody body = Arrange(std::move(source), has_output_nodes);
+  const std::vector<Node*> effects = EffectsOf(body);
+  for (const FunctionBody::Result& result : body.results) {
+    Node* output = result.port.node;
+    if (!has_output_nodes) {
+      UNIFIED_ASSIGN_OR_RETURN(output, AddIdentity(result, body.graph));
     }
+    WaitFor(effects, *output);
   }
+  if (body.results.empty()) {
+    NodeSpec end{.name = body.graph.UniqueName("effects"),
+                 .record = OpRegistry::Global().Find("NoOp")};
+    WaitFor(effects, *body.graph.AddChecked(std::move(end), {}));
+  }
+  return GraphFile{.graph = std::move(body.graph)};
+}
 
-  FunctionBody body_;
-  GraphFile file_;
-  // By a node's id: whether it serves as the output that it computes.
-  std::vector<bool> is_output_;
-  std::vector<Node*> effects_;
-  std::vector<std::string> output_names_;
-  absl::flat_hash_set<std::string> taken_;
-  absl::flat_hash_map<std::string, int> suffixes_;
-};
+// A call of a function with attributes is inlined once they have their values.
+absl::StatusOr<FunctionBody> Inlined(GraphFunctionPtr function,
+                                     bool even_if_open) {
+  if (!function->is_closed() && !HasOwnAttrs(*function)) {
+    UNIFIED_ASSIGN_OR_RETURN(function, Specialize(*function, {}, {}));
+  }
+  return InlineCalls(function->body(), even_if_open);
+}
 
 absl::StatusOr<FunctionBody> BodyToExport(const GraphFunctionPtr& function,
                                           bool inline_calls) {
-  const FunctionBody& body = function->body();
-  if (OnlyFitsFunctionDef(body)) return CallerOf(function);
-  if (!inline_calls) return Prune(body);
-  UNIFIED_ASSIGN_OR_RETURN(const FunctionBody inlined, InlineCalls(body));
+  if (OnlyFitsFunctionDef(function->body())) return CallerOf(function);
+  if (!inline_calls) return Prune(function->body());
+  UNIFIED_ASSIGN_OR_RETURN(const FunctionBody inlined,
+                           Inlined(function, /*even_if_open=*/false));
   return Prune(inlined);
 }
 
@@ -205,15 +188,15 @@ absl::StatusOr<FunctionBody> BodyToExport(const GraphFunctionPtr& function,
 absl::StatusOr<GraphFile> ExportGraph(const GraphFunctionPtr& function,
                                       bool inline_calls) {
   UNIFIED_RETURN_IF_ERROR(CheckNoCaptures(*function));
-  const auto& declared = function->body().declared_signature;
-  if (declared && !declared->attrs.empty()) {
+  if (HasOwnAttrs(*function)) {
+    const OpSignature& signature = *function->body().declared_signature;
     return FailedPrecondition("function ", Quoted(function->name()),
                               " cannot become a GraphDef: its attribute ",
-                              Quoted(declared->attrs[0].name), " has no value");
+                              Quoted(signature.attrs[0].name), " has no value");
   }
   UNIFIED_ASSIGN_OR_RETURN(FunctionBody body,
                            BodyToExport(function, inline_calls));
-  return GraphExporter(std::move(body)).Export();
+  return WithOutputs(std::move(body));
 }
 
 absl::StatusOr<std::string> ExportGraphDef(const GraphFunctionPtr& function,
@@ -226,9 +209,16 @@ absl::StatusOr<std::string> ExportGraphDef(const GraphFunctionPtr& function,
 absl::StatusOr<std::string> ExportFunctionDef(const GraphFunctionPtr& function,
                                               Encoding encoding) {
   UNIFIED_RETURN_IF_ERROR(CheckNoCaptures(*function));
-  UNIFIED_ASSIGN_OR_RETURN(
-      const FunctionBody body,
-      InlineCalls(function->body(), /*even_if_open=*/true));
+  UNIFIED_ASSIGN_OR_RETURN(const FunctionBody body,
+                           Inlined(function, /*even_if_open=*/true));
+  FunctionClasses left;
+  UNIFIED_RETURN_IF_ERROR(left.AddCalleesOf(body.graph));
+  if (!left.representatives().empty()) {
+    return FailedPrecondition(
+        "function ", Quoted(body.name), " does not fit in one FunctionDef: it",
+        " needs function ", Quoted(left.representatives().back()->name()),
+        ", which cannot be inlined; export a GraphDef");
+  }
   return SerializeFunctionDef(body, encoding);
 }
 

@@ -29,7 +29,7 @@ absl::StatusOr<std::string> ExportGraphDef(const GraphFunctionPtr& function,
                                            const ExportOptions& options = {});
 
 // The bytes of a FunctionDef that stands alone: calls are inlined. Fails if the
-// function has captures.
+// function has captures, or holds a function that cannot be inlined.
 absl::StatusOr<std::string> ExportFunctionDef(
     const GraphFunctionPtr& function, Encoding encoding = Encoding::kBinary);
 

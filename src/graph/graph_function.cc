@@ -67,7 +67,24 @@ GraphFunction::GraphFunction(FunctionBody body)
   }
 }
 
-GraphFunction::~GraphFunction() { delete attachment_.load(); }
+GraphFunction::~GraphFunction() {
+  delete attachment_.load();
+  // A graph owns its callees, and calls may nest deeper than the stack allows.
+  // So the outermost destructor on this thread destroys all their graphs.
+  thread_local std::vector<Graph>* pending = nullptr;
+  if (pending != nullptr) {
+    pending->push_back(std::move(body_.graph));
+    return;
+  }
+  std::vector<Graph> graphs;
+  pending = &graphs;
+  body_.graph = Graph();
+  while (!graphs.empty()) {
+    const Graph last = std::move(graphs.back());
+    graphs.pop_back();
+  }
+  pending = nullptr;
+}
 
 GraphFunction::Attachment& GraphFunction::attachment(
     absl::FunctionRef<std::unique_ptr<Attachment>()> make) const {

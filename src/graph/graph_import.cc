@@ -12,6 +12,7 @@
 #include "core/suggest.h"
 #include "graph/extract.h"
 #include "graph/graph_export.h"
+#include "graph/loose_ends.h"
 #include "graph/node_linker.h"
 #include "graph/proto/node_proto.h"
 #include "graph/rename.h"
@@ -34,15 +35,7 @@ class CutChooser {
       : graph_(file.graph),
         nodes_(std::ssize(file.file_order) == graph_.size() ? file.file_order
                                                             : NodesOf(graph_)),
-        is_used_(graph_.size()),
-        linker_(file.graph) {
-    for (const Node* node : nodes_) {
-      for (const Port& input : node->inputs()) is_used_[input.node->id()] = true;
-      for (const Node* input : node->control_inputs()) {
-        is_used_[input->id()] = true;
-      }
-    }
-  }
+        linker_(file.graph) {}
 
   absl::StatusOr<Cut> Choose(const ImportOptions& options) {
     Cut cut;
@@ -68,11 +61,14 @@ class CutChooser {
 
  private:
   std::vector<Node*> Sinks() const {
+    const std::vector<int> uses = CountUses(graph_);
     std::vector<Node*> sinks = nodes_;
     std::erase_if(sinks, [&](const Node* node) {
-      return is_used_[node->id()] || IsPlaceholder(node);
+      return uses[node->id()] > 0 || IsPlaceholder(node);
     });
-    const auto is_const = [](const Node* node) { return node->op() == "Const"; };
+    const auto is_const = [](const Node* node) {
+      return node->op() == "Const";
+    };
     if (!std::ranges::all_of(sinks, is_const)) std::erase_if(sinks, is_const);
     return sinks;
   }
@@ -131,40 +127,34 @@ class CutChooser {
     if (usual.size() > kMaxListed) listed.emplace_back("...");
     std::vector<std::string_view> all;
     for (const Node* node : nodes_) all.push_back(node->name());
-    return NotFound("the graph has no tensor ", Quoted(name), " to be an ", role,
-                    " (its ", role, "s: ",
-                    listed.empty() ? "none" : Join(listed), ")",
+    return NotFound("the graph has no tensor ", Quoted(name), " to be an ",
+                    role, " (its ", role,
+                    "s: ", listed.empty() ? "none" : Join(listed), ")",
                     DidYouMean(TensorName::Parse(name).node, all));
   }
 
   const Graph& graph_;
   const std::vector<Node*> nodes_;
-  std::vector<bool> is_used_;
   NodeLinker linker_;
 };
 
 // A result and a parameter may share a name in a function, but not in a graph.
 // The parameter gets it back, by a swap with the node that took it.
-FunctionBody RestoreParameterNames(FunctionBody body) {
-  const std::vector<Node*> nodes = NodesOf(body.graph);
-  std::vector<std::string> names;
-  for (const Node* parameter : body.parameters) {
-    const auto* name = parameter->attrs().FindAs<std::string>(kParameterNameAttr);
-    const Node* holder = name == nullptr ? nullptr : body.graph.Find(*name);
-    if (holder == nullptr) continue;
-    for (size_t i = names.size(); i < nodes.size(); ++i) {
-      names.push_back(nodes[i]->name());
+void RestoreParameterNames(const std::vector<Port>& feeds, FunctionBody& body) {
+  std::vector<std::pair<int, int>> swaps;
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    const auto* name =
+        feeds[i].node->attrs().FindAs<std::string>(kParameterNameAttr);
+    if (const Node* holder = name ? body.graph.Find(*name) : nullptr) {
+      swaps.emplace_back(body.parameters[i]->id(), holder->id());
     }
-    std::swap(names[parameter->id()], names[holder->id()]);
   }
-  if (names.empty()) return body;
-  Graph graph;
-  const std::vector<Node*> copies = CopyRenamed(body.graph, nodes, names, graph);
-  for (Node*& node : body.parameters) node = copies[node->id()];
-  for (auto& [name, port] : body.results) port.node = copies[port.node->id()];
-  for (auto& [name, node] : body.control_results) node = copies[node->id()];
-  body.graph = std::move(graph);
-  return body;
+  if (swaps.empty()) return;
+  const std::vector<Node*> nodes = NodesOf(body.graph);
+  std::vector<std::string> names(nodes.size());
+  std::ranges::transform(nodes, names.begin(), &Node::name);
+  for (const auto& [a, b] : swaps) std::swap(names[a], names[b]);
+  body = Renamed(body, nodes, names);
 }
 
 }  // namespace
@@ -173,13 +163,14 @@ absl::StatusOr<GraphFunctionPtr> ImportGraph(GraphFile file,
                                              const ImportOptions& options,
                                              std::string name) {
   if (file.graph.size() == 0) {
-    return InvalidArgument("the GraphDef has no nodes: it is empty or truncated");
+    return InvalidArgument(
+        "the GraphDef has no nodes: it is empty or truncated");
   }
   UNIFIED_ASSIGN_OR_RETURN(Cut cut, CutChooser(file).Choose(options));
   cut.name = std::move(name);
   UNIFIED_ASSIGN_OR_RETURN(FunctionBody body, ExtractFunction(file.graph, cut));
   // Names that the caller gave stay as they are.
-  if (options.inputs.empty()) body = RestoreParameterNames(std::move(body));
+  if (options.inputs.empty()) RestoreParameterNames(cut.feeds, body);
   return std::make_shared<const GraphFunction>(std::move(body));
 }
 

@@ -5,56 +5,49 @@
 #include <utility>
 #include <vector>
 
+#include "graph/body_copier.h"
+
 namespace unified {
 namespace {
 
-constexpr std::string_view kClassAttr = "_class";
-constexpr std::string_view kPrefix = "loc:@";
+constexpr std::string_view kColocationAttr = "_class";
+constexpr std::string_view kColocationPrefix = "loc:@";
 
-// TensorFlow refuses a graph that asks to be placed with a node that it lacks.
-void RenameColocations(const Graph& source, const std::vector<Node*>& copies,
+// TensorFlow refuses a node that asks to be placed with one that is not there.
+void RenameColocations(const Graph& source, absl::Span<const std::string> names,
                        AttrMap& attrs) {
-  const auto* entries = attrs.FindAs<std::vector<std::string>>(kClassAttr);
+  const auto* entries = attrs.FindAs<std::vector<std::string>>(kColocationAttr);
   if (entries == nullptr) return;
   std::vector<std::string> renamed;
   for (const std::string& entry : *entries) {
-    if (!entry.starts_with(kPrefix)) {
+    if (!entry.starts_with(kColocationPrefix)) {
       renamed.push_back(entry);
-    } else if (const Node* node = source.Find(entry.substr(kPrefix.size()));
-               node != nullptr && copies[node->id()] != nullptr) {
-      renamed.push_back(std::string(kPrefix) + copies[node->id()]->name());
+    } else if (const Node* node =
+                   source.Find(entry.substr(kColocationPrefix.size()))) {
+      renamed.push_back(std::string(kColocationPrefix) + names[node->id()]);
     }
   }
   if (renamed.empty()) {
-    attrs.Erase(kClassAttr);
+    attrs.Erase(kColocationAttr);
   } else {
-    attrs.Set(kClassAttr, std::move(renamed));
+    attrs.Set(kColocationAttr, std::move(renamed));
   }
 }
 
 }  // namespace
 
-std::vector<Node*> CopyRenamed(const Graph& source, absl::Span<Node* const> nodes,
-                               absl::Span<const std::string> names,
-                               Graph& graph) {
-  std::vector<Node*> copies(source.size());
-  for (const Node* node : nodes) {
-    NodeSpec spec = node->spec();
+FunctionBody Renamed(const FunctionBody& body, absl::Span<Node* const> order,
+                     absl::Span<const std::string> names) {
+  FunctionBody renamed;
+  BodyCopier copier(body.graph, renamed.graph);
+  for (const Node* node : order) {
+    NodeSpec spec = copier.MapSpec(*node);
     spec.name = names[node->id()];
-    copies[node->id()] = graph.AddChecked(std::move(spec), node->outputs());
+    RenameColocations(body.graph, names, spec.attrs);
+    copier.Copy(*node, std::move(spec));
   }
-  // Rewiring comes last because of back edges.
-  for (const Node* node : nodes) {
-    Node& copy = *copies[node->id()];
-    for (Port& input : copy.mutable_inputs()) {
-      input.node = copies[input.node->id()];
-    }
-    for (Node*& input : copy.mutable_control_inputs()) {
-      input = copies[input->id()];
-    }
-    RenameColocations(source, copies, copy.mutable_attrs());
-  }
-  return copies;
+  copier.FinishAs(body, renamed);
+  return renamed;
 }
 
 }  // namespace unified

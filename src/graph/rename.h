@@ -1,22 +1,19 @@
-// Copying nodes into a new graph, in another order and under other names.
+// Copying a function with its nodes in another order and under other names.
 
 #ifndef UNIFIED_API_SRC_GRAPH_RENAME_H_
 #define UNIFIED_API_SRC_GRAPH_RENAME_H_
 
 #include <string>
-#include <vector>
 
 #include "absl/types/span.h"
-#include "graph/graph.h"
+#include "graph/graph_function.h"
 
 namespace unified {
 
-// Appends copies of `nodes`, which must include all their inputs, to `graph`.
-// `names` and the result go by the ids of the originals. Colocation attributes
-// follow the new names, and lose the nodes that were left out.
-std::vector<Node*> CopyRenamed(const Graph& source, absl::Span<Node* const> nodes,
-                               absl::Span<const std::string> names,
-                               Graph& graph);
+// `order` has every node once, after its inputs; `names` go by a node's id.
+// Colocation attributes follow the new names, and lose those of absent nodes.
+FunctionBody Renamed(const FunctionBody& body, absl::Span<Node* const> order,
+                     absl::Span<const std::string> names);
 
 }  // namespace unified
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/calls.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "graph/function_def.h"
@@ -36,11 +37,6 @@ absl::StatusOr<AttrMap> OwnAttrs(const FunctionBody& function,
   return values;
 }
 
-bool HasOwnAttrs(const FunctionBody& function) {
-  return function.declared_signature &&
-         !function.declared_signature->attrs.empty();
-}
-
 OutputName NameOf(const Port& port) {
   const std::vector<std::string>& labels = port.node->extras().output_labels;
   if (port.index >= std::ssize(labels)) return {port.node->name(), port.index};
@@ -48,14 +44,15 @@ OutputName NameOf(const Port& port) {
 }
 
 // Copies one function, given its nodes with their attributes settled.
-class BodyCopier {
+class BodyRebuilder {
  public:
-  BodyCopier(const FunctionBody& source, const AttrMap& values)
-      : source_(source),
+  BodyRebuilder(const GraphFunction& source, const AttrMap& values)
+      : source_(source.body()),
+        has_own_attrs_(HasOwnAttrs(source)),
         values_(values),
-        body_{.name = source.name,
-              .captures = source.captures,
-              .attrs = source.attrs},
+        body_{.name = source_.name,
+              .captures = source_.captures,
+              .attrs = source_.attrs},
         linker_(body_.graph) {}
 
   absl::StatusOr<GraphFunctionPtr> Copy(std::vector<NodeDraft> drafts) && {
@@ -73,7 +70,7 @@ class BodyCopier {
       }
     }
     linker_.Finish();
-    if (!HasOwnAttrs(source_)) {
+    if (!has_own_attrs_) {
       body_.declared_signature = source_.declared_signature;
       body_.other_fields = source_.other_fields;
     }
@@ -91,7 +88,7 @@ class BodyCopier {
 
   absl::Status CopyParameter(size_t position) {
     const Node& node = *source_.parameters[position];
-    if (!HasOwnAttrs(source_)) {
+    if (!has_own_attrs_) {
       return AddParameter(node, node.outputs()[0].dtype, node.name());
     }
     const ArgSpec& arg = source_.declared_signature->inputs[position];
@@ -113,7 +110,7 @@ class BodyCopier {
     const auto& [name, port] = source_.results[position];
     DTypeList dtypes = {port.info().dtype};
     bool is_list = false;
-    if (HasOwnAttrs(source_)) {
+    if (has_own_attrs_) {
       const ArgSpec& arg = source_.declared_signature->outputs[position];
       UNIFIED_ASSIGN_OR_RETURN(dtypes, ArgTypes({&arg, 1}, values_));
       is_list = arg.is_list();
@@ -133,6 +130,7 @@ class BodyCopier {
   }
 
   const FunctionBody& source_;
+  const bool has_own_attrs_;
   const AttrMap& values_;
   FunctionBody body_;
   NodeLinker linker_;
@@ -162,7 +160,7 @@ class Specializer {
                              Drafts(function.body(), *values));
     callers_.pop_back();
     const absl::StatusOr<GraphFunctionPtr> copy =
-        BodyCopier(function.body(), *values).Copy(std::move(drafts));
+        BodyRebuilder(function, *values).Copy(std::move(drafts));
     if (!copy.ok()) return InFunction(function, copy.status());
     copies_[&function].emplace_back(*values, *copy);
     return copy;
@@ -202,7 +200,8 @@ class Specializer {
     }
     UNIFIED_ASSIGN_OR_RETURN(draft.attrs, Settle(node.attrs(), values));
     if (extras.callee || OpRegistry::Global().Find(draft.op) == nullptr) {
-      UNIFIED_RETURN_IF_ERROR(Close(draft.op, draft.attrs, draft.extras.callee));
+      UNIFIED_RETURN_IF_ERROR(
+          Close(draft.op, draft.attrs, draft.extras.callee));
     }
     return draft;
   }

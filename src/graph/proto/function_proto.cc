@@ -12,7 +12,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/status.h"
 #include "graph/argument_names.h"
-#include "graph/effects.h"
+#include "graph/loose_ends.h"
 #include "graph/node_linker.h"
 #include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
@@ -91,7 +91,8 @@ class FunctionReader {
       const Spec spec = ParameterSpec(args[i], attrs[i], taken);
       UNIFIED_ASSIGN_OR_RETURN(Node* const parameter,
                                linker_.AddParameter(spec, std::move(attrs[i])));
-      if (spec.name != args[i].name) linker_.NameList(args[i].name, {parameter});
+      if (spec.name != args[i].name)
+        linker_.NameList(args[i].name, {parameter});
       body_.parameters.push_back(parameter);
     }
     return absl::OkStatus();
@@ -138,8 +139,8 @@ class FunctionReader {
     Ports ports;
     absl::Status status = linker_.Resolve(ParseFunctionInput(source), ports);
     if (status.ok() && ports.size() != 1) {
-      status = InvalidArgument("it is one tensor, but ", Quoted(source), " has ",
-                               ports.size());
+      status = InvalidArgument("it is one tensor, but ", Quoted(source),
+                               " has ", ports.size());
     }
     if (!status.ok()) return Annotate(status, "result " + Quoted(arg.name));
     body_.results.push_back({arg.name, ports[0]});
@@ -210,18 +211,21 @@ class FunctionWriter {
     const Node& node = *port.node;
     std::vector<std::string>& labels = labels_[node.id()];
     if (labels.empty()) labels = node.extras().output_labels;
-    if (labels.empty() && argument_of_[node.id()] != nullptr) return NameOf(node);
+    if (labels.empty() && argument_of_[node.id()] != nullptr)
+      return NameOf(node);
     if (labels.empty()) {
       for (const auto& [name, size] : OutputArguments(node)) {
-        for (int i = 0; i < size && std::ssize(labels) < node.num_outputs(); ++i) {
+        for (int i = 0; i < size && std::ssize(labels) < node.num_outputs();
+             ++i) {
           labels.push_back(name + ':' + std::to_string(i));
         }
       }
     }
     if (port.index >= std::ssize(labels)) {
-      return Unimplemented("a FunctionDef needs the name of output ", port.index,
-                           " of node ", Quoted(node.name()), ", which is not",
-                           " known for its op ", Quoted(node.op()));
+      return Unimplemented("a FunctionDef needs the name of output ",
+                           port.index, " of node ", Quoted(node.name()),
+                           ", which is not", " known for its op ",
+                           Quoted(node.op()));
     }
     const std::string& label = labels[port.index];
     return label.empty() ? NameOf(node) : NameOf(node) + ':' + label;
@@ -266,7 +270,8 @@ class FunctionWriter {
     }
     absl::flat_hash_set<std::string> taken;
     for (auto& [name, node] : results) {
-      while (!taken.insert(name).second) name += '_' + std::to_string(taken.size());
+      while (!taken.insert(name).second)
+        name += '_' + std::to_string(taken.size());
       message_.mutable_signature()->add_control_output(name);
       AddEntry(name, NameOf(*node), *message_.mutable_control_ret());
     }

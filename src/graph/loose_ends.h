@@ -1,7 +1,7 @@
-// What has to run in a function, whether or not a result needs it.
+// Finding the loose ends of a graph, which a file has to name or tie up.
 
-#ifndef UNIFIED_API_SRC_GRAPH_EFFECTS_H_
-#define UNIFIED_API_SRC_GRAPH_EFFECTS_H_
+#ifndef UNIFIED_API_SRC_GRAPH_LOOSE_ENDS_H_
+#define UNIFIED_API_SRC_GRAPH_LOOSE_ENDS_H_
 
 #include <vector>
 
@@ -14,6 +14,9 @@ namespace unified {
 // file has to name these.
 std::vector<Node*> LooseEffects(const FunctionBody& function);
 
+// By a node's id: how many inputs read it or wait for it.
+std::vector<int> CountUses(const Graph& graph);
+
 }  // namespace unified
 
-#endif  // UNIFIED_API_SRC_GRAPH_EFFECTS_H_
+#endif  // UNIFIED_API_SRC_GRAPH_LOOSE_ENDS_H_

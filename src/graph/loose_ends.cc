@@ -1,4 +1,4 @@
-#include "graph/effects.h"
+#include "graph/loose_ends.h"
 
 #include <algorithm>
 #include <vector>
@@ -23,6 +23,15 @@ std::vector<Node*> LooseEffects(const FunctionBody& function) {
   }
   std::ranges::reverse(loose);
   return loose;
+}
+
+std::vector<int> CountUses(const Graph& graph) {
+  std::vector<int> uses(graph.size());
+  for (const auto& node : graph.nodes()) {
+    for (const Port& input : node->inputs()) ++uses[input.node->id()];
+    for (const Node* input : node->control_inputs()) ++uses[input->id()];
+  }
+  return uses;
 }
 
 }  // namespace unified
