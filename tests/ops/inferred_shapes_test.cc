@@ -1,6 +1,6 @@
-// What tracing works out about the shape, layout and slicing ops from partial
-// shapes. That it is never wrong is checked by every case; these tests check
-// that it is no vaguer than it has to be.
+// What tracing works out about the results of ops from partial shapes. That it
+// is never wrong is checked by every case; these tests check that it is no
+// vaguer than it has to be.
 
 #include <string>
 #include <vector>
@@ -9,6 +9,8 @@
 #include "unified_api/graph_context.h"
 #include "unified_api/ops/conditions.h"
 #include "unified_api/ops/filling.h"
+#include "unified_api/ops/random.h"
+#include "unified_api/ops/reduction.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
 #include "unified_api/scopes.h"
@@ -132,6 +134,26 @@ TEST_F(InferredShapes, MistakesAreFoundWhileTracing) {
   EXPECT_THROWS(Transpose(x, UnknownInts(3)), kInvalidArgument, "2 axes");
   EXPECT_THROWS(BroadcastTo(x, {UnknownInt(), 4}), kInvalidArgument,
                 "[?,3] to [?,4]");
+}
+
+TEST_F(InferredShapes, Reductions) {
+  const Tensor x = Parameter({2, 1, kAny, 5});
+  EXPECT_EQ(Of(Sum(x, 2)), "[2,1,5]");
+  EXPECT_EQ(Of(Sum(x, UnknownInts(3))), "[?]");
+  EXPECT_EQ(Of(Sum(x, UnknownInts(kAny))), "[...]");
+  EXPECT_EQ(Of(Sum(x, {UnknownInt(), -1}, {.keep_dims = true})), "[?,1,?,1]");
+  EXPECT_EQ(Of(Sum(Unranked())), "[]");
+  EXPECT_THROWS(Sum(x, UnknownInts(5)), kInvalidArgument, "5 axes", "rank 4");
+  EXPECT_EQ(Of(ArgMax(x, -1)), "[2,1,?]");
+  EXPECT_EQ(Of(ArgMax(x, UnknownInt())), "[?,?,?]");
+  EXPECT_EQ(Of(Range(Prod(ShapeOf(Parameter({2, 3, 4}))))), "[24]");
+  EXPECT_EQ(Of(Range(Prod(ShapeOf(x)))), "[?]");
+}
+
+TEST_F(InferredShapes, RandomNumbers) {
+  const Tensor seed = UnknownInts(2);
+  EXPECT_EQ(Of(StatelessRandomNormal({UnknownInt(), 3}, seed)), "[?,3]");
+  EXPECT_EQ(Of(StatelessRandomUniform(UnknownInts(kAny), seed)), "[...]");
 }
 
 }  // namespace
