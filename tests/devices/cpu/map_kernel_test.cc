@@ -329,6 +329,21 @@ TEST(MapKernelTest, FusingKeepsTheBits) {
   }
 }
 
+TEST(MapKernelTest, ReadsLargeTransposes) {
+  const Array data = Sample(kFloat, int64_t{130} * 70 + 5, 1);
+  View across = TransposeMatrices(View::Dense(0, kFloat, {130, 70}));
+  across.offset = 5;
+  const MapInput x = {data.data(), across};
+  const MapInput y = {data.data(), SliceAxis(across, 1, 129, 130, -1)};
+  const Array dense_x = Materialize(x);
+  const Array dense_y = Materialize(y);
+  ForEveryDevice([&](CpuDevice& device) {
+    EXPECT_OK(Same(Apply(device, MapOp::kSub, kFloat, {x, y}),
+                   Apply(device, MapOp::kSub, kFloat,
+                         {WholeOf(dense_x), WholeOf(dense_y)})));
+  });
+}
+
 TEST(MapKernelTest, HoldsManyLiveValuesOfTheWidestType) {
   constexpr int kInputs = 32;
   constexpr int kLive = 128;

@@ -14,6 +14,7 @@
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/map/tile_code.h"
 #include "devices/cpu/map/tiling.h"
+#include "devices/cpu/map/transposed_input.h"
 
 namespace unified {
 namespace {
@@ -257,15 +258,8 @@ class MapKernel final : public Kernel {
   std::vector<GatheredInput> gathered_;
 };
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(const Step& step,
-                                                   SimdTarget target) {
-  UNIFIED_ASSIGN_OR_RETURN(const TileCode code, CompileTileCode(step, target));
-  std::vector<View> views = step.inputs;
-  views.insert(views.end(), step.outputs.begin(), step.outputs.end());
-  views = Coalesce(std::move(views));
-
+absl::StatusOr<std::unique_ptr<Kernel>> MakeKernel(
+    const TileCode& code, const std::vector<View>& views) {
   const size_t num_slots =
       code.num_slots + std::ranges::count_if(views, [](const View& view) {
         return !view.is_dense() && !IsUniform(view);
@@ -285,6 +279,26 @@ absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(const Step& step,
   if (code.has_strings) capacity = 1;
   return std::make_unique<MapKernel>(
       code, views, Tiling::Of(views.front().dims, capacity), slot_bytes);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(const Step& step,
+                                                   SimdTarget target) {
+  std::vector<View> views = step.inputs;
+  views.insert(views.end(), step.outputs.begin(), step.outputs.end());
+  views = Coalesce(std::move(views));
+
+  if (const auto found = std::ranges::find_if(views, IsLargeAndTransposed);
+      found != views.end()) {
+    const auto index = static_cast<int>(found - views.begin());
+    Step rest = step;
+    rest.inputs[index] = View::Dense(-1, found->dtype, step.inputs[index].dims);
+    UNIFIED_ASSIGN_OR_RETURN(auto next, CompileMap(rest, target));
+    return WithCopiedInput(step, index, target, std::move(next));
+  }
+  UNIFIED_ASSIGN_OR_RETURN(const TileCode code, CompileTileCode(step, target));
+  return MakeKernel(code, views);
 }
 
 }  // namespace unified
