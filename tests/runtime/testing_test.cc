@@ -86,7 +86,7 @@ TEST(CheckIdentical, ComparesBitsButForNans) {
                  kFailedPrecondition, "element [1]");
   }
   EXPECT_FAILS(CheckIdentical(Constant({"a", "b"}), Constant({"a", "c"})),
-               kFailedPrecondition, "element [1]", "\"c\"");
+               kFailedPrecondition, "element [1]", "'c'");
 }
 
 TEST(CheckIdentical, ComparesDTypesAndShapes) {

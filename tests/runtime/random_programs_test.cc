@@ -1,0 +1,78 @@
+// The promise that traced equals eager, checked on whole random programs. To
+// try other programs, pass --gtest_random_seed=N.
+
+#include <cstdint>
+#include <vector>
+
+#include "tests/runtime/random_program.h"
+#include "tests/support/matchers.h"
+#include "tests/support/tensors.h"
+#include "unified_api/runtime.h"
+#include "unified_api/testing.h"
+
+namespace unified {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+
+void ExpectResults(const absl::StatusOr<Tensors>& results,
+                   const Tensors& expected) {
+  ASSERT_OK(results);
+  ASSERT_EQ(results->size(), expected.size());
+  for (size_t i = 0; i < expected.size(); ++i) {
+    ASSERT_OK(CheckIdentical((*results)[i], expected[i])) << "output " << i;
+  }
+}
+
+class RandomPrograms : public ::testing::Test {
+ protected:
+  // Draws programs on one thread, and checks them until one fails.
+  void ForEach(int count, void (*check)(const RandomProgram&)) {
+    const uint64_t first = uint64_t{10'000} * GTEST_FLAG_GET(random_seed);
+    for (uint64_t seed = first; seed < first + count && !HasFailure(); ++seed) {
+      SCOPED_TRACE(::testing::Message() << "program " << seed);
+      const RandomProgram program = RandomProgram::Draw(seed);
+      SCOPED_TRACE(program);
+      check(program);
+    }
+  }
+
+ private:
+  Runtime runtime_{{.threads = 1}};
+};
+
+TEST_F(RandomPrograms, GiveTheSameBitsInAllModesOnOneAndTwoThreads) {
+  ForEach(300, [](const RandomProgram& program) {
+    ExpectResults(RunInAllModes(program, program.inputs), program.expected);
+    const Runtime parallel({.threads = 2});
+    for (const Mode mode : {Mode::kEager, Mode::kUnknownSizes}) {
+      ExpectResults(RunInMode(mode, program, program.inputs), program.expected);
+    }
+  });
+}
+
+// A plan that kept anything of one call's values would spoil the next.
+TEST_F(RandomPrograms, KeepNothingFromOneCallToTheNext) {
+  ForEach(150, [](const RandomProgram& program) {
+    std::vector<Spec> specs;
+    Tensors others;
+    for (const Tensor& input : program.inputs) {
+      specs.push_back({input.dtype()});
+      others.push_back(Noise(input.shape(), input.dtype(), others.size()));
+    }
+    const Function traced = Trace("program", program, specs);
+    const auto call = [&](const Tensors& inputs) {
+      return Try([&]() -> Tensors { return traced.Call(inputs); });
+    };
+    const absl::StatusOr<Tensors> first = call(program.inputs);
+    const absl::StatusOr<Tensors> second = call(others);
+    // Other values may give shapes that later lines do not take.
+    const auto eager = RunInMode(Mode::kEager, program, others);
+    if (eager.ok()) ExpectResults(second, *eager);
+    ExpectResults(call(program.inputs), program.expected);
+    ExpectResults(first, program.expected);
+  });
+}
+
+}  // namespace
+}  // namespace unified
