@@ -6,12 +6,10 @@
 #include <vector>
 
 #include "graph/body_copier.h"
+#include "graph/merge.h"
 
 namespace unified {
 namespace {
-
-constexpr std::string_view kColocationAttr = "_class";
-constexpr std::string_view kColocationPrefix = "loc:@";
 
 // TensorFlow refuses a node that asks to be placed with one that is not there.
 void RenameColocations(const Graph& source, absl::Span<const std::string> names,

@@ -28,7 +28,6 @@ constexpr size_t kMaxBytes = std::numeric_limits<int>::max() - 16;
 // The binary parser's limit, so that both encodings accept the same.
 constexpr int kMaxNesting = 100;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the initializer gives the size.
 constexpr unsigned char kDescriptors[] = {
@@ -147,10 +146,16 @@ bool EndsInsideBraces(std::string_view text, int error_line) {
 }  // namespace
 
 Encoding EncodingOf(std::string_view bytes) {
-  const bool is_binary =
-      bytes.empty() || std::ranges::any_of(bytes, [](unsigned char c) {
-        return c < ' ' && !absl::ascii_isspace(c);
-      });
+  // Up to its first name's end, a binary message can look like text: it has a
+  // line feed and a length twice, and then the name. Text would have a field.
+  constexpr size_t kHeaderSize = 4;
+  const bool is_stub =
+      bytes.starts_with('\n') &&
+      bytes.find_first_of(":{", kHeaderSize) == std::string_view::npos;
+  const bool is_binary = bytes.empty() || is_stub ||
+                         std::ranges::any_of(bytes, [](unsigned char c) {
+                           return c < ' ' && !absl::ascii_isspace(c);
+                         });
   return is_binary ? Encoding::kBinary : Encoding::kText;
 }
 
@@ -200,10 +205,7 @@ absl::Status ParseTextMessage(std::string_view text, Message& message) {
 }
 
 absl::Status ParseMessage(std::string_view bytes, Message& message) {
-  // A binary message starts with a line feed, and may go on with other blanks.
-  const bool is_blank =
-      bytes.find_first_not_of(kWhiteSpace) == std::string_view::npos;
-  return is_blank || EncodingOf(bytes) == Encoding::kBinary
+  return EncodingOf(bytes) == Encoding::kBinary
              ? ParseBinaryMessage(bytes, message)
              : ParseTextMessage(bytes, message);
 }
