@@ -51,7 +51,7 @@ add_layer(graph unified_api_proto)
 add_layer(tracing)
 add_layer(exec)
 add_layer(devices/cpu unified_api_highway Eigen3::Eigen)
-add_layer(formats unified_api_dlpack unified_api_libzip unified_api_proto)
+add_layer(formats unified_api_dlpack unified_api_libzip)
 add_layer(runtime)
 
 add_library(unified_api SHARED version.cc)

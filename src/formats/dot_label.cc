@@ -74,8 +74,8 @@ std::vector<std::string> DetailsOf(const Node& node) {
 
 std::string DotText(std::string_view text) {
   std::string shown(text.substr(0, kMaxTextSize));
-  // Graphviz reads `\N` and the like even in this notation, and its SVG lets
-  // through whatever looks like an entity.
+  // Graphviz reads `\N` and the like even in this notation, and a bracket in
+  // text upsets its parser.
   shown = absl::StrReplaceAll(absl::CHexEscape(shown), {{"\\\"", "&quot;"},
                                                         {"\\'", "'"},
                                                         {"\\\\", "\\\\"},
