@@ -9,9 +9,14 @@ set(UNIFIED_API_SANITIZERS "" CACHE STRING "A value for -fsanitize=, or nothing"
 
 include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
+include(cmake/Traceable.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(src)
+add_subdirectory(tools)
+if(UNIFIED_API_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
 if(UNIFIED_API_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,8 @@
+# A library for the tool: unified export build/lib/libexample_models.so -f mlp -o mlp.pb
+unified_api_add_traceable_library(example_models traceable_models.cc)
+
+add_executable(demo demo.cc)
+target_link_libraries(demo PRIVATE unified_api::unified_api)
+
+add_executable(lower_level lower_level.cc)
+target_link_libraries(lower_level PRIVATE unified_api::unified_api unified_api::casting)
