@@ -50,8 +50,6 @@ absl::StatusOr<GraphFunctionPtr> FindFunction(const TFE_Context* context,
 
 extern "C" {
 
-const char* TF_Version() { return "2.19.1"; }
-
 TFE_ContextOptions* TFE_NewContextOptions() {
   return NewOrNull<TFE_ContextOptions>();
 }
