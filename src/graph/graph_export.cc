@@ -74,23 +74,47 @@ std::vector<Node*> EffectsOf(const FunctionBody& body) {
   return effects;
 }
 
-// Whether each result has a node of its own that can serve as the output, as in
-// an imported function. Using those keeps round trips from growing the graph.
-bool HasOutputNodes(const FunctionBody& body) {
+// Gives each result a node of its own. An imported function has them already,
+// and keeping those stops round trips from growing the graph.
+absl::Status AddOutputNodes(FunctionBody& body) {
   std::vector<int> uses = CountUses(body.graph);
   for (const Node* effect : EffectsOf(body)) ++uses[effect->id()];
-  return std::ranges::all_of(body.results, [&](const auto& result) {
-    const Port& port = result.port;
-    return uses[port.node->id()]++ == 0 && port.index == 0 &&
-           port.node->name() == result.name &&
-           (port.node->op() == "Identity" ||
-            port.info().dtype == DType::kInvalid);
-  });
+  for (const Node* parameter : body.parameters) ++uses[parameter->id()];
+  for (const auto& result : body.results) ++uses[result.port.node->id()];
+  for (auto& [name, port] : body.results) {
+    const bool is_typed = port.info().dtype != DType::kInvalid;
+    if (uses[port.node->id()] == 1 && port.index == 0 &&
+        port.node->name() == name &&
+        (port.node->op() == "Identity" || !is_typed)) {
+      continue;
+    }
+    if (!is_typed) {
+      return Unimplemented("output ", Quoted(name), " cannot be exported: the",
+                           " dtype that its op ", Quoted(port.node->op()),
+                           " gives is not known");
+    }
+    UNIFIED_ASSIGN_OR_RETURN(
+        Node* const identity,
+        body.graph.Add({.name = body.graph.UniqueName("_output"),
+                        .record = OpRegistry::Global().Find("Identity"),
+                        .inputs = {port}}));
+    port = {identity, 0};
+  }
+  return absl::OkStatus();
 }
 
-// Gives the results distinct legal names, which no other node bears. Parameters
-// go first and output nodes last, both in the signature's order.
-FunctionBody Arrange(FunctionBody body, bool has_output_nodes) {
+void WaitFor(const std::vector<Node*>& effects, Node& node) {
+  std::vector<Node*>& inputs = node.mutable_control_inputs();
+  absl::flat_hash_set<const Node*> awaited(inputs.begin(), inputs.end());
+  for (const Port& input : node.inputs()) awaited.insert(input.node);
+  for (Node* effect : effects) {
+    if (awaited.insert(effect).second) inputs.push_back(effect);
+  }
+}
+
+// Names the output nodes after their results; other nodes make way. Parameters
+// go first and outputs last, both in the signature's order.
+FunctionBody Arranged(FunctionBody body) {
   absl::flat_hash_set<std::string> taken;
   absl::flat_hash_map<std::string, int> suffixes;
   const auto take = [&](const std::string& wanted) {
@@ -101,12 +125,8 @@ FunctionBody Arrange(FunctionBody body, bool has_output_nodes) {
     return *taken.insert(name).first;
   };
   std::vector<std::string> names(body.graph.size());
-  std::vector<Node*> outputs;
-  for (auto& [name, port] : body.results) {
-    name = take(has_output_nodes ? name : LegalNodeName(name));
-    if (!has_output_nodes) continue;
-    names[port.node->id()] = name;
-    outputs.push_back(port.node);
+  for (const auto& [name, port] : body.results) {
+    names[port.node->id()] = take(LegalNodeName(name));
   }
   std::vector<Node*> order;
   const auto place = [&](Node& node) {
@@ -121,48 +141,20 @@ FunctionBody Arrange(FunctionBody body, bool has_output_nodes) {
     parameter->mutable_attrs().Set(kParameterNameAttr, parameter->name());
   }
   for (const auto& node : body.graph.nodes()) place(*node);
-  order.insert(order.end(), outputs.begin(), outputs.end());
+  for (const auto& result : body.results) order.push_back(result.port.node);
   return Renamed(body, order, names);
 }
 
-absl::StatusOr<Node*> AddIdentity(const FunctionBody::Result& result,
-                                  Graph& graph) {
-  if (result.port.info().dtype == DType::kInvalid) {
-    return Unimplemented("output ", Quoted(result.name),
-                         " cannot be exported:", " the dtype that its op ",
-                         Quoted(result.port.node->op()), " gives is not known");
-  }
-  return graph.Add({.name = result.name,
-                    .record = OpRegistry::Global().Find("Identity"),
-                    .inputs = {result.port}});
-}
-
-void WaitFor(const std::vector<Node*>& effects, Node& node) {
-  std::vector<Node*>& inputs = node.mutable_control_inputs();
-  absl::flat_hash_set<const Node*> awaited(inputs.begin(), inputs.end());
-  for (const Port& input : node.inputs()) awaited.insert(input.node);
-  for (Node* effect : effects) {
-    if (awaited.insert(effect).second) inputs.push_back(effect);
-  }
-}
-
-absl::StatusOr<GraphFile> WithOutputs(FunctionBody source) {
-  const bool has_output_nodes = HasOutputNodes(source);
-  FunctionBody body = Arrange(std::move(source), has_output_nodes);
+absl::StatusOr<GraphFile> WithOutputs(FunctionBody body) {
+  UNIFIED_RETURN_IF_ERROR(AddOutputNodes(body));
   const std::vector<Node*> effects = EffectsOf(body);
-  for (const FunctionBody::Result& result : body.results) {
-    Node* output = result.port.node;
-    if (!has_output_nodes) {
-      UNIFIED_ASSIGN_OR_RETURN(output, AddIdentity(result, body.graph));
-    }
-    WaitFor(effects, *output);
-  }
+  for (const auto& result : body.results) WaitFor(effects, *result.port.node);
   if (body.results.empty()) {
     NodeSpec end{.name = body.graph.UniqueName("effects"),
                  .record = OpRegistry::Global().Find("NoOp")};
     WaitFor(effects, *body.graph.AddChecked(std::move(end), {}));
   }
-  return GraphFile{.graph = std::move(body.graph)};
+  return GraphFile{.graph = Arranged(std::move(body)).graph};
 }
 
 // A call of a function with attributes is inlined once they have their values.

@@ -160,9 +160,14 @@ TEST_F(GraphExportTest, UnknownOpsStayInTheFormatThatCanHoldThem) {
     ret { key: 'y' value: 'top:indices:0' })");
   EXPECT_THAT(named.ToGraphDef(kAsText), HasSubstr("top:indices:0"));
 
-  const std::string_view text = "node { name: 'top' op: 'Novel' }";
+  const std::string_view text =
+      "node { name: 'top' op: 'Novel' }"
+      "node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: "
+      "DT_FLOAT } } }"
+      "node { name: 'y' op: 'Neg' input: 'x' }";
   const Function numbered = Function::FromGraphDef(text);
-  EXPECT_EQ(Exported(numbered).node_size(), 1);
+  EXPECT_THAT(Names(Function::FromGraphDef(numbered.ToGraphDef()).outputs()),
+              ElementsAre("top", "y"));
   EXPECT_THROWS(numbered.ToFunctionDef(), kUnimplemented, "'top'", "'Novel'");
 }
 
