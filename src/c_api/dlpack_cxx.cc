@@ -11,7 +11,6 @@ TFE_TensorHandle* TFE_HandleFromDLPack(void* managed, TF_Status* status,
 void TFE_CallDLManagedTensorDeleter(void* managed);
 }
 
-// NOLINTBEGIN(misc-use-internal-linkage): the library exports them.
 namespace tensorflow {
 
 void* TFE_HandleToDLPack(TFE_TensorHandle* handle, TF_Status* status) {
@@ -28,4 +27,3 @@ void TFE_CallDLManagedTensorDeleter(void* managed) {
 }
 
 }  // namespace tensorflow
-// NOLINTEND(misc-use-internal-linkage)

@@ -28,3 +28,7 @@ add_test(NAME c_api_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
   -DHEADERS=${PROJECT_BINARY_DIR}/include/compat
   -DLIBRARY=$<TARGET_FILE:tensorflow> -DTESTS=$<TARGET_FILE:c_api_test>
   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
+
+if(UNIFIED_API_BUILD_EXAMPLES)
+  add_test(NAME c_mlp COMMAND c_mlp ${CMAKE_CURRENT_BINARY_DIR}/mlp.pb)
+endif()
