@@ -1,0 +1,26 @@
+"""What the checks against TensorFlow share. They use the programs under build/."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Path(__file__).resolve().parents[2] / "build"
+
+
+@pytest.fixture(scope="session")
+def run(build):
+    """Runs a program of build/bin, which must succeed."""
+
+    def run_program(name, *arguments):
+        command = [build / "bin" / name, *arguments]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert result.returncode == 0, result.stderr
+
+    return run_program
