@@ -7,6 +7,8 @@ function(add_benchmark name)
     unified_api::unified_api benchmark::benchmark_main ${ARGN})
 endfunction()
 
+add_benchmark(overhead_benchmark)
+
 # What MatMul is measured against, compiled at its best for this very machine.
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)

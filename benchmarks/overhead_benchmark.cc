@@ -1,0 +1,99 @@
+// The fixed costs of ops, tracing and calls, and what fusion gains.
+
+#include <cstdint>
+#include <optional>
+
+#include "benchmark/benchmark.h"
+#include "unified_api/unified_api.h"
+
+namespace unified {
+namespace {
+
+const Spec kScalar{kFloat, {}};
+
+void EagerScalarAdd(benchmark::State& state) {
+  const Runtime runtime;
+  const Tensor one = Constant(1.0);
+  Tensor sum = Constant(0.0);
+  for (auto turn : state) sum = sum + one;
+  benchmark::DoNotOptimize(sum.item<float>());
+}
+BENCHMARK(EagerScalarAdd);
+
+void CallOneOpFunction(benchmark::State& state) {
+  const Runtime runtime;
+  const Function add =
+      Trace("add", [](const Tensor& a, const Tensor& b) { return a + b; },
+            {kScalar, kScalar});
+  const Tensor one = Constant(1.0);
+  Tensor sum = Constant(0.0);
+  for (auto turn : state) sum = add(sum, one);
+  benchmark::DoNotOptimize(sum.item<float>());
+}
+BENCHMARK(CallOneOpFunction);
+
+Function TraceChain(int64_t ops) {
+  const auto chain = [&](Tensor x, const Tensor& a, const Tensor& b) {
+    for (int64_t i = 0; i < ops; i += 2) x = x * a + b;
+    return x;
+  };
+  return Trace("chain", chain, {kScalar, kScalar, kScalar});
+}
+
+void ReportTimePerOp(benchmark::State& state) {
+  state.counters["per_op"] =
+      benchmark::Counter(static_cast<double>(state.range(0)),
+                         benchmark::Counter::kIsIterationInvariantRate |
+                             benchmark::Counter::kInvert);
+}
+
+// Includes finalizing the function and destroying it.
+void TraceOps(benchmark::State& state) {
+  for (auto turn : state) benchmark::DoNotOptimize(TraceChain(state.range(0)));
+  ReportTimePerOp(state);
+}
+BENCHMARK(TraceOps)
+    ->RangeMultiplier(10)
+    ->Range(100, 100'000)
+    ->Unit(benchmark::kMicrosecond);
+
+// The passes, the plan and one run.
+void FirstCall(benchmark::State& state) {
+  const Runtime runtime;
+  std::optional<Function> chain;
+  for (auto turn : state) {
+    state.PauseTiming();
+    chain = TraceChain(state.range(0));
+    state.ResumeTiming();
+    benchmark::DoNotOptimize((*chain)(1, 1, 1));
+  }
+  ReportTimePerOp(state);
+}
+BENCHMARK(FirstCall)
+    ->RangeMultiplier(10)
+    ->Range(100, 100'000)
+    ->Unit(benchmark::kMicrosecond);
+
+// A gated GELU: twelve elementwise ops, two of them transcendental.
+Tensor TwelveOps(const Tensor& x) {
+  const Tensor inner = (x + x * x * x * 0.044715) * 0.7978846;
+  return (Tanh(inner) + 1) * x * 0.5 * Sigmoid(x) - 1;
+}
+
+void ElementwiseChain(benchmark::State& state, bool traced) {
+  constexpr int64_t kSize = int64_t{4} << 20;
+  const Runtime runtime;
+  const Tensor x = StatelessRandomNormal({kSize}, {1, 2});
+  const Function function = Trace("chain", TwelveOps, {{kFloat}});
+  for (auto turn : state)
+    benchmark::DoNotOptimize(traced ? function(x)[0] : TwelveOps(x));
+}
+BENCHMARK_CAPTURE(ElementwiseChain, eager, false)
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(ElementwiseChain, traced, true)
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace unified
