@@ -8,6 +8,7 @@
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/conditions.h"
 #include "unified_api/ops/filling.h"
+#include "unified_api/ops/identity.h"
 #include "unified_api/ops/logic.h"
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/matmul.h"

@@ -1,0 +1,20 @@
+#include "unified_api/ops/identity.h"
+
+#include <string_view>
+
+#include "unified_api/raw_op.h"
+
+namespace unified {
+
+Tensor Identity(const Operand& x, std::string_view name) {
+  return RawOp("Identity")
+      .Name(name.empty() ? "Identity" : name)
+      .Input(x)
+      .Run();
+}
+
+Tensor EnsureShape(const Operand& x, const Shape& shape) {
+  return RawOp("EnsureShape").Input(x).Attr("shape", shape).Run();
+}
+
+}  // namespace unified
