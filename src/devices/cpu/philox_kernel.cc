@@ -34,7 +34,7 @@ constexpr uint32_t kKeyStep0 = 0x9E3779B9;
 constexpr uint32_t kKeyStep1 = 0xBB67AE85;
 
 HWY_INLINE Words Multiply(Words x, uint32_t factor) {
-  const hn::Repartition<uint32_t, Tag> halves;
+  const hn::ScalableTag<uint32_t> halves;
   return hn::MulEven(hn::BitCast(halves, x), hn::Set(halves, factor));
 }
 
