@@ -48,7 +48,7 @@ OP_CASE(Softmax, SurvivesExtremeLogits) {
 
 OP_CASE(Softmax, KeepsNanToItsRow) {
   Given({Constant({{kNan, 1.0}, {-kInfinity, -kInfinity}, {3.0, 3.0}})},
-        [](Tensor x) { return Softmax(x); })
+        [](const Tensor& x) { return Softmax(x); })
       .Gives({{kNan, kNan}, {kNan, kNan}, {0.5, 0.5}});
 }
 
@@ -60,10 +60,10 @@ OP_CASE(Softmax, TakesEmptyAndSingleRows) {
 }
 
 OP_CASE(Softmax, RefusesScalarsAndIntegers) {
-  Given({Constant(1.0)}, [](Tensor x) {
+  Given({Constant(1.0)}, [](const Tensor& x) {
     return Softmax(x);
   }).Fails({"Softmax", "at least one axis"});
-  Given({Counting({2})}, [](Tensor x) {
+  Given({Counting({2})}, [](const Tensor& x) {
     return LogSoftmax(x);
   }).Fails({"LogSoftmax", "int32"});
 }
