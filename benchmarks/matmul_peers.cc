@@ -17,7 +17,7 @@ double RunChains() {
   using Vector [[gnu::vector_size(kBytes)]] = float;
   // Enough to fill four pipelines of four stages, if there are the registers.
   constexpr int kChains = kBytes == 32 ? 12 : 16;
-  constexpr int64_t kRounds = 1 << 20;
+  constexpr int64_t kRounds = 1 << 18;
   // The compiler can neither foresee the values nor discard the results.
   volatile float opaque = 0.5F;
   const Vector half = Vector{} + opaque;

@@ -20,8 +20,8 @@ struct ProductSizes {
 void MultiplyWithEigen(const ProductSizes& sizes, const float* a,
                        const float* b, float* c, int threads);
 
-// Does nothing but independent multiply-adds on the widest registers, for a few
-// milliseconds. Returns the number of floating-point operations.
+// Does nothing but independent multiply-adds on the widest registers, for about
+// a millisecond. Returns the number of floating-point operations.
 double RunMultiplyAdds(int threads);
 
 }  // namespace unified

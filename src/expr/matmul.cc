@@ -7,21 +7,22 @@
 
 namespace unified {
 
+// Attributes are set only where they differ from the default, since setting two
+// takes longer than multiplying small matrices does.
+
 Tensor MatMul(const Operand& a, const Operand& b, MatMulOptions options) {
-  return RawOp("MatMul")
-      .Inputs(a, b)
-      .Attr("transpose_a", options.transpose_a)
-      .Attr("transpose_b", options.transpose_b)
-      .Run();
+  RawOp op("MatMul");
+  if (options.transpose_a) op.Attr("transpose_a", true);
+  if (options.transpose_b) op.Attr("transpose_b", true);
+  return op.Inputs(a, b).Run();
 }
 
 Tensor BatchMatMul(const Operand& a, const Operand& b,
                    BatchMatMulOptions options) {
-  return RawOp("BatchMatMulV2")
-      .Inputs(a, b)
-      .Attr("adj_x", options.adjoint_a)
-      .Attr("adj_y", options.adjoint_b)
-      .Run();
+  RawOp op("BatchMatMulV2");
+  if (options.adjoint_a) op.Attr("adj_x", true);
+  if (options.adjoint_b) op.Attr("adj_y", true);
+  return op.Inputs(a, b).Run();
 }
 
 Tensor Einsum(std::string_view equation, const Operand& a) {
