@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/array_printing.h"
 #include "core/dtypes.h"
 #include "core/status.h"
 #include "unified_api/error.h"
@@ -76,10 +77,10 @@ std::string IndexText(const Shape& shape, int64_t position) {
   return Cat("[", Join(index, ","), "]");
 }
 
-Array ElementAt(const Array& array, int64_t position) {
+std::string ElementAt(const Array& array, int64_t position) {
   const auto* bytes = static_cast<const std::byte*>(array.data());
-  return OrThrow(Array::CopyOf(
-      array.dtype(), bytes + position * ElementSize(array.dtype()), 1, {}));
+  return FormatElements(OrThrow(Array::CopyOf(
+      array.dtype(), bytes + position * ElementSize(array.dtype()), 1, {})));
 }
 
 absl::Status CompareArrays(const Array& actual, const Array& expected,

@@ -42,7 +42,7 @@ TEST_F(Harness, CatchesADifferenceInEachMode) {
     };
     EXPECT_FAILS(RunInAllModes(model, {Counting({2, 2})}), kFailedPrecondition,
                  ::testing::PrintToString(modes[odd_run]), "output 1",
-                 "element [0,1]");
+                 "element [0,1] is 2, but should be 1");
   }
 }
 
@@ -86,7 +86,7 @@ TEST(CheckIdentical, ComparesBitsButForNans) {
                  kFailedPrecondition, "element [1]");
   }
   EXPECT_FAILS(CheckIdentical(Constant({"a", "b"}), Constant({"a", "c"})),
-               kFailedPrecondition, "element [1]", "'c'");
+               kFailedPrecondition, "element [1] is 'b', but should be 'c'");
 }
 
 TEST(CheckIdentical, ComparesDTypesAndShapes) {
