@@ -31,8 +31,8 @@ class Scalar {
       std::variant<bool, int64_t, uint64_t, double, std::complex<double>>;
 
   template <Number T>
-  Scalar(T value)
-      : value_(Widen(value)) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Scalar(T value) : value_(Widen(value)) {}
 
   const Variant& variant() const { return value_; }
 
