@@ -110,7 +110,8 @@ absl::Status NoSuchOutput(std::string_view node, std::string_view label) {
 
 }  // namespace
 
-absl::Status DeclareResult(std::string_view name, const Port& port, DType dtype) {
+absl::Status DeclareResult(std::string_view name, const Port& port,
+                           DType dtype) {
   if (dtype == DType::kInvalid) return absl::OkStatus();
   DType& actual = port.node->mutable_outputs()[port.index].dtype;
   if (actual == DType::kInvalid) actual = dtype;
@@ -255,7 +256,10 @@ absl::StatusOr<Node*> NodeLinker::Add(NodeDraft& draft, bool is_ready) {
     }
     LearnInputTypes(spec.record->signature, spec);
     absl::StatusOr<Node*> node = graph_.Add(spec);
-    if (node.ok()) return node;
+    if (node.ok()) {
+      UNIFIED_RETURN_IF_ERROR(SpendOutputs(**node, (*node)->num_outputs()));
+      return node;
+    }
     extras.opaque_reason =
         BestReason(spec.record->signature, spec.attrs, node.status());
   }
@@ -263,6 +267,15 @@ absl::StatusOr<Node*> NodeLinker::Add(NodeDraft& draft, bool is_ready) {
   spec.record = nullptr;
   spec.extras = Share(std::move(extras));
   return graph_.AddChecked(std::move(spec), {});
+}
+
+absl::Status NodeLinker::SpendOutputs(const Node& node, int64_t count) {
+  constexpr int64_t kUsualOutputs = 8;
+  spare_outputs_ += kUsualOutputs - count;
+  if (spare_outputs_ >= 0) return absl::OkStatus();
+  return ResourceExhausted("with ", count, " more for node ",
+                           Quoted(node.name()),
+                           ", the graph has too many outputs for its size");
 }
 
 absl::Status NodeLinker::AppendOutput(Node& node, int index, Ports& ports) {
@@ -273,11 +286,8 @@ absl::Status NodeLinker::AppendOutput(Node& node, int index, Ports& ports) {
                              Count(node.num_outputs(), "output"),
                              ", so there is no output ", index);
     }
-    spare_outputs_ -= int64_t{index} + 1 - node.num_outputs();
-    if (spare_outputs_ < 0) {
-      return InvalidArgument("output ", index, " of ", Quoted(node.name()),
-                             " is beyond what an unknown op may have");
-    }
+    UNIFIED_RETURN_IF_ERROR(
+        SpendOutputs(node, int64_t{index} + 1 - node.num_outputs()));
     node.mutable_outputs().resize(index + 1);
   }
   ports.push_back({&node, index});

@@ -39,12 +39,13 @@ struct NodeDraft {
 
 // Checks that `port` has the dtype that a signature declares for its result
 // `name`. An opaque node's output takes it on.
-absl::Status DeclareResult(std::string_view name, const Port& port, DType dtype);
+absl::Status DeclareResult(std::string_view name, const Port& port,
+                           DType dtype);
 
 class NodeLinker {
  public:
-  // With `keep_opaque`, no node is interpreted: for the body of a function whose
-  // attributes have no values yet.
+  // With `keep_opaque`, no node is interpreted: for the body of a function
+  // whose attributes have no values yet.
   explicit NodeLinker(Graph& graph, bool keep_opaque = false)
       : graph_(graph), keep_opaque_(keep_opaque) {}
 
@@ -75,6 +76,7 @@ class NodeLinker {
                     std::vector<Node*>& control_inputs);
   // A node that is not ready is left without inputs.
   absl::StatusOr<Node*> Add(NodeDraft& draft, bool is_ready);
+  absl::Status SpendOutputs(const Node& node, int64_t count);
   absl::Status AppendOutput(Node& node, int index, Ports& ports);
   absl::Status AppendLabelled(Node& node, const std::string& label,
                               Ports& ports);
@@ -84,7 +86,8 @@ class NodeLinker {
   absl::flat_hash_map<std::string, std::vector<Node*>> lists_;
   // By output argument, and for an opaque node by whole label.
   absl::flat_hash_map<Node*, absl::flat_hash_map<std::string, Range>> ranges_;
-  // How many outputs opaque nodes may still be given that nothing reads.
+  // One number in a file can ask for any count of outputs, and each takes
+  // memory. Nodes and inputs earn a few; this many are free.
   int64_t spare_outputs_ = 1 << 18;
 };
 

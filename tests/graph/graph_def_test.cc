@@ -141,13 +141,29 @@ TEST(GraphDefTest, RefusesBrokenGraphs) {
   fails("node { name: 'n' op: 'NoOp' input: '^w' }", "no node named 'w'");
   fails("node { name: 'n' op: 'Neg' input: 'x:-1' }", "no node named 'x:-1'");
   fails("node { name: 'n' op: 'Neg' input: 'x:1' }", "'x' has 1 output");
-  fails(
-      "node { name: 'u' op: 'U' } node { name: 'n' op: 'U' input: "
-      "'u:2147483647' }",
-      "beyond what an unknown op may have");
   fails("versions { min_consumer: 99999 }", "version 99999");
   fails(Cat("library {", FunctionText("f", ""), FunctionText("f", "g"), "}"),
         "different functions named 'f'");
+}
+
+TEST(GraphDefTest, ASmallFileCannotClaimAllMemory) {
+  EXPECT_FAILS(
+      ParseGraphDef("node { name: 'u' op: 'U' }"
+                    "node { name: 'n' op: 'U' input: 'u:2147483647' }"),
+      kResourceExhausted, "'u'", "too many outputs");
+  EXPECT_FAILS(ParseGraphDef("node { name: 'u' op: 'U' }"
+                             "node { name: 'n' op: 'Unpack' input: 'u'"
+                             " attr { key: 'T' value { type: DT_FLOAT } }"
+                             " attr { key: 'num' value { i: 300000 } } }"),
+               kResourceExhausted, "'n'", "too many outputs");
+  const std::string two_gigabytes = Reprinted(
+      "node { attr { key: 'value' value { tensor { dtype: DT_INT8 int_val: 1"
+      " tensor_shape { dim { size: 2000000000 } } } } } }",
+      Encoding::kBinary);
+  std::string bytes;
+  for (int i = 0; i < 50000; ++i) bytes += two_gigabytes;
+  EXPECT_FAILS(ParseGraphDef(bytes), kResourceExhausted,
+               "100000000000000 bytes");
 }
 
 TEST(GraphDefTest, APrefixIsAnErrorUnlessItEndsBetweenFields) {

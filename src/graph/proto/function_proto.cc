@@ -14,6 +14,7 @@
 #include "graph/argument_names.h"
 #include "graph/loose_ends.h"
 #include "graph/node_linker.h"
+#include "graph/proto/memory_check.h"
 #include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
 #include "graph/proto/signature_proto.h"
@@ -305,6 +306,7 @@ class FunctionWriter {
 
 absl::StatusOr<GraphFunctionPtr> ReadFunction(proto::FunctionDef& message,
                                               const FunctionLookup& lookup) {
+  UNIFIED_RETURN_IF_ERROR(CheckTensorsFitMemory(message));
   UNIFIED_ASSIGN_OR_RETURN(OpSignature signature,
                            SignatureFromProto(message.signature()));
   return FunctionReader(message, std::move(signature)).Read(lookup);

@@ -7,6 +7,7 @@
 #include "core/status.h"
 #include "graph/node_linker.h"
 #include "graph/proto/library_proto.h"
+#include "graph/proto/memory_check.h"
 #include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
 
@@ -47,8 +48,10 @@ void UpgradePlaceholders(std::vector<NodeDraft>& drafts) {
 
 absl::StatusOr<GraphFile> GraphFromProto(proto::GraphDef message,
                                          const FunctionLookup& lookup) {
+  UNIFIED_RETURN_IF_ERROR(CheckTensorsFitMemory(message));
   GraphFile file;
-  UNIFIED_ASSIGN_OR_RETURN(file.versions, VersionsFromProto(message.versions()));
+  UNIFIED_ASSIGN_OR_RETURN(file.versions,
+                           VersionsFromProto(message.versions()));
   message.clear_versions();
 
   proto::FunctionDefLibrary& library = *message.mutable_library();

@@ -161,6 +161,27 @@ int64_t BytesPerElement(const proto::TensorProto& message, int64_t count) {
                               (repeats ? strings.rbegin()->size() : 0));
 }
 
+// The shape of the array that `message` stands for, if there can be one.
+absl::StatusOr<Shape> ArrayShape(const proto::TensorProto& message) {
+  const DType dtype = DTypeFromProto(message.dtype());
+  if (dtype == DType::kInvalid) {
+    return InvalidArgument("the tensor has no dtype");
+  }
+  if (!VisitDType(dtype, [](auto) {})) {
+    return Unimplemented("tensors of dtype ", dtype, " are not supported");
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Shape shape, ShapeFromProto(message.tensor_shape()));
+  if (!shape.is_full()) {
+    return InvalidArgument("a tensor needs a full shape, but has ", shape);
+  }
+  const int64_t count = shape.num_elements();
+  if (count > kMaxTensorBytes / BytesPerElement(message, count)) {
+    return InvalidArgument("a tensor in a message can have at most 2 GB, but",
+                           " this one is ", dtype, shape);
+  }
+  return shape;
+}
+
 }  // namespace
 
 absl::StatusOr<Shape> ShapeFromProto(const proto::TensorShapeProto& message) {
@@ -180,26 +201,18 @@ void ShapeToProto(const Shape& shape, proto::TensorShapeProto& message) {
   for (const int64_t size : shape.dims()) message.add_dim()->set_size(size);
 }
 
+int64_t ArrayBytes(const proto::TensorProto& message) {
+  const absl::StatusOr<Shape> shape = ArrayShape(message);
+  const int64_t count = shape.ok() ? shape->num_elements() : 0;
+  return count * BytesPerElement(message, count);
+}
+
 absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message) {
   const DType dtype = DTypeFromProto(message.dtype());
-  if (dtype == DType::kInvalid) {
-    return InvalidArgument("the tensor has no dtype");
-  }
-  if (!VisitDType(dtype, [](auto) {})) {
-    return Unimplemented("tensors of dtype ", dtype, " are not supported");
-  }
-  UNIFIED_ASSIGN_OR_RETURN(Shape shape, ShapeFromProto(message.tensor_shape()));
-  if (!shape.is_full()) {
-    return InvalidArgument("a tensor needs a full shape, but has ", shape);
-  }
-  const int64_t count = shape.num_elements();
-  if (count > kMaxTensorBytes / BytesPerElement(message, count)) {
-    return InvalidArgument("a tensor in a message can have at most 2 GB, but",
-                           " this one is ", dtype, shape);
-  }
+  UNIFIED_ASSIGN_OR_RETURN(Shape shape, ArrayShape(message));
   UNIFIED_ASSIGN_OR_RETURN(Array array,
                            Array::Allocate(dtype, std::move(shape)));
-  if (count == 0) return array;
+  if (array.num_elements() == 0) return array;
   if (!message.tensor_content().empty()) {
     UNIFIED_RETURN_IF_ERROR(ReadContent(message.tensor_content(), array));
     return array;

@@ -3,6 +3,8 @@
 #ifndef UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
 #define UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
 #include "unified/proto/tensor.pb.h"
 #include "unified_api/array.h"
@@ -25,6 +27,8 @@ void ShapeToProto(const Shape& shape, proto::TensorShapeProto& message);
 // Gives Unimplemented for a dtype that arrays cannot hold, and InvalidArgument
 // if the values do not fit the shape.
 absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message);
+// About how much memory that array would take; 0 if there can be none.
+int64_t ArrayBytes(const proto::TensorProto& message);
 // Keeps every bit. Equal elements are written once.
 void ArrayToProto(const Array& array, proto::TensorProto& message);
 
