@@ -156,12 +156,14 @@ void CheckPairs(MapOp op, const std::vector<T>& values, Expected expected) {
   ForEveryTarget([&](CpuDevice& device) {
     const std::vector<R> z = ApplyTo<R>(device, op, x, y);
     for (size_t i = 0; i < z.size(); ++i) {
-      R wanted = expected(x[i], y[i]);
-      if (std::fpclassify(wanted) == FP_SUBNORMAL)
-        wanted = std::copysign(0.0, wanted);
-      ASSERT_TRUE(std::is_integral_v<R> ? z[i] == wanted : IsSame(z[i], wanted))
-          << MapOpName(op) << "(" << +x[i] << ", " << +y[i] << ") gave "
-          << +z[i];
+      const R wanted = expected(x[i], y[i]);
+      bool is_right = z[i] == wanted;
+      if constexpr (std::is_floating_point_v<R>) {
+        const bool is_flushed = std::fpclassify(wanted) == FP_SUBNORMAL;
+        is_right = IsSame(z[i], is_flushed ? 0 * wanted : wanted);
+      }
+      ASSERT_TRUE(is_right) << MapOpName(op) << "(" << +x[i] << ", " << +y[i]
+                            << ") gave " << +z[i];
     }
   });
 }
