@@ -59,6 +59,38 @@ struct GemmPrimitive {};
 // gives a dense uint32[n, 4] whose row i is the block at counter + i.
 struct PhiloxPrimitive {};
 
+// What becomes of an index outside [0, size). A failure names the first such
+// index and its bound.
+enum class OutOfRange : uint8_t { kFail, kSkip, kSkipNegative, kSkipTooLarge };
+
+// Picks slices of a [batch, outer, sizes..., inner] by dense int32 or int64
+// indices [batch, m, depth], whose last axis holds a position along each of the
+// `depth` sizes. Gives a dense [batch, outer, m, inner], with zeros for skipped
+// indices. The source has any dtype, and any strides but along `inner`.
+struct GatherPrimitive {
+  OutOfRange out_of_range;
+};
+
+enum class ScatterOp : uint8_t { kAssign, kAdd, kMul, kMin, kMax };
+
+// The reverse of Gather. From a base [batch, outer, sizes..., inner] with any
+// strides, indices as Gather's, and updates [batch, outer, m, inner] with any
+// strides but along `inner`, gives the base, dense, with the updates applied in
+// the order of m. kAssign takes any dtype; the others act as their MapOps do.
+//
+// The output may be the very memory of a dense base. Only the indexed slices
+// are touched then, and none if an index fails.
+struct ScatterPrimitive {
+  ScatterOp op;
+  OutOfRange out_of_range;
+};
+
+// From a dense [rows, n] of real numbers, gives the k greatest of each row,
+// greatest first, as a dense [rows, k], and their int64 positions likewise.
+// Equal elements keep their order. NaN is the greatest, and the zeros are
+// equal.
+struct SortPrimitive {};
+
 // Calls the record's host kernel. Its inputs and outputs are whole storages.
 // The executor runs it itself, so no device meets one.
 struct HostPrimitive {
@@ -67,7 +99,8 @@ struct HostPrimitive {
 };
 
 using Primitive = std::variant<MapPrimitive, CopyPrimitive, ReducePrimitive,
-                               GemmPrimitive, PhiloxPrimitive, HostPrimitive>;
+                               GemmPrimitive, PhiloxPrimitive, GatherPrimitive,
+                               ScatterPrimitive, SortPrimitive, HostPrimitive>;
 
 // One use of a primitive.
 struct Step {

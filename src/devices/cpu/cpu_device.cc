@@ -50,6 +50,18 @@ struct KernelCompiler {
     return CompileGemm(step, context, target);
   }
 
+  Result operator()(const GatherPrimitive& /*gather*/) const {
+    return Unimplemented("the CPU has no kernel for Gather");
+  }
+
+  Result operator()(const ScatterPrimitive& /*scatter*/) const {
+    return Unimplemented("the CPU has no kernel for Scatter");
+  }
+
+  Result operator()(const SortPrimitive& /*sort*/) const {
+    return Unimplemented("the CPU has no kernel for Sort");
+  }
+
   Result operator()(const PhiloxPrimitive& /*philox*/) const {
     return CompilePhilox(step, target);
   }
