@@ -31,24 +31,35 @@ constexpr std::string_view kScopeStyle =
     R"(style="rounded,filled" color="#cbd5e1" fillcolor="#64748b14" fontsize=10 fontcolor="#475569" labeljust=l)";
 constexpr std::string_view kFunctionStyle =
     R"(style="rounded,filled" color="#7c3aed" fillcolor="#faf8ff" fontsize=12 fontcolor="#5b21b6" labeljust=l margin=14)";
+// Graphviz keeps the edges within a group straight. Only chains go in: its
+// layout fails when many such edges run side by side.
+constexpr std::string_view kChainStyle = " group=chain";
+// A constant stands beside its user.
+constexpr std::string_view kConstantEdgeStyle =
+    R"( [minlen=0 color="#94a3b8"])";
 
-// Deeper scopes are drawn as part of the one at this depth.
-constexpr int kMaxScopeDepth = 6;
 // Beyond this many nodes Graphviz is told to settle for a rougher layout.
 constexpr int kManyNodes = 400;
 constexpr std::string_view kQuickLayout =
     "  graph [nslimit=2 nslimit1=2 mclimit=0.2 splines=polyline]\n";
+
+// Deeper scopes are drawn as part of the one at this depth. With many nested
+// boxes, Graphviz gets slow and misplaces some.
+int ScopeDepthFor(int num_nodes) {
+  if (num_nodes > kManyNodes) return 1;
+  return num_nodes > kManyNodes / 4 ? 2 : 6;
+}
 
 // The statements of the nodes in a name scope, and the scopes inside it.
 struct Scope {
   void Add(std::string_view node_name, std::string statement, int depth = 0) {
     ++size;
     const size_t slash = node_name.find('/');
-    if (slash == std::string_view::npos || depth == kMaxScopeDepth) {
+    if (slash == std::string_view::npos || depth == 0) {
       statements.push_back(std::move(statement));
     } else {
       inner[node_name.substr(0, slash)].Add(node_name.substr(slash + 1),
-                                            std::move(statement), depth + 1);
+                                            std::move(statement), depth - 1);
     }
   }
 
@@ -66,16 +77,36 @@ std::vector<bool> FindBoxes(const FunctionBody& body) {
     }
   }
   for (const auto& node : body.graph.nodes()) {
-    for (const Node* input : node->control_inputs()) has_box[input->id()] = true;
+    for (const Node* input : node->control_inputs())
+      has_box[input->id()] = true;
   }
-  for (const auto& result : body.results) has_box[result.port.node->id()] = true;
+  for (const auto& result : body.results)
+    has_box[result.port.node->id()] = true;
   return has_box;
+}
+
+// Which nodes have at most one user, and one input that is not a constant.
+std::vector<bool> FindChains(const Graph& graph) {
+  std::vector<int> inputs(graph.size());
+  std::vector<int> users(graph.size());
+  for (const auto& node : graph.nodes()) {
+    for (const Port& input : node->inputs()) {
+      inputs[node->id()] += IsConstant(*input.node) ? 0 : 1;
+      ++users[input.node->id()];
+    }
+  }
+  std::vector<bool> in_chain(graph.size());
+  for (int id = 0; id < graph.size(); ++id) {
+    in_chain[id] =
+        inputs[id] <= 1 && users[id] <= 1 && !IsConstant(*graph.node(id));
+  }
+  return in_chain;
 }
 
 std::string_view StyleOf(const Node& node) {
   if (node.called_function() != nullptr) return kCallStyle;
   if (node.record() == nullptr) return kOpaqueStyle;
-  return node.op() == "Const" ? kConstantStyle : "";
+  return IsConstant(node) ? kConstantStyle : "";
 }
 
 class Drawing {
@@ -115,16 +146,19 @@ class Drawing {
     const std::vector<bool> has_box = FindBoxes(body);
     std::vector<bool> is_parameter(body.graph.size());
     for (const Node* node : body.parameters) is_parameter[node->id()] = true;
+    const std::vector<bool> in_chain = FindChains(body.graph);
 
     Scope top;
     for (const auto& node : body.graph.nodes()) {
       if (!has_box[node->id()]) continue;
+      const std::string id = Id(current_, *node);
       if (is_parameter[node->id()]) {
-        top.Add("", Terminal(Id(current_, *node), node->name(),
-                             node->outputs()[0], kInputStyle));
+        top.Add("", Box(id, TerminalLabel(node->name(), node->outputs()[0]),
+                        kInputStyle, in_chain[node->id()]));
       } else {
-        top.Add(node->name(), Cat(Id(current_, *node), " [label=<",
-                                  OpLabel(*node), ">", StyleOf(*node), "]"));
+        top.Add(node->name(),
+                Box(id, OpLabel(*node), StyleOf(*node), in_chain[node->id()]),
+                ScopeDepthFor(body.graph.size()));
         DrawEdgesInto(*node, is_parameter);
         DrawCalls(*node);
       }
@@ -132,7 +166,8 @@ class Drawing {
     for (size_t i = 0; i < body.results.size(); ++i) {
       const auto& [name, port] = body.results[i];
       const std::string id = Cat("f", current_, "_result", i);
-      top.Add("", Terminal(id, name, port.info(), kOutputStyle));
+      top.Add("", Box(id, TerminalLabel(name, port.info()), kOutputStyle,
+                      in_chain[port.node->id()]));
       DrawEdge(port, id, /*with_type=*/false);
     }
     num_boxes_ += top.size;
@@ -145,13 +180,15 @@ class Drawing {
     Line(1, "}");
   }
 
-  static std::string Terminal(std::string_view id, std::string_view name,
-                              const TensorInfo& info, std::string_view style) {
-    return Cat(id, " [label=<", TerminalLabel(name, info), ">", style, "]");
+  static std::string Box(std::string_view id, std::string_view label,
+                         std::string_view style, bool in_chain) {
+    return Cat(id, " [label=<", label, ">", style, in_chain ? kChainStyle : "",
+               "]");
   }
 
   void DrawScope(const Scope& scope, int depth) {
-    for (const std::string& statement : scope.statements) Line(depth, statement);
+    for (const std::string& statement : scope.statements)
+      Line(depth, statement);
     for (const auto& [name, inner] : scope.inner) {
       Line(depth, Cat("subgraph cluster_s", num_scopes_++, " {"));
       Line(depth + 1,
@@ -162,10 +199,15 @@ class Drawing {
   }
 
   void DrawEdge(const Port& from, std::string_view to, bool with_type) {
-    std::string label = from.node->num_outputs() > 1 ? Cat(":", from.index, " ") : "";
+    std::string label =
+        from.node->num_outputs() > 1 ? Cat(":", from.index, " ") : "";
     if (with_type) label += TypeLabel(from.info());
     edges_ += Cat("  ", Id(current_, *from.node), " -> ", to);
-    if (!label.empty()) edges_ += Cat(" [label=< ", DotText(label), " >]");
+    if (IsConstant(*from.node)) {
+      edges_ += kConstantEdgeStyle;
+    } else if (!label.empty()) {
+      edges_ += Cat(R"( [label="   )", label, R"("])");
+    }
     edges_ += '\n';
   }
 
@@ -197,11 +239,12 @@ class Drawing {
     const FunctionBody& body = callee->body();
     if (body.parameters.empty() && body.results.empty()) return;
     const size_t number = Number(body);
-    edges_ += Cat("  ", Id(current_, node), " -> ",
-                  body.parameters.empty() ? Cat("f", number, "_result0")
-                                          : Id(number, *body.parameters[0]),
-                  " [lhead=cluster_f", number,
-                  R"( style=dotted color="#7c3aed" arrowhead=none minlen=2])", "\n");
+    edges_ +=
+        Cat("  ", Id(current_, node), " -> ",
+            body.parameters.empty() ? Cat("f", number, "_result0")
+                                    : Id(number, *body.parameters[0]),
+            " [lhead=cluster_f", number,
+            R"( style=dotted color="#7c3aed" arrowhead=none minlen=2])", "\n");
   }
 
   std::vector<const FunctionBody*> functions_;

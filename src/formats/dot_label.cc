@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kMaxTextSize = 48;
 constexpr int64_t kMaxSmallElements = 6;
+constexpr size_t kMaxSmallText = 32;
 constexpr size_t kMaxDetails = 6;
 
 std::string Detail(std::string_view text) {
@@ -90,24 +91,25 @@ std::string DotText(std::string_view text) {
   return shown.empty() ? " " : shown;
 }
 
+bool IsConstant(const Node& node) {
+  return node.record() != nullptr && node.op() == "Const";
+}
+
 bool IsSmallConstant(const Node& node) {
-  if (node.op() != "Const" || node.num_outputs() != 1 ||
-      !node.control_inputs().empty()) {
-    return false;
-  }
+  if (!IsConstant(node) || !node.control_inputs().empty()) return false;
   const std::shared_ptr<const Array>& value = node.outputs()[0].value;
   return value != nullptr && value->shape().rank() <= 1 &&
-         value->num_elements() <= kMaxSmallElements;
+         value->num_elements() <= kMaxSmallElements &&
+         FormatElements(*value).size() <= kMaxSmallText;
 }
 
 std::string OpLabel(const Node& node) {
   const std::string_view name = OwnName(node);
-  if (node.op() == "Const") {
-    std::string label = DotText(name.empty() ? "Const" : name);
-    if (IsSmallConstant(node)) {
-      label += Detail(FormatElements(*node.outputs()[0].value));
-    }
-    return label;
+  if (IsConstant(node)) {
+    const TensorInfo& info = node.outputs()[0];
+    return DotText(name.empty() ? "Const" : name) +
+           Detail(IsSmallConstant(node) ? FormatElements(*info.value)
+                                        : TypeLabel(info));
   }
   const AbstractFunction* callee = node.called_function();
   std::string label = callee != nullptr

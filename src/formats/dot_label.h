@@ -13,6 +13,7 @@ namespace unified {
 // `text` as it may stand in a label: shortened, in ASCII, and never markup.
 std::string DotText(std::string_view text);
 
+bool IsConstant(const Node& node);
 // Whether `node` is a constant small enough to be shown inside its users.
 bool IsSmallConstant(const Node& node);
 

@@ -7,7 +7,6 @@
 
 #include <cerrno>
 
-#include "absl/strings/ascii.h"
 #include "core/status.h"
 #include "formats/file.h"
 
@@ -70,7 +69,7 @@ absl::StatusOr<std::string> RenderSvg(std::string_view drawing) {
   if (svg.ends_with("</svg>\n")) return svg;
   UNIFIED_ASSIGN_OR_RETURN(std::string errors,
                            Rewound(streams.errors).ReadAll());
-  absl::StripAsciiWhitespace(&errors);
+  errors = errors.substr(0, errors.find('\n'));
   return FailedPrecondition("Graphviz's 'dot' drew nothing",
                             errors.empty() ? "" : ": ", errors);
 }
