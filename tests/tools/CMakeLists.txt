@@ -1,0 +1,15 @@
+unified_api_add_traceable_library(test_models libraries/models.cc)
+
+add_test_folder(tools)
+add_dependencies(tools_test unified test_models)
+target_compile_definitions(tools_test PRIVATE
+  TOOL="$<TARGET_FILE:unified>"
+  TEST_MODELS="$<TARGET_FILE:test_models>"
+  PLAIN_LIBRARY="$<TARGET_FILE:unified_api>")
+
+# Each example fails if eager and traced results differ.
+if(UNIFIED_API_BUILD_EXAMPLES)
+  add_test(NAME example_demo COMMAND demo ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME example_lower_level COMMAND lower_level)
+  add_test(NAME example_models COMMAND unified inspect $<TARGET_FILE:example_models>)
+endif()
