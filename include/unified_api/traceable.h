@@ -52,7 +52,7 @@ class Traceable {
   UNIFIED_TRACEABLE_AT(__COUNTER__, name, __VA_ARGS__)
 
 #define UNIFIED_TRACEABLE_VARIABLE(number) kUnifiedTraceable##number
-#define UNIFIED_TRACEABLE_AT(number, name, ...)                    \
+#define UNIFIED_TRACEABLE_AT(number, name, ...)                  \
   const ::unified::Traceable UNIFIED_TRACEABLE_VARIABLE(number)( \
       name, [] { return ::unified::Trace(name, __VA_ARGS__); })
 

@@ -1,4 +1,5 @@
-// Reading and writing whole files, with errors that name the file and the cause.
+// Reading and writing whole files, with errors that name the file and the
+// cause.
 
 #ifndef UNIFIED_API_SRC_FORMATS_FILE_H_
 #define UNIFIED_API_SRC_FORMATS_FILE_H_
@@ -23,7 +24,8 @@ absl::Status WriteFile(const std::string& path, std::string_view bytes);
 absl::Status WhileReading(std::string_view path, const absl::Status& status);
 absl::Status WhileWriting(std::string_view path, const absl::Status& status);
 template <typename T>
-absl::StatusOr<T> WhileReading(std::string_view path, absl::StatusOr<T> result) {
+absl::StatusOr<T> WhileReading(std::string_view path,
+                               absl::StatusOr<T> result) {
   if (result.ok()) return result;
   return WhileReading(path, result.status());
 }

@@ -35,7 +35,8 @@ std::string_view RecognizeFile(std::string_view bytes) {
   if (bytes.empty()) return "empty";
   if (IsZip(bytes)) return "a zip archive, such as a .npz or .keras file";
   // It starts with its version, where a GraphDef has no number.
-  if (bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 2 && bytes[1] < 32 && bytes[2] == '\x12') {
+  if (bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 2 && bytes[1] < 32 &&
+      bytes[2] == '\x12') {
     return "an ONNX model";
   }
   for (const Signature& signature : kSignatures) {
@@ -49,7 +50,8 @@ std::string_view RecognizeFile(std::string_view bytes) {
 
 absl::Status NotA(std::string_view wanted, std::string_view bytes) {
   const std::string_view kind = RecognizeFile(bytes);
-  return InvalidArgument("it is not a ", wanted, kind.empty() ? "" : ": it is ", kind);
+  return InvalidArgument("it is not a ", wanted, kind.empty() ? "" : ": it is ",
+                         kind);
 }
 
 }  // namespace unified

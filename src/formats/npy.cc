@@ -19,9 +19,9 @@ static_assert(std::endian::native == std::endian::little);
 
 // NumPy's letter for the kind of each dtype; the size in bytes follows it.
 constexpr std::pair<char, DType> kKinds[] = {
-    {'b', kBool},   {'i', kInt8},      {'i', kInt16},      {'i', kInt32},
-    {'i', kInt64},  {'u', kUInt8},     {'u', kUInt16},     {'u', kUInt32},
-    {'u', kUInt64}, {'f', kHalf},      {'f', kFloat},      {'f', kDouble},
+    {'b', kBool},     {'i', kInt8},      {'i', kInt16},     {'i', kInt32},
+    {'i', kInt64},    {'u', kUInt8},     {'u', kUInt16},    {'u', kUInt32},
+    {'u', kUInt64},   {'f', kHalf},      {'f', kFloat},     {'f', kDouble},
     {'V', kBFloat16}, {'c', kComplex64}, {'c', kComplex128}};
 
 // How the elements lie in a file.
@@ -44,8 +44,8 @@ absl::StatusOr<Storage> ParseDescr(std::string_view descr) {
   }
   uint32_t count = 0;
   const char* const end = rest.data() + rest.size();
-  if (!rest.empty() && std::from_chars(rest.data() + 1, end, count).ptr == end &&
-      count > 0) {
+  if (!rest.empty() &&
+      std::from_chars(rest.data() + 1, end, count).ptr == end && count > 0) {
     const size_t size = count;
     if (rest[0] == 'S') return Storage{kString, size, 1, false};
     if (rest[0] == 'U') return Storage{kString, 4 * size, 4, is_big_endian};
@@ -62,7 +62,8 @@ absl::Status CheckDataSize(const Shape& shape, const Storage& storage,
                            size_t available) {
   size_t needed = 0;
   if (!CheckShape(shape).ok() ||
-      __builtin_mul_overflow(shape.num_elements(), storage.item_size, &needed)) {
+      __builtin_mul_overflow(shape.num_elements(), storage.item_size,
+                             &needed)) {
     return InvalidArgument("its shape is too large: ", shape);
   }
   if (needed == available) return absl::OkStatus();
@@ -157,8 +158,8 @@ absl::StatusOr<std::string> SerializeStrings(const Array& array) {
     }
     width = std::max(width, text.size());
   }
-  std::string bytes =
-      FormatNpyHeader({.descr = Cat("|S", width), .shape = array.shape().dims()});
+  std::string bytes = FormatNpyHeader(
+      {.descr = Cat("|S", width), .shape = array.shape().dims()});
   for (const std::string& text : array.values<std::string>()) {
     bytes.append(text).append(width - text.size(), '\0');
   }

@@ -103,7 +103,8 @@ absl::StatusOr<NpyHeader> ConsumeNpyHeader(std::string_view& bytes) {
   const auto truncated = [] {
     return InvalidArgument("it is truncated: it ends within its header");
   };
-  if (bytes.empty() || !kNpyMagic.starts_with(bytes.substr(0, kNpyMagic.size()))) {
+  if (bytes.empty() ||
+      !kNpyMagic.starts_with(bytes.substr(0, kNpyMagic.size()))) {
     return NotA(".npy file", bytes);
   }
   if (bytes.size() < kNpyMagic.size() + kVersionSize) return truncated();
@@ -129,9 +130,10 @@ absl::StatusOr<NpyHeader> ConsumeNpyHeader(std::string_view& bytes) {
 
 std::string FormatNpyHeader(const NpyHeader& header) {
   std::string text =
-      Cat("{'descr': '", header.descr, "', 'fortran_order': ",
-          header.fortran_order ? "True" : "False", ", 'shape': (",
-          Join(header.shape), header.shape.size() == 1 ? "," : "", "), }");
+      Cat("{'descr': '", header.descr,
+          "', 'fortran_order': ", header.fortran_order ? "True" : "False",
+          ", 'shape': (", Join(header.shape),
+          header.shape.size() == 1 ? "," : "", "), }");
   const size_t unpadded = kNpyMagic.size() + kVersionSize + 2 + text.size() + 1;
   text.append(-unpadded % kDataAlignment, ' ');
   text += '\n';

@@ -1,4 +1,5 @@
-// The header of a .npy file: a magic string, a version, and a Python dictionary.
+// The header of a .npy file: a magic string, a version, and a Python
+// dictionary.
 
 #ifndef UNIFIED_API_SRC_FORMATS_NPY_HEADER_H_
 #define UNIFIED_API_SRC_FORMATS_NPY_HEADER_H_

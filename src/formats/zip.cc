@@ -70,8 +70,9 @@ using Owned = std::unique_ptr<T, Release>;
 // `bytes` must outlive the source.
 absl::StatusOr<Owned<zip_source_t>> SourceOf(std::string_view bytes) {
   if (!Lib().is_complete) {
-    return FailedPrecondition("zip archives need the library " UNIFIED_API_LIBZIP
-                              ", which is not installed");
+    return FailedPrecondition(
+        "zip archives need the library " UNIFIED_API_LIBZIP
+        ", which is not installed");
   }
   Owned<zip_source_t> source(Lib().source_buffer_create(
       bytes.data(), bytes.size(), /*freep=*/0, nullptr));
