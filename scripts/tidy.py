@@ -8,10 +8,12 @@ import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor, as_completed
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,14 +101,18 @@ def cache_key(unit: Unit, version: str) -> str:
     return hashlib.sha256("\n".join(portable).encode()).hexdigest()
 
 
-def findings_in(source: Path, marker: Path | None) -> str:
-    """Checks `source`, and creates `marker` if there is nothing to report."""
+def findings_in(source: Path) -> list[str]:
+    """Each finding with its notes; none if `source` passes."""
     result = subprocess.run([*TIDY, source], capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        return result.stdout or result.stderr or f"clang-tidy died on {source}\n"
-    if marker is not None:
-        marker.touch()
-    return ""
+    if result.returncode == 0:
+        return []
+    report = result.stdout or result.stderr or f"clang-tidy died on {source}\n"
+    return re.split(r"^(?=\S+:\d+:\d+: error: )", report.replace(f"{ROOT}/", ""), flags=re.M)
+
+
+def is_unedited(unit: Unit, since: float) -> bool:
+    """Whether the inputs are still those that went into the unit's key."""
+    return all(file.exists() and file.stat().st_mtime < since for file in unit.inputs)
 
 
 def main() -> int:
@@ -118,6 +124,7 @@ def main() -> int:
     arguments.cache.mkdir(parents=True, exist_ok=True)
 
     generate_headers()
+    started = time.time()
     units = scan_units(None if any(file.suffix == ".h" for file in files) else files)
     sources = sources_covering(files, units)
     version = output_of(TIDY[0], "--version").partition("Host CPU")[0]
@@ -129,12 +136,15 @@ def main() -> int:
     stale = sorted(s for s in sources if s not in markers or not markers[s].exists())
     print(f"{len(stale)} to check, {len(sources) - len(stale)} unchanged", flush=True)
 
-    failures = 0
+    # A header's findings come up in each of its users, and are shown once.
+    shown: set[str] = set()
     with ThreadPoolExecutor(JOBS) as pool:
-        for done in as_completed(pool.submit(findings_in, s, markers.get(s)) for s in stale):
-            failures += bool(done.result())
-            print(done.result().replace(f"{ROOT}/", ""), end="", flush=True)
-    return 1 if failures else 0
+        for source, findings in zip(stale, pool.map(findings_in, stale), strict=True):
+            print(*(text for text in findings if text not in shown), sep="", end="", flush=True)
+            shown.update(findings)
+            if not findings and source in markers and is_unedited(units[source], started):
+                markers[source].touch()
+    return 1 if shown else 0
 
 
 if __name__ == "__main__":
