@@ -106,10 +106,11 @@ TF_Operation* TF_FinishOperation(Description* desc, TF_Status* status) {
                         std::vector(colocation.begin(), colocation.end()));
     }
     const auto lock = graph->LockToWrite();
-    UNIFIED_ASSIGN_OR_RETURN(const Node* node,
-                             graph->editable.Add(std::move(request)));
+    const absl::StatusOr<Node*> node = graph->editable.Add(std::move(request));
+    // TensorFlow has one code for all refusals, that of an unknown op too.
+    if (!node.ok()) return absl::InvalidArgumentError(node.status().message());
     graph->AddOperations();
-    return graph->OperationOf(node);
+    return graph->OperationOf(*node);
   });
 }
 

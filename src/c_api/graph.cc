@@ -21,7 +21,10 @@ void TF_Graph::AddOperations() {
 }
 
 TF_Operation* TF_Graph::OperationOf(const unified::Node* node) {
-  return node == nullptr ? nullptr : &operations[node->id()];
+  // AddOperations may have run out of memory.
+  return node != nullptr && node->id() < std::ssize(operations)
+             ? &operations[node->id()]
+             : nullptr;
 }
 
 TF_Output TF_Graph::OutputOf(const unified::Port& port) {

@@ -150,8 +150,26 @@ absl::StatusOr<MergeResult> EditableGraph::Import(const GraphFile& source,
         return absl::OkStatus();
       }));
   IndexUsesFrom(first_node);
+  for (int id = first_node; id < graph().size(); ++id) {
+    TakeRecordedShapes(*graph().node(id));
+  }
   MergeVersions(source.versions, file_.versions);
   return result;
+}
+
+void EditableGraph::TakeRecordedShapes(Node& node) {
+  const auto* shapes =
+      node.attrs().FindAs<std::vector<Shape>>("_output_shapes");
+  if (shapes == nullptr) return;
+  TensorInfos& outputs = node.mutable_outputs();
+  if (node.record() == nullptr && outputs.size() < shapes->size()) {
+    outputs.resize(shapes->size());
+  }
+  for (size_t i = 0; i < std::min(outputs.size(), shapes->size()); ++i) {
+    if (outputs[i].shape.Refines((*shapes)[i])) continue;
+    // Tools that edit graphs leave stale notes behind; what is inferred wins.
+    RefineShape({&node, static_cast<int>(i)}, (*shapes)[i]).IgnoreError();
+  }
 }
 
 std::vector<Node*> EditableGraph::Dependents(Node* root) const {

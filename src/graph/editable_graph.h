@@ -85,6 +85,8 @@ class EditableGraph {
                              const Gradients& gradients,
                              absl::FunctionRef<absl::Status()> then);
   void IndexUsesFrom(int first_node);
+  // Learns from the shapes that the writer of a file has noted on `node`.
+  void TakeRecordedShapes(Node& node);
   // `root` and what reads it at any remove, each after its inputs.
   std::vector<Node*> Dependents(Node* root) const;
   absl::Status Reinfer(absl::Span<Node* const> nodes);

@@ -51,8 +51,10 @@ class Selector {
   absl::StatusOr<FunctionBody> Run() && {
     if (body_.name.empty()) return InvalidArgument("a function needs a name");
     UNIFIED_RETURN_IF_ERROR(NameResults());
+    UNIFIED_ASSIGN_OR_RETURN(const std::vector<Node*> nodes, SelectedNodes());
+    selected_.insert(nodes.begin(), nodes.end());
     UNIFIED_RETURN_IF_ERROR(AddParameters());
-    UNIFIED_RETURN_IF_ERROR(CopyNodes());
+    UNIFIED_RETURN_IF_ERROR(CopyNodes(nodes));
     for (auto& [name, port] : body_.results) {
       UNIFIED_ASSIGN_OR_RETURN(port, copier_.Translate(port));
     }
@@ -75,9 +77,10 @@ class Selector {
   }
 
   absl::Status AddParameters() {
+    absl::flat_hash_set<Port> seen;
     for (const Port& input : selection_.inputs) {
       UNIFIED_RETURN_IF_ERROR(CheckArgument(input));
-      if (!inputs_.insert(input).second) {
+      if (!seen.insert(input).second) {
         return InvalidArgument(Quoted(input.name()), " is an input twice");
       }
       UNIFIED_ASSIGN_OR_RETURN(
@@ -87,14 +90,21 @@ class Selector {
               input.info().dtype, Shape::Unknown()));
       body_.parameters.push_back(parameter);
       copier_.Replace(input, {parameter, 0});
+      // Outside the body, a node is waited for through what it gives.
+      if (!selected_.contains(input.node)) {
+        copier_.Replace({input.node, kControlIndex},
+                        {parameter, kControlIndex});
+      }
     }
     return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<Node*>> SelectedNodes() const {
     if (selection_.body) return *selection_.body;
+    absl::flat_hash_set<Node*> skipped;
     for (const Port& input : selection_.inputs) {
-      if (input.node->num_outputs() == 1) continue;
+      skipped.insert(input.node);
+      if (input.node->num_outputs() <= 1) continue;
       return InvalidArgument(
           "node ", Quoted(input.node->name()), " gives an input and has ",
           Count(input.node->num_outputs(), "output"),
@@ -102,19 +112,17 @@ class Selector {
     }
     std::vector<Node*> nodes;
     for (const auto& node : graph_.nodes()) {
-      if (!inputs_.contains({node.get(), 0})) nodes.push_back(node.get());
+      if (!skipped.contains(node.get())) nodes.push_back(node.get());
     }
     return nodes;
   }
 
-  absl::Status CopyNodes() {
-    UNIFIED_ASSIGN_OR_RETURN(const std::vector<Node*> nodes, SelectedNodes());
-    const absl::flat_hash_set<Node*> selected(nodes.begin(), nodes.end());
+  absl::Status CopyNodes(absl::Span<Node* const> nodes) {
     UNIFIED_ASSIGN_OR_RETURN(
         const std::vector<Node*> sorted,
         SortedDependencies(graph_, nodes, selection_.inputs));
     for (Node* node : sorted) {
-      if (!selected.contains(node)) continue;
+      if (!selected_.contains(node)) continue;
       NodeSpec spec = node->spec();
       spec.name = names_.Unique(spec.name);
       UNIFIED_RETURN_IF_ERROR(copier_.Copy(*node, std::move(spec)).status());
@@ -129,9 +137,12 @@ class Selector {
       if (!control_names.Claim(name)) {
         return InvalidArgument("two control outputs are named ", Quoted(name));
       }
-      UNIFIED_ASSIGN_OR_RETURN(const Port copy,
-                               copier_.Translate({node, kControlIndex}));
-      body_.control_results.push_back({name, copy.node});
+      Node* copy = copier_.CopyOf(node);
+      if (copy == nullptr) {
+        return InvalidArgument("the control output ", Quoted(node->name()),
+                               " is not in the body");
+      }
+      body_.control_results.push_back({name, copy});
     }
     return absl::OkStatus();
   }
@@ -184,7 +195,7 @@ class Selector {
   FunctionBody body_;
   NodeCopier copier_;
   Names names_;
-  absl::flat_hash_set<Port> inputs_;
+  absl::flat_hash_set<Node*> selected_;
 };
 
 }  // namespace

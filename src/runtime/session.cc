@@ -234,9 +234,11 @@ absl::StatusOr<std::optional<Array>> EvaluateConstant(
   if (sources != std::vector{port}) {
     UNIFIED_ASSIGN_OR_RETURN(auto context,
                              EagerContext::Create({.threads = 1}));
-    UNIFIED_ASSIGN_OR_RETURN(
-        values,
-        Session(graph, std::move(context)).Run({sources, {&port, 1}}, values));
+    auto computed =
+        Session(graph, std::move(context)).Run({sources, {&port, 1}}, values);
+    // The error belongs to the run that needs the value, if there ever is one.
+    if (!computed.ok()) return std::nullopt;
+    values = *std::move(computed);
   }
   return values[0].Clone();
 }

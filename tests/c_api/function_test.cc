@@ -91,11 +91,17 @@ TEST_F(GraphFunctionTest, TheBodyCanBeListed) {
   EXPECT_THAT(Fetch(call), ElementsAre(9));
 }
 
-TEST_F(GraphFunctionTest, AControlEdgeCannotComeFromOutside) {
-  TF_OperationDescription* description = Describe("NoOp", "late");
+TEST_F(GraphFunctionTest, AControlEdgeComesFromTheBodyOrAnInput) {
+  TF_OperationDescription* description = Describe("Abs", "late", {x});
   TF_AddControlInput(description, x.oper);
-  Finish(description);
-  EXPECT_C_INVALID("^Scope/X", ToFunction("F", {x}, {y}));
+  TF_AddControlInput(description, y.oper);
+  const TF_Output late = Finish(description);
+  EXPECT_C_INVALID("^y", Select({late.oper}, x, {late}));
+
+  TF_Function* function = ToFunction("F", {x}, {late});
+  EXPECT_THAT(FunctionDef(function), HasSubstr("^scope_x"));
+  EXPECT_THAT(Fetch(Finish(DescribeCall(function, {Floats({-2})}))),
+              ElementsAre(2));
 }
 
 TEST_F(GraphFunctionTest, ControlOutputsRunThoughNothingNeedsThem) {
@@ -208,7 +214,7 @@ TEST_F(GraphFunctionTest, ARemovedFunctionFreesItsName) {
   EXPECT_C_OK(TF_GraphRemoveFunction(graph, "F", status));
   EXPECT_EQ(TF_GraphNumFunctions(graph), 0);
   EXPECT_C_INVALID("", TF_GraphRemoveFunction(graph, "F", status));
-  EXPECT_C_FAILS(TF_NOT_FOUND, "", Op("F", "call", {x}));
+  EXPECT_C_INVALID("'F'", Op("F", "call", {x}));
 }
 
 TEST_F(GraphFunctionTest, AFunctionIsCalledThroughAnAttribute) {

@@ -181,6 +181,13 @@ TEST_F(ImportTest, FunctionsComeAlongAndAreFoundInTheGraph) {
   EXPECT_THAT(Fetch({Find("second"), 0}), ElementsAre(4));
 }
 
+TEST_F(ImportTest, ShapesNotedInTheFileAreKnown) {
+  const std::string shapes = Field(1, Field(7, Field(2, Field(1, 4))));
+  Import(model + NodeField("z", "Neg", {"y"},
+                           FloatT() + AttrField("_output_shapes", shapes)));
+  EXPECT_THAT(DimsOf({Find("z"), 0}), ElementsAre(4));
+}
+
 TEST_F(ImportTest, TheOldestProducerIsKept) {
   Import(Field(4, Field(1, 27) + Field(2, 12)));
   Import(model);
@@ -202,7 +209,7 @@ TEST_F(UnknownOpTest, OnlyARunThatNeedsThemFails) {
                  Fetch({Find("c"), 0}, {x}));
   EXPECT_THAT(Fetch({Find("b"), 0}, {{{Find("a"), 0}, Floats({2})}}),
               ElementsAre(-2));
-  EXPECT_C_FAILS(TF_NOT_FOUND, "Twiddle", Op("Neg", "d", {{Find("c"), 0}}));
+  EXPECT_C_INVALID("Twiddle", Op("Neg", "d", {{Find("c"), 0}}));
   EXPECT_THAT(GraphDef(), HasSubstr(NodeField("c", "Twiddle", {"b"})));
 }
 

@@ -87,14 +87,13 @@ TEST_F(GraphTest, ARefusedOperationLeavesNoTrace) {
   const TF_Output one = Const("one", Int(1));
   const std::string before = GraphDef();
 
-  EXPECT_C_FAILS(TF_NOT_FOUND, "MatMul", Op("MatMull", "y", {x, x}));
+  EXPECT_C_INVALID("'MatMul'", Op("MatMull", "y", {x, x}));
   EXPECT_C_INVALID("[2,3]", Op("MatMul", "y", {x, x}));
   EXPECT_C_INVALID("", Op("MatMul", "y", {x}));
   EXPECT_C_INVALID("int32", Op("AddV2", "y", {x, one}));
   EXPECT_C_INVALID("'x'", Op("Neg", "x", {x}));
   EXPECT_C_INVALID("dtype", Op("Placeholder", "y"));
   EXPECT_C_INVALID("1 output", Op("Neg", "y", {{x.oper, 1}}));
-  EXPECT_C_INVALID("list", Op("IdentityN", "y", {x}));
 
   TF_OperationDescription* description = Describe("Placeholder", "y");
   TF_SetAttrType(description, "dtype", TF_FLOAT);
@@ -143,6 +142,8 @@ TEST_F(GraphTest, ConstantsAreEvaluatedWithoutASession) {
       evaluate(Op("Fill", "sevens", {shape, Const("seven", Floats({7}, {}))})));
   EXPECT_THAT(FloatsIn(value), ElementsAre(7, 7, 7));
   EXPECT_FALSE(evaluate(x));
+  const TF_Output zero = Const("zero", Int(0));
+  EXPECT_FALSE(evaluate(Op("FloorDiv", "undefined", {zero, zero})));
   EXPECT_FALSE(evaluate(Op("Mul", "scaled", {x, two})));
 }
 

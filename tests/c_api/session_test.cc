@@ -32,12 +32,16 @@ class SessionTest : public GraphTest {
 };
 
 TEST_F(SessionTest, FetchesComeInTheOrderAskedFor) {
-  const auto values = Run(session, {b_is_2, a_is_1}, {square, a, sum, square});
+  const auto values = Run(session, {b_is_2, a_is_1}, {square, sum, square});
   ASSERT_TRUE(StatusIs(TF_OK));
   EXPECT_THAT(FloatsIn(values[0]), ElementsAre(9));
-  EXPECT_THAT(FloatsIn(values[1]), ElementsAre(1));
-  EXPECT_THAT(FloatsIn(values[2]), ElementsAre(3));
-  EXPECT_THAT(FloatsIn(values[3]), ElementsAre(9));
+  EXPECT_THAT(FloatsIn(values[1]), ElementsAre(3));
+  EXPECT_THAT(FloatsIn(values[2]), ElementsAre(9));
+}
+
+// TensorFlow refuses this.
+TEST_F(SessionTest, AFeedCanBeFetched) {
+  EXPECT_THAT(Fetch(a, {a_is_1}, session), ElementsAre(1));
 }
 
 TEST_F(SessionTest, AnyTensorCanBeFedWithAnyShape) {
