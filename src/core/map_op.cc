@@ -8,28 +8,47 @@ namespace unified {
 std::string_view MapOpName(MapOp op) {
   // In the order of the enumerators.
   static constexpr std::string_view kNames[] = {
-      "Cast",      "Bitcast",    "Neg",        "Abs",       "Square",
-      "Sqrt",      "Rsqrt",      "Reciprocal", "Exp",       "Log",
-      "Sin",       "Cos",        "Tanh",       "Sigmoid",   "Erf",
-      "Floor",     "Conj",       "LogicalNot", "Add",       "Sub",
-      "Mul",       "Div",        "FloorDiv",   "FloorMod",  "Pow",
-      "Maximum",   "Minimum",    "LogicalAnd", "LogicalOr", "BitwiseAnd",
-      "BitwiseOr", "RightShift", "Equal",      "NotEqual",  "Less",
-      "LessEqual", "Select"};
+      "Cast",       "Bitcast",     "Neg",        "Abs",        "Sign",
+      "Square",     "Sqrt",        "Rsqrt",      "Reciprocal", "Exp",
+      "Expm1",      "Log",         "Log1p",      "Sin",        "Cos",
+      "Tan",        "Asin",        "Acos",       "Atan",       "Sinh",
+      "Cosh",       "Tanh",        "Asinh",      "Acosh",      "Atanh",
+      "Sigmoid",    "Erf",         "Erfc",       "Erfinv",     "Lgamma",
+      "Digamma",    "Floor",       "Ceil",       "Round",      "LogicalNot",
+      "Conj",       "Real",        "Imag",       "ComplexAbs", "Complex",
+      "Add",        "Sub",         "Mul",        "Div",        "FloorDiv",
+      "FloorMod",   "TruncateMod", "Pow",        "Atan2",      "Maximum",
+      "Minimum",    "LogicalAnd",  "LogicalOr",  "BitwiseAnd", "BitwiseOr",
+      "BitwiseXor", "LeftShift",   "RightShift", "IsNan",      "Equal",
+      "NotEqual",   "Less",        "LessEqual",  "Select"};
   static_assert(std::size(kNames) == static_cast<size_t>(MapOp::kSelect) + 1);
   return kNames[static_cast<size_t>(op)];
 }
 
 DType MapResultType(MapOp op, DType operand) {
-  const bool compares = op == MapOp::kEqual || op == MapOp::kNotEqual ||
-                        op == MapOp::kLess || op == MapOp::kLessEqual;
-  return compares ? kBool : operand;
+  switch (op) {
+    case MapOp::kIsNan:
+    case MapOp::kEqual:
+    case MapOp::kNotEqual:
+    case MapOp::kLess:
+    case MapOp::kLessEqual:
+      return kBool;
+    case MapOp::kReal:
+    case MapOp::kImag:
+    case MapOp::kComplexAbs:
+      return operand == kComplex64 ? kFloat : kDouble;
+    case MapOp::kComplex:
+      return operand == kFloat ? kComplex64 : kComplex128;
+    default:
+      return operand;
+  }
 }
 
 bool MapOpCanFail(MapOp op, DType dtype) {
   if (op == MapOp::kPow) return IsSignedInteger(dtype);
-  return IsInteger(dtype) && (op == MapOp::kDiv || op == MapOp::kFloorDiv ||
-                              op == MapOp::kFloorMod);
+  return IsInteger(dtype) &&
+         (op == MapOp::kDiv || op == MapOp::kFloorDiv ||
+          op == MapOp::kFloorMod || op == MapOp::kTruncateMod);
 }
 
 }  // namespace unified

@@ -22,21 +22,46 @@ enum class MapOp : uint8_t {
 
   kNeg,
   kAbs,
+  kSign,
   kSquare,
   kSqrt,
   kRsqrt,
   kReciprocal,
   kExp,
+  kExpm1,
   kLog,
+  kLog1p,
   kSin,
   kCos,
+  kTan,
+  kAsin,
+  kAcos,
+  kAtan,
+  kSinh,
+  kCosh,
   kTanh,
+  kAsinh,
+  kAcosh,
+  kAtanh,
   kSigmoid,
   kErf,
+  kErfc,
+  kErfinv,
+  kLgamma,
+  kDigamma,
   kFloor,
-  // Of complex numbers only.
-  kConj,
+  kCeil,
+  // Halves go to the even neighbour.
+  kRound,
   kLogicalNot,
+
+  // Of complex numbers only. All but the first give the dtype of a part.
+  kConj,
+  kReal,
+  kImag,
+  kComplexAbs,
+  // (real, imaginary), of floats or doubles.
+  kComplex,
 
   kAdd,
   kSub,
@@ -45,7 +70,11 @@ enum class MapOp : uint8_t {
   kDiv,
   kFloorDiv,
   kFloorMod,
+  // Has the sign of the first operand.
+  kTruncateMod,
   kPow,
+  // (y, x)
+  kAtan2,
   // These two give NaN if either operand is one.
   kMaximum,
   kMinimum,
@@ -53,9 +82,13 @@ enum class MapOp : uint8_t {
   kLogicalOr,
   kBitwiseAnd,
   kBitwiseOr,
+  kBitwiseXor,
+  // The distance is clamped to the bits that there are, less one.
+  kLeftShift,
   kRightShift,
 
   // These give bool.
+  kIsNan,
   kEqual,
   kNotEqual,
   kLess,
