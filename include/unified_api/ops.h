@@ -18,5 +18,6 @@
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
 #include "unified_api/ops/softmax.h"
+#include "unified_api/ops/window.h"
 
 #endif  // UNIFIED_API_OPS_H_

@@ -55,6 +55,22 @@ struct ReducePrimitive {
 // int64, float, double or complex.
 struct GemmPrimitive {};
 
+// Which of a convolution's three tensors is computed from the other two.
+enum class ConvResult : uint8_t { kOutput, kInputGradient, kFilterGradient };
+
+// Relates an input [batch, sizes..., groups * m], a filter [taps..., m,
+// groups * n] and an output [batch, windows..., groups * n], with up to three
+// spatial axes. Along each, tap t of window i meets the input at
+// i * stride + t * dilation - padding, or zero if that is outside. The step's
+// inputs are the two tensors that are not the result, in the order above. All
+// are dense and none is empty. The dtype is one of Gemm's.
+struct ConvPrimitive {
+  ConvResult result;
+  Dims strides;
+  Dims dilations;
+  Dims padding;
+};
+
 // Philox4x32-10. From a dense uint32[2] key and a dense uint32[4] counter,
 // gives a dense uint32[n, 4] whose row i is the block at counter + i.
 struct PhiloxPrimitive {};
@@ -98,9 +114,10 @@ struct HostPrimitive {
   AttrMap attrs;
 };
 
-using Primitive = std::variant<MapPrimitive, CopyPrimitive, ReducePrimitive,
-                               GemmPrimitive, PhiloxPrimitive, GatherPrimitive,
-                               ScatterPrimitive, SortPrimitive, HostPrimitive>;
+using Primitive =
+    std::variant<MapPrimitive, CopyPrimitive, ReducePrimitive, GemmPrimitive,
+                 ConvPrimitive, PhiloxPrimitive, GatherPrimitive,
+                 ScatterPrimitive, SortPrimitive, HostPrimitive>;
 
 // One use of a primitive.
 struct Step {

@@ -50,6 +50,10 @@ struct KernelCompiler {
     return CompileGemm(step, context, target);
   }
 
+  Result operator()(const ConvPrimitive& /*conv*/) const {
+    return Unimplemented("the CPU has no kernel for Conv");
+  }
+
   Result operator()(const GatherPrimitive& /*gather*/) const {
     return Unimplemented("the CPU has no kernel for Gather");
   }
