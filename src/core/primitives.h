@@ -55,15 +55,15 @@ struct ReducePrimitive {
 // int64, float, double or complex.
 struct GemmPrimitive {};
 
-// Which of a convolution's three tensors is computed from the other two.
-enum class ConvResult : uint8_t { kOutput, kInputGradient, kFilterGradient };
+// An input's gradient is made of ordinary convolutions, so it needs no kernel.
+enum class ConvResult : uint8_t { kOutput, kFilterGradient };
 
-// Relates an input [batch, sizes..., groups * m], a filter [taps..., m,
-// groups * n] and an output [batch, windows..., groups * n], with up to three
-// spatial axes. Along each, tap t of window i meets the input at
-// i * stride + t * dilation - padding, or zero if that is outside. The step's
-// inputs are the two tensors that are not the result, in the order above. All
-// are dense and none is empty. The dtype is one of Gemm's.
+// From an input [batch, sizes..., groups * m] and a filter [taps..., m,
+// groups * n], gives an output [batch, windows..., groups * n]; or from the
+// input and the output's gradient, gives the filter's. Along each of up to
+// three spatial axes, tap t of window i meets the input at
+// i * stride + t * dilation - padding, or zero if that is outside. The padding
+// may be negative. All are dense and none is empty. The dtype is one of Gemm's.
 struct ConvPrimitive {
   ConvResult result;
   Dims strides;
