@@ -37,11 +37,11 @@ def output_of(*command: str | Path) -> str:
 
 
 def generate_headers() -> None:
-    """Builds what has to exist before anything can be compiled, and no more."""
-    listing = output_of("ninja", "-C", BUILD, "-t", "targets", "all")
-    targets = [line.partition(":")[0] for line in listing.splitlines()]
-    wanted = [t for t in targets if t.startswith("cmake_object_order_depends_target_")]
-    output_of("ninja", "-C", BUILD, *wanted)
+    """Makes the files that sources include, and compiles nothing."""
+    outputs = output_of("ninja", "-C", BUILD, "-t", "targets", "rule", "CUSTOM_COMMAND")
+    headers = [file for file in outputs.splitlines() if file.endswith((".h", ".inc"))]
+    if headers:
+        output_of("ninja", "-C", BUILD, *headers)
 
 
 def scan_units(sources: set[Path] | None) -> dict[Path, Unit]:
