@@ -45,7 +45,8 @@ AttrOr IntListAttr(const int64_t* values, int count);
 AttrOr FloatListAttr(const float* values, int count);
 AttrOr BoolListAttr(const unsigned char* values, int count);
 AttrOr TypeListAttr(const TF_DataType* values, int count);
-AttrOr ShapeListAttr(const int64_t* const* dims, const int* num_dims, int count);
+AttrOr ShapeListAttr(const int64_t* const* dims, const int* num_dims,
+                     int count);
 AttrOr TensorListAttr(TF_Tensor* const* values, int count);
 
 // How C describes a kind of attribute other than kOpaque.

@@ -38,13 +38,15 @@ extern "C" TF_Buffer* TF_CreateConfig(unsigned char enable_xla_compilation,
     cpus.set_key("CPU");
     cpus.set_value(static_cast<int>(num_cpu_devices));
     message.set_inter_op_parallelism_threads(1);
-    message.mutable_gpu_options()->set_allow_growth(gpu_memory_allow_growth != 0);
+    message.mutable_gpu_options()->set_allow_growth(gpu_memory_allow_growth !=
+                                                    0);
     message.mutable_graph_options()
         ->mutable_optimizer_options()
         ->set_global_jit_level(enable_xla_compilation != 0
                                    ? proto::OptimizerOptions::ON_1
                                    : proto::OptimizerOptions::OFF);
-    UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
+    UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                             SerializeMessage(message));
     return NewBuffer(bytes);
   });
 }

@@ -85,7 +85,9 @@ TFE_Context* TFE_NewContext(const TFE_ContextOptions* options,
   });
 }
 
-void TFE_DeleteContext(TFE_Context* context) { Ref<TFE_Context>::Adopt(context); }
+void TFE_DeleteContext(TFE_Context* context) {
+  Ref<TFE_Context>::Adopt(context);
+}
 
 TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_DeviceList*> {
@@ -139,7 +141,8 @@ void TFE_ContextAddFunctionDef(TFE_Context* context, const char* function_def,
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(context);
     UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(function_def, length));
-    UNIFIED_ASSIGN_OR_RETURN(GraphFunctionPtr function, ParseFunctionDef(bytes));
+    UNIFIED_ASSIGN_OR_RETURN(GraphFunctionPtr function,
+                             ParseFunctionDef(bytes));
     return context->inner->RegisterFunction(std::move(function));
   });
 }

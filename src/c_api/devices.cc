@@ -16,7 +16,7 @@ namespace {
 // What TensorFlow reports for its CPU, where it is no limit either.
 constexpr int64_t kNominalMemoryBytes = int64_t{256} << 20;
 
-// Removes and returns what comes before the first `separator`, and removes that.
+// Returns what comes before the first `separator`, and leaves what comes after.
 std::string_view TakeUntil(char separator, std::string_view& text) {
   const std::string_view head = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(head.size() + 1, text.size()));
@@ -48,7 +48,8 @@ bool ReadPart(std::string_view part, DeviceName& name) {
            (part.empty() || ReadNumber(part, name.id));
   }
   name.type = absl::AsciiStrToUpper(std::string(key));
-  return (name.type == "CPU" || name.type == "GPU") && ReadNumber(part, name.id);
+  return (name.type == "CPU" || name.type == "GPU") &&
+         ReadNumber(part, name.id);
 }
 
 template <typename T>

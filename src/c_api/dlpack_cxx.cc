@@ -1,6 +1,6 @@
-// The DLPack functions with C++ linkage, for programs that were compiled against
-// TensorFlow's own dlpack.h. Ours cannot be included: it puts the C functions
-// under these very names.
+// The DLPack functions with C++ linkage, for programs that were compiled
+// against TensorFlow's own dlpack.h. Ours cannot be included: it puts the C
+// functions under these very names.
 
 #include "tensorflow/c/eager/c_api.h"
 

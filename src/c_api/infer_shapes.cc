@@ -54,7 +54,8 @@ absl::StatusOr<TensorInfo> InfoOf(const TF_ShapeAndType& item,
     return TensorInfo::OfConstant(std::move(array));
   }
   TensorInfo info{.dtype = ToDType(item.dtype)};
-  UNIFIED_ASSIGN_OR_RETURN(info.shape, ToPartialShape(item.dims, item.num_dims));
+  UNIFIED_ASSIGN_OR_RETURN(info.shape,
+                           ToPartialShape(item.dims, item.num_dims));
   if (elements == nullptr || elements->num_dims <= 0) return info;
   UNIFIED_ASSIGN_OR_RETURN(const Shape sizes,
                            ToPartialShape(elements->dims, elements->num_dims));
@@ -66,8 +67,8 @@ absl::StatusOr<TensorInfo> InfoOf(const TF_ShapeAndType& item,
   return info;
 }
 
-// Completes `attrs` with some dtype that the op takes for each one that is open.
-// Shapes do not depend on which.
+// Completes `attrs` with some dtype that the op takes for each one that is
+// open. Shapes do not depend on which.
 absl::Status CompleteWithAnyTypes(OpSignature signature, DTypeList dtypes,
                                   AttrMap& attrs) {
   for (AttrSpec& spec : signature.attrs) {
@@ -91,10 +92,12 @@ absl::StatusOr<ListPtr> Infer(const AbstractOperation& operation,
   DTypeList dtypes;
   for (const TensorInfo& input : inputs) dtypes.push_back(input.dtype);
   AttrMap attrs = operation.attrs();
-  const bool knows_types = CompleteAttrs(record.signature, dtypes, {}, attrs).ok();
+  const bool knows_types =
+      CompleteAttrs(record.signature, dtypes, {}, attrs).ok();
   if (!knows_types) {
     attrs = operation.attrs();
-    UNIFIED_RETURN_IF_ERROR(CompleteWithAnyTypes(record.signature, dtypes, attrs));
+    UNIFIED_RETURN_IF_ERROR(
+        CompleteWithAnyTypes(record.signature, dtypes, attrs));
   }
   UNIFIED_ASSIGN_OR_RETURN(dtypes, ArgTypes(record.signature.inputs, attrs));
   std::vector<const TensorInfo*> pointers;
@@ -149,7 +152,8 @@ void TF_DeleteShapeAndTypeList(TF_ShapeAndTypeList* list) {
   delete list;
 }
 
-void TF_DeleteShapeAndTypeListArray(TF_ShapeAndTypeList** lists, int num_lists) {
+void TF_DeleteShapeAndTypeListArray(TF_ShapeAndTypeList** lists,
+                                    int num_lists) {
   if (lists == nullptr) return;
   for (int i = 0; i < num_lists; ++i) TF_DeleteShapeAndTypeList(lists[i]);
   delete[] lists;
@@ -173,9 +177,10 @@ void TFE_InferShapes(TFE_Op* op, TF_ShapeAndTypeList* input_shapes,
     std::vector<TensorInfo> inputs(input_shapes->num_items);
     for (int i = 0; i < input_shapes->num_items; ++i) {
       UNIFIED_ASSIGN_OR_RETURN(
-          inputs[i], InfoOf(input_shapes->items[i],
-                            input_tensors == nullptr ? nullptr : input_tensors[i],
-                            ItemOf(input_tensors_as_shapes, i)));
+          inputs[i],
+          InfoOf(input_shapes->items[i],
+                 input_tensors == nullptr ? nullptr : input_tensors[i],
+                 ItemOf(input_tensors_as_shapes, i)));
     }
     absl::StatusOr<ListPtr> list = Infer(*op->inner, std::move(inputs));
     if (!list.ok()) return Annotate(list.status(), op->inner->type());

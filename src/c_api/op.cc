@@ -30,20 +30,21 @@ absl::StatusOr<std::unique_ptr<TFE_Op>> NewOp(TFE_Context* context,
 absl::StatusOr<std::unique_ptr<TFE_Op::Device>> ParseDevice(const char* text) {
   if (text == nullptr || *text == '\0') return nullptr;
   UNIFIED_ASSIGN_OR_RETURN(const DeviceName name, DeviceName::Parse(text));
-  return std::make_unique<TFE_Op::Device>(TFE_Op::Device{name, name.ToString()});
+  return std::make_unique<TFE_Op::Device>(
+      TFE_Op::Device{name, name.ToString()});
 }
 
 absl::Status Execute(TFE_Op& op, TFE_TensorHandle** outputs, int& num_outputs) {
   AbstractOperation& operation = *op.inner;
   absl::Cleanup drop_inputs = [&] { operation.ClearInputs(); };
   std::fill_n(outputs, num_outputs, nullptr);
-  UNIFIED_RETURN_IF_ERROR(op.setter_error);
+  if (!op.setter_error.ok()) return op.setter_error;
   if (op.device != nullptr) {
     UNIFIED_RETURN_IF_ERROR(
         op.device->name.CheckPlaceable(op.eager_context()->soft_placement));
   }
   op.is_placed = true;
- UNIFIED_ASSIGN_OR_RETURN(const int count, operation.NumOutputs());
+  UNIFIED_ASSIGN_OR_RETURN(const int count, operation.NumOutputs());
   if (count > num_outputs) {
     std::move(drop_inputs).Cancel();
     return TooFewSlots(operation, count, num_outputs);
@@ -109,7 +110,9 @@ size_t NumArgsAdded(const AbstractOperation& operation) {
     return (group >= 0) == arg.is_list();
   };
   return std::ranges::mismatch(groups, operation.record()->signature.inputs,
-                               same_kind).in1 - groups.begin();
+                               same_kind)
+             .in1 -
+         groups.begin();
 }
 
 absl::Status TooFewSlots(const AbstractOperation& operation, int outputs,
@@ -136,7 +139,7 @@ void TFE_OpReset(TFE_Op* op, const char* type, const char* device_name,
     UNIFIED_ASSIGN_OR_RETURN(auto device, ParseDevice(device_name));
     UNIFIED_RETURN_IF_ERROR(op->inner->Reset(type));
     op->device = std::move(device);
-op->is_placed = false;
+    op->is_placed = false;
     op->setter_error = absl::OkStatus();
     return absl::OkStatus();
   });
@@ -171,8 +174,8 @@ void TFE_OpSetDevice(TFE_Op* op, const char* device_name, TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(op);
     UNIFIED_ASSIGN_OR_RETURN(op->device, ParseDevice(device_name));
-op->is_placed = false;
- return absl::OkStatus();
+    op->is_placed = false;
+    return absl::OkStatus();
   });
 }
 
@@ -214,7 +217,8 @@ TFE_TensorHandle* TFE_OpGetFlatInput(const TFE_Op* op, int index,
   });
 }
 
-int TFE_OpGetInputLength(TFE_Op* op, const char* input_name, TF_Status* status) {
+int TFE_OpGetInputLength(TFE_Op* op, const char* input_name,
+                         TF_Status* status) {
   return ArgLengthOf(op, &OpSignature::inputs, "input", input_name, status);
 }
 

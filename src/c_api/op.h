@@ -55,7 +55,8 @@ absl::Status AddInput(TF_AbstractOp* op, CHandle* input) {
 }
 
 template <typename CHandle>
-absl::Status AddInputList(TF_AbstractOp* op, CHandle* const* inputs, int count) {
+absl::Status AddInputList(TF_AbstractOp* op, CHandle* const* inputs,
+                          int count) {
   UNIFIED_REQUIRE_NON_NULL(op);
   UNIFIED_REQUIRE_ARRAY(inputs, count);
   HandleList list;

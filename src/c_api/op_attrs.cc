@@ -55,11 +55,11 @@ absl::StatusOr<FunctionAttr> CalleeOf(const TFE_Op* function) {
   UNIFIED_REQUIRE_NON_NULL(function);
   UNIFIED_RETURN_IF_ERROR(function->setter_error);
   const AbstractOperation& call = *function->inner;
-  return FunctionAttr{
-      .name = std::string(call.type()),
-      .function = call.callee(),
-      .attrs = call.attrs().empty() ? nullptr
-                                    : std::make_shared<AttrMap>(call.attrs())};
+  return FunctionAttr{.name = std::string(call.type()),
+                      .function = call.callee(),
+                      .attrs = call.attrs().empty()
+                                   ? nullptr
+                                   : std::make_shared<AttrMap>(call.attrs())};
 }
 
 }  // namespace
@@ -145,8 +145,8 @@ void TFE_OpSetAttrTypeList(TFE_Op* op, const char* attr_name,
 }
 
 void TFE_OpSetAttrShapeList(TFE_Op* op, const char* attr_name,
-                            const int64_t** dims, const int* num_dims, int count,
-                            TF_Status* status) {
+                            const int64_t** dims, const int* num_dims,
+                            int count, TF_Status* status) {
   SetOrReport(op, attr_name, status,
               [&] { return ShapeListAttr(dims, num_dims, count); });
 }

@@ -53,7 +53,8 @@ absl::StatusOr<Array> AllocateBytes(size_t length) {
   return BorrowBytes(data, length, [=] { FreeHostMemory(data, length); });
 }
 
-absl::StatusOr<TF_Tensor*> AllocateTensor(DType dtype, Shape shape, size_t length) {
+absl::StatusOr<TF_Tensor*> AllocateTensor(DType dtype, Shape shape,
+                                          size_t length) {
   UNIFIED_ASSIGN_OR_RETURN(Array memory, dtype == kString
                                              ? AllocateStringCells(length)
                                              : AllocateBytes(length));

@@ -29,7 +29,8 @@ void SetAttr(TF_AbstractOp* op, const char* name, TF_Status* status,
   });
 }
 
-absl::StatusOr<FunctionAttr> ToFunctionAttr(const TF_AbstractFunction* function) {
+absl::StatusOr<FunctionAttr> ToFunctionAttr(
+    const TF_AbstractFunction* function) {
   UNIFIED_REQUIRE_NON_NULL(function);
   return FunctionAttr{function->function->name(), function->function};
 }
@@ -38,10 +39,10 @@ absl::StatusOr<ExportOptions> ToExportOptions(int flags) {
   if ((flags & ~(TFU_EXPORT_TEXT | TFU_EXPORT_INLINE_CALLS)) != 0) {
     return InvalidArgument(flags, " is not a combination of TFU_EXPORT flags");
   }
-  return ExportOptions{
-      .encoding =
-          (flags & TFU_EXPORT_TEXT) != 0 ? Encoding::kText : Encoding::kBinary,
-      .inline_calls = (flags & TFU_EXPORT_INLINE_CALLS) != 0};
+  return ExportOptions{.encoding = (flags & TFU_EXPORT_TEXT) != 0
+                                       ? Encoding::kText
+                                       : Encoding::kBinary,
+                       .inline_calls = (flags & TFU_EXPORT_INLINE_CALLS) != 0};
 }
 
 }  // namespace
@@ -54,7 +55,8 @@ TF_AbstractTensor* TFU_NewConstant(const TF_Tensor* value, TF_Status* status) {
 }
 
 TF_DataType TFU_TensorType(const TF_AbstractTensor* tensor) {
-  return FromDType(tensor == nullptr ? DType::kInvalid : Unwrap(tensor)->dtype());
+  return FromDType(tensor == nullptr ? DType::kInvalid
+                                     : Unwrap(tensor)->dtype());
 }
 
 TF_Shape TFU_TensorShape(const TF_AbstractTensor* tensor) {
@@ -85,7 +87,8 @@ TF_AbstractFunction* TFU_FinalizeFunction(TF_ExecutionContext* context,
                                           TF_AbstractTensor* const* results,
                                           const char* const* names, int count,
                                           TF_Status* status) {
-  return Guard(status, [&] { return EndTrace(context, results, names, count); });
+  return Guard(status,
+               [&] { return EndTrace(context, results, names, count); });
 }
 
 void TFU_OpSetCallee(TF_AbstractOp* op, const TF_AbstractFunction* function,
@@ -96,7 +99,8 @@ void TFU_OpSetCallee(TF_AbstractOp* op, const TF_AbstractFunction* function,
   });
 }
 
-void TFU_OpMaybeSetName(TF_AbstractOp* op, const char* name, TF_Status* status) {
+void TFU_OpMaybeSetName(TF_AbstractOp* op, const char* name,
+                        TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(op, name);
     return MaybeSetOpName(*op->inner, name);
@@ -149,7 +153,8 @@ void TFU_OpSetAttrTensor(TF_AbstractOp* op, const char* name,
 }
 
 void TFU_OpSetAttrFunction(TF_AbstractOp* op, const char* name,
-                           const TF_AbstractFunction* value, TF_Status* status) {
+                           const TF_AbstractFunction* value,
+                           TF_Status* status) {
   SetAttr(op, name, status, [&]() -> AttrOr { return ToFunctionAttr(value); });
 }
 

@@ -28,7 +28,8 @@ namespace {
 
 // Takes over the caller's reference to a trace, and to nothing else.
 Ref<TF_ExecutionContext> AdoptIfTrace(TF_ExecutionContext* context) {
-  if (context == nullptr || !isa<TracingContext>(*context->inner)) return nullptr;
+  if (context == nullptr || !isa<TracingContext>(*context->inner))
+    return nullptr;
   return Ref<TF_ExecutionContext>::Adopt(context);
 }
 
@@ -64,7 +65,8 @@ absl::StatusOr<TF_ExecutionContext*> BeginTrace(const char* name,
   context->outer = Ref<TF_ExecutionContext>::Share(outer);
   UNIFIED_ASSIGN_OR_RETURN(
       context->inner,
-      CreateTracingContext(name, outer == nullptr ? nullptr : outer->inner.get()));
+      CreateTracingContext(name,
+                           outer == nullptr ? nullptr : outer->inner.get()));
   return std::move(context).Detach();
 }
 
@@ -75,7 +77,8 @@ absl::StatusOr<TF_AbstractTensor*> AddParameter(TF_ExecutionContext* context,
   UNIFIED_REQUIRE_NON_NULL(context);
   auto* trace = dyn_cast<TracingContext>(context->inner.get());
   if (trace == nullptr) {
-    return InvalidArgument("only a trace has parameters; this context is eager");
+    return InvalidArgument(
+        "only a trace has parameters; this context is eager");
   }
   Spec spec{.dtype = ToDType(dtype), .name = std::string(name)};
   UNIFIED_ASSIGN_OR_RETURN(spec.shape, ToPartialShape(shape));
@@ -176,7 +179,9 @@ TF_AbstractFunction* TF_FinalizeFunction(TF_ExecutionContext* context,
   });
 }
 
-void TF_DeleteAbstractFunction(TF_AbstractFunction* function) { delete function; }
+void TF_DeleteAbstractFunction(TF_AbstractFunction* function) {
+  delete function;
+}
 
 void TF_ExecutionContextRegisterFunction(TF_ExecutionContext* context,
                                          TF_AbstractFunction* function,

@@ -95,8 +95,8 @@ TF_CAPI_EXPORT void TFU_OpSetAttrFloatList(TF_AbstractOp* op, const char* name,
                                            const float* values, int count,
                                            TF_Status* status);
 TF_CAPI_EXPORT void TFU_OpSetAttrBoolList(TF_AbstractOp* op, const char* name,
-                                          const unsigned char* values, int count,
-                                          TF_Status* status);
+                                          const unsigned char* values,
+                                          int count, TF_Status* status);
 TF_CAPI_EXPORT void TFU_OpSetAttrTypeList(TF_AbstractOp* op, const char* name,
                                           const TF_DataType* values, int count,
                                           TF_Status* status);
@@ -106,10 +106,9 @@ TF_CAPI_EXPORT void TFU_OpSetAttrShapeList(TF_AbstractOp* op, const char* name,
 TF_CAPI_EXPORT void TFU_OpSetAttrTensorList(TF_AbstractOp* op, const char* name,
                                             TF_Tensor* const* values, int count,
                                             TF_Status* status);
-TF_CAPI_EXPORT void TFU_OpSetAttrFunctionList(TF_AbstractOp* op,
-                                              const char* name,
-                                              TF_AbstractFunction* const* values,
-                                              int count, TF_Status* status);
+TF_CAPI_EXPORT void TFU_OpSetAttrFunctionList(
+    TF_AbstractOp* op, const char* name, TF_AbstractFunction* const* values,
+    int count, TF_Status* status);
 
 // ---- Export ----
 
@@ -124,8 +123,8 @@ enum {
 TF_CAPI_EXPORT void TFU_FunctionToGraphDef(const TF_AbstractFunction* function,
                                            int flags, TF_Buffer* buffer,
                                            TF_Status* status);
-// Writes that graph (.pb, .pbtxt) or a drawing of it (.dot, .svg). The ending of
-// `path` decides the encoding.
+// Writes that graph (.pb, .pbtxt) or a drawing of it (.dot, .svg). The ending
+// of `path` decides the encoding.
 TF_CAPI_EXPORT void TFU_SaveFunction(const TF_AbstractFunction* function,
                                      int flags, const char* path,
                                      TF_Status* status);

@@ -21,9 +21,9 @@
 
 // Lets an enum hold numbers that have no name in C++, as it can in C.
 #if defined(__cplusplus) && __cplusplus >= 201103L
-#define TF_OPEN_ENUM(NAME) enum NAME : unsigned int
+#define TF_ENUM_BASE : unsigned int
 #else
-#define TF_OPEN_ENUM(NAME) enum NAME
+#define TF_ENUM_BASE
 #endif
 
 #endif  // UNIFIED_API_INCLUDE_COMPAT_TENSORFLOW_C_C_API_MACROS_H_

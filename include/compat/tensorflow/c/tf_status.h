@@ -16,23 +16,26 @@ extern "C" {
 
 typedef struct TSL_Status TF_Status;
 
-typedef TF_OPEN_ENUM(TF_Code){TF_OK = 0,
-                              TF_CANCELLED = 1,
-                              TF_UNKNOWN = 2,
-                              TF_INVALID_ARGUMENT = 3,
-                              TF_DEADLINE_EXCEEDED = 4,
-                              TF_NOT_FOUND = 5,
-                              TF_ALREADY_EXISTS = 6,
-                              TF_PERMISSION_DENIED = 7,
-                              TF_RESOURCE_EXHAUSTED = 8,
-                              TF_FAILED_PRECONDITION = 9,
-                              TF_ABORTED = 10,
-                              TF_OUT_OF_RANGE = 11,
-                              TF_UNIMPLEMENTED = 12,
-                              TF_INTERNAL = 13,
-                              TF_UNAVAILABLE = 14,
-                              TF_DATA_LOSS = 15,
-                              TF_UNAUTHENTICATED = 16} TF_Code;
+enum TF_Code TF_ENUM_BASE {
+  TF_OK = 0,
+  TF_CANCELLED = 1,
+  TF_UNKNOWN = 2,
+  TF_INVALID_ARGUMENT = 3,
+  TF_DEADLINE_EXCEEDED = 4,
+  TF_NOT_FOUND = 5,
+  TF_ALREADY_EXISTS = 6,
+  TF_PERMISSION_DENIED = 7,
+  TF_RESOURCE_EXHAUSTED = 8,
+  TF_FAILED_PRECONDITION = 9,
+  TF_ABORTED = 10,
+  TF_OUT_OF_RANGE = 11,
+  TF_UNIMPLEMENTED = 12,
+  TF_INTERNAL = 13,
+  TF_UNAVAILABLE = 14,
+  TF_DATA_LOSS = 15,
+  TF_UNAUTHENTICATED = 16,
+};
+typedef enum TF_Code TF_Code;
 
 // A new status is TF_OK.
 TF_CAPI_EXPORT TF_Status* TF_NewStatus(void);

@@ -1,4 +1,4 @@
-// The other name under which TensorFlow ships TF_TString.
+// Another name under which TensorFlow ships TF_TString.
 
 #ifndef UNIFIED_API_INCLUDE_COMPAT_TSL_PLATFORM_CTSTRING_H_
 #define UNIFIED_API_INCLUDE_COMPAT_TSL_PLATFORM_CTSTRING_H_

@@ -20,12 +20,13 @@ extern "C" {
 
 // What to do with an input that is on another device than its op. With one
 // device, that never happens.
-typedef TF_OPEN_ENUM(TFE_ContextDevicePlacementPolicy) {
+enum TFE_ContextDevicePlacementPolicy TF_ENUM_BASE {
   TFE_DEVICE_PLACEMENT_EXPLICIT = 0,
   TFE_DEVICE_PLACEMENT_WARN = 1,
   TFE_DEVICE_PLACEMENT_SILENT = 2,  // The default.
-  TFE_DEVICE_PLACEMENT_SILENT_FOR_INT32 = 3
-} TFE_ContextDevicePlacementPolicy;
+  TFE_DEVICE_PLACEMENT_SILENT_FOR_INT32 = 3,
+};
+typedef enum TFE_ContextDevicePlacementPolicy TFE_ContextDevicePlacementPolicy;
 
 typedef struct TFE_ContextOptions TFE_ContextOptions;
 
@@ -33,7 +34,8 @@ TF_CAPI_EXPORT TFE_ContextOptions* TFE_NewContextOptions(void);
 TF_CAPI_EXPORT void TFE_DeleteContextOptions(TFE_ContextOptions* options);
 // Takes a ConfigProto, for its thread counts and `allow_soft_placement`.
 TF_CAPI_EXPORT void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options,
-                                                const void* proto, size_t length,
+                                                const void* proto,
+                                                size_t length,
                                                 TF_Status* status);
 // Allows TFE_Execute to return before the op has run. It never does.
 TF_CAPI_EXPORT void TFE_ContextOptionsSetAsync(TFE_ContextOptions* options,
@@ -81,7 +83,7 @@ TF_CAPI_EXPORT unsigned char TFE_ContextHasFunction(TFE_Context* context,
 // A value that ops take and give. Delete each handle that a function returns.
 typedef struct TFE_TensorHandle TFE_TensorHandle;
 
-// Shares the numbers of `tensor`, which may then be deleted. Strings are copied.
+// Shares the numbers of `tensor` or copies its strings; it may then be deleted.
 TF_CAPI_EXPORT TFE_TensorHandle* TFE_NewTensorHandle(const TF_Tensor* tensor,
                                                      TF_Status* status);
 TF_CAPI_EXPORT void TFE_DeleteTensorHandle(TFE_TensorHandle* handle);
@@ -92,7 +94,7 @@ TF_CAPI_EXPORT TFE_TensorHandle* TFE_TensorHandleCopySharingTensor(
 TF_CAPI_EXPORT TFE_TensorHandle* TFE_TensorHandleCopyToDevice(
     TFE_TensorHandle* handle, TFE_Context* context, const char* device_name,
     TF_Status* status);
-// The value, which the caller deletes. Its memory is shared: do not write to it.
+// The value, which the caller deletes. Its memory is shared: only read it.
 TF_CAPI_EXPORT TF_Tensor* TFE_TensorHandleResolve(TFE_TensorHandle* handle,
                                                   TF_Status* status);
 
@@ -151,8 +153,8 @@ TF_CAPI_EXPORT int TFE_OpGetFlatInputCount(const TFE_Op* op, TF_Status* status);
 TF_CAPI_EXPORT TFE_TensorHandle* TFE_OpGetFlatInput(const TFE_Op* op, int index,
                                                     TF_Status* status);
 
-// How many tensors the input or output of this name stands for, given the inputs
-// and attributes so far; -1 on failure.
+// How many tensors the input or output of this name stands for, given the
+// inputs and attributes so far; -1 on failure.
 TF_CAPI_EXPORT int TFE_OpGetInputLength(TFE_Op* op, const char* input_name,
                                         TF_Status* status);
 TF_CAPI_EXPORT int TFE_OpGetOutputLength(TFE_Op* op, const char* output_name,
@@ -171,8 +173,8 @@ TF_CAPI_EXPORT TF_AttrType TFE_OpNameGetAttrType(TFE_Context* context,
 // ---- Attributes ----
 //
 // The setters copy their arguments. One that has no status leaves its error for
-// TFE_Execute to report. They ignore an attribute that the op does not have, and
-// one that the inputs added so far already decide, such as "T" or "N".
+// TFE_Execute to report. They ignore an attribute that the op does not have,
+// and one that the inputs added so far already decide, such as "T" or "N".
 
 TF_CAPI_EXPORT void TFE_OpSetAttrString(TFE_Op* op, const char* attr_name,
                                         const void* value, size_t length);

@@ -56,8 +56,8 @@ TF_CAPI_EXPORT int TFE_TensorHandleDeviceID(TFE_TensorHandle* handle,
 TF_CAPI_EXPORT void TFE_TensorHandleGetStatus(TFE_TensorHandle* handle,
                                               TF_Status* status);
 
-// Makes `op` what TFE_NewOp and TFE_OpSetDevice would give. `device_name` may be
-// null.
+// Makes `op` what TFE_NewOp and TFE_OpSetDevice would give. `device_name` may
+// be null.
 TF_CAPI_EXPORT void TFE_OpReset(TFE_Op* op, const char* type,
                                 const char* device_name, TF_Status* status);
 

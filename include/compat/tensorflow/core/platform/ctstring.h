@@ -63,6 +63,8 @@ typedef struct TF_TString {
   } u;
 } TF_TString;
 
+// NOLINTBEGIN(google-readability-casting): this is C too.
+
 // Makes raw memory an empty string. All other functions need that first.
 static inline void TF_TString_Init(TF_TString* str) {
   memset(str, 0, sizeof *str);
@@ -230,5 +232,7 @@ static inline void TF_TString_Move(TF_TString* dst, TF_TString* src) {
   *dst = *src;
   TF_TString_Init(src);
 }
+
+// NOLINTEND(google-readability-casting)
 
 #endif  // UNIFIED_API_INCLUDE_COMPAT_TENSORFLOW_CORE_PLATFORM_CTSTRING_H_
