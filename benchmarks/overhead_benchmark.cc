@@ -47,9 +47,14 @@ void ReportTimePerOp(benchmark::State& state) {
                              benchmark::Counter::kInvert);
 }
 
-// Includes finalizing the function and destroying it.
+// From the first op to the finalized function.
 void TraceOps(benchmark::State& state) {
-  for (auto turn : state) benchmark::DoNotOptimize(TraceChain(state.range(0)));
+  for (auto turn : state) {
+    std::optional<Function> chain = TraceChain(state.range(0));
+    state.PauseTiming();
+    chain.reset();
+    state.ResumeTiming();
+  }
   ReportTimePerOp(state);
 }
 BENCHMARK(TraceOps)

@@ -73,10 +73,18 @@ BFloat16::operator float() const {
 }
 
 size_t ElementSize(DType dtype) {
-  size_t size = 0;
-  VisitDType(dtype,
-             [&]<typename T>(std::type_identity<T>) { size = sizeof(T); });
-  return size;
+  static constexpr auto kSizes = [] {
+    std::array<uint8_t, kNames.size()> sizes = {};
+    for (size_t number = 0; number < sizes.size(); ++number) {
+      VisitDType(static_cast<DType>(number),
+                 [&]<typename T>(std::type_identity<T>) {
+                   sizes[number] = sizeof(T);
+                 });
+    }
+    return sizes;
+  }();
+  const auto number = static_cast<uint32_t>(dtype);
+  return number < kSizes.size() ? kSizes[number] : 0;
 }
 
 std::string DTypeName(DType dtype) {

@@ -27,7 +27,7 @@ constexpr DType WithoutRef(DType dtype) {
 // Calls `visit(std::type_identity<T>())` with the element type of `dtype`.
 // Returns false, without a call, if arrays cannot hold that dtype.
 template <typename Visitor>
-bool VisitDType(DType dtype, Visitor&& visit) {
+constexpr bool VisitDType(DType dtype, Visitor&& visit) {
   const auto any_of = [&]<typename... T>(std::type_identity<T>... types) {
     return ((dtype == kDTypeOf<T> && (visit(types), true)) || ...);
   };

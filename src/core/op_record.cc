@@ -101,7 +101,8 @@ void OpBuilder::Fail(const absl::Status& status) {
 
 struct OpRegistry::Table {
   std::deque<OpRecord> records;
-  absl::flat_hash_map<std::string_view, const OpRecord*> by_name;
+  // Abseil hashes its own string_view faster than the standard one.
+  absl::flat_hash_map<absl::string_view, const OpRecord*> by_name;
   std::vector<const OpRecord*> sorted;
   absl::Status status;
 };
@@ -133,7 +134,8 @@ OpBuilder OpRegistry::Add(std::string_view name, std::string_view summary) {
 }
 
 const OpRecord* OpRegistry::Find(std::string_view name) const {
-  const auto found = table_->by_name.find(name);
+  const auto found =
+      table_->by_name.find(absl::string_view(name.data(), name.size()));
   return found == table_->by_name.end() ? nullptr : found->second;
 }
 

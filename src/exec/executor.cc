@@ -29,7 +29,8 @@ bool MakeKey(const OpRecord& record, const AttrMap& attrs,
   key.Add(reinterpret_cast<intptr_t>(&record));
   key.Add(std::ssize(inputs));
   for (const Array* input : inputs) key.AddType(*input);
-  if (!key.AddAttrs(attrs)) return false;
+  key.Add(std::ssize(attrs));
+  if (!attrs.empty() && !key.AddAttrs(attrs)) return false;
 
   if (std::ranges::none_of(record.signature.inputs, &ArgSpec::is_list)) {
     if (inputs.size() != record.signature.inputs.size()) return false;

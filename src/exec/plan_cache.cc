@@ -49,7 +49,6 @@ bool PlanKey::AddAttr(const T& value) {
 }
 
 bool PlanKey::AddAttrs(const AttrMap& attrs) {
-  Add(std::ssize(attrs));
   for (const auto& [name, value] : attrs) {
     AddBytes(name);
     Add(static_cast<int64_t>(value.kind()));

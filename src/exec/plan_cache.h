@@ -13,7 +13,6 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
-#include "absl/hash/hash.h"
 #include "absl/types/span.h"
 #include "unified_api/array.h"
 #include "unified_api/attr.h"
@@ -31,7 +30,8 @@ class PlanKey {
   }
   // The elements of an array whose type is part of the key too.
   void AddValue(const Array& array);
-  // Returns false if an attribute is of a kind that keys do not hold.
+  // Attributes whose number is part of the key too. Returns false if one is of
+  // a kind that keys do not hold.
   bool AddAttrs(const AttrMap& attrs);
 
   absl::Span<const int64_t> words() const { return words_; }
@@ -78,11 +78,18 @@ class PlanCache {
  private:
   using Words = absl::Span<const int64_t>;
   struct Hash {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming)
-    size_t operator()(Words words) const { return absl::HashOf(words); }
+    using is_transparent = void;
+    size_t operator()(Words words) const {
+      uint64_t hash = 0;
+      for (const int64_t word : words) {
+        hash = (hash ^ word) * 0x9e37'79b9'7f4a'7c15;
+        hash ^= hash >> 32;
+      }
+      return hash;
+    }
   };
   struct Equal {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+    using is_transparent = void;
     bool operator()(Words a, Words b) const { return a == b; }
   };
   using Generation = absl::flat_hash_map<std::vector<int64_t>,

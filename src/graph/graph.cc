@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "core/calls.h"
 #include "core/describe.h"
@@ -93,23 +94,28 @@ absl::Status CheckNodeName(std::string_view name) {
       "and go on with these or any of _ - / >");
 }
 
+Graph::Name::Name(std::string_view text)
+    : hash(absl::HashOf(absl::string_view(text.data(), text.size()))),
+      text(text) {}
+
 absl::StatusOr<Node*> Graph::Add(NodeSpec spec, absl::Span<const int> groups) {
-  if (Find(spec.name) != nullptr) {
-    return InvalidArgument("duplicate node name: there is a node ",
-                           Quoted(spec.name), " already");
-  }
-  TensorInfos outputs;
-  UNIFIED_RETURN_IF_ERROR(Infer(spec, groups, outputs));
-  return AddChecked(std::move(spec), std::move(outputs));
+  auto node = std::make_unique<Node>(size(), std::move(spec));
+  UNIFIED_RETURN_IF_ERROR(Infer(node->spec_, groups, node->outputs_));
+  if (Node* added = Append(node)) return added;
+  return InvalidArgument("duplicate node name: there is a node ",
+                         Quoted(node->name()), " already");
 }
 
 Node* Graph::AddChecked(NodeSpec spec, TensorInfos outputs) {
-  Node* node = nodes_
-                   .emplace_back(std::make_unique<Node>(size(), std::move(spec),
-                                                        std::move(outputs)))
-                   .get();
-  by_name_.emplace(node->name(), node);
-  return node;
+  auto node = std::make_unique<Node>(size(), std::move(spec));
+  node->outputs_ = std::move(outputs);
+  return Append(node);
+}
+
+Node* Graph::Append(std::unique_ptr<Node>& node) {
+  if (!by_name_.try_emplace(Name(node->name()), node.get()).second)
+    return nullptr;
+  return nodes_.emplace_back(std::move(node)).get();
 }
 
 absl::StatusOr<Node*> Graph::AddPlaceholder(std::string name, DType dtype,
@@ -141,8 +147,9 @@ absl::Status Graph::Reinfer(Node& node) {
 }
 
 void Graph::Truncate(int size) {
-  for (; this->size() > size; nodes_.pop_back())
-    by_name_.erase(nodes_.back()->name());
+  for (; this->size() > size; nodes_.pop_back()) {
+    by_name_.erase(Name(nodes_.back()->name()));
+  }
 }
 
 std::string Graph::UniqueName(std::string_view name) {
@@ -159,7 +166,7 @@ std::string Graph::UniqueName(std::string_view name) {
 }
 
 Node* Graph::Find(std::string_view name) const {
-  const auto found = by_name_.find(name);
+  const auto found = by_name_.find(Name(name));
   return found == by_name_.end() ? nullptr : found->second;
 }
 

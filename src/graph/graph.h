@@ -73,8 +73,7 @@ struct NodeSpec {
 
 class Node {
  public:
-  Node(int id, NodeSpec spec, TensorInfos outputs)
-      : id_(id), spec_(std::move(spec)), outputs_(std::move(outputs)) {}
+  Node(int id, NodeSpec&& spec) : id_(id), spec_(std::move(spec)) {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
 
@@ -114,6 +113,8 @@ class Node {
   void set_extras(NodeExtras extras);
 
  private:
+  friend class Graph;
+
   int id_;
   NodeSpec spec_;
   TensorInfos outputs_;
@@ -161,8 +162,23 @@ class Graph {
   const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
 
  private:
+  // Carries its hash, so that the index can grow without visiting the nodes.
+  struct Name {
+    explicit Name(std::string_view text);
+    friend bool operator==(const Name&, const Name&) = default;
+
+    size_t hash;
+    std::string_view text;
+  };
+  struct NameHash {
+    size_t operator()(const Name& name) const { return name.hash; }
+  };
+
+  // Returns null, and leaves `node` as it is, if its name is taken.
+  Node* Append(std::unique_ptr<Node>& node);
+
   std::vector<std::unique_ptr<Node>> nodes_;
-  absl::flat_hash_map<std::string_view, Node*> by_name_;
+  absl::flat_hash_map<Name, Node*, NameHash> by_name_;
   absl::flat_hash_map<std::string, int> last_suffix_;
 };
 

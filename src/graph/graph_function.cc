@@ -1,6 +1,5 @@
 #include "graph/graph_function.h"
 
-#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -30,11 +29,18 @@ bool IsClosed(const Node& node) {
   if (node.record() == nullptr) return false;
   if (node.extras().callee != nullptr && !IsClosed(node.extras().callee))
     return false;
-  return std::ranges::all_of(node.attrs(), [](const AttrMap::Entry& attr) {
-    return std::ranges::all_of(
-        attr.second.functions(),
-        [](const FunctionAttr& held) { return IsClosed(held.function); });
-  });
+  // Going by the signature spares most nodes a visit to their attributes.
+  for (const AttrSpec& spec : node.record()->signature.attrs) {
+    if (spec.kind != AttrValue::Kind::kFunction &&
+        spec.kind != AttrValue::Kind::kFunctionList)
+      continue;
+    const AttrValue* value = node.attrs().Find(spec.name);
+    if (value == nullptr) return false;
+    for (const FunctionAttr& held : value->functions()) {
+      if (!IsClosed(held.function)) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace

@@ -15,9 +15,9 @@
 namespace unified {
 namespace {
 
-// A node that owns `function` and calls it. Unlike a node that has a function's
+// Makes `spec` a node that owns the callee. Unlike a node that has a function's
 // name as its op, this lets two functions with one name share a graph.
-absl::StatusOr<NodeSpec> CallSpec(const AbstractOperation& call) {
+absl::Status DescribeCall(const AbstractOperation& call, NodeSpec& spec) {
   const FunctionPtr& function = call.callee();
   const OpSignature& signature = call.record()->signature;
   FunctionAttr attr{function->name(), function};
@@ -28,13 +28,12 @@ absl::StatusOr<NodeSpec> CallSpec(const AbstractOperation& call) {
   }
   UNIFIED_ASSIGN_OR_RETURN(const DTypeList results,
                            ArgTypes(signature.outputs, own_attrs));
-  return NodeSpec{
-      .name = CheckNodeName(function->name()).ok() ? function->name() : "call",
-      .record = OpRegistry::Global().Find(signature.is_stateful
-                                              ? "StatefulPartitionedCall"
-                                              : "PartitionedCall"),
-      .attrs = {{"Tout", std::vector<DType>(results.begin(), results.end())},
-                {"f", std::move(attr)}}};
+  spec.name = CheckNodeName(function->name()).ok() ? function->name() : "call";
+  spec.record = OpRegistry::Global().Find(
+      signature.is_stateful ? "StatefulPartitionedCall" : "PartitionedCall");
+  spec.attrs = {{"Tout", std::vector<DType>(results.begin(), results.end())},
+                {"f", std::move(attr)}};
+  return absl::OkStatus();
 }
 
 // A graph outlives the memory that a caller lent.
@@ -53,8 +52,10 @@ absl::Status SnapshotTensors(AttrMap& attrs) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<NodeSpec> OpSpec(const AbstractOperation& op) {
-  NodeSpec spec{.name = op.record()->name(), .record = op.record()};
+absl::Status DescribeOperation(const AbstractOperation& op, NodeSpec& spec) {
+  spec.name = op.record()->name();
+  spec.record = op.record();
+  if (op.attrs().empty()) return absl::OkStatus();
   spec.attrs.Reserve(op.record()->signature.attrs.size());
   spec.attrs = op.attrs();
   if (std::ranges::any_of(op.attrs(), [](const auto& attr) {
@@ -71,8 +72,7 @@ absl::StatusOr<NodeSpec> OpSpec(const AbstractOperation& op) {
       spec.record = OpRegistry::Global().Find("StatefulPartitionedCall");
     }
   }
-  UNIFIED_RETURN_IF_ERROR(SnapshotTensors(spec.attrs));
-  return spec;
+  return SnapshotTensors(spec.attrs);
 }
 
 }  // namespace
@@ -94,13 +94,12 @@ absl::Status GraphOperation::CheckInput(
 }
 
 absl::Status GraphOperation::Run(HandleList& outputs) {
-  absl::StatusOr<NodeSpec> spec =
-      callee() == nullptr ? OpSpec(*this) : CallSpec(*this);
-  if (!spec.ok()) return spec.status();
-  if (!name_.empty()) spec->name = name_;
-  spec->location = location();
+  NodeSpec spec{.location = location()};
+  UNIFIED_RETURN_IF_ERROR(callee() == nullptr ? DescribeOperation(*this, spec)
+                                              : DescribeCall(*this, spec));
+  if (!name_.empty()) spec.name = name_;
   if (callee() == nullptr)
-    return recorder_.AddNode(*std::move(spec), inputs(), input_groups(),
+    return recorder_.AddNode(std::move(spec), inputs(), input_groups(),
                              outputs);
 
   HandleList arguments = inputs();
@@ -110,7 +109,7 @@ absl::Status GraphOperation::Run(HandleList& outputs) {
         "a capture of " + Quoted(type()) + DescribeLocation(location())));
     arguments.push_back(capture);
   }
-  return recorder_.AddNode(*std::move(spec), arguments, {}, outputs);
+  return recorder_.AddNode(std::move(spec), arguments, {}, outputs);
 }
 
 }  // namespace unified

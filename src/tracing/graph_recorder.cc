@@ -81,7 +81,7 @@ absl::StatusOr<Handle> GraphRecorder::AddParameter(const Spec& spec) {
   return HandleOf(*node, 0);
 }
 
-absl::Status GraphRecorder::AddNode(NodeSpec spec,
+absl::Status GraphRecorder::AddNode(NodeSpec&& spec,
                                     absl::Span<const Handle> inputs,
                                     absl::Span<const int> groups,
                                     HandleList& outputs) {
@@ -178,8 +178,8 @@ absl::StatusOr<Port> GraphRecorder::CaptureOuter(const Handle& handle,
 }
 
 std::string GraphRecorder::ScopedName(std::string_view name) {
-  return body_.graph.UniqueName(scope_.empty() ? name
-                                               : scope_ + std::string(name));
+  if (scope_.empty()) return body_.graph.UniqueName(name);
+  return body_.graph.UniqueName(scope_ + std::string(name));
 }
 
 Handle GraphRecorder::HandleOf(Node& node, int index) const {

@@ -40,7 +40,7 @@ class GraphRecorder {
 
   // Adds `spec` with `inputs`, under the open name scopes. `groups` is as for
   // CompleteAttrs.
-  absl::Status AddNode(NodeSpec spec, absl::Span<const Handle> inputs,
+  absl::Status AddNode(NodeSpec&& spec, absl::Span<const Handle> inputs,
                        absl::Span<const int> groups, HandleList& outputs);
 
   absl::Status PushNameScope(std::string_view name);
