@@ -1,0 +1,27 @@
+# Compiles the C++ blocks of a page, between `before` and `after`, and runs them.
+function(add_page_test name page before after)
+  set(page ${PROJECT_SOURCE_DIR}/${page})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  file(READ ${page} text)
+  set(code "")
+  while(text MATCHES "```cpp\n([^`]*)```(.*)")
+    string(APPEND code "${CMAKE_MATCH_1}")
+    set(text "${CMAKE_MATCH_2}")
+  endwhile()
+  if(NOT code)
+    message(FATAL_ERROR "${page} has no C++ block")
+  endif()
+  file(CONFIGURE OUTPUT ${name}.cc CONTENT "@before@@code@@after@" @ONLY)
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  target_link_libraries(${name} PRIVATE unified_api::unified_api Threads::Threads)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_page_test(readme_test README.md "" "")
+add_page_test(guide_test docs/guide.md [[
+#include <iostream>
+#include <thread>
+#include "unified_api/unified_api.h"
+using namespace unified;
+int main() {
+]] "}\n")
