@@ -11,9 +11,11 @@
 #include "devices/cpu/core_count.h"
 #include "devices/cpu/float_mode.h"
 #include "devices/cpu/gemm/gemm.h"
+#include "devices/cpu/index_kernels.h"
 #include "devices/cpu/map/map_kernel.h"
 #include "devices/cpu/philox_kernel.h"
 #include "devices/cpu/reduce_kernel.h"
+#include "devices/cpu/sort_kernel.h"
 #include "unified_api/eager_context.h"
 
 namespace unified {
@@ -54,16 +56,16 @@ struct KernelCompiler {
     return Unimplemented("the CPU has no kernel for Conv");
   }
 
-  Result operator()(const GatherPrimitive& /*gather*/) const {
-    return Unimplemented("the CPU has no kernel for Gather");
+  Result operator()(const GatherPrimitive& gather) const {
+    return CompileGather(gather, step);
   }
 
-  Result operator()(const ScatterPrimitive& /*scatter*/) const {
-    return Unimplemented("the CPU has no kernel for Scatter");
+  Result operator()(const ScatterPrimitive& scatter) const {
+    return CompileScatter(scatter, step, target);
   }
 
   Result operator()(const SortPrimitive& /*sort*/) const {
-    return Unimplemented("the CPU has no kernel for Sort");
+    return CompileSort(step);
   }
 
   Result operator()(const PhiloxPrimitive& /*philox*/) const {
