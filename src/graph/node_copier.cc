@@ -67,7 +67,12 @@ absl::StatusOr<Node*> NodeCopier::Copy(const Node& node, NodeSpec spec) {
     }
     ++i;
   }
+  std::vector<Node*> back_controls;
   for (Node* control : std::exchange(spec.control_inputs, {})) {
+    if (IsBackEdge(*control, node)) {
+      back_controls.push_back(control);
+      continue;
+    }
     const absl::StatusOr<Port> port = Translate({control, kControlIndex});
     if (!port.ok()) return in_node(port.status());
     spec.control_inputs.push_back(port->node);
@@ -81,6 +86,8 @@ absl::StatusOr<Node*> NodeCopier::Copy(const Node& node, NodeSpec spec) {
     copy = destination_.AddChecked(std::move(spec), node.outputs());
   }
   for (const int input : back_edges) back_edges_.emplace_back(copy, input);
+  for (Node* control : back_controls)
+    back_controls_.emplace_back(copy, control);
   copies_[&node] = copy;
   return copy;
 }
@@ -89,6 +96,11 @@ absl::Status NodeCopier::CloseLoops() {
   for (const auto& [copy, index] : std::exchange(back_edges_, {})) {
     Port& input = copy->mutable_inputs()[index];
     UNIFIED_ASSIGN_OR_RETURN(input, Translate(input));
+  }
+  for (const auto& [copy, original] : std::exchange(back_controls_, {})) {
+    UNIFIED_ASSIGN_OR_RETURN(const Port control,
+                             Translate({original, kControlIndex}));
+    copy->mutable_control_inputs().push_back(control.node);
   }
   return absl::OkStatus();
 }

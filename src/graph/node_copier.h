@@ -48,6 +48,8 @@ class NodeCopier {
   absl::flat_hash_set<const Node*> changed_;
   // A copy, and which of its inputs still leads to an original.
   std::vector<std::pair<Node*, int>> back_edges_;
+  // A copy, and an original whose copy it has yet to wait for.
+  std::vector<std::pair<Node*, Node*>> back_controls_;
 };
 
 }  // namespace unified

@@ -38,7 +38,7 @@ class EditableGraphTest : public ::testing::Test {
 constexpr std::string_view kLoop = R"(
   node { name: 'enter' op: 'Enter' input: 'x'
          attr { key: 'frame_name' value { s: 'loop' } } }
-  node { name: 'merge' op: 'Merge' input: ['enter', 'next'] }
+  node { name: 'merge' op: 'Merge' input: ['enter', 'next', '^next'] }
   node { name: 'next' op: 'NextIteration' input: 'merge' })";
 
 TEST_F(EditableGraphTest, RewiringInfersAllThatFollowsAnew) {
@@ -84,7 +84,7 @@ TEST_F(EditableGraphTest, EachImportOfALoopHasItsOwnFrameAndBackEdge) {
   EXPECT_THAT(Find("b/merge")->inputs(),
               ElementsAre(Port{Find("b/enter")}, Port{Find("b/next")}));
   EXPECT_THAT(Find("b/enter")->control_inputs(), ElementsAre(setup));
-  EXPECT_THAT(Find("b/merge")->control_inputs(), IsEmpty());
+  EXPECT_THAT(Find("b/merge")->control_inputs(), ElementsAre(Find("b/next")));
   EXPECT_THAT(graph.uses({Find("a/next")}),
               ElementsAre(EditableGraph::Use{Find("a/merge"), 1}));
 }
