@@ -1,6 +1,7 @@
 #include "tests/c_api/client.h"
 
 #include <algorithm>
+#include <fstream>
 #include <sstream>
 #include <string_view>
 
@@ -75,6 +76,16 @@ DEFINE_OWN(TF_AbstractTensor, TF_DeleteAbstractTensor)
 DEFINE_OWN(TF_AbstractOp, TF_DeleteAbstractOp)
 DEFINE_OWN(TF_AbstractFunction, TF_DeleteAbstractFunction)
 DEFINE_OWN(TF_OutputList, TF_DeleteOutputList)
+
+int CountThreads() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "Threads:") {
+  }
+  int count = 0;
+  status >> count;
+  return count;
+}
 
 std::string BytesOf(const TF_Buffer* buffer) {
   return {static_cast<const char*>(buffer->data), buffer->length};

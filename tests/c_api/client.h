@@ -65,6 +65,9 @@ Owned<TF_AbstractOp> Own(TF_AbstractOp* object);
 Owned<TF_AbstractFunction> Own(TF_AbstractFunction* object);
 Owned<TF_OutputList> Own(TF_OutputList* object);
 
+// Of this process.
+int CountThreads();
+
 std::string BytesOf(const TF_Buffer* buffer);
 
 Owned<TF_Tensor> Floats(const std::vector<int64_t>& dims,

@@ -1,7 +1,6 @@
 // Eager contexts: their options, devices, functions and handles.
 
 #include <array>
-#include <fstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -28,16 +27,6 @@ void NegateOn(TFE_Context* context, const char* device) {
   const auto op = NewOp(context, "Neg", {HandleOf(Floats({}, {1}))});
   EXPECT_C_OK(TFE_OpSetDevice(op, device, Status()));
   TryExecute(op);
-}
-
-int CountThreads() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "Threads:") {
-  }
-  int count = 0;
-  status >> count;
-  return count;
 }
 
 TEST(CContext, HonoursTheThreadCountOfItsConfig) {

@@ -124,6 +124,24 @@ TEST_F(SessionTest, Options) {
   EXPECT_STREQ(TF_DeviceListType(devices, 0, status), "CPU");
 }
 
+TEST_F(SessionTest, TheThreadCountOfTheConfigIsHonoured) {
+  constexpr int64_t kSize = 512;
+  const TF_Output x = Input("x");
+  const TF_Output product = Op("MatMul", "product", {x, x});
+  TF_Tensor* zeros = Floats(std::vector<float>(kSize * kSize), {kSize, kSize});
+  const auto threads_added_by = [&](int intra_op_threads) {
+    TF_SessionOptions* options = NewSessionOptions();
+    const std::string config = Field(2, intra_op_threads);
+    TF_SetConfig(options, config.data(), config.size(), status);
+    const int before = CountThreads();
+    Fetch(product, {{x, zeros}}, NewSession(options));
+    return CountThreads() - before;
+  };
+  EXPECT_LE(threads_added_by(1), 0);
+  threads_added_by(2);  // A sanitizer may start a thread with the first one.
+  EXPECT_EQ(threads_added_by(3), 2);
+}
+
 TEST_F(SessionTest, RunOptionsAndMetadata) {
   const TF_Operation* target = Op("NoOp", "target").oper;
   const auto run = [&](const TF_Buffer* options, TF_Buffer* metadata) {
