@@ -136,8 +136,9 @@ absl::StatusOr<Node*> NodeLinker::AddParameter(Spec spec, AttrMap attrs) {
   return parameter;
 }
 
-void NodeLinker::NameList(std::string name, std::vector<Node*> parameters) {
-  lists_[std::move(name)] = std::move(parameters);
+void NodeLinker::NameList(const std::string& name,
+                          std::vector<Node*> parameters) {
+  lists_[name] = std::move(parameters);
 }
 
 absl::StatusOr<std::vector<Node*>> NodeLinker::AddNodes(

@@ -52,7 +52,7 @@ class NodeLinker {
   // Adds a Placeholder, which is opaque if its dtype is kInvalid.
   absl::StatusOr<Node*> AddParameter(Spec spec, AttrMap attrs);
   // Makes `name` stand for the list of these parameters.
-  void NameList(std::string name, std::vector<Node*> parameters);
+  void NameList(const std::string& name, std::vector<Node*> parameters);
 
   // Adds the nodes, each after its inputs, and returns them in the order given.
   // What cannot be interpreted becomes opaque; see ParseGraphDef for the rest.

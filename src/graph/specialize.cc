@@ -159,7 +159,7 @@ class Specializer {
     UNIFIED_ASSIGN_OR_RETURN(std::vector<NodeDraft> drafts,
                              Drafts(function.body(), *values));
     callers_.pop_back();
-    const absl::StatusOr<GraphFunctionPtr> copy =
+    absl::StatusOr<GraphFunctionPtr> copy =
         BodyRebuilder(function, *values).Copy(std::move(drafts));
     if (!copy.ok()) return InFunction(function, copy.status());
     copies_[&function].emplace_back(*values, *copy);

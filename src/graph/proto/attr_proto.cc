@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -171,16 +172,18 @@ void AttrToProto(const AttrValue& value, proto::AttrValue& message,
 
 AttrMap AttrsFromProto(const AttrEntries& entries) {
   // In the order of their names, each is added at the map's end.
-  std::vector<const proto::AttrEntry*> sorted(entries.pointer_begin(),
-                                              entries.pointer_end());
-  std::ranges::stable_sort(sorted, {}, &proto::AttrEntry::key);
+  std::vector<std::pair<std::string_view, int>> sorted;
+  sorted.reserve(entries.size());
+  for (int i = 0; i < entries.size(); ++i)
+    sorted.emplace_back(entries[i].key(), i);
+  std::ranges::sort(sorted);
   AttrMap attrs;
   attrs.Reserve(sorted.size());
-  for (const proto::AttrEntry* entry : sorted) {
-    absl::StatusOr<AttrValue> value = AttrFromProto(entry->value());
-    attrs.Set(entry->key(),
-              value.ok() ? *std::move(value)
-                         : OpaqueAttr{entry->value().SerializeAsString()});
+  for (const auto& [key, i] : sorted) {
+    absl::StatusOr<AttrValue> value = AttrFromProto(entries[i].value());
+    attrs.Set(key, value.ok()
+                       ? *std::move(value)
+                       : OpaqueAttr{entries[i].value().SerializeAsString()});
   }
   return attrs;
 }

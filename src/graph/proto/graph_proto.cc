@@ -18,7 +18,7 @@ namespace {
 constexpr int kLastVersionWithoutScalarPlaceholders = 21;
 
 absl::StatusOr<GraphVersions> VersionsFromProto(const proto::VersionDef& def) {
-  const GraphVersions versions{
+  GraphVersions versions{
       def.producer(),
       def.min_consumer(),
       {def.bad_consumers().begin(), def.bad_consumers().end()}};

@@ -62,7 +62,8 @@ absl::Status AppendCallees(const AttrMap& attrs, Callees& callees) {
   for (const auto& [name, value] : attrs) {
     for (const FunctionAttr& attr : value.functions()) {
       UNIFIED_RETURN_IF_ERROR(AppendCallee(attr.function, callees));
-      if (attr.attrs) UNIFIED_RETURN_IF_ERROR(AppendCallees(*attr.attrs, callees));
+      if (attr.attrs)
+        UNIFIED_RETURN_IF_ERROR(AppendCallees(*attr.attrs, callees));
     }
   }
   return absl::OkStatus();
@@ -117,7 +118,8 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
     return lookup ? lookup(name) : nullptr;
   };
   std::vector<bool> entered(messages.size());
-  const auto enter = [&](int i, std::vector<int>& callees) -> absl::StatusOr<bool> {
+  const auto enter = [&](int i,
+                         std::vector<int>& callees) -> absl::StatusOr<bool> {
     if (entered[i]) return false;
     entered[i] = true;
     std::vector<std::string> names;
@@ -190,7 +192,8 @@ absl::Status FunctionClasses::AddCalleesOf(const Graph& graph) {
 absl::Status FunctionClasses::Classify(const GraphFunction& function) {
   const int new_class = static_cast<int>(representatives_.size());
   int found = new_class;
-  const auto [entry, is_first] = by_name_.try_emplace(function.name(), &function);
+  const auto [entry, is_first] =
+      by_name_.try_emplace(function.name(), &function);
   if (!is_first) {
     if (const GraphFunction* first = std::exchange(entry->second, nullptr)) {
       UNIFIED_RETURN_IF_ERROR(

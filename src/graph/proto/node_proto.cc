@@ -73,7 +73,8 @@ TensorName TensorName::Parse(std::string_view text) {
 
 OutputName ParseFunctionInput(std::string_view text) {
   const size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return {std::string(text), std::string()};
+  if (colon == std::string_view::npos)
+    return {std::string(text), std::string()};
   return {std::string(text.substr(0, colon)),
           std::string(text.substr(colon + 1))};
 }
