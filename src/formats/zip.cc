@@ -11,8 +11,10 @@
 #include "formats/file.h"
 
 // A member of Libzip that points to the function `zip_<name>`.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define UNIFIED_ZIP_FUNCTION(name) \
   decltype(&zip_##name) name = Find<decltype(&zip_##name)>("zip_" #name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace unified {
 namespace {
