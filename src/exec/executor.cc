@@ -73,7 +73,11 @@ absl::Status Executor::RunOp(const OpRecord& record, const AttrMap& attrs,
                              absl::Span<const int> groups, ArrayRefs inputs,
                              ArrayList& outputs) {
   PlanKey key;
-  const bool has_key = MakeKey(record, attrs, groups, inputs, key);
+  // Values as long as a batch's segment ids seldom recur, and would fill
+  // memory.
+  constexpr size_t kMostKeyWords = 4096;
+  const bool has_key = MakeKey(record, attrs, groups, inputs, key) &&
+                       key.words().size() <= kMostKeyWords;
   std::shared_ptr<const Plan> plan = has_key ? op_plans_.Find(key) : nullptr;
   if (plan == nullptr) {
     UNIFIED_ASSIGN_OR_RETURN(const AttrMap completed,
