@@ -1,5 +1,6 @@
 #include "core/indexing.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <numeric>
@@ -71,7 +72,7 @@ View Scatter(ProgramBuilder& builder, ScatterOp op, const View& base,
              const View& indices, const View& updates,
              const Indexing& indexing) {
   const FlatDims flat(base.dims, indices.dims, indexing);
-  if (Product(flat.slices) == 0) return base;
+  if (std::ranges::count(flat.slices, 0) > 0) return base;
   View result = builder.Allocate(base.dtype, base.dims);
   builder.Emit(
       ScatterPrimitive{op, indexing.out_of_range},

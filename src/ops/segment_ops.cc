@@ -1,0 +1,322 @@
+// Ops that reduce the rows that share an id, and those that count ids.
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "core/dtypes.h"
+#include "core/indexing.h"
+#include "core/op_record.h"
+#include "core/status.h"
+#include "ops/accumulation.h"
+#include "ops/index_helpers.h"
+#include "ops/int_inputs.h"
+
+namespace unified {
+namespace {
+
+// The least or the greatest finite number of a real dtype.
+Scalar FiniteLimit(DType dtype, bool least) {
+  if (dtype == kHalf) return least ? -0x1.ffcp15 : 0x1.ffcp15;
+  if (dtype == kBFloat16) return least ? -0x1.fep127 : 0x1.fep127;
+  Scalar limit = 0;
+  VisitDType(dtype, [&]<typename T>(std::type_identity<T>) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      limit = least ? std::numeric_limits<T>::lowest()
+                    : std::numeric_limits<T>::max();
+    }
+  });
+  return limit;
+}
+
+// What an unsorted segment starts from, and so what an empty one gives.
+Scalar FiniteStart(ScatterOp op, DType dtype) {
+  if (op == ScatterOp::kAdd) return 0;
+  if (op == ScatterOp::kMul) return 1;
+  return FiniteLimit(dtype, /*least=*/op == ScatterOp::kMax);
+}
+
+View Filled(Lowering& c, DType dtype, Scalar value, const Dims& dims) {
+  return Broadcast(c.Number(dtype, value), dims);
+}
+
+View Widened(Lowering& c, const View& data) {
+  return c.Cast(data, AccumulatorType(data.dtype));
+}
+
+absl::Status UnsortedShapes(ShapeContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const Shape row,
+                           AxesAfter(c, 0, "data", 1, "segment_ids"));
+  UNIFIED_ASSIGN_OR_RETURN(const int64_t count,
+                           SizeFromInput(c, 2, "num_segments"));
+  c.set_output(0, Chained({{count}, row}));
+  return absl::OkStatus();
+}
+
+absl::Status LowerUnsorted(Lowering& c, ScatterOp op) {
+  const View data = Widened(c, c.input(0));
+  const View start =
+      Filled(c, data.dtype, FiniteStart(op, c.output_dtype()), c.output_dims());
+  return c.Return(c.Cast(Scatter(c, op, start, c.input(1), data,
+                                 {.out_of_range = OutOfRange::kSkipNegative}),
+                         c.output_dtype()));
+}
+
+// The number of segments that sorted ids stand for, or kAny.
+absl::StatusOr<int64_t> CountSegments(const ShapeContext& c, int input) {
+  const std::optional<Dims> ids = c.ints(input);
+  if (!ids) return kAny;
+  if (ids->empty()) return 0;
+  for (size_t i = 1; i < ids->size(); ++i) {
+    if ((*ids)[i] >= (*ids)[i - 1]) continue;
+    return InvalidArgument("segment_ids must be sorted, but ", (*ids)[i],
+                           " follows ", (*ids)[i - 1], " at position ", i);
+  }
+  if (ids->front() < 0) {
+    return InvalidArgument("the segment id ", ids->front(), " is negative");
+  }
+  if (ids->back() == std::numeric_limits<int64_t>::max()) {
+    return InvalidArgument("the segment id ", ids->back(), " is too large");
+  }
+  return ids->back() + 1;
+}
+
+// The ids are the last input. The one before it has an item for each of them:
+// the data, or the indices of its rows.
+absl::Status SortedShapes(ShapeContext& c) {
+  const int ids = c.num_inputs() - 1;
+  const bool is_sparse = ids == 2;
+  UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 1, "data"));
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, ids, "segment_ids"));
+  if (is_sparse) UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "indices"));
+  UNIFIED_RETURN_IF_ERROR(
+      AxesAfter(c, ids - 1, is_sparse ? "indices" : "data", ids, "segment_ids")
+          .status());
+  UNIFIED_ASSIGN_OR_RETURN(const int64_t count, CountSegments(c, ids));
+  c.set_output(0, Chained({{count}, AxesOf(c.shape(0), 1)}));
+  return absl::OkStatus();
+}
+
+const View& SortedIds(const Lowering& c) { return c.inputs().back(); }
+
+// How many rows each segment has, shaped to broadcast over the result.
+View SegmentSizes(Lowering& c) {
+  Dims dims(c.output_dims().size(), 1);
+  dims[0] = c.output_dims()[0];
+  return Scatter(c, ScatterOp::kAdd, Filled(c, kInt64, 0, dims), SortedIds(c),
+                 c.Number(kInt64, 1));
+}
+
+// Long segments are summed in blocks, and those again, to stay accurate.
+absl::StatusOr<View> SumSorted(Lowering& c, View rows) {
+  constexpr int64_t kBlockRows = 256;
+  Dims ids = c.ints(c.num_inputs() - 1);
+  const auto has_long_segment = [&] {
+    for (int64_t i = kBlockRows; i < std::ssize(ids); i += kBlockRows) {
+      if (ids[i] == ids[i - kBlockRows]) return true;
+    }
+    return false;
+  };
+  const auto sum = [&](const View& targets, int64_t count) {
+    Dims dims = rows.dims;
+    dims[0] = count;
+    return Scatter(c, ScatterOp::kAdd, Filled(c, rows.dtype, 0, dims), targets,
+                   rows);
+  };
+  View targets = SortedIds(c);
+  while (!IsInteger(rows.dtype) && has_long_segment()) {
+    Dims block_ids;
+    UNIFIED_ASSIGN_OR_RETURN(
+        const View blocks, IndexTable(c, std::ssize(ids), [&](int64_t i) {
+          if (i % kBlockRows == 0 || ids[i] != ids[i - 1]) {
+            block_ids.push_back(ids[i]);
+          }
+          return std::ssize(block_ids) - 1;
+        }));
+    rows = sum(blocks, std::ssize(block_ids));
+    ids = std::move(block_ids);
+    UNIFIED_ASSIGN_OR_RETURN(
+        targets,
+        IndexTable(c, std::ssize(ids), [&](int64_t i) { return ids[i]; }));
+  }
+  return sum(targets, c.output_dims()[0]);
+}
+
+enum class Divisor : uint8_t { kOne, kSize, kRootOfSize };
+
+View Divided(Lowering& c, const View& sums, Divisor divisor) {
+  if (divisor == Divisor::kOne) return sums;
+  // A narrow integer cannot hold every size.
+  const DType dtype = IsInteger(sums.dtype) && ElementSize(sums.dtype) < 8
+                          ? kInt64
+                          : sums.dtype;
+  View sizes = c.Cast(
+      c.Map(MapOp::kMaximum, {SegmentSizes(c), c.Number(kInt64, 1)}), dtype);
+  if (divisor == Divisor::kRootOfSize) sizes = c.Map(MapOp::kSqrt, {sizes});
+  return c.Map(MapOp::kDiv, {c.Cast(sums, dtype), sizes});
+}
+
+template <Divisor kDivisor>
+absl::Status LowerSortedSum(Lowering& c) {
+  const View rows =
+      c.num_inputs() == 3 ? Gather(c, c.input(0), c.input(1)) : c.input(0);
+  UNIFIED_ASSIGN_OR_RETURN(const View sums, SumSorted(c, Widened(c, rows)));
+  return c.Return(c.Cast(Divided(c, sums, kDivisor), c.output_dtype()));
+}
+
+absl::Status LowerSortedProduct(Lowering& c) {
+  return LowerUnsorted(c, ScatterOp::kMul);
+}
+
+// An empty segment gives 0.
+template <ScatterOp kOp>
+absl::Status LowerSortedExtreme(Lowering& c) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const View data = Widened(c, c.input(0));
+  const Scalar identity =
+      IsFloating(data.dtype) ? (kOp == ScatterOp::kMax ? -kInfinity : kInfinity)
+                             : FiniteStart(kOp, data.dtype);
+  const View start =
+      c.Map(MapOp::kSelect,
+            {c.Map(MapOp::kEqual, {SegmentSizes(c), c.Number(kInt64, 0)}),
+             c.Number(data.dtype, 0), c.Number(data.dtype, identity)});
+  return c.Return(c.Cast(
+      Scatter(c, kOp, Broadcast(start, c.output_dims()), SortedIds(c), data),
+      c.output_dtype()));
+}
+
+// Bincount counts all of its input together, and DenseBincount row by row.
+absl::Status BincountShapes(ShapeContext& c, bool by_row) {
+  UNIFIED_ASSIGN_OR_RETURN(const int64_t size, SizeFromInput(c, 1, "the size"));
+  const Shape& input = c.shape(0);
+  const Shape& weights = c.shape(2);
+  if (input.is_full() && weights.num_elements() > 0 &&
+      (by_row ? weights != input
+              : weights.num_elements() != input.num_elements())) {
+    return InvalidArgument("the weights must be empty or have the shape ",
+                           input, ", but have shape ", weights);
+  }
+  if (by_row && input.rank() > 2) {
+    return InvalidArgument(
+        "the input must have a rank of at most 2, but has "
+        "shape ",
+        input);
+  }
+  if (by_row && !input.has_rank()) return absl::OkStatus();
+  c.set_output(
+      0, by_row && input.rank() == 2 ? Shape{input[0], size} : Shape{size});
+  return absl::OkStatus();
+}
+
+absl::Status LowerBincount(Lowering& c, bool is_binary) {
+  const int batch_axes = static_cast<int>(c.output_dims().size()) - 1;
+  const View& input = c.input(0);
+  // Counting in floats would stall at 2^24.
+  const View weights = is_binary || c.input(2).num_elements() == 0
+                           ? c.Number(kInt64, 1)
+                           : c.Reshape(c.input(2), input.dims);
+  const View bins =
+      Scatter(c, is_binary ? ScatterOp::kAssign : ScatterOp::kAdd,
+              Filled(c, weights.dtype, 0, c.output_dims()), input, weights,
+              {.axis = batch_axes,
+               .batch_axes = batch_axes,
+               .out_of_range = OutOfRange::kSkipTooLarge});
+  return c.Return(c.Cast(bins, c.output_dtype()));
+}
+
+void AddSorted(OpRegistry& ops, std::string_view name, std::string_view summary,
+               std::string_view type_attr, LoweringRule lowering) {
+  ops.Add(name, summary)
+      .Attrs({type_attr, "Tindices: {int32, int64}"})
+      .Inputs({"data: T", "segment_ids: Tindices"})
+      .Outputs({"output: T"})
+      .ReadsValuesOf({"segment_ids"})
+      .Shapes(SortedShapes)
+      .Lower(UnlessEmpty(std::move(lowering)));
+}
+
+void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
+               std::string_view type_attr, LoweringRule lowering) {
+  ops.Add(name, summary)
+      .Attrs({type_attr, "Tidx: {int32, int64} = int32",
+              "Tsegmentids: {int32, int64} = int32",
+              "sparse_gradient: bool = false"})
+      .Inputs({"data: T", "indices: Tidx", "segment_ids: Tsegmentids"})
+      .Outputs({"output: T"})
+      .ReadsValuesOf({"segment_ids"})
+      .Shapes(SortedShapes)
+      .Lower(UnlessEmpty(std::move(lowering)));
+}
+
+void AddUnsorted(OpRegistry& ops, std::string_view name,
+                 std::string_view summary, ScatterOp op) {
+  const bool orders = op == ScatterOp::kMin || op == ScatterOp::kMax;
+  ops.Add(name, summary)
+      .Attrs({orders ? "T: {real}" : "T: {number}",
+              op == ScatterOp::kAdd ? "Tindices: {int16, int32, int64}"
+                                    : "Tindices: {int32, int64}",
+              "Tnumsegments: {int32, int64} = int32"})
+      .Inputs(
+          {"data: T", "segment_ids: Tindices", "num_segments: Tnumsegments"})
+      .Outputs({"output: T"})
+      .ReadsValuesOf({"num_segments"})
+      .Shapes(UnsortedShapes)
+      .Lower([op](Lowering& c) { return LowerUnsorted(c, op); });
+}
+
+const OpFamily kSegments([](OpRegistry& ops) {
+  AddSorted(ops, "SegmentSum", "The sums of the rows with equal, sorted ids.",
+            "T: {number}", LowerSortedSum<Divisor::kOne>);
+  AddSorted(ops, "SegmentMean", "The means of the rows with equal, sorted ids.",
+            "T: {number}", LowerSortedSum<Divisor::kSize>);
+  AddSorted(ops, "SegmentProd",
+            "The products of the rows with equal, sorted ids.", "T: {number}",
+            LowerSortedProduct);
+  AddSorted(ops, "SegmentMax", "The maxima of the rows with equal, sorted ids.",
+            "T: {real}", LowerSortedExtreme<ScatterOp::kMax>);
+  AddSorted(ops, "SegmentMin", "The minima of the rows with equal, sorted ids.",
+            "T: {real}", LowerSortedExtreme<ScatterOp::kMin>);
+  AddSparse(ops, "SparseSegmentSum", "SegmentSum of the rows at given indices.",
+            "T: {real}", LowerSortedSum<Divisor::kOne>);
+  AddSparse(ops, "SparseSegmentMean",
+            "SegmentMean of the rows at given indices.", "T: {floating}",
+            LowerSortedSum<Divisor::kSize>);
+  AddSparse(ops, "SparseSegmentSqrtN",
+            "SparseSegmentSum over the root of each segment's size.",
+            "T: {floating}", LowerSortedSum<Divisor::kRootOfSize>);
+  AddUnsorted(ops, "UnsortedSegmentSum", "The sums of the rows with equal ids.",
+              ScatterOp::kAdd);
+  AddUnsorted(ops, "UnsortedSegmentProd",
+              "The products of the rows with equal ids.", ScatterOp::kMul);
+  AddUnsorted(ops, "UnsortedSegmentMax",
+              "The maxima of the rows with equal ids.", ScatterOp::kMax);
+  AddUnsorted(ops, "UnsortedSegmentMin",
+              "The minima of the rows with equal ids.", ScatterOp::kMin);
+});
+
+const OpFamily kBincounts([](OpRegistry& ops) {
+  constexpr std::string_view kWeightAttr = "T: {int32, int64, float, double}";
+  ops.Add("Bincount", "How often each number below a size occurs.")
+      .Attrs({kWeightAttr})
+      .Inputs({"arr: int32", "size: int32", "weights: T"})
+      .Outputs({"bins: T"})
+      .ReadsValuesOf({"size"})
+      .Shapes([](ShapeContext& c) { return BincountShapes(c, false); })
+      .Lower([](Lowering& c) { return LowerBincount(c, false); });
+  ops.Add("DenseBincount", "How often each number below a size is in each row.")
+      .Attrs(
+          {"Tidx: {int32, int64}", kWeightAttr, "binary_output: bool = false"})
+      .Inputs({"input: Tidx", "size: Tidx", "weights: T"})
+      .Outputs({"output: T"})
+      .ReadsValuesOf({"size"})
+      .Shapes([](ShapeContext& c) { return BincountShapes(c, true); })
+      .Lower([](Lowering& c) {
+        return LowerBincount(c, c.attr<bool>("binary_output"));
+      });
+});
+
+}  // namespace
+}  // namespace unified
