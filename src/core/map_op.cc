@@ -38,7 +38,7 @@ DType MapResultType(MapOp op, DType operand) {
     case MapOp::kComplexAbs:
       return operand == kComplex64 ? kFloat : kDouble;
     case MapOp::kComplex:
-      return operand == kFloat ? kComplex64 : kComplex128;
+      return operand == kDouble ? kComplex128 : kComplex64;
     default:
       return operand;
   }

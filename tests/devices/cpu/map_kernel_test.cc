@@ -48,7 +48,8 @@ absl::Status Same(const Array& actual, const Array& expected) {
 }
 
 int ArityOf(MapOp op) {
-  return op == MapOp::kSelect ? 3 : op >= MapOp::kAdd ? 2 : 1;
+  if (op == MapOp::kSelect) return 3;
+  return op >= MapOp::kComplex && op != MapOp::kIsNan ? 2 : 1;
 }
 
 // Calls `check` with every instruction that the device has: its program and

@@ -55,14 +55,19 @@ struct FloatFunction {
 constexpr FloatFunction kFunctions[] = {
     {MapOp::kExp, [](double x) { return std::exp(x); }, 1.1},
     {MapOp::kLog, [](double x) { return std::log(x); }, 1},
+    {MapOp::kExpm1, [](double x) { return std::expm1(x); }, 1.8},
+    {MapOp::kLog1p, [](double x) { return std::log1p(x); }, 1.6},
     {MapOp::kTanh, [](double x) { return std::tanh(x); }, 2.7},
     {MapOp::kSigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }, 2.5},
     {MapOp::kErf, [](double x) { return std::erf(x); }, 1.8},
+    {MapOp::kErfc, [](double x) { return std::erfc(x); }, 5},
     {MapOp::kSin, [](double x) { return std::sin(x); }, 2.5},
     {MapOp::kCos, [](double x) { return std::cos(x); }, 2.5},
     {MapOp::kSqrt, [](double x) { return std::sqrt(x); }, 0.5},
     {MapOp::kRsqrt, [](double x) { return 1 / std::sqrt(x); }, 1.5},
     {MapOp::kFloor, [](double x) { return std::floor(x); }, 0},
+    {MapOp::kCeil, [](double x) { return std::ceil(x); }, 0},
+    {MapOp::kRound, [](double x) { return std::nearbyint(x); }, 0},
 };
 
 // Raises `worst`, which has an entry for each target.
@@ -126,6 +131,30 @@ TEST(MapValuesTest, FloatFunctionsAreAccurateAtTheirHardestPoints) {
   }
 }
 
+TEST(MapValuesTest, PowIsAllButCorrectlyRounded) {
+  std::vector<float> x;
+  std::vector<float> y;
+  const std::vector<float> specials = SpecialFloats();
+  for (const float base : specials) {
+    x.insert(x.end(), specials.size(), base);
+    y.insert(y.end(), specials.begin(), specials.end());
+  }
+  // The exponents take each base to results all over the range, and beyond it.
+  for (auto bits = std::bit_cast<uint32_t>(kSmallest);
+       bits < std::bit_cast<uint32_t>(kInf); bits += 20'011) {
+    x.push_back(std::bit_cast<float>(bits));
+    y.push_back((static_cast<float>(bits % 2003) / 10 - 100) /
+                std::log(x.back()));
+  }
+  ForEveryTarget([&](CpuDevice& device) {
+    const std::vector<float> z = ApplyTo<float>(device, MapOp::kPow, x, y);
+    for (size_t i = 0; i < z.size(); ++i) {
+      ASSERT_LE(UlpError(z[i], std::pow(double{x[i]}, double{y[i]})), 0.501)
+          << x[i] << " to the " << y[i];
+    }
+  });
+}
+
 TEST(MapValuesTest, FloatFunctionsAreExactWhereThatIsExpected) {
   ForEveryTarget([](CpuDevice& device) {
     const std::vector<float> x = {0, kInf, -kInf};
@@ -133,6 +162,9 @@ TEST(MapValuesTest, FloatFunctionsAreExactWhereThatIsExpected) {
                 ElementsAre(1, kInf, 0));
     EXPECT_THAT(ApplyTo<float>(device, MapOp::kTanh, x), ElementsAre(0, 1, -1));
     EXPECT_THAT(ApplyTo<float>(device, MapOp::kErf, x), ElementsAre(0, 1, -1));
+    EXPECT_THAT(ApplyTo<float>(device, MapOp::kErfc, x), ElementsAre(1, 0, 2));
+    EXPECT_THAT(ApplyTo<float>(device, MapOp::kExpm1, x),
+                ElementsAre(0, kInf, -1));
     EXPECT_THAT(ApplyTo<float>(device, MapOp::kSigmoid, x),
                 ElementsAre(0.5, 1, 0));
     EXPECT_THAT(ApplyTo<float>(device, MapOp::kCos,
@@ -189,7 +221,9 @@ void CheckFloatingPairs() {
   CheckPairs(MapOp::kMinimum, values, [](T x, T y) {
     return std::isunordered(x, y) ? x + y : std::min(y, x);
   });
-  CheckPairs(MapOp::kPow, values, [](T x, T y) { return std::pow(x, y); });
+  if constexpr (std::is_same_v<T, double>) {
+    CheckPairs(MapOp::kPow, values, [](T x, T y) { return std::pow(x, y); });
+  }
 }
 
 TEST(MapValuesTest, FloatsFollowIeee) {
@@ -217,12 +251,18 @@ void CheckIntegerPairs() {
   CheckPairs(MapOp::kMinimum, values, [](T x, T y) { return x < y ? x : y; });
   CheckPairs(MapOp::kBitwiseAnd, values, std::bit_and<T>());
   CheckPairs(MapOp::kBitwiseOr, values, std::bit_or<T>());
+  CheckPairs(MapOp::kBitwiseXor, values, std::bit_xor<T>());
+  CheckPairs(MapOp::kLeftShift, values, [](__uint128_t x, Wide y) {
+    return static_cast<T>(x << std::clamp<Wide>(y, 0, sizeof(T) * 8 - 1));
+  });
   CheckPairs(MapOp::kRightShift, values, [](Wide x, Wide y) {
     return static_cast<T>(x >> std::clamp<Wide>(y, 0, sizeof(T) * 8 - 1));
   });
   std::erase(values, 0);
   CheckPairs(MapOp::kDiv, values,
              [](Wide x, Wide y) { return static_cast<T>(x / y); });
+  CheckPairs(MapOp::kTruncateMod, values,
+             [](Wide x, Wide y) { return static_cast<T>(x % y); });
   CheckPairs(MapOp::kFloorMod, values,
              [](Wide x, Wide y) { return static_cast<T>((x % y + y) % y); });
   CheckPairs(MapOp::kFloorDiv, values, [](Wide x, Wide y) {

@@ -11,6 +11,7 @@
 #include "core/dtypes.h"
 #include "devices/cpu/map/instruction.h"
 #include "devices/cpu/map/plain_loop.h"
+#include "devices/cpu/map/plain_math.h"
 
 namespace unified {
 namespace {
@@ -55,6 +56,10 @@ T Abs(T x) {
   return IsNegative(x) ? Neg(x) : x;
 }
 template <std::integral T>
+T Sign(T x) {
+  return std::clamp<T>(x, std::is_signed_v<T> ? -1 : 0, 1);
+}
+template <std::integral T>
 T Maximum(T x, T y) {
   return std::max(x, y);
 }
@@ -78,10 +83,22 @@ template <std::integral T>
 T BitwiseOr(T x, T y) {
   return x | y;
 }
+template <std::integral T>
+T BitwiseXor(T x, T y) {
+  return x ^ y;
+}
 
 template <std::integral T>
+T ShiftDistance(T y) {
+  return std::clamp<T>(y, 0, sizeof(T) * 8 - 1);
+}
+template <std::integral T>
+T LeftShift(T x, T y) {
+  return static_cast<T>(static_cast<uint64_t>(x) << ShiftDistance(y));
+}
+template <std::integral T>
 T RightShift(T x, T y) {
-  return x >> std::clamp<T>(y, 0, sizeof(T) * 8 - 1);
+  return x >> ShiftDistance(y);
 }
 
 // The processor traps on the least integer over -1, so -1 is dealt with apart.
@@ -138,46 +155,9 @@ bool CheckedLoop(void* out, size_t count, uint32_t uniform, const void* x,
 
 // Floating-point and complex numbers.
 
-template <typename T>
-concept Complex = IsComplex(kDTypeOf<T>);
-template <typename T>
-concept Inexact = std::floating_point<T> || Complex<T>;
-
-template <Inexact T>
-T Pow(T x, T y) {
-  return std::pow(x, y);
-}
-template <Inexact T>
-T Exp(T x) {
-  return std::exp(x);
-}
-template <Inexact T>
-T Log(T x) {
-  return std::log(x);
-}
-template <Inexact T>
-T Sin(T x) {
-  return std::sin(x);
-}
-template <Inexact T>
-T Cos(T x) {
-  return std::cos(x);
-}
-template <Inexact T>
-T Tanh(T x) {
-  return std::tanh(x);
-}
 template <std::floating_point T>
-T Erf(T x) {
-  return std::erf(x);
-}
-
-template <Inexact T>
-T Sigmoid(T x) {
-  // The exponential is taken on the side where it cannot overflow.
-  const bool is_negative = std::real(x) < 0;
-  const T e = std::exp(is_negative ? x : -x);
-  return (is_negative ? e : T(1)) / (T(1) + e);
+T TruncateMod(T x, T y) {
+  return std::fmod(x, y);
 }
 
 template <std::floating_point T>
@@ -186,6 +166,14 @@ T FloorMod(T x, T y) {
   return remainder != 0 && (remainder < 0) != (y < 0) ? remainder + y
                                                       : remainder;
 }
+
+template <std::floating_point T>
+std::complex<T> FromParts(T real, T imaginary) {
+  return {real, imaginary};
+}
+
+template <typename T>
+concept Complex = IsComplex(kDTypeOf<T>);
 
 template <Complex T>
 T Add(T x, T y) {
@@ -210,6 +198,22 @@ T Conj(T x) {
 template <Complex T>
 T Sqrt(T x) {
   return std::sqrt(x);
+}
+template <Complex T>
+typename T::value_type Real(T x) {
+  return x.real();
+}
+template <Complex T>
+typename T::value_type Imag(T x) {
+  return x.imag();
+}
+template <Complex T>
+typename T::value_type Magnitude(T x) {
+  return std::abs(x);
+}
+template <Complex T>
+T Sign(T x) {
+  return x == T(0) ? T(0) : x / std::abs(x);
 }
 template <Complex T>
 T Reciprocal(T x) {
@@ -239,12 +243,16 @@ InstructionFn FindForInteger(MapOp op) {
   switch (op) {
     case MapOp::kAbs:
       return PlainLoop<Abs<T>>;
+    case MapOp::kSign:
+      return PlainLoop<Sign<T>>;
     case MapOp::kDiv:
       return CheckedLoop<T, Div<T>, IsZero<T>>;
     case MapOp::kFloorDiv:
       return CheckedLoop<T, FloorDiv<T>, IsZero<T>>;
     case MapOp::kFloorMod:
       return CheckedLoop<T, FloorMod<T>, IsZero<T>>;
+    case MapOp::kTruncateMod:
+      return CheckedLoop<T, Remainder<T>, IsZero<T>>;
     case MapOp::kPow:
       return CheckedLoop<T, Pow<T>, IsNegative<T>>;
     case MapOp::kMaximum:
@@ -255,6 +263,10 @@ InstructionFn FindForInteger(MapOp op) {
       return PlainLoop<BitwiseAnd<T>>;
     case MapOp::kBitwiseOr:
       return PlainLoop<BitwiseOr<T>>;
+    case MapOp::kBitwiseXor:
+      return PlainLoop<BitwiseXor<T>>;
+    case MapOp::kLeftShift:
+      return PlainLoop<LeftShift<T>>;
     case MapOp::kRightShift:
       return PlainLoop<RightShift<T>>;
     case MapOp::kLess:
@@ -273,6 +285,14 @@ InstructionFn FindForComplex(MapOp op) {
       return PlainLoop<Div<T>>;
     case MapOp::kConj:
       return PlainLoop<Conj<T>>;
+    case MapOp::kReal:
+      return PlainLoop<Real<T>>;
+    case MapOp::kImag:
+      return PlainLoop<Imag<T>>;
+    case MapOp::kComplexAbs:
+      return PlainLoop<Magnitude<T>>;
+    case MapOp::kSign:
+      return PlainLoop<Sign<T>>;
     case MapOp::kSqrt:
       return PlainLoop<Sqrt<T>>;
     case MapOp::kRsqrt:
@@ -302,43 +322,19 @@ InstructionFn FindRingOp(MapOp op) {
   }
 }
 
-template <Inexact T>
-InstructionFn FindTranscendental(MapOp op) {
-  switch (op) {
-    case MapOp::kPow:
-      return PlainLoop<Pow<T>>;
-    case MapOp::kExp:
-      return PlainLoop<Exp<T>>;
-    case MapOp::kLog:
-      return PlainLoop<Log<T>>;
-    case MapOp::kSin:
-      return PlainLoop<Sin<T>>;
-    case MapOp::kCos:
-      return PlainLoop<Cos<T>>;
-    case MapOp::kTanh:
-      return PlainLoop<Tanh<T>>;
-    case MapOp::kSigmoid:
-      return PlainLoop<Sigmoid<T>>;
-    default:
-      return nullptr;
-  }
-}
-
 template <typename T>
 InstructionFn Find(MapOp op) {
   if (op == MapOp::kEqual) return PlainLoop<Equal<T>>;
   if (op == MapOp::kNotEqual) return PlainLoop<NotEqual<T>>;
   if (op == MapOp::kSelect) return PlainLoop<Select<T>>;
-  if constexpr (Inexact<T>) {
-    if (const InstructionFn found = FindTranscendental<T>(op)) return found;
-  }
   if constexpr (Complex<T> || IsInteger(kDTypeOf<T>)) {
     if (const InstructionFn found = FindRingOp<T>(op)) return found;
   }
   if constexpr (Complex<T>) return FindForComplex<T>(op);
   if constexpr (IsInteger(kDTypeOf<T>)) return FindForInteger<T>(op);
   if constexpr (std::floating_point<T>) {
-    if (op == MapOp::kErf) return PlainLoop<Erf<T>>;
+    if (op == MapOp::kComplex) return PlainLoop<FromParts<T>>;
+    if (op == MapOp::kTruncateMod) return PlainLoop<TruncateMod<T>>;
     if (op == MapOp::kFloorMod) return PlainLoop<FloorMod<T>>;
   }
   if constexpr (std::same_as<T, std::string>) {
@@ -354,7 +350,7 @@ InstructionFn FindPlainInstruction(MapOp op, DType operand) {
   VisitDType(operand, [&]<typename T>(std::type_identity<T>) {
     if constexpr (std::equality_comparable<T>) found = Find<T>(op);
   });
-  return found;
+  return found != nullptr ? found : FindPlainMath(op, operand);
 }
 
 }  // namespace unified

@@ -52,7 +52,26 @@ int CostOf(MapOp op, bool is_vectorised) {
     case MapOp::kErf:
     case MapOp::kPow:
     case MapOp::kFloorMod:
+    case MapOp::kTruncateMod:
+    case MapOp::kExpm1:
+    case MapOp::kLog1p:
+    case MapOp::kTan:
+    case MapOp::kAsin:
+    case MapOp::kAcos:
+    case MapOp::kAtan:
+    case MapOp::kAtan2:
+    case MapOp::kSinh:
+    case MapOp::kCosh:
+    case MapOp::kAsinh:
+    case MapOp::kAcosh:
+    case MapOp::kAtanh:
+    case MapOp::kErfc:
       cost = 8;
+      break;
+    case MapOp::kErfinv:
+    case MapOp::kLgamma:
+    case MapOp::kDigamma:
+      cost = 32;
       break;
     default:
       break;

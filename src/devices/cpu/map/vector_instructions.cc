@@ -33,6 +33,13 @@ HWY_INLINE Vec<T> Abs(Vec<T> x) {
   return hn::Abs(x);
 }
 template <typename T>
+HWY_INLINE Vec<T> Sign(Vec<T> x) {
+  // Adding zero keeps NaN, and turns -0 into 0.
+  const Vec<T> zero = Splat<T>(0);
+  return hn::IfThenElse(zero < x, Splat<T>(1),
+                        hn::IfThenElse(x < zero, Splat<T>(-1), x + zero));
+}
+template <typename T>
 HWY_INLINE Vec<T> Square(Vec<T> x) {
   return x * x;
 }
@@ -65,10 +72,18 @@ HWY_INLINE Vec<T> Rsqrt(Vec<T> x) {
   return Reciprocal<T>(hn::Sqrt(x));
 }
 
-// Where Highway emulates its Floor, that loses the sign of zero.
+// Where Highway emulates its rounding, that loses the sign of zero.
 template <typename T>
 HWY_INLINE Vec<T> RoundDown(Vec<T> x) {
   return hn::CopySign(hn::Floor(x), x);
+}
+template <typename T>
+HWY_INLINE Vec<T> RoundUp(Vec<T> x) {
+  return hn::CopySign(hn::Ceil(x), x);
+}
+template <typename T>
+HWY_INLINE Vec<T> RoundToEven(Vec<T> x) {
+  return hn::CopySign(hn::Round(x), x);
 }
 template <typename T>
 HWY_INLINE Vec<T> FloorDiv(Vec<T> x, Vec<T> y) {
@@ -91,6 +106,10 @@ HWY_INLINE Vec<T> Minimum(Vec<T> x, Vec<T> y) {
     return hn::IfThenElse(hn::Or(x < y, hn::IsNaN(x)), x, y);
 }
 
+template <typename T>
+HWY_INLINE Bools<T> IsNan(Vec<T> x) {
+  return BoolsFromMask<T>(hn::IsNaN(x));
+}
 template <typename T>
 HWY_INLINE Bools<T> Equal(Vec<T> x, Vec<T> y) {
   return BoolsFromMask<T>(x == y);
@@ -129,6 +148,10 @@ HWY_INLINE Bytes LogicalNot(Bytes x) {
 
 HWY_INLINE Words BitwiseAnd(Words x, Words y) { return x & y; }
 HWY_INLINE Words BitwiseOr(Words x, Words y) { return x | y; }
+HWY_INLINE Words BitwiseXor(Words x, Words y) { return x ^ y; }
+HWY_INLINE Words LeftShift(Words x, Words y) {
+  return x << hn::Min(y, Splat<uint32_t>(31));
+}
 HWY_INLINE Words RightShift(Words x, Words y) {
   return x >> hn::Min(y, Splat<uint32_t>(31));
 }
@@ -140,6 +163,8 @@ InstructionFn FindForSigned(MapOp op) {
       return kUnrolledLoop<Neg<T>>;
     case MapOp::kAbs:
       return kUnrolledLoop<Abs<T>>;
+    case MapOp::kSign:
+      return VectorLoop<Sign<T>>;
     case MapOp::kSquare:
       return kUnrolledLoop<Square<T>>;
     case MapOp::kAdd:
@@ -176,6 +201,12 @@ InstructionFn FindForFloating(MapOp op) {
       return VectorLoop<Reciprocal<T>>;
     case MapOp::kFloor:
       return VectorLoop<RoundDown<T>>;
+    case MapOp::kCeil:
+      return VectorLoop<RoundUp<T>>;
+    case MapOp::kRound:
+      return VectorLoop<RoundToEven<T>>;
+    case MapOp::kIsNan:
+      return VectorLoop<IsNan<T>>;
     case MapOp::kDiv:
       return VectorLoop<Over<T>>;
     case MapOp::kFloorDiv:
@@ -191,6 +222,10 @@ InstructionFn FindForFloat(MapOp op) {
       return VectorLoop<Exp>;
     case MapOp::kLog:
       return VectorLoop<Log>;
+    case MapOp::kExpm1:
+      return VectorLoop<Expm1>;
+    case MapOp::kLog1p:
+      return VectorLoop<Log1p>;
     case MapOp::kSin:
       return VectorLoop<Sin>;
     case MapOp::kCos:
@@ -201,6 +236,8 @@ InstructionFn FindForFloat(MapOp op) {
       return VectorLoop<Sigmoid>;
     case MapOp::kErf:
       return VectorLoop<Erf>;
+    case MapOp::kErfc:
+      return VectorLoop<Erfc>;
     case MapOp::kPow:
       return VectorLoop<Pow>;
     default:
@@ -221,19 +258,35 @@ InstructionFn FindForBool(MapOp op) {
   }
 }
 
-// Random numbers are made with these.
-InstructionFn FindForUInt32(MapOp op) {
+InstructionFn FindBitwise(MapOp op) {
   switch (op) {
     case MapOp::kBitwiseAnd:
       return VectorLoop<BitwiseAnd>;
     case MapOp::kBitwiseOr:
       return VectorLoop<BitwiseOr>;
+    case MapOp::kBitwiseXor:
+      return VectorLoop<BitwiseXor>;
+    default:
+      return nullptr;
+  }
+}
+
+InstructionFn FindForInt32(MapOp op) {
+  const InstructionFn bitwise = FindBitwise(op);
+  return bitwise != nullptr ? bitwise : FindForSigned<int32_t>(op);
+}
+
+// Random numbers are made with these.
+InstructionFn FindForUInt32(MapOp op) {
+  switch (op) {
+    case MapOp::kLeftShift:
+      return VectorLoop<LeftShift>;
     case MapOp::kRightShift:
       return VectorLoop<RightShift>;
     case MapOp::kSelect:
       return VectorLoop<Select<uint32_t>>;
     default:
-      return nullptr;
+      return FindBitwise(op);
   }
 }
 
@@ -245,7 +298,7 @@ InstructionFn FindInstruction(MapOp op, DType operand, DType result) {
     case kDouble:
       return FindForFloating<double>(op);
     case kInt32:
-      return FindForSigned<int32_t>(op);
+      return FindForInt32(op);
     case kBool:
       return FindForBool(op);
     case kUInt32:

@@ -110,6 +110,14 @@ HWY_INLINE Floats Exp(Floats x) {
          PowerOfTwo(parts.exponent - half);
 }
 
+HWY_INLINE Floats Expm1(Floats x) {
+  const ExpParts parts = SplitExp(AtMost(AtLeast(x, -20.0F), 89.0F));
+  // Half of the result comes first, since 2^128 is no float.
+  const Floats scale = PowerOfTwo(parts.exponent - Splat(1));
+  const Floats half = hn::MulAdd(parts.fraction, scale, scale - Splat(0.5F));
+  return hn::IfThenElse(hn::Abs(x) < Splat(0x1p-25F), x, half + half);
+}
+
 HWY_INLINE Floats Sigmoid(Floats x) {
   const Floats one = Splat(1.0F);
   const Floats e = ExpOfModerate(AtLeast(hn::Neg(hn::Abs(x)), -88.0F));
@@ -139,6 +147,28 @@ HWY_INLINE Floats Erf(Floats x) {
                            x);
 }
 
+HWY_INLINE Floats Erfc(Floats x) {
+  const Floats one = Splat(1.0F);
+  const Floats two = Splat(2.0F);
+  // erfc a = exp(-a^2) * f / (1 + 2a), where f stays between 1 and 1.3.
+  const Floats a = AtMost(hn::Abs(x), 9.3F);
+  const Floats u = a / (a + two);
+  const Floats f = hn::MulAdd(
+      u,
+      Polynomial(u - Splat(0.5F), 0.553956807F, -1.47896934F, 1.62968946F,
+                 -0.634503663F, -0.465634406F, 0.415585279F, 0.275342762F,
+                 -0.214044854F, -0.210040569F),
+      one);
+  const Floats ratio = f / hn::MulAdd(a, two, one);
+  // The exponential magnifies what rounding adds to a^2, so that is made good.
+  const Floats square = a * a;
+  const Floats high = a & As<float>(Splat(0xFFFFF000U));
+  const Floats added = (square - high * high) - (a - high) * (a + high);
+  const Floats y =
+      hn::MulAdd(ratio, added, ratio) * ExpOfModerate(hn::Neg(square));
+  return hn::IfThenElse(x < Splat(0.0F), two - y, y);
+}
+
 HWY_INLINE Floats Log(Floats x) {
   using Limits = std::numeric_limits<float>;
   // x = 2^n * (1 + f), with f from -1/3 to 1/3.
@@ -156,6 +186,14 @@ HWY_INLINE Floats Log(Floats x) {
   y = hn::IfThenElse(x < Splat(Limits::infinity()), y, x);
   y = hn::IfThenElse(x < Splat(Limits::min()), Splat(-Limits::infinity()), y);
   return hn::IfThenElse(x < Splat(0.0F), Splat(Limits::quiet_NaN()), y);
+}
+
+HWY_INLINE Floats Log1p(Floats x) {
+  const Floats one = Splat(1.0F);
+  const Floats sum = one + x;
+  // What rounding took from the sum, times the logarithm's slope.
+  const Floats lost = (x - (sum - one)) / sum;
+  return hn::CopySign(Log(sum) + hn::IfThenZeroElse(hn::IsNaN(lost), lost), x);
 }
 
 // Up to here, multiples of the first three parts of pi / 2 below are exact.
@@ -196,24 +234,68 @@ HWY_INLINE Floats Sin(Floats x) {
 }
 HWY_INLINE Floats Cos(Floats x) { return SinOrCos<true>(hn::Abs(x)); }
 
-inline float PowOfLane(float x, float y, float product) {
-  return y == 1 || y == 2 || y == 3 ? product : std::pow(x, y);
+// Pow works in doubles, with a dozen good digits, so that only the rounding of
+// its result shows.
+using Doubles = Vec<double>;
+
+// For positive normal numbers.
+HWY_INLINE Doubles WideLog(Doubles x) {
+  const Doubles one = Splat(1.0);
+  // x = 2^n * m, with m from the root of 1/2 to that of 2.
+  const auto bits = As<uint64_t>(x);
+  const auto biased = hn::ShiftRight<52>(
+      bits + As<uint64_t>(one) - As<uint64_t>(Splat(std::numbers::sqrt2 / 2)));
+  const Doubles m =
+      As<double>(bits - hn::ShiftLeft<52>(biased) + As<uint64_t>(one));
+  const Doubles n = (As<double>(biased) | Splat(0x1p52)) - Splat(0x1p52 + 1023);
+  // log m = 2 atanh s, by its Taylor series.
+  const Doubles s = (m - one) / (m + one);
+  return hn::MulAdd(n, Splat(std::numbers::ln2),
+                    s * Polynomial(s * s, 2.0, 2.0 / 3, 2.0 / 5, 2.0 / 7,
+                                   2.0 / 9, 2.0 / 11, 2.0 / 13, 2.0 / 15));
 }
 
-// Models mostly square and cube, which in doubles is as good as exact.
+// For x from -700 to 700.
+HWY_INLINE Doubles WideExp(Doubles x) {
+  // The sum has the biased exponent of the result in its low bits.
+  const Doubles rounder = Splat(0x1.8p52 + 1023);
+  const Doubles rounded = hn::MulAdd(x, Splat(std::numbers::log2e), rounder);
+  const Doubles r =
+      hn::NegMulAdd(rounded - rounder, Splat(std::numbers::ln2), x);
+  return As<double>(hn::ShiftLeft<52>(As<uint64_t>(rounded))) *
+         Polynomial(r, 1.0, 1.0, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120,
+                    1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880);
+}
+
+inline float PowOfLane(float x, float y, float result) {
+  const bool is_done = y == 1 || y == 2 || y == 3 ||
+                       (x > 0 && std::isfinite(x) && std::isfinite(y));
+  return is_done ? result : std::pow(x, y);
+}
+
 HWY_INLINE Vec<float, double> Pow(Vec<float, double> x, Vec<float, double> y) {
-  const Vec<double> one = Splat(1.0);
-  const Vec<double> base = hn::PromoteTo(Tag<double>(), x);
-  const Vec<double> exponent = hn::PromoteTo(Tag<double>(), y);
+  const Doubles one = Splat(1.0);
+  const Doubles base = hn::PromoteTo(Tag<double>(), x);
+  const Doubles exponent = hn::PromoteTo(Tag<double>(), y);
+  // Models mostly square and cube.
   const auto is_first = exponent == one;
   const auto is_cube = exponent == Splat(3.0);
-  const auto product = hn::DemoteTo(Tag<float, double>(),
-                                    base * hn::IfThenElse(is_first, one, base) *
-                                        hn::IfThenElse(is_cube, base, one));
-  const auto is_done =
+  const auto is_product =
       hn::Or(hn::Or(is_first, is_cube), exponent == Splat(2.0));
-  return hn::AllTrue(Tag<double>(), is_done) ? product
-                                             : ByLane<PowOfLane>(x, y, product);
+  const Doubles product = base * hn::IfThenElse(is_first, one, base) *
+                          hn::IfThenElse(is_cube, base, one);
+  if (hn::AllTrue(Tag<double>(), is_product))
+    return hn::DemoteTo(Tag<float, double>(), product);
+
+  const Doubles power =
+      WideExp(AtMost(AtLeast(exponent * WideLog(base), -200.0), 200.0));
+  const auto result = hn::DemoteTo(Tag<float, double>(),
+                                   hn::IfThenElse(is_product, product, power));
+  const auto is_regular =
+      hn::And(Splat(0.0) < base, hn::IsFinite(base + exponent));
+  return hn::AllTrue(Tag<double>(), hn::Or(is_product, is_regular))
+             ? result
+             : ByLane<PowOfLane>(x, y, result);
 }
 
 }  // namespace unified::HWY_NAMESPACE
