@@ -1,4 +1,5 @@
-// What follows the product in a layer: the bias and the rectifiers.
+// What follows the product in a layer: the bias, and the activations with their
+// gradients.
 
 #include <string>
 #include <string_view>
@@ -8,13 +9,17 @@
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
+#include "ops/accumulation.h"
 #include "ops/elementwise.h"
+#include "ops/formula.h"
 
 namespace unified {
 namespace {
 
 int ChannelAxis(const OpContext& c, int rank) {
-  return c.attr<std::string>("data_format") == "NCHW" ? 1 : rank - 1;
+  // BiasAddV1 has no format.
+  const auto* format = c.attrs().FindAs<std::string>("data_format");
+  return format != nullptr && *format == "NCHW" ? 1 : rank - 1;
 }
 
 absl::Status BiasAddShape(ShapeContext& c) {
@@ -49,33 +54,79 @@ absl::Status LowerBiasAdd(Lowering& c) {
   return c.Return(c.Map(MapOp::kAdd, {value, c.Reshape(bias, dims)}));
 }
 
-View Rectify(Lowering& c) {
-  return c.Map(MapOp::kMaximum, {c.input(0), c.Number(c.output_dtype(), 0)});
+// SELU's constants, under which activations keep mean 0 and variance 1.
+constexpr double kSeluScale = 1.0507009873554805;
+constexpr double kSeluFloor = -1.7580993408473768;
+
+Formula Relu(const Formula& x) { return x.Map(MapOp::kMaximum, 0); }
+Formula Relu6(const Formula& x) { return Relu(x).Map(MapOp::kMinimum, 6); }
+Formula Elu(const Formula& x) { return Choose(x < 0, x.Map(MapOp::kExpm1), x); }
+Formula Selu(const Formula& x) {
+  return Choose(x < 0, x.Map(MapOp::kExpm1) * -kSeluFloor, x * kSeluScale);
+}
+Formula Softsign(const Formula& x) { return x / (x.Map(MapOp::kAbs) + 1); }
+
+// max(x, 0) + log(1 + exp(-|x|)), in which nothing overflows.
+Formula Softplus(const Formula& features) {
+  const Formula x = features.Cast(AccumulatorType(features.dtype()));
+  const Formula bend =
+      (-x.Map(MapOp::kAbs)).Map(MapOp::kExp).Map(MapOp::kLog1p);
+  return (Relu(x) + bend).Cast(features.dtype());
 }
 
-absl::Status LowerRelu6(Lowering& c) {
-  return c.Return(
-      c.Map(MapOp::kMinimum, {Rectify(c), c.Number(c.output_dtype(), 6)}));
+// These two multiply, as TensorFlow does, so that a gradient of NaN shows.
+Formula ReluGrad(const Formula& dy, const Formula& x) {
+  return dy * (x > 0).Cast(dy.dtype());
+}
+Formula Relu6Grad(const Formula& dy, const Formula& x) {
+  return dy * (x > 0).Map(MapOp::kLogicalAnd, x < 6).Cast(dy.dtype());
+}
+Formula EluGrad(const Formula& dy, const Formula& y) {
+  return Choose(y < 0, dy * (y + 1), dy);
+}
+Formula SeluGrad(const Formula& dy, const Formula& y) {
+  return Choose(y < 0, dy * (y - kSeluFloor), dy * kSeluScale);
+}
+Formula SoftplusGrad(const Formula& dy, const Formula& x) {
+  return dy * x.Map(MapOp::kSigmoid);
+}
+Formula SoftsignGrad(const Formula& dy, const Formula& x) {
+  return dy / (x.Map(MapOp::kAbs) + 1).Map(MapOp::kSquare);
 }
 
-absl::Status LowerLeakyRelu(Lowering& c) {
-  const View& x = c.input(0);
-  const View alpha = c.Cast(c.Number(kFloat, c.attr<float>("alpha")), x.dtype);
-  const View is_positive = c.Map(MapOp::kLess, {c.Number(x.dtype, 0), x});
-  return c.Return(
-      c.Map(MapOp::kSelect, {is_positive, x, c.Map(MapOp::kMul, {x, alpha})}));
+// Scales the first input wherever the last is not positive.
+absl::Status LowerLeak(Lowering& c) {
+  const Formula value(c, c.inputs().front());
+  const Formula x(c, c.inputs().back());
+  const Formula alpha(c, c.Number(kFloat, c.attr<float>("alpha")));
+  return c.Return(Choose(x > 0, value, value * alpha.Cast(x.dtype())).view());
+}
+
+void AddBiasOps(OpRegistry& ops) {
+  const auto bias = [&](std::string_view name, std::string_view summary,
+                        OpBuilder::Specs attrs) {
+    ops.Add(name, summary)
+        .Attrs(attrs)
+        .Inputs({"value: T", "bias: T"})
+        .Outputs({"output: T"})
+        .Shapes(BiasAddShape)
+        .Lower(LowerBiasAdd);
+  };
+  bias("BiasAdd", "Adds a vector along the channel axis.",
+       {"T: {number}", "data_format: {'NHWC', 'NCHW'} = 'NHWC'"});
+  bias("BiasAddV1", "Adds a vector along the last axis.", {"T: {number}"});
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
-  ops.Add("BiasAdd", "Adds a vector along the channel axis.")
-      .Attrs({"T: {number}", "data_format: {'NHWC', 'NCHW'} = 'NHWC'"})
-      .Inputs({"value: T", "bias: T"})
-      .Outputs({"output: T"})
-      .Shapes(BiasAddShape)
-      .Lower(LowerBiasAdd);
+  AddBiasOps(ops);
 
-  const auto rectifier = [&](std::string_view name, std::string_view summary,
-                             OpBuilder::Specs attrs, LoweringRule lowering) {
+  const OpBuilder::Specs real = {"T: {real}"};
+  const OpBuilder::Specs floating = {"T: {floating}"};
+  const OpBuilder::Specs leaky = {"alpha: float = 0.2",
+                                  "T: {floating} = float"};
+
+  const auto activation = [&](std::string_view name, std::string_view summary,
+                              OpBuilder::Specs attrs, LoweringRule lowering) {
     ops.Add(name, summary)
         .Attrs(attrs)
         .Inputs({"features: T"})
@@ -83,11 +134,45 @@ const OpFamily kFamily([](OpRegistry& ops) {
         .Shapes(UnchangedShape)
         .Lower(std::move(lowering));
   };
-  rectifier("Relu", "Replaces negative numbers with 0.", {"T: {real}"},
-            [](Lowering& c) { return c.Return(Rectify(c)); });
-  rectifier("Relu6", "Clamps numbers to [0, 6].", {"T: {real}"}, LowerRelu6);
-  rectifier("LeakyRelu", "Multiplies negative numbers by alpha.",
-            {"alpha: float = 0.2", "T: {floating} = float"}, LowerLeakyRelu);
+  activation("Relu", "Replaces negative numbers with 0.", real,
+             LowerToFormula(Relu));
+  activation("Relu6", "Clamps numbers to [0, 6].", real, LowerToFormula(Relu6));
+  activation("LeakyRelu", "Multiplies negative numbers by alpha.", leaky,
+             LowerLeak);
+  activation("Elu", "Replaces a negative x with exp(x) - 1.", floating,
+             LowerToFormula(Elu));
+  activation("Selu", "Elu, scaled to keep mean 0 and variance 1.", floating,
+             LowerToFormula(Selu));
+  activation("Softplus", "log(1 + exp(x)).", floating,
+             LowerToFormula(Softplus));
+  activation("Softsign", "x / (1 + |x|).", floating, LowerToFormula(Softsign));
+
+  constexpr std::string_view kFeatures = "features: T";
+  constexpr std::string_view kOutputs = "outputs: T";
+  const auto gradient = [&](std::string_view name, std::string_view summary,
+                            OpBuilder::Specs attrs, std::string_view point,
+                            LoweringRule lowering) {
+    ops.Add(name, summary)
+        .Attrs(attrs)
+        .Inputs({"gradients: T", point})
+        .Outputs({"backprops: T"})
+        .Shapes(CommonShape)
+        .Lower(std::move(lowering));
+  };
+  gradient("ReluGrad", "The gradient of Relu.", real, kFeatures,
+           LowerToFormula(ReluGrad));
+  gradient("Relu6Grad", "The gradient of Relu6.", real, kFeatures,
+           LowerToFormula(Relu6Grad));
+  gradient("LeakyReluGrad", "The gradient of LeakyRelu.", leaky, kFeatures,
+           LowerLeak);
+  gradient("EluGrad", "The gradient of Elu, from its outputs.", floating,
+           kOutputs, LowerToFormula(EluGrad));
+  gradient("SeluGrad", "The gradient of Selu, from its outputs.", floating,
+           kOutputs, LowerToFormula(SeluGrad));
+  gradient("SoftplusGrad", "The gradient of Softplus.", floating, kFeatures,
+           LowerToFormula(SoftplusGrad));
+  gradient("SoftsignGrad", "The gradient of Softsign.", floating, kFeatures,
+           LowerToFormula(SoftsignGrad));
 });
 
 }  // namespace

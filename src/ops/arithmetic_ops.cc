@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "core/lowering.h"
 #include "core/op_record.h"
@@ -11,6 +12,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/elementwise.h"
+#include "ops/formula.h"
 
 namespace unified {
 namespace {
@@ -52,25 +54,66 @@ absl::Status RealDivShape(ShapeContext& c) {
   return BroadcastShape(c);
 }
 
-absl::Status FloorDivShape(ShapeContext& c) {
-  if (IsComplex(c.output(0).dtype)) {
-    return InvalidArgument(c.output(0).dtype, " numbers have no floor");
-  }
-  return BroadcastAndFollow(FloorDivInts)(c);
+// `shapes`, for a division whose quotient is rounded.
+ShapeRule RoundedDivShape(ShapeRule shapes) {
+  return [shapes = std::move(shapes)](ShapeContext& c) {
+    if (IsComplex(c.output(0).dtype)) {
+      return InvalidArgument(c.output(0).dtype, " numbers have no floor");
+    }
+    return shapes(c);
+  };
 }
 
-absl::Status AddNShape(ShapeContext& c) {
+absl::Status ClipShape(ShapeContext& c) {
   Shape shape = c.shape(0);
-  for (int i = 1; i < c.num_inputs(); ++i) {
-    if (!shape.IsCompatibleWith(c.shape(i))) {
-      return InvalidArgument("all inputs must have one shape, but input ", i,
-                             " has ", c.shape(i), " and those before it ",
-                             shape);
+  for (const int i : {1, 2}) {
+    const Shape& bound = c.shape(i);
+    if (!bound.has_rank() || bound.rank() == 0) continue;
+    if (!shape.IsCompatibleWith(bound)) {
+      return InvalidArgument(
+          "a bound must be a scalar or have the input's shape ", shape,
+          ", but has shape ", bound);
     }
-    UNIFIED_ASSIGN_OR_RETURN(shape, MergeShapes(shape, c.shape(i)));
+    UNIFIED_ASSIGN_OR_RETURN(shape, MergeShapes(shape, bound));
   }
   c.set_output(0, std::move(shape));
   return absl::OkStatus();
+}
+
+// Unlike Minimum and Maximum, this ignores a bound that is NaN.
+Formula Clip(const Formula& x, const Formula& low, const Formula& high) {
+  if (IsComplex(x.dtype())) {
+    const auto clip = [&](MapOp part) {
+      return Clip(x.Map(part), low.Map(part), high.Map(part));
+    };
+    const Formula real = clip(MapOp::kReal);
+    return real.Map(MapOp::kComplex, clip(MapOp::kImag));
+  }
+  const Formula capped = Choose(high < x, high, x);
+  return Choose(capped < low, low, capped);
+}
+
+Formula TruncateDiv(const Formula& x, const Formula& y) {
+  const Formula quotient = x / y;
+  if (IsInteger(x.dtype())) return quotient;
+  return Choose(quotient < 0, quotient.Map(MapOp::kCeil),
+                quotient.Map(MapOp::kFloor));
+}
+
+Formula DivNoNan(const Formula& x, const Formula& y) {
+  return ZeroWhereZero(y, x / y);
+}
+Formula MulNoNan(const Formula& x, const Formula& y) {
+  return ZeroWhereZero(y, x * y);
+}
+Formula Xdivy(const Formula& x, const Formula& y) {
+  return ZeroWhereZero(x, x / y);
+}
+Formula Xlogy(const Formula& x, const Formula& y) {
+  return ZeroWhereZero(x, x * y.Map(MapOp::kLog));
+}
+Formula Xlog1py(const Formula& x, const Formula& y) {
+  return ZeroWhereZero(x, x * y.Map(MapOp::kLog1p));
 }
 
 absl::Status LowerAddN(Lowering& c) {
@@ -117,10 +160,18 @@ const OpFamily kFamily([](OpRegistry& ops) {
          BroadcastShape, LowerToMap(MapOp::kDiv));
   binary("RealDiv", "Divides floating-point or complex numbers.", kNumber,
          RealDivShape, LowerToMap(MapOp::kDiv));
-  binary("FloorDiv", "Divides x by y and rounds down.", kNumber, FloorDivShape,
+  binary("FloorDiv", "Divides x by y and rounds down.", kNumber,
+         RoundedDivShape(BroadcastAndFollow(FloorDivInts)),
          LowerToMap(MapOp::kFloorDiv));
   binary("FloorMod", "The remainder of FloorDiv, which has the sign of y.",
          kReal, BroadcastShape, LowerToMap(MapOp::kFloorMod));
+  binary("TruncateDiv", "Divides x by y and rounds towards zero.", kNumber,
+         RoundedDivShape(BroadcastShape), LowerToFormula(TruncateDiv));
+  for (const std::string_view name : {"TruncateMod", "Mod"}) {
+    binary(name, "The remainder of TruncateDiv, which has the sign of x.",
+           "T: {floating, int32, int64}", BroadcastShape,
+           LowerToMap(MapOp::kTruncateMod));
+  }
   binary("Pow", "Raises x to the power y.", "T: {floating, complex, signed}",
          BroadcastShape, LowerToMap(MapOp::kPow));
   binary("Maximum", "The larger of x and y, or NaN if either is.", kReal,
@@ -131,11 +182,39 @@ const OpFamily kFamily([](OpRegistry& ops) {
          "T: {floating, complex, int32, int64}", BroadcastShape,
          LowerSquaredDifference);
 
+  const auto guarded = [&](std::string_view name, std::string_view summary,
+                           BinaryFormula formula) {
+    binary(name, summary, "T: {floating, complex}", BroadcastShape,
+           LowerToFormula(formula));
+  };
+  guarded("DivNoNan", "x / y, but 0 wherever y is 0.", DivNoNan);
+  guarded("MulNoNan", "x * y, but 0 wherever y is 0.", MulNoNan);
+  guarded("Xdivy", "x / y, but 0 wherever x is 0.", Xdivy);
+  guarded("Xlogy", "x * log(y), but 0 wherever x is 0.", Xlogy);
+  guarded("Xlog1py", "x * log(1 + y), but 0 wherever x is 0.", Xlog1py);
+
+  ops.Add("Atan2", "The angle of the point (x, y), from -pi to pi.")
+      .Attrs({"T: {floating}"})
+      .Inputs({"y: T", "x: T"})
+      .Outputs({"z: T"})
+      .Shapes(BroadcastShape)
+      .Lower(LowerToMap(MapOp::kAtan2));
+
+  ops.Add("ClipByValue", "Clamps t to a range; complex numbers part by part.")
+      .Attrs({kNumber})
+      .Inputs({"t: T", "clip_value_min: T", "clip_value_max: T"})
+      .Outputs({"output: T"})
+      .Shapes(ClipShape)
+      .Lower([](Lowering& c) {
+        return c.Return(
+            Clip({c, c.input(0)}, {c, c.input(1)}, {c, c.input(2)}).view());
+      });
+
   ops.Add("AddN", "Adds tensors of one shape, from first to last.")
       .Attrs({"N: int >= 1", kNumber})
       .Inputs({"inputs: N * T"})
       .Outputs({"sum: T"})
-      .Shapes(AddNShape)
+      .Shapes(CommonShape)
       .Lower(LowerAddN);
 });
 

@@ -53,6 +53,20 @@ absl::Status BroadcastShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
+absl::Status CommonShape(ShapeContext& c) {
+  Shape shape = c.shape(0);
+  for (int i = 1; i < c.num_inputs(); ++i) {
+    if (!shape.IsCompatibleWith(c.shape(i))) {
+      return InvalidArgument("all inputs must have one shape, but input ", i,
+                             " has ", c.shape(i), " and those before it ",
+                             shape);
+    }
+    UNIFIED_ASSIGN_OR_RETURN(shape, MergeShapes(shape, c.shape(i)));
+  }
+  c.set_output(0, std::move(shape));
+  return absl::OkStatus();
+}
+
 ShapeRule BroadcastAndFollow(IntFunction function) {
   return [function](ShapeContext& c) {
     absl::Status status = BroadcastShape(c);

@@ -19,6 +19,9 @@ absl::Status UnchangedShape(ShapeContext& c);
 // The output has the shape that all inputs broadcast to.
 absl::Status BroadcastShape(ShapeContext& c);
 
+// All inputs have one shape, and so does the output.
+absl::Status CommonShape(ShapeContext& c);
+
 // Computes one element of an integer op; nothing if that would overflow or
 // fail.
 using IntFunction = std::optional<int64_t> (*)(int64_t, int64_t);

@@ -84,12 +84,21 @@ const OpFamily kFamily([](OpRegistry& ops) {
             c.attr<DType>("dtype"), c.attr<Shape>("shape"));
       });
 
-  ops.Add("Identity", "Its input, unchanged.")
-      .Attrs({"T: type"})
-      .Inputs({"input: T"})
-      .Outputs({"output: T"})
-      .Shapes(SameAsInputs)
-      .Lower(PassInputs);
+  const auto add_identity = [&](std::string_view name, std::string_view summary,
+                                OpBuilder::Specs attrs) {
+    ops.Add(name, summary)
+        .Attrs(attrs)
+        .Inputs({"input: T"})
+        .Outputs({"output: T"})
+        .Shapes(SameAsInputs)
+        .Lower(PassInputs);
+  };
+  add_identity("Identity", "Its input, unchanged.", {"T: type"});
+  add_identity("Snapshot", "Its input, which as a value needs no copy.",
+               {"T: type"});
+  add_identity("PreventGradient",
+               "Its input, which must not be differentiated.",
+               {"T: type", "message: string = ''"});
 
   ops.Add("IdentityN", "Its inputs, unchanged.")
       .Attrs({"T: list(type) >= 1"})

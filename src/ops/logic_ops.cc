@@ -1,5 +1,6 @@
-// Comparisons, and what is done with their results.
+// Comparisons, what is done with their results, and the bits of integers.
 
+#include <cstdint>
 #include <string_view>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/shapes.h"
+#include "core/status.h"
 #include "ops/elementwise.h"
 
 namespace unified {
@@ -44,6 +46,71 @@ LoweringRule LowerSwapped(MapOp op) {
   };
 }
 
+// The older Select broadcasts only its condition, and that along the last axes.
+absl::Status SelectShape(ShapeContext& c) {
+  if (!c.shape(1).IsCompatibleWith(c.shape(2))) {
+    return InvalidArgument("t and e must have one shape, but have ", c.shape(1),
+                           " and ", c.shape(2));
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Shape shape, MergeShapes(c.shape(1), c.shape(2)));
+  const Shape& condition = c.shape(0);
+  Shape implied = condition;
+  if (condition.rank() == 0 || (condition.rank() == 1 && !shape.has_rank())) {
+    implied = Shape::Unknown();
+  } else if (condition.rank() == 1 && shape.rank() > 1) {
+    Dims dims(shape.rank(), kAny);
+    dims.front() = condition[0];
+    implied = Shape(std::move(dims));
+  }
+  if (!shape.IsCompatibleWith(implied)) {
+    return InvalidArgument(
+        "the condition must be a scalar, a vector along the first axis of ",
+        shape, " or of that whole shape, but has shape ", condition);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(c.output(0).shape, MergeShapes(shape, implied));
+  return absl::OkStatus();
+}
+
+absl::Status LowerSelect(Lowering& c) {
+  Dims dims = c.input(0).dims;
+  dims.resize(c.input(1).rank(), 1);
+  return c.Return(c.Map(MapOp::kSelect,
+                        {c.Reshape(c.input(0), dims), c.input(1), c.input(2)}));
+}
+
+absl::Status LowerInvert(Lowering& c) {
+  const DType dtype = c.output_dtype();
+  const View ones = c.Number(
+      dtype, IsSignedInteger(dtype)
+                 ? Scalar(-1)
+                 : Scalar(~uint64_t{0} >> (64 - 8 * ElementSize(dtype))));
+  return c.Return(c.Map(MapOp::kBitwiseXor, {c.input(0), ones}));
+}
+
+void AddBitwiseOps(OpRegistry& ops) {
+  constexpr std::string_view kInteger = "T: {integer}";
+  const auto bitwise = [&](MapOp op, std::string_view summary) {
+    ops.Add(MapOpName(op), summary)
+        .Attrs({kInteger})
+        .Inputs({"x: T", "y: T"})
+        .Outputs({"z: T"})
+        .Shapes(BroadcastShape)
+        .Lower(LowerToMap(op));
+  };
+  bitwise(MapOp::kBitwiseAnd, "The bits that are set in both x and y.");
+  bitwise(MapOp::kBitwiseOr, "The bits that are set in x or y.");
+  bitwise(MapOp::kBitwiseXor, "The bits in which x and y differ.");
+  bitwise(MapOp::kLeftShift, "Shifts x up by y bits.");
+  bitwise(MapOp::kRightShift, "Shifts x down by y bits, keeping its sign.");
+
+  ops.Add("Invert", "Flips every bit.")
+      .Attrs({kInteger})
+      .Inputs({"x: T"})
+      .Outputs({"y: T"})
+      .Shapes(UnchangedShape)
+      .Lower(LowerInvert);
+}
+
 void AddComparisons(OpRegistry& ops) {
   const auto equality = [&](MapOp op, std::string_view summary) {
     ops.Add(MapOpName(op), summary)
@@ -73,6 +140,7 @@ void AddComparisons(OpRegistry& ops) {
 
 const OpFamily kFamily([](OpRegistry& ops) {
   AddComparisons(ops);
+  AddBitwiseOps(ops);
 
   const auto connective = [&](MapOp op, std::string_view summary) {
     ops.Add(MapOpName(op), summary)
@@ -90,12 +158,18 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Shapes(UnchangedShape)
       .Lower(LowerToMap(MapOp::kLogicalNot));
 
-  ops.Add("SelectV2", "t where the condition holds, and e elsewhere.")
-      .Attrs({"T: type"})
-      .Inputs({"condition: bool", "t: T", "e: T"})
-      .Outputs({"output: T"})
+  const auto select = [&](std::string_view name, std::string_view summary) {
+    return ops.Add(name, summary)
+        .Attrs({"T: type"})
+        .Inputs({"condition: bool", "t: T", "e: T"})
+        .Outputs({"output: T"});
+  };
+  select("SelectV2", "t where the condition holds, and e elsewhere.")
       .Shapes(BroadcastShape)
       .Lower(LowerToMap(MapOp::kSelect));
+  select("Select", "Elements or whole rows of t or e, as the condition says.")
+      .Shapes(SelectShape)
+      .Lower(LowerSelect);
 });
 
 }  // namespace

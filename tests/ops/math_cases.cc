@@ -1,36 +1,13 @@
 #include <cmath>
 #include <complex>
-#include <limits>
 
-#include "tests/ops/op_case.h"
-#include "unified_api/ops.h"
+#include "tests/ops/elementwise_models.h"
+#include "unified_api/ops/math.h"
 
-namespace unified {
+namespace unified::elementwise_models {
 namespace {
 
-using Builder = Tensor (*)(const Operand&);
 using Complex = std::complex<double>;
-
-constexpr double kInf = std::numeric_limits<double>::infinity();
-
-auto Unary(Builder builder) {
-  return [builder](const Tensor& x) { return builder(x); };
-}
-
-// Compares with `exact` on numbers that every floating-point type holds.
-void CheckReal(Builder builder, double (*exact)(double)) {
-  for (const auto& [dtype, tolerance] : {std::pair{kDouble, 1e-15},
-                                         {kFloat, 4e-7},
-                                         {kHalf, 1e-3},
-                                         {kBFloat16, 8e-3}}) {
-    const auto x = [](int64_t i) {
-      return 0.125 + 0.25 * static_cast<double>(i);
-    };
-    Given({Tabulate({19}, dtype, x)}, Unary(builder))
-        .Within(tolerance)
-        .Gives(Tabulate({19}, dtype, [&](int64_t i) { return exact(x(i)); }));
-  }
-}
 
 OP_CASE(Math, MatchesTheCLibrary) {
   CheckReal(Sqrt, [](double x) { return std::sqrt(x); });
@@ -47,9 +24,9 @@ OP_CASE(Math, MatchesTheCLibrary) {
 }
 
 OP_CASE(Math, ServesComplexNumbers) {
-  const auto check = [](Builder builder, Complex x, Complex expected) {
+  const auto check = [](UnaryBuilder builder, Complex x, Complex expected) {
     for (const DType dtype : {kComplex64, kComplex128}) {
-      Given({Constant(x, dtype)}, Unary(builder))
+      Given({Constant(x, dtype)}, Model(builder))
           .Within(1e-6)
           .Gives(expected, dtype);
     }
@@ -71,26 +48,26 @@ OP_CASE(Math, ChangesSigns) {
   for (const DType dtype :
        {kInt8, kInt16, kInt32, kInt64, kHalf, kBFloat16, kFloat, kDouble}) {
     const Tensor x = Constant({-3, 5}, dtype);
-    Given({x}, Unary(Neg)).Gives({3, -5}, dtype);
-    Given({x}, Unary(Abs)).Gives({3, 5}, dtype);
-    Given({x}, Unary(Square)).Gives({9, 25}, dtype);
+    Given({x}, Model(Neg)).Gives({3, -5}, dtype);
+    Given({x}, Model(Abs)).Gives({3, 5}, dtype);
+    Given({x}, Model(Square)).Gives({9, 25}, dtype);
   }
-  Given({Constant({0.0, -0.0})}, Unary(Neg)).Gives({-0.0, 0.0});
-  Given({Constant(-128, kInt8)}, Unary(Abs)).Gives(-128, kInt8);
+  Given({Constant({0.0, -0.0})}, Model(Neg)).Gives({-0.0, 0.0});
+  Given({Constant(-128, kInt8)}, Model(Abs)).Gives(-128, kInt8);
 }
 
 OP_CASE(Sigmoid, DoesNotOverflow) {
   for (const DType dtype : {kFloat, kDouble}) {
-    Given({Constant({-kInf, -1000.0, 0.0, 1000.0}, dtype)}, Unary(Sigmoid))
+    Given({Constant({-kInf, -1000.0, 0.0, 1000.0}, dtype)}, Model(Sigmoid))
         .Gives({0.0, 0.0, 0.5, 1.0}, dtype);
   }
 }
 
 OP_CASE(Math, RefusesIntegersWhereResultsAreFractions) {
-  Given({Constant(4)}, Unary(Sqrt)).Fails({"Sqrt", "int32"});
-  Given({Constant(4)}, Unary(Reciprocal))
+  Given({Constant(4)}, Model(Sqrt)).Fails({"Sqrt", "int32"});
+  Given({Constant(4)}, Model(Reciprocal))
       .Fails({"Reciprocal", "int32", "cast"});
 }
 
 }  // namespace
-}  // namespace unified
+}  // namespace unified::elementwise_models
