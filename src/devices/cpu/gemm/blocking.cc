@@ -28,13 +28,8 @@ constexpr int64_t kColumnGroupBytes = 64;
 // A transposed a is packed this many rows at a time.
 constexpr int64_t kStripRows = 48;
 
-// All rows of a pass over a block of b, so it gets half the second-level cache.
-// That has 512 KiB or more, and twice as much where vectors fill a cache line.
-int64_t BlockColumns(const Routines& routines) {
-  const bool wide = routines.lanes * routines.element_size >= kCacheLine;
-  const int64_t block_bytes = (wide ? 512 : 256) << 10;
-  return block_bytes / kDepthBlock / routines.element_size;
-}
+// A constant is not packed if padding would make it this many times as large.
+constexpr int64_t kMostPaddingFactor = 4;
 
 int64_t PadTo(int64_t value, int64_t power_of_two) {
   return (value + power_of_two - 1) & -power_of_two;
@@ -54,6 +49,20 @@ Panels PackedPanels(const Routines& routines, const std::byte* data,
   return {data, row_stride, depth * row_stride};
 }
 
+bool IsCompact(int64_t depth, int64_t stride) {
+  return std::abs(stride) <= kCompactBytes / depth;
+}
+
+}  // namespace
+
+// All rows of a pass over a block of b, so it gets half the second-level cache.
+// That has 512 KiB or more, and twice as much where vectors fill a cache line.
+int64_t BlockColumns(const Routines& routines) {
+  const bool wide = routines.lanes * routines.element_size >= kCacheLine;
+  const int64_t block_bytes = (wide ? 512 : 256) << 10;
+  return block_bytes / kDepthBlock / routines.element_size;
+}
+
 Panels Pack(const Routines& routines, Matrix source, int64_t depth,
             int64_t columns, std::byte* data) {
   const Panels panels = PackedPanels(routines, data, depth, columns);
@@ -61,12 +70,6 @@ Panels Pack(const Routines& routines, Matrix source, int64_t depth,
       {source, depth, columns, data, panels.row_stride, panels.panel_stride});
   return panels;
 }
-
-bool IsCompact(int64_t depth, int64_t stride) {
-  return std::abs(stride) <= kCompactBytes / depth;
-}
-
-}  // namespace
 
 int64_t PackedSize(const Routines& routines, int64_t k, int64_t n) {
   return k * PaddedColumns(routines, n) * routines.element_size;
@@ -78,6 +81,20 @@ void PackWhole(const Routines& routines, Matrix b, int64_t k, int64_t n,
     Pack(routines, b.From(first, 0), std::min(kDepthBlock, k - first), n,
          packed + PackedSize(routines, first, n));
   }
+}
+
+bool IsWorthPacking(const Routines& routines, const Array* constant,
+                    int64_t n) {
+  return constant != nullptr && !constant->buffer()->is_borrowed() &&
+         PaddedColumns(routines, n) <= kMostPaddingFactor * n;
+}
+
+Panels BlockOfWhole(const Routines& routines, const std::byte* packed,
+                    const Product& product, int64_t row, int64_t column) {
+  const int64_t depth = std::min(kDepthBlock, product.k - row);
+  const int64_t offset = PackedSize(routines, row, product.n) +
+                         (column * depth * routines.element_size);
+  return PackedPanels(routines, packed + offset, depth, product.n);
 }
 
 Blocking::Access Blocking::ChooseAccess(const Routines& routines,
@@ -164,10 +181,8 @@ void Blocking::FinishColumns(const Product& product, const Region& region,
         .c_row_stride = product.n * size,
         .accumulate = first > 0};
     if (access_ == Access::kPrepacked) {
-      const int64_t offset = PackedSize(routines_, first, product.n) +
-                             (region.column * block.depth * size);
       block.b =
-          PackedPanels(routines_, packed_b_ + offset, block.depth, product.n);
+          BlockOfWhole(routines_, packed_b_, product, first, region.column);
     } else {
       const Matrix b = product.b.From(first, region.column);
       const int64_t done = MultiplyInPlace(block, b, scratch);

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "devices/cpu/gemm/routines.h"
+#include "unified_api/array.h"
 
 namespace unified::gemm {
 
@@ -32,10 +33,23 @@ struct Region {
   int64_t columns;
 };
 
+// The most columns of b that a block should have.
+int64_t BlockColumns(const Routines& routines);
+
+// Packs one block into `data`, which has PackedSize(depth, columns) bytes.
+Panels Pack(const Routines& routines, Matrix source, int64_t depth,
+            int64_t columns, std::byte* data);
+
 // The size of b[k, n] when it is packed as a whole, and the packing itself.
 int64_t PackedSize(const Routines& routines, int64_t k, int64_t n);
 void PackWhole(const Routines& routines, Matrix b, int64_t k, int64_t n,
                std::byte* packed);
+// Whether to do so once for a b of `n` columns that lies in `constant`, which
+// may be null.
+bool IsWorthPacking(const Routines& routines, const Array* constant, int64_t n);
+// The block that starts at this element, in what PackWhole made of product.b.
+Panels BlockOfWhole(const Routines& routines, const std::byte* packed,
+                    const Product& product, int64_t row, int64_t column);
 
 // How to go through products of one set of sizes and strides.
 class Blocking {

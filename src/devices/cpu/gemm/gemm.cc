@@ -23,9 +23,6 @@ namespace {
 // Products that need no more scratch memory than this allocate nothing.
 constexpr int64_t kStackScratch = 16 << 10;
 
-// A constant is not packed if padding would make it this many times as large.
-constexpr int64_t kMostPaddingFactor = 4;
-
 struct BatchAxis {
   int64_t size;
   int64_t a_stride;
@@ -107,9 +104,7 @@ absl::StatusOr<std::shared_ptr<const Array>> PackConstant(
       context.packed != nullptr ? context.constants[problem.b_input] : nullptr;
   const Product& product = problem.product;
   const int64_t size = routines.element_size;
-  if (constant == nullptr || constant->buffer()->is_borrowed() ||
-      PackedSize(routines, 1, product.n) >
-          kMostPaddingFactor * product.n * size ||
+  if (!IsWorthPacking(routines, constant, product.n) ||
       std::ranges::any_of(problem.batch, &BatchAxis::b_stride)) {
     return nullptr;
   }

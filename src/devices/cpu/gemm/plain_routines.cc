@@ -26,6 +26,18 @@ std::complex<T> Times(std::complex<T> a, std::complex<T> b) {
 }
 
 template <typename T>
+T Read(const T* element) {
+  return *element;
+}
+
+// Volatile, or GCC 12 reads one element past the end of a strided row.
+template <typename T>
+std::complex<T> Read(const std::complex<T>* element) {
+  const volatile T* parts = reinterpret_cast<const T*>(element);
+  return {parts[0], parts[1]};
+}
+
+template <typename T>
 std::array<T, kWidth> RowTimesPanel(const BlockProduct& block, int64_t row,
                                     int64_t column) {
   const std::byte* panel =
@@ -34,11 +46,17 @@ std::array<T, kWidth> RowTimesPanel(const BlockProduct& block, int64_t row,
   if (const auto* partial = reinterpret_cast<const T*>(block.partial_sums)) {
     std::copy_n(partial + (row * block.columns) + column, kWidth, sums.begin());
   }
-  for (int64_t k = 0; k < block.depth; ++k) {
-    const T a = *reinterpret_cast<const T*>(block.a.From(row, k).data);
-    const T* b = reinterpret_cast<const T*>(panel + (k * block.b.row_stride));
+  for (int64_t run = 0; run < block.num_runs(); ++run) {
+    const std::byte* start = block.RunStart(run, row);
+    const int64_t depth = block.RunDepth(run);
+    for (int64_t k = 0; k < depth; ++k) {
+      const T a =
+          Read(reinterpret_cast<const T*>(start + (k * block.a.column_stride)));
+      const T* b = reinterpret_cast<const T*>(panel + (k * block.b.row_stride));
 #pragma GCC unroll 4
-    for (int i = 0; i < kWidth; ++i) sums[i] += Times(a, b[i]);
+      for (int i = 0; i < kWidth; ++i) sums[i] += Times(a, b[i]);
+    }
+    panel += depth * block.b.row_stride;
   }
   return sums;
 }

@@ -42,12 +42,31 @@ struct Panels {
   int64_t panel_stride;
 };
 
+// A left factor whose rows lie in pieces, as a convolution's patches do. The
+// next `depths[i]` elements of row r start at `starts[i * rows + r]`.
+struct Runs {
+  int64_t count;
+  const int64_t* depths;
+  const std::byte* const* starts;
+  int64_t rows;
+};
+
 // c[rows, columns] = a[rows, depth] * b[depth, columns], or += if `accumulate`.
 //
 // Each element's products are summed from zero in the order of k, and the sum
 // is then stored or added. So the bits do not depend on how rows and columns
 // are divided into blocks, nor on which of the two factors is on the left.
 struct BlockProduct {
+  // The rows of an ordinary matrix are one run each.
+  int64_t num_runs() const { return a_runs != nullptr ? a_runs->count : 1; }
+  int64_t RunDepth(int64_t run) const {
+    return a_runs != nullptr ? a_runs->depths[run] : depth;
+  }
+  const std::byte* RunStart(int64_t run, int64_t row) const {
+    return a_runs != nullptr ? a_runs->starts[(run * a_runs->rows) + row]
+                             : a.From(row, 0).data;
+  }
+
   int64_t rows;
   int64_t depth;
   int64_t columns;
@@ -59,6 +78,9 @@ struct BlockProduct {
   // If not null, the sums go on from these instead of starting from zero. They
   // form a dense matrix, and `columns` must be a whole number of vectors.
   const std::byte* partial_sums = nullptr;
+  // If not null, these stand in for `a`, of which only the column stride
+  // counts.
+  const Runs* a_runs = nullptr;
 };
 
 // Copies source[depth, columns] into panels, and pads their rows with zeros.

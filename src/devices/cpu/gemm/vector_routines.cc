@@ -127,10 +127,8 @@ HWY_NOINLINE void MultiplyTile(const BlockProduct& block, int64_t row,
                                int64_t panel, int last_lanes) {
   std::byte* c = block.c + (row * block.c_row_stride) +
                  (panel * kPanelVectors * kVectorBytes);
-  const std::byte* a_rows[kRows];
 #pragma GCC unroll 8
   for (int r = 0; r < kRows; ++r) {
-    a_rows[r] = block.a.From(row + r, 0).data;
 #pragma GCC unroll 8
     for (int v = 0; v < kVectors; ++v) {
       __builtin_prefetch(c + (r * block.c_row_stride) + (v * kVectorBytes), 1);
@@ -143,7 +141,14 @@ HWY_NOINLINE void MultiplyTile(const BlockProduct& block, int64_t row,
     tile.Load(partial + (row * block.columns) + (panel * kPanelWidth<T>),
               block.columns);
   }
-  tile.AddProducts(a_rows, block.a.column_stride, b, block.depth);
+  for (int64_t run = 0; run < block.num_runs(); ++run) {
+    const std::byte* a_rows[kRows];
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r) a_rows[r] = block.RunStart(run, row + r);
+    const int64_t depth = block.RunDepth(run);
+    tile.AddProducts(a_rows, block.a.column_stride, b, depth);
+    b.data += depth * b.row_stride;
+  }
   tile.Put(c, block.c_row_stride, last_lanes, block.accumulate);
 }
 
