@@ -9,6 +9,7 @@
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/complex_parts.h"
 #include "unified_api/ops/conditions.h"
+#include "unified_api/ops/conv.h"
 #include "unified_api/ops/diagonals.h"
 #include "unified_api/ops/elementwise_grad.h"
 #include "unified_api/ops/filling.h"

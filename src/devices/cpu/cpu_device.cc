@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "core/status.h"
+#include "devices/cpu/conv/conv.h"
 #include "devices/cpu/copy_kernel.h"
 #include "devices/cpu/core_count.h"
 #include "devices/cpu/float_mode.h"
@@ -52,8 +53,8 @@ struct KernelCompiler {
     return CompileGemm(step, context, target);
   }
 
-  Result operator()(const ConvPrimitive& /*conv*/) const {
-    return Unimplemented("the CPU has no kernel for Conv");
+  Result operator()(const ConvPrimitive& conv) const {
+    return CompileConv(conv, step, context, target);
   }
 
   Result operator()(const GatherPrimitive& gather) const {
