@@ -273,6 +273,43 @@ void CheckFusedAgainstUnfused(const MapPrimitive& map,
   });
 }
 
+// Checks second(first(x, y), z), or second(z, first(x, y)), against its steps.
+void CheckPair(CpuDevice& device, MapOp first, MapOp second, bool is_swapped,
+               const std::vector<MapInput>& in) {
+  SCOPED_TRACE(Cat(MapOpName(first), " then ", MapOpName(second)));
+  const Array inner = Apply(device, first, kFloat, {in[0], in[1]});
+  std::vector outer = {WholeOf(inner), in[2]};
+  if (is_swapped) std::swap(outer[0], outer[1]);
+  const MapPrimitive map = {
+      {{first, kFloat, {0, 1, -1}},
+       {second, kFloat, {is_swapped ? 2 : 3, is_swapped ? 3 : 2, -1}}},
+      {4}};
+  EXPECT_OK(Same(OrThrow(RunMap(device, map, in))[0],
+                 Apply(device, second, kFloat, outer)));
+}
+
+TEST(MapKernelTest, PairedInstructionsRoundAsSeparateOnes) {
+  constexpr std::array kOps = {MapOp::kAdd, MapOp::kSub, MapOp::kMul};
+  const std::array arrays = {Sample(kFloat, 128, 1), Sample(kFloat, 128, 2),
+                             Sample(kFloat, 128, 3)};
+  ForEveryTarget([&](CpuDevice& device) {
+    for (const int64_t count : {3, 101, 128}) {
+      // A bit for each operand that is uniform, and one for the order.
+      for (uint32_t choices = 0; choices < 16; ++choices) {
+        std::vector<MapInput> in;
+        for (uint32_t i = 0; i < arrays.size(); ++i) {
+          in.push_back({arrays[i].data(), View::Dense(0, kFloat, {count})});
+          in.back().view.strides[0] = (choices >> i) & 1U;
+        }
+        for (const MapOp first : kOps) {
+          for (const MapOp second : kOps)
+            CheckPair(device, first, second, choices >= 8, in);
+        }
+      }
+    }
+  });
+}
+
 // Arithmetic, comparisons and casts on registers of `types`, which it extends.
 MapPrimitive::Instruction RandomInstruction(Random& random,
                                             std::vector<DType>& types) {

@@ -27,6 +27,8 @@ using InstructionFn = bool (*)(void* out, size_t count, uint32_t uniform,
 // SIMD code, for the dtypes and instructions that models spend their time in.
 InstructionFn FindVectorInstruction(SimdTarget target, MapOp op, DType operand,
                                     DType result);
+// second(first(x, y), z) for floats, rounded as the two instructions would.
+InstructionFn FindFloatPair(SimdTarget target, MapOp first, MapOp second);
 // Loops over single elements, for the rest.
 InstructionFn FindPlainInstruction(MapOp op, DType operand);
 InstructionFn FindPlainCast(DType from, DType to);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "devices/cpu/map/tiling.h"
 
 namespace unified {
 namespace {
@@ -105,7 +106,13 @@ class Compiler {
       registers_[renamed[result]].place = {Place::Kind::kOperand, operand++};
     }
     for (int i = 0; i < std::ssize(instructions_); ++i) {
-      UNIFIED_RETURN_IF_ERROR(AddCall(i));
+      if (const InstructionFn pair = JoinWithNext(i)) {
+        AddCall(++i, pair);
+        continue;
+      }
+      UNIFIED_ASSIGN_OR_RETURN(const InstructionFn lone,
+                               FunctionFor(instructions_[i]));
+      AddCall(i, lone);
     }
     return std::move(code_);
   }
@@ -165,6 +172,49 @@ class Compiler {
                               : FindPlainInstruction(op, operand);
   }
 
+  absl::StatusOr<InstructionFn> FunctionFor(const Instruction& instruction) {
+    DType dtype = DType::kInvalid;
+    for (const int operand : instruction.operands) {
+      if (operand >= 0) dtype = registers_[operand].dtype;
+    }
+    const InstructionFn function =
+        FindFunction(instruction.op, dtype, instruction.dtype);
+    if (function == nullptr) {
+      return Unimplemented("the CPU has no ", MapOpName(instruction.op),
+                           " from ", dtype, " to ", instruction.dtype);
+    }
+    return function;
+  }
+
+  // If one function can do instruction `index` and the next, which alone reads
+  // its result, gives the next the operands of both and returns that function.
+  InstructionFn JoinWithNext(int index) {
+    const int link = static_cast<int>(step_.inputs.size()) + index;
+    const Register& between = registers_[link];
+    if (between.dtype != kFloat || between.place ||
+        between.last_reader != index + 1) {
+      return nullptr;
+    }
+    const Instruction& first = instructions_[index];
+    Instruction& second = instructions_[index + 1];
+    int left = second.operands[0];
+    int z = second.operands[1];
+    if (z == link && second.op != MapOp::kSub) std::swap(left, z);
+    const InstructionFn pair = FindFloatPair(target_, first.op, second.op);
+    if (pair == nullptr || z == link) return nullptr;
+
+    int x = first.operands[0];
+    int y = first.operands[1];
+    // Pairs are fastest if their first operand is not the uniform one.
+    if (first.op != MapOp::kSub && x < std::ssize(step_.inputs) &&
+        IsUniform(step_.inputs[x])) {
+      std::swap(x, y);
+    }
+    second.operands = {x, y, z};
+    code_.cost += CostOf(second.op, /*is_vectorised=*/true);
+    return pair;
+  }
+
   Place NewPlace(DType dtype) {
     if (dtype == kString) return {Place::Kind::kText, code_.num_texts++};
     if (free_slots_.empty()) return {Place::Kind::kSlot, code_.num_slots++};
@@ -180,20 +230,13 @@ class Compiler {
     held.place.reset();
   }
 
-  absl::Status AddCall(int index) {
+  void AddCall(int index, InstructionFn function) {
     const Instruction& instruction = instructions_[index];
-    TileCode::Call call{.op = instruction.op};
-    DType dtype = DType::kInvalid;
+    TileCode::Call call{.function = function, .op = instruction.op};
     for (const int operand : instruction.operands) {
       if (operand < 0) break;
-      dtype = registers_[operand].dtype;
       call.operands[call.num_operands++] =
           registers_[operand].place.value_or(Place());
-    }
-    call.function = FindFunction(instruction.op, dtype, instruction.dtype);
-    if (call.function == nullptr) {
-      return Unimplemented("the CPU has no ", MapOpName(instruction.op),
-                           " from ", dtype, " to ", instruction.dtype);
     }
 
     // The result is placed before the operands are freed: it may overlap none.
@@ -205,7 +248,6 @@ class Compiler {
     }
     FreeUnlessReadAfter(index, result);
     code_.calls.push_back(call);
-    return absl::OkStatus();
   }
 
   const Step& step_;
