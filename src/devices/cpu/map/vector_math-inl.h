@@ -33,13 +33,15 @@ HWY_INLINE V Polynomial(V x, T constant, Higher... higher) {
   }
 }
 
-// These two keep NaN.
+// These two keep NaN, as x86's Min and Max do for their second operand.
 template <typename T>
 HWY_INLINE Vec<T> AtMost(Vec<T> x, T limit) {
+  if constexpr (HWY_ARCH_X86 != 0) return hn::Min(Splat(limit), x);
   return hn::IfThenElse(Splat(limit) < x, Splat(limit), x);
 }
 template <typename T>
 HWY_INLINE Vec<T> AtLeast(Vec<T> x, T limit) {
+  if constexpr (HWY_ARCH_X86 != 0) return hn::Max(Splat(limit), x);
   return hn::IfThenElse(x < Splat(limit), Splat(limit), x);
 }
 
