@@ -207,10 +207,9 @@ absl::Status SparseToDenseShapes(ShapeContext& c) {
   return CheckHasRoom(shape, {indices[0]});
 }
 
-// Passes on the rows of a matrix of indices if they strictly ascend.
-absl::Status AscendingIndicesKernel(KernelContext& c) {
-  const Shape& shape = c.input(0).shape();
-  const Dims indices = IntsOf(c.input(0));
+absl::Status CheckRowsAscend(const Array& matrix) {
+  const Shape& shape = matrix.shape();
+  const Dims indices = IntsOf(matrix);
   const auto row = [&](int64_t i) {
     return absl::MakeConstSpan(indices).subspan(i * shape[1], shape[1]);
   };
@@ -220,22 +219,14 @@ absl::Status AscendingIndicesKernel(KernelContext& c) {
         "the index [", Join(row(i)), "] at position ", i,
         row(i - 1) == row(i) ? " is repeated" : " is out of order");
   }
-  UNIFIED_ASSIGN_OR_RETURN(Array checked, c.input(0).Snapshot());
-  c.set_output(0, std::move(checked));
   return absl::OkStatus();
-}
-
-View CheckedToAscend(Lowering& c, const View& indices) {
-  static const OpRecord* const kCheck = new OpRecord{
-      .signature = {"SparseToDense"}, .kernel = AscendingIndicesKernel};
-  View checked = c.Allocate(indices.dtype, indices.dims);
-  c.Emit(HostPrimitive{kCheck, {}}, {c.Whole(indices)}, {checked});
-  return checked;
 }
 
 absl::Status LowerSparseToDense(Lowering& c) {
   View indices = c.Reshape(c.input(0), SparseIndexDims(c.input(0).dims));
-  if (c.attr<bool>("validate_indices")) indices = CheckedToAscend(c, indices);
+  if (c.attr<bool>("validate_indices")) {
+    indices = AfterCheck<CheckRowsAscend>(c, indices, indices);
+  }
   return c.Return(Scatter(c, ScatterOp::kAssign,
                           Broadcast(c.input(3), c.output_dims()), indices,
                           c.input(2), {.tuples = true}));

@@ -72,6 +72,16 @@ absl::StatusOr<View> IndexTable(ProgramBuilder& builder, int64_t length,
   return builder.Constant(std::move(table));
 }
 
+const OpRecord* NewCheckRecord(absl::Status (*check)(const Array&)) {
+  const auto kernel = [check](KernelContext& c) -> absl::Status {
+    UNIFIED_RETURN_IF_ERROR(check(c.input(0)));
+    UNIFIED_ASSIGN_OR_RETURN(Array value, c.input(1).Snapshot());
+    c.set_output(0, std::move(value));
+    return absl::OkStatus();
+  };
+  return new OpRecord{.signature = {"CheckIndices"}, .kernel = kernel};
+}
+
 LoweringRule UnlessEmpty(LoweringRule rule) {
   return [rule = std::move(rule)](Lowering& c) {
     if (Shape(c.output_dims()).num_elements() != 0) return rule(c);

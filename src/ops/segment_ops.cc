@@ -56,7 +56,19 @@ absl::Status UnsortedShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
+absl::Status CheckAllDropped(const Array& ids) {
+  for (const int64_t id : IntsOf(ids)) {
+    if (id >= 0) return InvalidArgument("the index ", id, " is not in [0, 0)");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status LowerUnsorted(Lowering& c, ScatterOp op) {
+  // No primitive runs for an empty result, yet rows must not be lost unseen.
+  if (c.output_dims()[0] == 0 && c.input(0).num_elements() > 0) {
+    return c.Return(AfterCheck<CheckAllDropped>(
+        c, c.input(1), c.Allocate(c.output_dtype(), c.output_dims())));
+  }
   const View data = Widened(c, c.input(0));
   const View start =
       Filled(c, data.dtype, FiniteStart(op, c.output_dtype()), c.output_dims());

@@ -98,6 +98,9 @@ OP_CASE(UnsortedSegments, DropNegativeIds) {
   Given({Constant({1, 2}, kHalf), Constant(1)}, Unsorted(UnsortedSegmentMax, 2))
       .Gives({{-65504, -65504}, {1, 2}}, kHalf);
   Given({x, ids}, Unsorted(UnsortedSegmentSum, 2)).Fails({"index 2", "[0, 2)"});
+  Given({x, ids}, Unsorted(UnsortedSegmentSum, 0)).Fails({"index 2", "[0, 0)"});
+  Given({x, Constant(-1)}, Unsorted(UnsortedSegmentSum, 0))
+      .Gives(Counting({0, 2, 2}, kInt8));
   Given({x, ids}, Unsorted(UnsortedSegmentSum, -1)).Fails({"num_segments"});
   Given({x, Counting({3})}, Unsorted(UnsortedSegmentSum)).Fails({"[2,2]"});
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -55,14 +56,14 @@ class IndexReader {
   }
 
   // Gives where the slices of `count` indices, from number `first`, start.
-  void Locate(const void* indices, int64_t first, int64_t count,
+  // Returns whether all are in range.
+  bool Locate(const void* indices, int64_t first, int64_t count,
               int64_t* offsets) const {
     const int64_t start = first * std::ssize(sizes_);
-    if (wide_) {
-      LocateAs(static_cast<const int64_t*>(indices) + start, count, offsets);
-    } else {
-      LocateAs(static_cast<const int32_t*>(indices) + start, count, offsets);
-    }
+    return wide_ ? LocateAs(static_cast<const int64_t*>(indices) + start, count,
+                            offsets)
+                 : LocateAs(static_cast<const int32_t*>(indices) + start, count,
+                            offsets);
   }
 
  private:
@@ -101,20 +102,37 @@ class IndexReader {
   }
 
   template <typename Int>
-  void LocateAs(const Int* indices, int64_t count, int64_t* offsets) const {
+  bool LocateAs(const Int* indices, int64_t count, int64_t* offsets) const {
     const int64_t depth = std::ssize(sizes_);
-    if (depth == 0) std::fill_n(offsets, count, 0);
-    for (int64_t axis = 0; axis < depth; ++axis) {
-      const int64_t size = sizes_[axis];
-      const int64_t stride = strides_[axis];
-      for (int64_t i = 0; i < count; ++i) {
-        const int64_t index = indices[i * depth + axis];
-        const int64_t before = axis == 0 ? 0 : offsets[i];
-        offsets[i] = IsWithin(index, size) && before != kSkippedSlice
-                         ? before + index * stride
-                         : kSkippedSlice;
+    if (depth == 0) {
+      std::fill_n(offsets, count, 0);
+      return true;
+    }
+    bool in_range = AddAxis<true>(indices, 0, count, offsets);
+    for (int64_t axis = 1; axis < depth; ++axis) {
+      if (!AddAxis<false>(indices, axis, count, offsets)) in_range = false;
+    }
+    return in_range;
+  }
+
+  template <bool kIsFirst, typename Int>
+  bool AddAxis(const Int* indices, int64_t axis, int64_t count,
+               int64_t* offsets) const {
+    const int64_t depth = std::ssize(sizes_);
+    const int64_t size = sizes_[axis];
+    const int64_t stride = strides_[axis];
+    bool in_range = true;
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t index = indices[i * depth + axis];
+      const int64_t before = kIsFirst ? 0 : offsets[i];
+      if (IsWithin(index, size) && before != kSkippedSlice) [[likely]] {
+        offsets[i] = before + index * stride;
+      } else {
+        offsets[i] = kSkippedSlice;
+        in_range = false;
       }
     }
+    return in_range;
   }
 
   Dims sizes_;
@@ -133,6 +151,8 @@ class SliceKernel : public Kernel {
     void* tensor;
     const void* indices;
     void* rows;
+    // Set if an index was out of range, so that only then need all be checked.
+    mutable std::atomic<bool> has_skipped = false;
   };
   // The offsets of the slices that one call of the loop may touch.
   struct Share {
@@ -159,21 +179,24 @@ class SliceKernel : public Kernel {
   int64_t row_bytes() const { return row_bytes_; }
   int64_t plane_bytes() const { return tensor_strides_[1]; }
 
-  // As ForEachRange, but strings stay on one thread, since they allocate.
-  absl::Status Divide(Device& device, int64_t count, int64_t rows_per_item,
+  // As ForEachRange, but strings stay on one thread, since they allocate. Fails
+  // if the work has skipped an index that it may not.
+  absl::Status Divide(Device& device, const Operands& operands, int64_t count,
+                      int64_t rows_per_item,
                       absl::FunctionRef<void(int64_t, int64_t)> work) const {
-    if (!strings_) {
+    if (strings_) {
+      try {
+        work(0, count);
+      } catch (const std::bad_alloc&) {
+        return ResourceExhausted("out of memory while copying strings");
+      }
+    } else {
       ForEachRange(device, count,
                    rows_per_item * (2 * row_bytes_ + int64_t{sizeof(int64_t)}),
                    work);
-      return absl::OkStatus();
     }
-    try {
-      work(0, count);
-    } catch (const std::bad_alloc&) {
-      return ResourceExhausted("out of memory while copying strings");
-    }
-    return absl::OkStatus();
+    return operands.has_skipped ? reader_.Check(operands.indices)
+                                : absl::OkStatus();
   }
 
   // Runs the loop on the rows [begin, end), counted through all the planes, or
@@ -188,7 +211,10 @@ class SliceKernel : public Kernel {
     for (int64_t i = begin % m_; begin < end;) {
       const int64_t count = std::min({kChunk, m_ - i, end - begin});
       if (const std::pair wanted(b * m_ + i, count); wanted != located) {
-        reader_.Locate(operands.indices, wanted.first, count, offsets.data());
+        if (!reader_.Locate(operands.indices, wanted.first, count,
+                            offsets.data())) {
+          operands.has_skipped = true;
+        }
         if (share != nullptr) KeepShare(*share, count, offsets);
         located = wanted;
       }
@@ -244,9 +270,8 @@ class GatherKernel final : public SliceKernel {
 
   absl::Status Run(Device& device, void* const* operands) const override {
     const Operands all{operands[0], operands[1], operands[2]};
-    UNIFIED_RETURN_IF_ERROR(reader().Check(all.indices));
     return Divide(
-        device, planes() * rows_per_plane(), 1,
+        device, all, planes() * rows_per_plane(), 1,
         [&](int64_t begin, int64_t end) { PairRows(all, begin, end); });
   }
 };
@@ -264,8 +289,9 @@ class ScatterKernel final : public SliceKernel {
 
   absl::Status Run(Device& device, void* const* operands) const override {
     const Operands all{operands[3], operands[1], operands[2]};
-    UNIFIED_RETURN_IF_ERROR(reader().Check(all.indices));
-    if (operands[0] != all.tensor) {
+    if (operands[0] == all.tensor) {
+      UNIFIED_RETURN_IF_ERROR(reader().Check(all.indices));
+    } else {
       const std::array<void*, 2> ends = {operands[0], all.tensor};
       UNIFIED_RETURN_IF_ERROR(copy_base_->Run(device, ends.data()));
     }
@@ -277,7 +303,7 @@ class ScatterKernel final : public SliceKernel {
         row_bytes() < kCacheLineBytes
             ? 1
             : DivideRoundingUp(CpuDevice::Of(device).threads(), planes());
-    return Divide(device, planes() * shares, DivideRoundingUp(m, shares),
+    return Divide(device, all, planes() * shares, DivideRoundingUp(m, shares),
                   [&](int64_t begin, int64_t end) {
                     if (shares == 1) {
                       PairRows(all, begin * m, end * m);

@@ -113,18 +113,22 @@ void UpdateSlice(T* __restrict slice, const T* __restrict row, int64_t length) {
 
 template <ScatterOp kOp, typename T>
 void UpdateSlices(SlicePairs pairs) {
-  const int64_t length = pairs.row_bytes / sizeof(T);
-  for (int64_t i = 0; i < pairs.count; ++i) {
-    if (pairs.offsets[i] == kSkippedSlice) continue;
-    T* slice = reinterpret_cast<T*>(pairs.tensor + pairs.offsets[i]);
-    const T* row =
-        reinterpret_cast<const T*>(pairs.rows + i * pairs.row_stride);
-    if (length == 1) {
-      Update<kOp>(*slice, *row);
-    } else {
+  const auto for_each_pair = [&pairs](auto update) {
+    for (int64_t i = 0; i < pairs.count; ++i) {
+      if (pairs.offsets[i] == kSkippedSlice) continue;
+      update(i, reinterpret_cast<T*>(pairs.tensor + pairs.offsets[i]),
+             reinterpret_cast<const T*>(pairs.rows + i * pairs.row_stride));
+    }
+  };
+  const int64_t length = pairs.row_bytes / int64_t{sizeof(T)};
+  if (length == 1) {
+    for_each_pair(
+        [](int64_t, T* slice, const T* row) { Update<kOp>(*slice, *row); });
+  } else {
+    for_each_pair([&](int64_t i, T* slice, const T* row) {
       PrefetchAfter(pairs, i);
       UpdateSlice<kOp>(slice, row, length);
-    }
+    });
   }
 }
 
