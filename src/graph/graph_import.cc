@@ -160,14 +160,13 @@ void RestoreParameterNames(const std::vector<Port>& feeds, FunctionBody& body) {
 }  // namespace
 
 absl::StatusOr<GraphFunctionPtr> ImportGraph(GraphFile file,
-                                             const ImportOptions& options,
-                                             std::string name) {
+                                             const ImportOptions& options) {
   if (file.graph.size() == 0) {
     return InvalidArgument(
         "the GraphDef has no nodes: it is empty or truncated");
   }
   UNIFIED_ASSIGN_OR_RETURN(Cut cut, CutChooser(file).Choose(options));
-  cut.name = std::move(name);
+  cut.name = "graph";
   UNIFIED_ASSIGN_OR_RETURN(FunctionBody body, ExtractFunction(file.graph, cut));
   // Names that the caller gave stay as they are.
   if (options.inputs.empty()) RestoreParameterNames(cut.feeds, body);

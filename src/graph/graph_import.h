@@ -21,8 +21,7 @@ namespace unified {
 // default parameters are the Placeholders that all this needs, and with default
 // results the unused ones too. Defaults come in the file's order.
 absl::StatusOr<GraphFunctionPtr> ImportGraph(GraphFile file,
-                                             const ImportOptions& options = {},
-                                             std::string name = "graph");
+                                             const ImportOptions& options = {});
 
 // The same from the bytes of a GraphDef.
 absl::StatusOr<GraphFunctionPtr> ImportGraphDef(
