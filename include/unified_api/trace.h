@@ -69,12 +69,19 @@ void CheckParameterCount(size_t taken, size_t given);
 // result.
 template <size_t kCount = 0, typename Body>
 std::vector<Tensor> Invoke(Body& body, const std::vector<Tensor>& arguments) {
-  if constexpr (kCount > kMaxListedParameters) {
+  if constexpr (std::is_same_v<std::remove_const_t<Body>, Function>) {
+    return body.Call(arguments, {});
+  } else if constexpr (kCount > kMaxListedParameters) {
     static_assert(
         std::is_invocable_v<Body&, const std::vector<Tensor>&>,
         "A traced callable must take Tensors, or one std::vector<Tensor>.");
     return InvokeFlat(body, arguments);
   } else if constexpr (TakesTensors<Body>(std::make_index_sequence<kCount>())) {
+    // With default arguments, it takes more than one number of tensors.
+    if constexpr (kCount < kMaxListedParameters &&
+                  TakesTensors<Body>(std::make_index_sequence<kCount + 1>())) {
+      if (arguments.size() > kCount) return Invoke<kCount + 1>(body, arguments);
+    }
     CheckParameterCount(kCount, arguments.size());
     return [&]<size_t... I>(std::index_sequence<I...>) {
       return InvokeFlat(body, arguments[I]...);

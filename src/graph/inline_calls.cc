@@ -121,6 +121,7 @@ class Inliner {
                  .attrs = {{"shape", shape}, {"T", callee.inputs()[i].dtype}},
                  .location = spec.location}));
         argument = {check, 0};
+        kept_.push_back({check->name(), check});
       }
       frame.copier.Replace({parameter, 0}, argument);
       frame.copier.ReplaceControl(*parameter, argument.node);
@@ -186,7 +187,8 @@ class Inliner {
   const bool even_if_open_;
   FunctionBody result_;
   std::deque<Frame> frames_;
-  // The ends of the outermost calls that have effects.
+  // What must run even if no result needs it: the checks of arguments, and the
+  // ends of the outermost calls that have effects.
   std::vector<FunctionBody::ControlResult> kept_;
   int num_inlined_ = 0;
 };

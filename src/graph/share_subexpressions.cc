@@ -17,12 +17,12 @@ namespace {
 size_t HashOfArray(const Array& array) {
   if (array.dtype() == kString)
     return absl::HashOf(array.values<std::string>());
-  // Weights are not worth reading to their end; equality has the last word.
-  constexpr size_t kMostBytes = 1024;
-  return absl::HashOf(
-      array.shape().dims(),
-      absl::string_view(static_cast<const char*>(array.data()),
-                        std::min(array.byte_size(), kMostBytes)));
+  // Weights are not worth reading: they are shared only if their memory is.
+  constexpr size_t kMostBytesRead = 1024;
+  if (array.byte_size() > kMostBytesRead) return absl::HashOf(array.data());
+  return absl::HashOf(array.shape().dims(),
+                      absl::string_view(static_cast<const char*>(array.data()),
+                                        array.byte_size()));
 }
 
 size_t HashOfAttr(const AttrValue& value) {

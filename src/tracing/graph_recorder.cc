@@ -43,7 +43,11 @@ absl::Status GraphRecorder::CheckOpen() const {
 absl::Status GraphRecorder::CheckUsable(
     const AbstractTensorHandle& tensor) const {
   UNIFIED_RETURN_IF_ERROR(CheckOpen());
-  if (isa<EagerTensor>(tensor)) return absl::OkStatus();
+  if (const auto* eager = dyn_cast<EagerTensor>(&tensor)) {
+    return eager->array().has_value()
+               ? absl::OkStatus()
+               : InvalidArgument("the tensor has no value");
+  }
   const auto* traced = dyn_cast<GraphTensor>(&tensor);
   if (traced == nullptr)
     return InvalidArgument("the tensor belongs to another tracing engine");
@@ -150,7 +154,11 @@ absl::StatusOr<Port> GraphRecorder::PortOf(const Handle& tensor) {
   UNIFIED_RETURN_IF_ERROR(CheckUsable(*tensor));
   if (const auto known = captured_.find(tensor.get());
       known != captured_.end()) {
-    return Port{known->second.second, 0};
+    const Port port{known->second.second, 0};
+    // Borrowed memory may have been refilled since it was last used.
+    if (traced != nullptr ||
+        SameBits(cast<EagerTensor>(*tensor).array(), *port.info().value))
+      return port;
   }
   return traced != nullptr ? CaptureOuter(tensor, *traced)
                            : CaptureValue(tensor);
@@ -160,9 +168,7 @@ absl::StatusOr<Port> GraphRecorder::CaptureValue(const Handle& tensor) {
   const Array& array = cast<EagerTensor>(*tensor).array();
   UNIFIED_ASSIGN_OR_RETURN(Array value, array.Snapshot());
   Node* node = body_.graph.AddConst(ScopedName("Const"), std::move(value));
-  // Borrowed memory may hold something else the next time it is used.
-  if (!array.buffer()->is_borrowed())
-    captured_.emplace(tensor.get(), std::pair(tensor, node));
+  captured_.insert_or_assign(tensor.get(), std::pair(tensor, node));
   return Port{node, 0};
 }
 

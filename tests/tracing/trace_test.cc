@@ -104,10 +104,18 @@ TEST_F(Tracing, CapturesEagerTensorsOnceAndByValue) {
   const Tensor lent(
       *Array::Borrow(kFloat, {}, memory.data(), sizeof memory, nullptr));
   const Tensor owned = Constant(3.0);
-  const Function f = Trace("f", [&] { return owned * owned * lent; });
+  const Function f = Trace("f", [&] {
+    const Tensor product = owned * owned * lent * lent;
+    memory[0] = 10;
+    return product * lent;
+  });
   memory[0] = 100;
-  EXPECT_THAT(NodeNames(f), ElementsAre("Const", "Mul", "Const_1", "Mul_1"));
-  EXPECT_IDENTICAL(f(), Constant(18.0));
+  EXPECT_THAT(NodeNames(f), ElementsAre("Const", "Mul", "Const_1", "Mul_1",
+                                        "Mul_2", "Const_2", "Mul_3"));
+  EXPECT_IDENTICAL(f(), Constant(360.0));
+  EXPECT_THROWS(
+      Trace("g", [] { return Tensor(MakeRef<EagerTensor>(Array())); }),
+      kInvalidArgument, "no value");
 }
 
 TEST_F(Tracing, CapturesTensorsOfEnclosingTraces) {
@@ -160,6 +168,23 @@ TEST_F(Tracing, ANestedCallStillChecksShapes) {
   EXPECT_IDENTICAL(any(Constant({1, 2})), Constant({-1, -2}));
   EXPECT_THROWS(any(Constant({1, 2, 3})), kInvalidArgument,
                 "[3] does not fit [2]", "'pair/input'");
+}
+
+TEST_F(Tracing, ANestedCallChecksEvenWhatItDoesNotRead) {
+  const Function ignore = Trace(
+      "ignore", [](const Tensor&) { return Constant(1); }, {{kInt32, {2}}});
+  const Function any = Trace("any", ignore, {{kInt32}});
+  EXPECT_IDENTICAL(any(Constant({1, 2})), Constant(1));
+  EXPECT_THROWS(any(Constant({1, 2, 3})), kInvalidArgument, "does not fit [2]");
+}
+
+TEST_F(Tracing, ACallableMayHaveDefaultArguments) {
+  const auto scale = [](const Tensor& x, const Tensor& by = Constant(2)) {
+    return x * by;
+  };
+  EXPECT_IDENTICAL(Trace("one", scale, {{kInt32}})(5), Constant(10));
+  EXPECT_IDENTICAL(Trace("two", scale, {{kInt32}, {kInt32}})(5, 3),
+                   Constant(15));
 }
 
 TEST_F(Tracing, AFailedTraceLeavesNothingBehind) {
