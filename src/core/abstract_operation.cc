@@ -25,6 +25,17 @@ absl::Status UnknownAttr(const OpSignature& signature, std::string_view name) {
                          hint);
 }
 
+// These are kept out of line, so that adding an input stays cheap.
+[[gnu::noinline]] absl::Status NullInput() {
+  return InvalidArgument("the tensor is null");
+}
+
+[[gnu::noinline]] absl::Status AtInput(const absl::Status& status,
+                                       const AbstractOperation& op) {
+  return Annotate(status, Cat("input ", op.inputs().size(), " of ", op.type(),
+                              DescribeLocation(op.location())));
+}
+
 }  // namespace
 
 absl::Status AbstractOperation::Reset(std::string_view type) {
@@ -132,7 +143,8 @@ absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const {
 absl::StatusOr<int> AbstractOperation::NumOutputs() const {
   UNIFIED_RETURN_IF_ERROR(CheckHasType());
   const std::vector<ArgSpec>& outputs = record_->signature.outputs;
-  if (std::ranges::none_of(outputs, &ArgSpec::is_list))
+  if (std::ranges::none_of(outputs,
+                           [](const ArgSpec& arg) { return arg.is_list(); }))
     return static_cast<int>(outputs.size());
   UNIFIED_ASSIGN_OR_RETURN(const AttrMap attrs, CompletedAttrs());
   UNIFIED_ASSIGN_OR_RETURN(const DTypeList dtypes, ArgTypes(outputs, attrs));
@@ -158,11 +170,8 @@ absl::Status AbstractOperation::CheckHasType() const {
 
 absl::Status AbstractOperation::CheckUsable(const Handle& input) const {
   UNIFIED_RETURN_IF_ERROR(CheckHasType());
-  absl::Status status =
-      input ? CheckInput(*input) : InvalidArgument("the tensor is null");
-  if (status.ok()) return status;
-  return Annotate(status, Cat("input ", inputs_.size(), " of ", type(),
-                              DescribeLocation(location_)));
+  absl::Status status = input ? CheckInput(*input) : NullInput();
+  return status.ok() ? status : AtInput(status, *this);
 }
 
 }  // namespace unified

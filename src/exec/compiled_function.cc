@@ -115,9 +115,13 @@ absl::Status CompiledFunction::RunSegment(const Segment& segment,
   int failed_node = -1;
   absl::Status status = segment.plan.Run(device, inputs, outputs, failed_node);
   if (status.ok() && segment.failure.ok()) return status;
-  if (failed_node >= 0)
+  if (const auto known = segment.fallible_nodes.find(failed_node);
+      known != segment.fallible_nodes.end()) {
+    status = Annotate(status, known->second);
+  } else if (failed_node >= 0) {
     status =
         Annotate(status, prepared_.body().graph.node(failed_node)->Describe());
+  }
   return InFunction(status.ok() ? segment.failure : status, function_);
 }
 

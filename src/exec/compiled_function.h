@@ -26,7 +26,7 @@ class CompiledFunction {
 
   CompiledFunction(const GraphFunction& function, PreparedFunction prepared);
 
-  // Checks the arguments, and appends the results.
+  // Checks the arguments, and fills the empty `results`.
   absl::Status Run(Executor& executor, ArrayRefs arguments, ArrayList& results);
 
   // The plan, from the cache if it is there, with which a call would begin.
@@ -34,7 +34,7 @@ class CompiledFunction {
       Executor& executor, ArrayRefs arguments);
 
  private:
-  static constexpr size_t kPlansPerBoundary = 32;
+  static constexpr size_t kPlansPerBoundary = 128;
   using SegmentCache = PlanCache<Segment>;
 
   absl::StatusOr<std::shared_ptr<const Segment>> SegmentAt(

@@ -6,6 +6,7 @@
 
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/host_memory.h"
 #include "core/status.h"
 #include "exec/executor.h"
 #include "graph/function_registry.h"
@@ -107,7 +108,7 @@ EagerContext::EagerContext(std::unique_ptr<Executor> executor)
       executor_(std::move(executor)),
       functions_(std::make_unique<FunctionRegistry>()) {}
 
-EagerContext::~EagerContext() = default;
+EagerContext::~EagerContext() { TrimHostMemory(); }
 
 std::unique_ptr<AbstractOperation> EagerContext::CreateOperation() {
   return std::make_unique<EagerOperation>(*this);

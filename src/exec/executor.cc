@@ -32,7 +32,8 @@ bool MakeKey(const OpRecord& record, const AttrMap& attrs,
   key.Add(std::ssize(attrs));
   if (!attrs.empty() && !key.AddAttrs(attrs)) return false;
 
-  if (std::ranges::none_of(record.signature.inputs, &ArgSpec::is_list)) {
+  if (std::ranges::none_of(record.signature.inputs,
+                           [](const ArgSpec& arg) { return arg.is_list(); })) {
     if (inputs.size() != record.signature.inputs.size()) return false;
     for (const int input : record.value_inputs) key.AddValue(*inputs[input]);
     return true;

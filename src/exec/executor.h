@@ -23,13 +23,15 @@ class Executor {
 
   Device& device() const { return *device_; }
 
-  // Appends the outputs of one op. `attrs` need not be complete, and `groups`
-  // is as for CompleteAttrs. The message of a failure does not name the op.
+  // Fills the empty `outputs` with those of one op. `attrs` need not be
+  // complete, and `groups` is as for CompleteAttrs. The message of a failure
+  // does not name the op.
   absl::Status RunOp(const OpRecord& record, const AttrMap& attrs,
                      absl::Span<const int> groups, ArrayRefs inputs,
                      ArrayList& outputs);
 
-  // Appends the results of `function`, whose plans are kept with it.
+  // Fills the empty `results` with those of `function`, whose plans are kept
+  // with it.
   absl::Status Call(const GraphFunction& function, ArrayRefs arguments,
                     ArrayList& results);
 

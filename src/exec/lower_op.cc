@@ -1,10 +1,12 @@
 #include "exec/lower_op.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "core/dtypes.h"
 #include "core/lowering.h"
 #include "core/status.h"
 
@@ -57,6 +59,17 @@ absl::Status CheckLowered(const TensorInfos& infos,
 
 }  // namespace
 
+absl::Status InferActualOutputs(const OpRecord& record, const AttrMap& attrs,
+                                absl::Span<const TensorInfo* const> inputs,
+                                TensorInfos& outputs) {
+  UNIFIED_ASSIGN_OR_RETURN(const DTypeList wanted,
+                           ArgTypes(record.signature.inputs, attrs));
+  if (!std::ranges::equal(inputs, wanted, {}, &TensorInfo::dtype, WithoutRef)) {
+    return InvalidArgument("the inputs must be (", Join(wanted), ")");
+  }
+  return InferOutputs(record, attrs, inputs, outputs);
+}
+
 absl::StatusOr<std::vector<View>> LowerOp(const OpRecord& record,
                                           const AttrMap& attrs,
                                           absl::Span<const OpInput> inputs,
@@ -74,7 +87,7 @@ absl::StatusOr<std::vector<View>> LowerOp(const OpRecord& record,
 
   TensorInfos output_infos;
   UNIFIED_RETURN_IF_ERROR(
-      InferOutputs(record, attrs, info_pointers, output_infos));
+      InferActualOutputs(record, attrs, info_pointers, output_infos));
   UNIFIED_RETURN_IF_ERROR(CheckComputable(record, output_infos));
 
   const size_t steps_before = program.steps.size();

@@ -19,6 +19,13 @@ struct OpInput {
   const Array* value = nullptr;
 };
 
+// InferOutputs for inputs that really exist. It first checks their dtypes,
+// which a graph cannot know of a tensor that is fed in place of an unknown
+// op's.
+absl::Status InferActualOutputs(const OpRecord& record, const AttrMap& attrs,
+                                absl::Span<const TensorInfo* const> inputs,
+                                TensorInfos& outputs);
+
 // Checks the op with its shape rule, appends its steps to `program`, and
 // returns its outputs. `attrs` are complete. A failure appends no step, and its
 // message does not name the op.

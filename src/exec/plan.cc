@@ -17,12 +17,13 @@ namespace unified {
 // The memory of one run.
 class Plan::Frame {
  public:
-  Frame(const Plan& plan, Device& device, ArrayRefs inputs, char* scratch)
+  Frame(const Plan& plan, Device& device, ArrayRefs inputs, char* scratch,
+        ArrayList& slots)
       : plan_(plan),
         device_(device),
         inputs_(inputs),
         scratch_(scratch),
-        slots_(plan.num_slots_) {}
+        slots_(slots) {}
 
   absl::Status RunSteps(int& failed_origin) {
     if (plan_.steps_.empty()) return absl::OkStatus();
@@ -39,16 +40,13 @@ class Plan::Frame {
     return absl::OkStatus();
   }
 
-  absl::Status Append(const ArraySource& source, ArrayList& arrays) {
-    const Array& array = ArrayAt(source.place);
-    if (!Fits(array, source)) {
-      UNIFIED_ASSIGN_OR_RETURN(Array reshaped,
-                               array.Reinterpreted(source.dtype, source.shape));
-      arrays.push_back(std::move(reshaped));
-    } else if (source.is_last_use) {
-      arrays.push_back(std::move(slots_[source.place.index]));
-    } else {
-      arrays.push_back(array);
+  absl::Status DeriveOutputs() {
+    for (const auto& [index, source] : plan_.derived_outputs_) {
+      UNIFIED_ASSIGN_OR_RETURN(slots_[index], Read(source));
+      // Callers from C, and through DLPack, may write to what they are given.
+      if (source.place.kind == Place::Kind::kConstant) {
+        UNIFIED_ASSIGN_OR_RETURN(slots_[index], slots_[index].Clone());
+      }
     }
     return absl::OkStatus();
   }
@@ -78,6 +76,12 @@ class Plan::Frame {
                                             : plan_.constants_[place.index];
   }
 
+  absl::StatusOr<Array> Read(const ArraySource& source) const {
+    const Array& array = ArrayAt(source.place);
+    if (Fits(array, source)) return array;
+    return array.Reinterpreted(source.dtype, source.shape);
+  }
+
   void* AddressOf(const Place& place) const {
     void* base = place.kind == Place::Kind::kScratch
                      ? scratch_
@@ -98,8 +102,9 @@ class Plan::Frame {
 
   absl::Status RunHostCall(const HostCall& call) {
     ArrayList inputs;
-    for (const ArraySource& input : call.inputs)
-      UNIFIED_RETURN_IF_ERROR(Append(input, inputs));
+    for (const ArraySource& input : call.inputs) {
+      UNIFIED_ASSIGN_OR_RETURN(inputs.emplace_back(), Read(input));
+    }
     ArrayList outputs(call.outputs.size());
     KernelContext context(call.primitive.attrs, inputs,
                           absl::MakeSpan(outputs));
@@ -123,7 +128,7 @@ class Plan::Frame {
   Device& device_;
   ArrayRefs inputs_;
   char* scratch_;
-  ArrayList slots_;
+  ArrayList& slots_;
 };
 
 absl::Status Plan::Run(Device& device, ArrayRefs inputs, ArrayList& outputs,
@@ -138,10 +143,11 @@ absl::Status Plan::Run(Device& device, ArrayRefs inputs, ArrayList& outputs,
                                " bytes of intermediate results");
     }
   }
-  Frame frame(*this, device, inputs, scratch);
+  for (int i = 0; i < num_slots_; ++i) outputs.emplace_back();
+  Frame frame(*this, device, inputs, scratch, outputs);
   UNIFIED_RETURN_IF_ERROR(frame.RunSteps(failed_origin));
-  for (const ArraySource& output : outputs_)
-    UNIFIED_RETURN_IF_ERROR(frame.Append(output, outputs));
+  UNIFIED_RETURN_IF_ERROR(frame.DeriveOutputs());
+  if (num_slots_ > num_outputs_) outputs.resize(num_outputs_);
   return absl::OkStatus();
 }
 

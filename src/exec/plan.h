@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -30,8 +31,9 @@ class Plan {
                                       std::vector<View> outputs, Device& device,
                                       PackedConstants* packed);
 
-  // Appends the outputs. `inputs` have the dtypes and shapes of the program's,
-  // and are only read. If a step fails, `failed_origin` is set to its origin.
+  // Fills `outputs`, which must be empty. `inputs` have the dtypes and shapes
+  // of the program's, and are only read. If a step fails, `failed_origin` is
+  // set to its origin.
   absl::Status Run(Device& device, ArrayRefs inputs, ArrayList& outputs,
                    int& failed_origin) const;
 
@@ -59,8 +61,6 @@ class Plan {
     DType dtype;
     // Unknown for what a host kernel sizes itself.
     Shape shape;
-    // Whether nothing reads the slot after this.
-    bool is_last_use = false;
   };
 
   struct HostCall {
@@ -83,7 +83,10 @@ class Plan {
   class Frame;
 
   std::vector<CompiledStep> steps_;
-  std::vector<ArraySource> outputs_;
+  // Output i ends up in slot i. Most are written there by their steps; these
+  // are the others, which are inputs, constants or other views of an output.
+  std::vector<std::pair<int, ArraySource>> derived_outputs_;
+  int num_outputs_ = 0;
   std::vector<Array> constants_;
   int num_slots_ = 0;
   size_t scratch_size_ = 0;

@@ -42,7 +42,7 @@ class PlanCompiler {
     FindUses(outputs);
     plan_.steps_.reserve(program_.steps.size());
     for (const Step& step : program_.steps) AddStep(step);
-    for (const View& output : outputs) AddOutput(output);
+    for (int i = 0; i < plan_.num_outputs_; ++i) AddOutput(i, outputs[i]);
     if (arena_.size() >= ArenaLayout::kTooLarge) {
       return ResourceExhausted(
           "out of memory: the intermediate results take over ",
@@ -60,6 +60,10 @@ class PlanCompiler {
     int references_left = 0;
     // A view of all of it, if it must become an array.
     const View* as_array = nullptr;
+    // The first output that it is, if any.
+    int output = -1;
+    // Whether its slot is allocated with the dtype and shape of that output.
+    bool is_allocated = false;
     std::optional<Place> place;
   };
 
@@ -72,6 +76,9 @@ class PlanCompiler {
       }
     };
     note(outputs, true);
+    plan_.num_slots_ = plan_.num_outputs_ = static_cast<int>(outputs.size());
+    for (int i = plan_.num_outputs_; i-- > 0;)
+      uses_[outputs[i].storage].output = i;
     for (const Step& step : program_.steps) {
       const bool is_host =
           std::holds_alternative<HostPrimitive>(step.primitive);
@@ -100,8 +107,10 @@ class PlanCompiler {
       if (use.as_array == nullptr && storage.dtype != kString) {
         place = {Place::Kind::kScratch, 0, arena_.Allocate(ByteSize(id))};
       } else {
-        place = {Place::Kind::kSlot, plan_.num_slots_++};
-        if (allocations != nullptr) {
+        place = {Place::Kind::kSlot,
+                 use.output >= 0 ? use.output : plan_.num_slots_++};
+        use.is_allocated = allocations != nullptr;
+        if (use.is_allocated) {
           allocations->push_back(
               use.as_array != nullptr
                   ? SourceAt(place, *use.as_array)
@@ -179,11 +188,10 @@ class PlanCompiler {
       step.releases.push_back(use.place->index);
   }
 
-  void AddOutput(const View& output) {
-    Plan::ArraySource source = SourceToRead(output);
-    source.is_last_use = --uses_[output.storage].references_left == 0 &&
-                         source.place.kind == Place::Kind::kSlot;
-    plan_.outputs_.push_back(std::move(source));
+  void AddOutput(int index, const View& output) {
+    const Use& use = uses_[output.storage];
+    if (use.output == index && use.is_allocated) return;
+    plan_.derived_outputs_.emplace_back(index, SourceToRead(output));
   }
 
   const Program& program_;

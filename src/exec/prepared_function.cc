@@ -10,6 +10,7 @@
 
 #include "core/status.h"
 #include "exec/executor.h"
+#include "exec/lower_op.h"
 #include "graph/passes.h"
 
 namespace unified {
@@ -126,7 +127,8 @@ std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
     info_pointers.push_back(
         &infos.emplace_back(TensorInfo::OfConstant(*input)));
   TensorInfos output_infos;
-  if (!InferOutputs(*node.record(), node.attrs(), info_pointers, output_infos)
+  if (!InferActualOutputs(*node.record(), node.attrs(), info_pointers,
+                          output_infos)
            .ok())
     return std::nullopt;
   for (const TensorInfo& output : output_infos) {

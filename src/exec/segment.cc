@@ -15,6 +15,16 @@
 namespace unified {
 namespace {
 
+// Whether the values that a step is given can make it fail.
+bool CanFail(const Step& step) {
+  if (const auto* map = std::get_if<MapPrimitive>(&step.primitive)) {
+    return MapOpCanFail(map->code[0].op, step.inputs.back().dtype);
+  }
+  return !std::holds_alternative<CopyPrimitive>(step.primitive) &&
+         !std::holds_alternative<ReducePrimitive>(step.primitive) &&
+         !std::holds_alternative<GemmPrimitive>(step.primitive);
+}
+
 class SegmentPlanner {
  public:
   SegmentPlanner(const PreparedFunction& function, Executor& executor)
@@ -34,10 +44,12 @@ class SegmentPlanner {
     Boundary end{position};
     const bool is_last = position == graph.size();
     std::vector<View> outputs;
-    if (failure_.ok() && is_last) {
+    if (!failure_.ok()) {
+      outputs = LiveTemporaries();
+    } else if (is_last) {
       for (const auto& result : function_.body().results)
         outputs.push_back(ViewOf(result.port));
-    } else if (failure_.ok()) {
+    } else {
       end.values = LiveValuesAt(position);
       for (const int id : end.values) outputs.push_back(views_.at(id));
     }
@@ -46,7 +58,7 @@ class SegmentPlanner {
         unified::Plan::Compile(std::move(program_), std::move(outputs),
                                executor_.device(), &packed));
     return Segment{std::move(plan), std::move(end), is_last,
-                   std::move(failure_)};
+                   std::move(failure_), std::move(fallible_nodes_)};
   }
 
  private:
@@ -94,6 +106,7 @@ class SegmentPlanner {
       inputs[input].value = &constants[input];
     }
     if (!Fold(node, constants)) Lower(node, inputs);
+    if (!failure_.ok()) return true;
     for (const Port& port : node.inputs()) {
       const int id = function_.IdOf(port);
       if (function_.value(id).last_read == node.id()) views_.erase(id);
@@ -114,12 +127,18 @@ class SegmentPlanner {
   }
 
   void Lower(const Node& node, absl::Span<const OpInput> inputs) {
+    const size_t steps_before = program_.steps.size();
     absl::StatusOr<std::vector<View>> outputs =
         LowerOp(*node.record(), node.attrs(), inputs, node.id(), program_);
     if (!outputs.ok()) {
       failure_ =
           Annotate(outputs.status(), DescribeWithActualShapes(node, inputs));
       return;
+    }
+    if (std::ranges::any_of(
+            absl::MakeSpan(program_.steps).subspan(steps_before), CanFail)) {
+      fallible_nodes_.emplace(node.id(),
+                              DescribeWithActualShapes(node, inputs));
     }
     for (int i = 0; i < node.num_outputs(); ++i) {
       has_unsized_value_ |=
@@ -146,6 +165,18 @@ class SegmentPlanner {
       views_.emplace(id, std::move(view));
   }
 
+  // Computing these lets a step that fails before a planning error speak first.
+  std::vector<View> LiveTemporaries() const {
+    std::vector<View> live;
+    for (const auto& [id, view] : views_) {
+      const Storage& storage = program_.storages[view.storage];
+      if (storage.kind != Storage::Kind::kTemporary) continue;
+      live.push_back(
+          View::Dense(view.storage, storage.dtype, {storage.num_elements}));
+    }
+    return live;
+  }
+
   // Sorted, so that every way of reaching `position` passes them in one order.
   std::vector<int> LiveValuesAt(int position) const {
     std::vector<int> live;
@@ -165,6 +196,7 @@ class SegmentPlanner {
   absl::flat_hash_map<int, View> views_;
   bool has_unsized_value_ = false;
   absl::Status failure_;
+  absl::flat_hash_map<int, std::string> fallible_nodes_;
 };
 
 }  // namespace

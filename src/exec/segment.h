@@ -7,8 +7,10 @@
 #ifndef UNIFIED_API_SRC_EXEC_SEGMENT_H_
 #define UNIFIED_API_SRC_EXEC_SEGMENT_H_
 
+#include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -34,6 +36,8 @@ struct Segment {
   bool is_last = false;
   // An error found while planning, to be returned once the plan has run.
   absl::Status failure = {};
+  // By id, the nodes whose steps can fail, described with their actual shapes.
+  absl::flat_hash_map<int, std::string> fallible_nodes = {};
 };
 
 // Whether a segment from `start` depends on the elements of its input `index`.

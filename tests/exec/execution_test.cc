@@ -2,10 +2,11 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <thread>
 #include <vector>
 
+#include "graph/extract.h"
 #include "tests/support/matchers.h"
 #include "unified_api/ops.h"
 #include "unified_api/runtime.h"
@@ -92,9 +93,44 @@ TEST_F(Execution, AnErrorFoundWhilePlanningWaitsForItsTurn) {
                 "execution_test.cc");
 }
 
+TEST_F(Execution, AFailingStepSpeaksBeforeALaterPlanningError) {
+  const auto body = [](const Tensor& a, const Tensor& b) {
+    return Transpose(a / a) + b;
+  };
+  const Function f = Trace("f", body, {{kInt32}, {kInt32}});
+  EXPECT_THROWS(f(Constant({0, 1}), Constant({1, 2, 3})), kInvalidArgument,
+                "division by zero");
+  EXPECT_THROWS(f(Constant({1, 1}), Constant({1, 2, 3})), kInvalidArgument,
+                "broadcast");
+}
+
+TEST_F(Execution, WritingToAResultLeavesLaterOnesAlone) {
+  const Function f = Trace("f", [] { return Constant({2, 3}) * 1; });
+  for (int turn = 0; turn < 2; ++turn) {
+    for (const Tensor& result : {ShapeOf(Ones({2, 3})), f()[0]}) {
+      EXPECT_IDENTICAL(result, Constant({2, 3}));
+      Array(result.array()).mutable_values<int32_t>()[0] = -1;
+    }
+  }
+}
+
+TEST_F(Execution, AFeedInPlaceOfAnUnknownOpHasItsDTypeChecked) {
+  Graph graph;
+  Node* unknown = *graph.Add({.name = "unknown"});
+  unknown->mutable_outputs().resize(1);
+  Node* x = *graph.AddPlaceholder("x", kDouble, Shape::Unknown());
+  Node* pack = *graph.Add(
+      {"pack", OpRegistry::Global().Find("Pack"), {{x, 0}, {unknown, 0}}});
+  const Function f(std::make_shared<GraphFunction>(
+      *ExtractFunction(graph, {"f", {{x, 0}, {unknown, 0}}, {{pack, 0}}})));
+  EXPECT_IDENTICAL(f(1, Constant(2, kDouble)), Constant({1, 2}, kDouble));
+  EXPECT_THROWS(f(1, Constant(2, kInt8)), kInvalidArgument, "int8",
+                "must be (float64, float64)");
+}
+
 TEST_F(Execution, AFailingKernelNamesItsNode) {
-  const Function f = Trace(
-      "f", [](const Tensor& x) { return (7 / (x - 1)) + 1; }, {{kInt32, {}}});
+  const Function f =
+      Trace("f", [](const Tensor& x) { return (7 / (x - 1)) + 1; }, {{kInt32}});
   EXPECT_IDENTICAL(f(3), Constant(4));
   EXPECT_THROWS(f(1), kInvalidArgument, "Div(int32[], int32[]) in node",
                 "zero");
