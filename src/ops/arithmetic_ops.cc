@@ -94,7 +94,7 @@ Formula Clip(const Formula& x, const Formula& low, const Formula& high) {
 }
 
 Formula TruncateDiv(const Formula& x, const Formula& y) {
-  const Formula quotient = x / y;
+  Formula quotient = x / y;
   if (IsInteger(x.dtype())) return quotient;
   return Choose(quotient < 0, quotient.Map(MapOp::kCeil),
                 quotient.Map(MapOp::kFloor));
