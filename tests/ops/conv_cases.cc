@@ -239,7 +239,8 @@ OP_CASE(Conv2D, TakesHugeStridesAndPads) {
 OP_CASE(Conv2D, TakesGroupsOfIntegers) {
   const Problem p = {2, {kPadded3, {5, 2, 2}}, 1, 2, 3};
   const std::vector<Tensor> expected = Expected(p, kInt32);
-  Given(Operands(p, kInt32), [&](Tensor x, Tensor w, Tensor dy) {
+  Given(Operands(p, kInt32), [&](const Tensor& x, const Tensor& w,
+                                 const Tensor& dy) {
     return std::vector{Conv2D(x, w, p.options()),
                        Conv2DBackpropInput(p.input(), w, dy, p.options())};
   }).GivesAll({expected[0], expected[1]});
@@ -249,14 +250,15 @@ OP_CASE(Conv2D, TakesChannelsFirst) {
   const Problem p = {2, {{5, 2, 2, 1, 1, 0}, {7, 3, 1, 2, 0, 2}}, 2, 3};
   ConvOptions options = p.options();
   options.data_format = kChannelsFirst;
-  Given(Operands(p, kFloat), [&](Tensor x, Tensor w, Tensor dy) {
-    x = Transpose(x, {0, 3, 1, 2});
-    dy = Transpose(dy, {0, 3, 1, 2});
+  Given(Operands(p, kFloat), [&](const Tensor& x, const Tensor& w,
+                                 const Tensor& dy) {
+    const Tensor planes = Transpose(x, {0, 3, 1, 2});
+    const Tensor gradient = Transpose(dy, {0, 3, 1, 2});
     return std::vector{
-        Transpose(Conv2D(x, w, options), {0, 2, 3, 1}),
-        Transpose(Conv2DBackpropInput({2, 2, 5, 7}, w, dy, options),
+        Transpose(Conv2D(planes, w, options), {0, 2, 3, 1}),
+        Transpose(Conv2DBackpropInput({2, 2, 5, 7}, w, gradient, options),
                   {0, 2, 3, 1}),
-        Conv2DBackpropFilter(x, p.filter(), dy, options)};
+        Conv2DBackpropFilter(planes, p.filter(), gradient, options)};
   }).GivesAll(Expected(p, kFloat));
 }
 
@@ -311,7 +313,7 @@ OP_CASE(Conv2D, RefusesWhatDoesNotFit) {
   Given(inputs, Convolving({.dilations = INT64_MAX})).Fails({"too large"});
   Given(inputs, Convolving({.padding = {{0, -1}, {0, 0}}}))
       .Fails({"explicit_paddings", "-1"});
-  Given(inputs, [](Tensor x, Tensor w) {
+  Given(inputs, [](const Tensor& x, const Tensor& w) {
     return RawOp("Conv2D")
         .Inputs(x, w)
         .Attr("strides", std::vector<int64_t>{2, 1, 1, 1})
@@ -325,7 +327,7 @@ TEST(Conv2DShapes, KeepWhatIsKnown) {
                         const Padding& padding) {
     Shape shape;
     Trace("f",
-          [&](Tensor input, Tensor filter) {
+          [&](const Tensor& input, const Tensor& filter) {
             const Tensor y = Conv2D(input, filter, {2, padding});
             shape = y.shape();
             return y;
@@ -343,7 +345,8 @@ TEST(Conv2DShapes, KeepWhatIsKnown) {
 
 OP_CASE(Conv2DBackpropInput, NeedsOnlyTheHeightAndWidth) {
   const Problem p = {2, {{5, 2, 2}, {4, 3}}, 2, 3};
-  Given(Operands(p, kFloat), [&](Tensor /*x*/, Tensor w, Tensor dy) {
+  Given(Operands(p, kFloat), [&](const Tensor& /*x*/, const Tensor& w,
+                                 const Tensor& dy) {
     return Conv2DBackpropInput({5, 4}, w, dy, p.options());
   }).Gives(Expected(p, kFloat)[1]);
 }
@@ -351,8 +354,9 @@ OP_CASE(Conv2DBackpropInput, NeedsOnlyTheHeightAndWidth) {
 OP_CASE(Conv2DBackpropInput, RefusesWrongSizes) {
   const std::vector<Tensor> inputs = {Noise({2, 2, 1, 1}), Noise({1, 2, 2, 1})};
   const auto of_shape = [](const std::vector<int64_t>& sizes) {
-    return
-        [=](Tensor w, Tensor dy) { return Conv2DBackpropInput(sizes, w, dy); };
+    return [=](const Tensor& w, const Tensor& dy) {
+      return Conv2DBackpropInput(sizes, w, dy);
+    };
   };
   Given(inputs, of_shape({1, 4, 3, 1})).Fails({"[1,2,2,1]", "gives [1,3,2,1]"});
   Given(inputs, of_shape({1, -3, 3, 1})).Fails({"input_sizes", "-3"});
@@ -362,7 +366,8 @@ OP_CASE(Conv2DBackpropInput, RefusesWrongSizes) {
 OP_CASE(Conv3D, HasOlderGradientsThatTakeTensors) {
   const Problem p = {1, {{3, 2}, {4, 2}, {3, 1}}, 2, 3};
   const std::vector<Tensor> expected = Expected(p, kHalf);
-  Given(Operands(p, kHalf), [](Tensor x, Tensor w, Tensor dy) {
+  Given(Operands(p, kHalf), [](const Tensor& x, const Tensor& w,
+                               const Tensor& dy) {
     const auto run = [&](const char* name) {
       return RawOp(name)
           .Inputs(x, w, dy)
@@ -376,7 +381,7 @@ OP_CASE(Conv3D, HasOlderGradientsThatTakeTensors) {
 
 OP_CASE(Conv3D, PadsChannelsFirstToTheSameSize) {
   Given({Counting({1, 2, 3, 1, 1}, kFloat), Counting({3, 1, 1, 2, 1}, kFloat)},
-        [](Tensor x, Tensor w) {
+        [](const Tensor& x, const Tensor& w) {
           return Conv3D(x, w,
                         {.padding = kSame, .data_format = kChannelsFirst});
         })
@@ -387,11 +392,12 @@ OP_CASE(Conv3D, PadsChannelsFirstToTheSameSize) {
 void CheckDepthwise(const Problem& p, DType dtype = kFloat) {
   const Shape filter = {p.axes[0].taps, p.axes[1].taps, p.groups, p.outputs};
   const ConvOptions options = p.options();
-  Given(Operands(p, dtype), [&](Tensor x, Tensor w, Tensor dy) {
-    w = Reshape(w, filter);
+  Given(Operands(p, dtype), [&](const Tensor& x, const Tensor& w,
+                                const Tensor& dy) {
+    const Tensor weights = Reshape(w, filter);
     return std::vector{
-        DepthwiseConv2D(x, w, options),
-        DepthwiseConv2DBackpropInput(p.input(), w, dy, options),
+        DepthwiseConv2D(x, weights, options),
+        DepthwiseConv2DBackpropInput(p.input(), weights, dy, options),
         Reshape(DepthwiseConv2DBackpropFilter(x, filter, dy, options),
                 p.filter())};
   }).GivesAll(Expected(p, dtype));
@@ -412,7 +418,8 @@ OP_CASE(DepthwiseConv2D, SumsManyTaps) {
 }
 
 OP_CASE(DepthwiseConv2D, NeedsAFilterForEachChannel) {
-  Given({Noise({1, 3, 3, 4}), Noise({1, 1, 2, 2})}, [](Tensor x, Tensor w) {
+  Given({Noise({1, 3, 3, 4}), Noise({1, 1, 2, 2})}, [](const Tensor& x,
+                                                       const Tensor& w) {
     return DepthwiseConv2D(x, w);
   }).Fails({"DepthwiseConv2dNative", "4 channels", "takes 2"});
 }
