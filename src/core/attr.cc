@@ -173,6 +173,14 @@ void AttrMap::Erase(std::string_view name) {
 }
 
 const AttrValue* AttrMap::Find(std::string_view name) const {
+  // Among a few names, a scan that compares lengths first beats a search.
+  constexpr size_t kMostScanned = 8;
+  if (entries_.size() <= kMostScanned) {
+    for (const auto& [known, value] : entries_) {
+      if (known == name) return &value;
+    }
+    return nullptr;
+  }
   const auto place = LowerBound(entries_, name);
   return place != entries_.end() && place->first == name ? &place->second
                                                          : nullptr;

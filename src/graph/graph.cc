@@ -1,7 +1,9 @@
 #include "graph/graph.h"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
+#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -94,12 +96,21 @@ absl::Status CheckNodeName(std::string_view name) {
       "and go on with these or any of _ - / >");
 }
 
+Graph& Graph::operator=(Graph&& other) noexcept {
+  // The old nodes must go before their memory does.
+  nodes_ = std::move(other.nodes_);
+  chunks_ = std::move(other.chunks_);
+  by_name_ = std::move(other.by_name_);
+  last_suffix_ = std::move(other.last_suffix_);
+  return *this;
+}
+
 Graph::Name::Name(std::string_view text)
     : hash(absl::HashOf(absl::string_view(text.data(), text.size()))),
       text(text) {}
 
 absl::StatusOr<Node*> Graph::Add(NodeSpec spec, absl::Span<const int> groups) {
-  auto node = std::make_unique<Node>(size(), std::move(spec));
+  auto node = NewNode(std::move(spec));
   UNIFIED_RETURN_IF_ERROR(Infer(node->spec_, groups, node->outputs_));
   if (Node* added = Append(node)) return added;
   return InvalidArgument("duplicate node name: there is a node ",
@@ -107,12 +118,27 @@ absl::StatusOr<Node*> Graph::Add(NodeSpec spec, absl::Span<const int> groups) {
 }
 
 Node* Graph::AddChecked(NodeSpec spec, TensorInfos outputs) {
-  auto node = std::make_unique<Node>(size(), std::move(spec));
+  auto node = NewNode(std::move(spec));
   node->outputs_ = std::move(outputs);
   return Append(node);
 }
 
-Node* Graph::Append(std::unique_ptr<Node>& node) {
+NodePtr Graph::NewNode(NodeSpec&& spec) {
+  // Each chunk is twice as long as the one before.
+  constexpr size_t kFirstLength = 4;
+  const size_t position = nodes_.size() + kFirstLength;
+  const size_t length = std::bit_floor(position);
+  const size_t chunk = std::countr_zero(length / kFirstLength);
+  if (chunk == chunks_.size()) {
+    auto block = std::make_unique<HostBlock>(length * sizeof(Node));
+    if (block->data() == nullptr) throw std::bad_alloc();
+    chunks_.push_back(std::move(block));
+  }
+  Node* slot = static_cast<Node*>(chunks_[chunk]->data()) + (position - length);
+  return NodePtr(new (slot) Node(size(), std::move(spec)));
+}
+
+Node* Graph::Append(NodePtr& node) {
   if (!by_name_.try_emplace(Name(node->name()), node.get()).second)
     return nullptr;
   return nodes_.emplace_back(std::move(node)).get();

@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "core/host_memory.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "unified_api/abstract_function.h"
@@ -125,6 +126,12 @@ inline const TensorInfo& Port::info() const { return node->outputs()[index]; }
 // Whether TensorFlow accepts `name` for a node.
 absl::Status CheckNodeName(std::string_view name);
 
+// Owns a node, though not its memory.
+struct NodeDestroyer {
+  void operator()(Node* node) const { node->~Node(); }
+};
+using NodePtr = std::unique_ptr<Node, NodeDestroyer>;
+
 // Nodes with unique names. They keep their addresses, also when the graph
 // moves. Not thread-safe, except that a const graph may be read by many
 // threads.
@@ -132,7 +139,7 @@ class Graph {
  public:
   Graph() = default;
   Graph(Graph&&) = default;
-  Graph& operator=(Graph&&) = default;
+  Graph& operator=(Graph&& other) noexcept;
 
   // Completes the attributes, runs the shape rule, and appends the node. Fails,
   // and adds nothing, if they refuse it or the name is taken. An opaque node
@@ -159,7 +166,7 @@ class Graph {
   int size() const { return static_cast<int>(nodes_.size()); }
   Node* node(int id) const { return nodes_[id].get(); }
   // In the order in which they were added.
-  const std::vector<std::unique_ptr<Node>>& nodes() const { return nodes_; }
+  const std::vector<NodePtr>& nodes() const { return nodes_; }
 
  private:
   // Carries its hash, so that the index can grow without visiting the nodes.
@@ -174,10 +181,15 @@ class Graph {
     size_t operator()(const Name& name) const { return name.hash; }
   };
 
+  // Makes the next node, which must be appended or dropped before another.
+  NodePtr NewNode(NodeSpec&& spec);
   // Returns null, and leaves `node` as it is, if its name is taken.
-  Node* Append(std::unique_ptr<Node>& node);
+  Node* Append(NodePtr& node);
 
-  std::vector<std::unique_ptr<Node>> nodes_;
+  // The nodes' memory. With an allocation for each, page faults and malloc take
+  // a third of the time of a long trace.
+  std::vector<std::unique_ptr<HostBlock>> chunks_;
+  std::vector<NodePtr> nodes_;
   absl::flat_hash_map<Name, Node*, NameHash> by_name_;
   absl::flat_hash_map<std::string, int> last_suffix_;
 };
