@@ -68,15 +68,16 @@ class FusedMap {
 
   // Until the number of inputs is known, values count from kMaxMapInputs.
   int Read(const View& view) {
+    const auto input = std::ranges::find(inputs_, view);
+    if (input != inputs_.end())
+      return static_cast<int>(input - inputs_.begin());
     for (int i = static_cast<int>(values_.size()); i-- > 0;) {
       if (values_[i].view.storage != view.storage) continue;
       if (--values_[i].reads_left == 0) --num_outputs_;
       return kMaxMapInputs + i;
     }
-    const auto index =
-        static_cast<int>(std::ranges::find(inputs_, view) - inputs_.begin());
-    if (index == std::ssize(inputs_)) inputs_.push_back(view);
-    return index;
+    inputs_.push_back(view);
+    return static_cast<int>(inputs_.size()) - 1;
   }
 
   const std::vector<int>& reads_;

@@ -40,15 +40,20 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
   const bool has_calls = std::ranges::any_of(
       function.graph().nodes(),
       [](const auto& node) { return node->called_function() != nullptr; });
-  FunctionBody body;
+  const FunctionBody* body = &function.body();
+  FunctionBody rewritten;
   if (has_calls) {
-    UNIFIED_ASSIGN_OR_RETURN(
-        body, InlineCalls(function.body(), /*even_if_open=*/true));
+    UNIFIED_ASSIGN_OR_RETURN(rewritten,
+                             InlineCalls(*body, /*even_if_open=*/true));
+    body = &rewritten;
   }
-  body = Prune(has_calls ? body : function.body());
-  UNIFIED_RETURN_IF_ERROR(CheckOpsExist(body));
+  if (HasUnusedNodes(*body)) {
+    rewritten = Prune(*body);
+    body = &rewritten;
+  }
+  UNIFIED_RETURN_IF_ERROR(CheckOpsExist(*body));
 
-  PreparedFunction prepared(ShareCommonSubexpressions(body));
+  PreparedFunction prepared(ShareCommonSubexpressions(*body));
   prepared.FoldConstants(executor);
   prepared.FindLastReads();
   return prepared;

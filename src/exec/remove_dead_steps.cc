@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstddef>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -13,21 +12,21 @@ void RemoveDeadSteps(Program& program, absl::Span<const View> outputs) {
   std::vector<bool> is_read(program.storages.size());
   for (const View& output : outputs) is_read[output.storage] = true;
 
-  std::vector<Step> live;
-  for (size_t i = program.steps.size(); i-- > 0;) {
-    Step& step = program.steps[i];
-    const auto* host = std::get_if<HostPrimitive>(&step.primitive);
+  // The live steps gather at the end, in their order.
+  auto live = program.steps.rbegin();
+  for (auto step = live; step != program.steps.rend(); ++step) {
+    const auto* host = std::get_if<HostPrimitive>(&step->primitive);
     const bool has_effect =
         host != nullptr && host->record->signature.is_stateful;
-    if (has_effect || std::ranges::any_of(step.outputs, [&](const View& view) {
-          return is_read[view.storage];
-        })) {
-      for (const View& input : step.inputs) is_read[input.storage] = true;
-      live.push_back(std::move(step));
-    }
+    const auto is_used = [&](const View& view) -> bool {
+      return is_read[view.storage];
+    };
+    if (!has_effect && std::ranges::none_of(step->outputs, is_used)) continue;
+    for (const View& input : step->inputs) is_read[input.storage] = true;
+    if (live != step) *live = std::move(*step);
+    ++live;
   }
-  std::ranges::reverse(live);
-  program.steps = std::move(live);
+  program.steps.erase(program.steps.begin(), live.base());
 }
 
 }  // namespace unified

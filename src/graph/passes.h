@@ -17,6 +17,8 @@ absl::StatusOr<FunctionBody> InlineCalls(const FunctionBody& body,
 // Drops the nodes that no result, control result or stateful node depends on.
 // Parameters stay.
 FunctionBody Prune(const FunctionBody& body);
+// Whether Prune would drop any; asking is much cheaper than its copy.
+bool HasUnusedNodes(const FunctionBody& body);
 
 // Keeps one of each set of stateless nodes with the same op, attributes and
 // inputs.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <vector>
 
 #include "graph/body_copier.h"
@@ -5,7 +6,9 @@
 
 namespace unified {
 
-FunctionBody Prune(const FunctionBody& body) {
+namespace {
+
+std::vector<bool> NeededNodes(const FunctionBody& body) {
   std::vector<bool> needed(body.graph.size());
   std::vector<const Node*> pending;
   const auto need = [&](const Node* node) {
@@ -26,6 +29,18 @@ FunctionBody Prune(const FunctionBody& body) {
     for (const Node* input : node->control_inputs()) need(input);
   }
 
+  return needed;
+}
+
+}  // namespace
+
+bool HasUnusedNodes(const FunctionBody& body) {
+  const std::vector<bool> needed = NeededNodes(body);
+  return std::find(needed.begin(), needed.end(), false) != needed.end();
+}
+
+FunctionBody Prune(const FunctionBody& body) {
+  const std::vector<bool> needed = NeededNodes(body);
   FunctionBody pruned;
   BodyCopier copier(body.graph, pruned.graph);
   for (const auto& node : body.graph.nodes()) {
