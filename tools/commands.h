@@ -4,6 +4,7 @@
 #ifndef UNIFIED_API_TOOLS_COMMANDS_H_
 #define UNIFIED_API_TOOLS_COMMANDS_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,12 @@ struct RunArguments {
 void Run(const Source& source, const RunArguments& arguments);
 
 void Inspect(const Source& source);
+
+struct OpsArguments {
+  std::optional<std::string> name;
+  bool markdown = false;
+};
+void Ops(const OpsArguments& arguments);
 
 }  // namespace unified::tool
 

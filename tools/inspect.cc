@@ -9,35 +9,10 @@
 #include "formats/model.h"
 #include "formats/model_run.h"
 #include "graph/graph_import.h"
+#include "sections.h"
 
 namespace unified::tool {
 namespace {
-
-// Pairs of a name and what there is to say about it.
-using Rows = std::vector<std::pair<std::string, std::string>>;
-
-// A longer name does not push the other rows' second column to the right.
-constexpr size_t kWidestAligned = 48;
-
-// Names come from files, and must not steer the terminal.
-std::string Escaped(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return text;
-}
-
-void PrintSection(std::string_view title, const Rows& rows) {
-  if (rows.empty()) return;
-  size_t width = 0;
-  for (const auto& [name, text] : rows) {
-    if (name.size() <= kWidestAligned) width = std::max(width, name.size());
-  }
-  std::cout << '\n' << title << '\n';
-  for (auto [name, text] : rows) {
-    name.resize(std::max(width, name.size()), ' ');
-    std::cout << Escaped(Cat("  ", name, "  ", text)) << '\n';
-  }
-}
 
 std::string TypeOf(const Spec& spec) {
   return spec.dtype == DType::kInvalid ? "unknown"

@@ -69,6 +69,19 @@ CLI::App& AddRun(CLI::App& app, Source& source, RunArguments& arguments,
   return command;
 }
 
+CLI::App& AddOps(CLI::App& app, OpsArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("ops", "List the ops, or show one's signature");
+  CLI::Option* name =
+      command.add_option("NAME", arguments.name, "TensorFlow's name of an op");
+  command
+      .add_flag("--markdown", arguments.markdown,
+                "Print the reference of all ops")
+      ->excludes(name);
+  command.footer("Example:\n  unified ops Conv2D");
+  return command;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("Exports, runs and inspects TensorFlow graphs.", "unified");
   app.set_version_flag("--version", "unified " + std::string(Version()),
@@ -84,11 +97,13 @@ int Main(int argc, char** argv) {
   RuntimeOptions options;
   ExportArguments to_export;
   RunArguments to_run;
+  OpsArguments to_list;
   const CLI::App& exporting = AddExport(app, source, to_export);
   const CLI::App& running = AddRun(app, source, to_run, options);
   AddCommand(app, "inspect",
              "List a model's inputs, outputs, functions and ops", "MODEL",
              source);
+  const CLI::App& listing = AddOps(app, to_list);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -103,6 +118,7 @@ int Main(int argc, char** argv) {
     const Runtime runtime(options);
     if (exporting.parsed()) return Export(source, to_export);
     if (running.parsed()) return Run(source, to_run);
+    if (listing.parsed()) return Ops(to_list);
     Inspect(source);
   });
   if (status.ok() && std::cout.flush()) return 0;

@@ -5,6 +5,7 @@ add_dependencies(tools_test unified test_models)
 target_compile_definitions(tools_test PRIVATE
   TOOL="$<TARGET_FILE:unified>"
   TEST_MODELS="$<TARGET_FILE:test_models>"
+  OP_REFERENCE="${PROJECT_SOURCE_DIR}/docs/ops.md"
   PLAIN_LIBRARY="$<TARGET_FILE:unified_api>")
 
 # Each example fails if eager and traced results differ.

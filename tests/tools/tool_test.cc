@@ -107,6 +107,28 @@ TEST_F(Tool, RefusesBadUsage) {
   EXPECT_THAT(Complains("inspect m.pb >/dev/full"), HasSubstr("cannot write"));
 }
 
+TEST_F(Tool, ListsAndDescribesOps) {
+  EXPECT_THAT(Prints("ops"), ::testing::ContainsRegex(
+                                 "\n  Pack +Joins tensors of one shape"));
+  EXPECT_EQ(Prints("ops ConcatV2"),
+            "ConcatV2(values: N * T, axis: Tidx) -> (output: T)\n"
+            "Joins tensors along one of their axes.\n\n"
+            "Attributes\n"
+            "  N     int >= 2\n"
+            "  T     type\n"
+            "  Tidx  {int32, int64} = int32\n");
+  EXPECT_THAT(Prints("ops Softmax"), HasSubstr("bfloat16, float32, float64}"));
+  EXPECT_THAT(Complains("ops Sofmax"), HasSubstr("'Softmax'"));
+  EXPECT_THAT(Complains("ops Pack --markdown", 2), HasSubstr("excludes"));
+}
+
+TEST_F(Tool, TheOpReferenceIsCurrent) {
+  std::filesystem::create_symlink(OP_REFERENCE, scratch.Path("ops.md"));
+  EXPECT_TRUE(Prints("ops --markdown") == scratch.Read("ops.md"))
+      << "docs/ops.md is stale. Regenerate it with:\n  " TOOL
+         " ops --markdown > " OP_REFERENCE;
+}
+
 TEST_F(Tool, ExportsALibrarysFunctionAndRunsIt) {
   for (const std::string file : {"a.pb", "a.pbtxt"}) {
     EXPECT_EQ(Prints("export models.so --function affine -o " + file), "");
