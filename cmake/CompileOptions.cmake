@@ -18,7 +18,9 @@ if(PROJECT_IS_TOP_LEVEL)
   find_program(CCACHE ccache)
   if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     # With the base directory set, checkouts in other folders share the cache.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+    # The sloppiness is what it asks for to cache users of a precompiled header.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
   endif()
 endif()
 
@@ -32,6 +34,10 @@ add_compile_options(
   # A fused and an unfused kernel must round alike.
   -ffp-contract=off
   -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  # Lets ccache see which precompiled header a source uses.
+  add_compile_options(-fpch-preprocess)
+endif()
 add_link_options(LINKER:--as-needed)
 
 if(UNIFIED_API_SANITIZERS)
@@ -39,3 +45,12 @@ if(UNIFIED_API_SANITIZERS)
     -fsanitize=${UNIFIED_API_SANITIZERS} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${UNIFIED_API_SANITIZERS})
 endif()
+
+# Precompiles the headers that follow `library`, which supplies them, for other
+# targets to REUSE_FROM `name`.
+function(add_precompiled_headers name library)
+  file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
+  target_link_libraries(${name} PRIVATE ${library})
+  target_precompile_headers(${name} PRIVATE ${ARGN})
+endfunction()

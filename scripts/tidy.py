@@ -1,6 +1,6 @@
 """Runs clang-tidy in parallel, skipping sources that passed with the same inputs.
 
-scripts/lint calls this from the project's root, with build/ configured.
+scripts/lint calls this from the project's root, with the lint preset configured.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path.cwd()
-BUILD = ROOT / "build"
+BUILD = ROOT / "build-lint"
 JOBS = len(os.sched_getaffinity(0))
 TIDY = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
 

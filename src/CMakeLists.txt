@@ -13,6 +13,14 @@ target_link_libraries(unified_api_internals INTERFACE
   unified_api_headers unified_api::casting Threads::Threads
   absl::flat_hash_map absl::flat_hash_set absl::hash absl::node_hash_map absl::str_format absl::strings)
 
+# Parsing these takes half the time of a typical source.
+set(common_headers <algorithm> <array> <atomic> <cmath> <complex> <functional> <map> <memory>
+  <mutex> <optional> <ostream> <string> <variant> <vector> <absl/container/flat_hash_map.h>
+  <absl/container/inlined_vector.h> <absl/functional/function_ref.h> <absl/status/statusor.h>
+  <absl/types/span.h>)
+set(common_headers ${common_headers} PARENT_SCOPE)
+add_precompiled_headers(unified_api_precompiled unified_api_internals ${common_headers})
+
 # Links the objects of every layer into a library or a program.
 add_library(unified_api_objects INTERFACE)
 target_link_libraries(unified_api_objects INTERFACE
@@ -26,6 +34,7 @@ function(add_layer folder)
     return()
   endif()
   add_library(${layer} OBJECT ${sources})
+  target_precompile_headers(${layer} REUSE_FROM unified_api_precompiled)
   target_link_libraries(${layer} PRIVATE unified_api_internals ${ARGN})
   target_link_libraries(unified_api_objects INTERFACE ${layer} $<TARGET_OBJECTS:${layer}>)
 endfunction()

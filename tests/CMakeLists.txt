@@ -8,6 +8,15 @@ target_include_directories(test_support INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support INTERFACE
   unified_api::unified_api unified_api_internals GTest::gmock GTest::gtest_main)
 
+add_precompiled_headers(test_precompiled GTest::gmock ${common_headers} <gmock/gmock.h>)
+
+# With the same flags as the precompiled headers, which a program does not get by itself.
+function(use_precompiled_headers program)
+  set_target_properties(${program} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+  target_compile_options(${program} PRIVATE -fPIC)
+  target_precompile_headers(${program} REUSE_FROM test_precompiled)
+endfunction()
+
 # Makes one test program of the sources in `folder`, with the libraries that
 # follow it. tests/devices/cpu becomes build/bin/devices_cpu_test.
 function(add_test_folder folder)
@@ -17,6 +26,7 @@ function(add_test_folder folder)
     return()
   endif()
   add_executable(${name} ${sources})
+  use_precompiled_headers(${name})
   target_link_libraries(${name} PRIVATE test_support ${ARGN})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()

@@ -13,6 +13,7 @@ add_custom_target(tensorflow_headers DEPENDS ${headers})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(unified_api_c_api OBJECT ${sources})
+target_precompile_headers(unified_api_c_api REUSE_FROM unified_api_precompiled)
 target_include_directories(unified_api_c_api PRIVATE ${header_source})
 target_link_libraries(unified_api_c_api PRIVATE unified_api_internals unified_api_proto)
 

@@ -1,6 +1,7 @@
 # These tests see what a client sees: the C headers and the built library.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(c_api_test ${sources})
+use_precompiled_headers(c_api_test)
 target_include_directories(c_api_test PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(c_api_test PRIVATE unified_api::tensorflow
   unified_api_dlpack GTest::gmock GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
