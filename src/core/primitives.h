@@ -50,6 +50,16 @@ struct ReducePrimitive {
   ReduceOp op;
 };
 
+// The running sums or products of a dense [outer, n, inner] along n, with the
+// same dims. The dtype is an integer, float, double or complex.
+struct ScanPrimitive {
+  ReduceOp op;  // kSum or kProd.
+  // Whether each result leaves its own element out.
+  bool exclusive;
+  // Whether it starts from the end.
+  bool reverse;
+};
+
 // [batch..., m, k] times [batch..., k, n], both with any strides and the same
 // batch dims, to a dense [batch..., m, n]. k may be 0. The dtype is int32,
 // int64, float, double or complex.
@@ -68,6 +78,37 @@ struct ConvPrimitive {
   ConvResult result;
   Dims strides;
   Dims dilations;
+  Dims padding;
+};
+
+enum class PoolOp : uint8_t {
+  // From the image, a value for each window.
+  kMax,  // NaN if there is one.
+  kSum,
+  kMean,
+  // The int64 position, among the flattened sizes, of the first maximum.
+  kArgMax,
+
+  // From the windows' gradient and the inputs named here, the image's gradient.
+  kMeanGradient,
+  // And the image: a window's gradient goes to its kArgMax.
+  kMaxGradient,
+  // And the image and a value for each window: a window's gradient goes to
+  // every element that is less than kPoolTieTolerance away from its value.
+  kTiesGradient,
+};
+inline constexpr double kPoolTieTolerance = 1e-5;
+
+// Relates an image [batch, sizes..., channels] to [batch, windows...,
+// channels], each channel by itself. Along each of up to three spatial axes,
+// window i holds those of the `taps` positions from i * stride - padding that
+// lie in the image. A window with none has the lowest finite number as its
+// maximum, position -1, and a sum and mean of 0. All are dense and none is
+// empty. The dtype is float or double, or for kMax an integer too.
+struct PoolPrimitive {
+  PoolOp op;
+  Dims taps;
+  Dims strides;
   Dims padding;
 };
 
@@ -114,10 +155,10 @@ struct HostPrimitive {
   AttrMap attrs;
 };
 
-using Primitive =
-    std::variant<MapPrimitive, CopyPrimitive, ReducePrimitive, GemmPrimitive,
-                 ConvPrimitive, PhiloxPrimitive, GatherPrimitive,
-                 ScatterPrimitive, SortPrimitive, HostPrimitive>;
+using Primitive = std::variant<MapPrimitive, CopyPrimitive, ReducePrimitive,
+                               ScanPrimitive, GemmPrimitive, ConvPrimitive,
+                               PoolPrimitive, PhiloxPrimitive, GatherPrimitive,
+                               ScatterPrimitive, SortPrimitive, HostPrimitive>;
 
 // One use of a primitive.
 struct Step {

@@ -49,6 +49,14 @@ struct KernelCompiler {
     return CompileReduce(reduce.op, step, target);
   }
 
+  Result operator()(const ScanPrimitive& /*scan*/) const {
+    return Internal("the CPU has no kernel for a scan");
+  }
+
+  Result operator()(const PoolPrimitive& /*pool*/) const {
+    return Internal("the CPU has no kernel for a pool");
+  }
+
   Result operator()(const GemmPrimitive& /*gemm*/) const {
     return CompileGemm(step, context, target);
   }
