@@ -83,18 +83,21 @@ struct ConvPrimitive {
 
 enum class PoolOp : uint8_t {
   // From the image, a value for each window.
-  kMax,  // NaN if there is one.
+  kMax,  // NaN if there is one, and never below the lowest finite number.
   kSum,
   kMean,
-  // The int64 position, among the flattened sizes, of the first maximum.
+  // The position, among the flattened sizes, of the first maximum, or -1 if the
+  // window is empty: an int32 for float, and otherwise an int64. A NaN is
+  // chosen only if it comes first.
   kArgMax,
 
-  // From the windows' gradient and the inputs named here, the image's gradient.
-  kMeanGradient,
-  // And the image: a window's gradient goes to its kArgMax.
+  // From the windows' gradient, the image's: each element sums the gradients of
+  // all the windows that hold it,
+  kSumGradient,
+  // or of those whose kArgMax, the second input, is its position,
   kMaxGradient,
-  // And the image and a value for each window: a window's gradient goes to
-  // every element that is less than kPoolTieTolerance away from its value.
+  // or of those whose value, the second input, is less than kPoolTieTolerance
+  // away from its own in the image, the third.
   kTiesGradient,
 };
 inline constexpr double kPoolTieTolerance = 1e-5;
@@ -102,9 +105,8 @@ inline constexpr double kPoolTieTolerance = 1e-5;
 // Relates an image [batch, sizes..., channels] to [batch, windows...,
 // channels], each channel by itself. Along each of up to three spatial axes,
 // window i holds those of the `taps` positions from i * stride - padding that
-// lie in the image. A window with none has the lowest finite number as its
-// maximum, position -1, and a sum and mean of 0. All are dense and none is
-// empty. The dtype is float or double, or for kMax an integer too.
+// lie in the image. All are dense and none is empty. The dtype is float or
+// double, or for kMax, kArgMax and kMaxGradient also int64.
 struct PoolPrimitive {
   PoolOp op;
   Dims taps;
