@@ -15,7 +15,9 @@
 #include "devices/cpu/index_kernels.h"
 #include "devices/cpu/map/map_kernel.h"
 #include "devices/cpu/philox_kernel.h"
+#include "devices/cpu/pool_kernel.h"
 #include "devices/cpu/reduce_kernel.h"
+#include "devices/cpu/scan_kernel.h"
 #include "devices/cpu/sort_kernel.h"
 #include "unified_api/eager_context.h"
 
@@ -49,12 +51,12 @@ struct KernelCompiler {
     return CompileReduce(reduce.op, step, target);
   }
 
-  Result operator()(const ScanPrimitive& /*scan*/) const {
-    return Internal("the CPU has no kernel for a scan");
+  Result operator()(const ScanPrimitive& scan) const {
+    return CompileScan(scan, step, target);
   }
 
-  Result operator()(const PoolPrimitive& /*pool*/) const {
-    return Internal("the CPU has no kernel for a pool");
+  Result operator()(const PoolPrimitive& pool) const {
+    return CompilePool(pool, step, target);
   }
 
   Result operator()(const GemmPrimitive& /*gemm*/) const {

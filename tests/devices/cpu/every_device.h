@@ -5,11 +5,11 @@
 #define UNIFIED_API_TESTS_DEVICES_CPU_EVERY_DEVICE_H_
 
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/types/span.h"
 #include "core/primitives.h"
 #include "devices/cpu/cpu_device.h"
 #include "tests/support/matchers.h"
@@ -30,12 +30,12 @@ inline void ForEveryDevice(absl::FunctionRef<void(CpuDevice&)> check) {
 
 // Compiles a step that has no constant inputs, and runs it.
 inline void RunStep(CpuDevice& device, const Step& step,
-                    std::initializer_list<void*> operands) {
+                    absl::Span<void* const> operands) {
   const std::vector<const Array*> constants(step.inputs.size());
   const auto kernel = device.Compile(step, {.constants = constants});
   ASSERT_OK(kernel);
   const uint64_t token = device.Enter();
-  EXPECT_OK((*kernel)->Run(device, operands.begin()));
+  EXPECT_OK((*kernel)->Run(device, operands.data()));
   device.Leave(token);
 }
 

@@ -131,7 +131,7 @@ TEST(MapValuesTest, FloatFunctionsAreAccurateAtTheirHardestPoints) {
   }
 }
 
-TEST(MapValuesTest, PowIsAllButCorrectlyRounded) {
+TEST(MapValuesTest, PowKeepsItsErrorBounds) {
   std::vector<float> x;
   std::vector<float> y;
   const std::vector<float> specials = SpecialFloats();
@@ -148,9 +148,14 @@ TEST(MapValuesTest, PowIsAllButCorrectlyRounded) {
   }
   ForEveryTarget([&](CpuDevice& device) {
     const std::vector<float> z = ApplyTo<float>(device, MapOp::kPow, x, y);
+    double worst = 0;
     for (size_t i = 0; i < z.size(); ++i) {
-      ASSERT_LE(UlpError(z[i], std::pow(double{x[i]}, double{y[i]})), 0.501)
-          << x[i] << " to the " << y[i];
+      const double error = UlpError(z[i], std::pow(double{x[i]}, double{y[i]}));
+      ASSERT_LE(error, 0.501) << x[i] << " to the " << y[i];
+      worst = std::max(worst, error);
+    }
+    if (std::getenv("UNIFIED_ULP_STRIDE") != nullptr) {
+      std::cout << "Pow: " << worst << '\n';
     }
   });
 }

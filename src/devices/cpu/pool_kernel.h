@@ -1,0 +1,21 @@
+// The kernel of PoolPrimitive.
+
+#ifndef UNIFIED_API_SRC_DEVICES_CPU_POOL_KERNEL_H_
+#define UNIFIED_API_SRC_DEVICES_CPU_POOL_KERNEL_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "core/primitives.h"
+#include "devices/cpu/simd.h"
+#include "exec/device.h"
+
+namespace unified {
+
+absl::StatusOr<std::unique_ptr<Kernel>> CompilePool(const PoolPrimitive& pool,
+                                                    const Step& step,
+                                                    SimdTarget target);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_DEVICES_CPU_POOL_KERNEL_H_

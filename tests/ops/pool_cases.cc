@@ -1,0 +1,256 @@
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "tests/ops/op_case.h"
+#include "unified_api/ops/pool.h"
+
+namespace unified {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+using List = std::vector<int64_t>;
+
+Tensor Of(const Shape& shape, const std::vector<double>& values,
+          DType dtype = kFloat) {
+  return Tabulate(shape, dtype, [&](int64_t i) { return values.at(i); });
+}
+
+// 1 5 2
+// 7 3 9
+// 4 8 6
+Tensor Image(DType dtype = kFloat) {
+  return Of({1, 3, 3, 1}, {1, 5, 2, 7, 3, 9, 4, 8, 6}, dtype);
+}
+
+auto Max(const Spatial& window, const PoolOptions& options = {}) {
+  return [=](const Tensor& x) { return MaxPool(x, window, options); };
+}
+
+auto Mean(const Spatial& window, const PoolOptions& options = {}) {
+  return [=](const Tensor& x) { return AvgPool(x, window, options); };
+}
+
+auto MaxGrad(const Spatial& window, const PoolOptions& options = {}) {
+  return [=](const Tensor& x, const Tensor& y, const Tensor& dy) {
+    return MaxPoolGrad(x, y, dy, window, options);
+  };
+}
+
+auto MeanGrad(const Spatial& window, const PoolOptions& options = {}) {
+  return [=](const Tensor& sizes, const Tensor& dy) {
+    return AvgPoolGrad(sizes, dy, window, options);
+  };
+}
+
+auto Raw(std::string_view type, const List& ksize, const List& strides) {
+  return [=](const Tensor& x) {
+    return RawOp(type)
+        .Input(x)
+        .Attr("ksize", ksize)
+        .Attr("strides", strides)
+        .Attr("padding", "VALID")
+        .Run();
+  };
+}
+
+OP_CASE(MaxPool, TakesEveryDType) {
+  for (const DType dtype : {kHalf, kBFloat16, kFloat, kDouble, kInt8, kInt16,
+                            kInt32, kInt64, kUInt8, kUInt16}) {
+    Given({Image(dtype)}, Max(2, {.strides = 1}))
+        .Gives(Of({1, 2, 2, 1}, {7, 9, 8, 9}, dtype));
+  }
+}
+
+OP_CASE(MaxPool, KeepsLargeIntegersExact) {
+  constexpr int32_t kLarge = std::numeric_limits<int32_t>::max() - 1;
+  constexpr int64_t kHuge = std::numeric_limits<int64_t>::max() - 1;
+  Given({Constant({{{{kLarge - 1}, {kLarge}}}}, kInt32)}, Max({1, 2}))
+      .Gives({{{{kLarge}}}}, kInt32);
+  Given({Constant({{{{kHuge - 1}, {kHuge}}}}, kInt64)}, Max({1, 2}))
+      .Gives({{{{kHuge}}}}, kInt64);
+}
+
+OP_CASE(MaxPool, IgnoresThePadding) {
+  Given({Image()}, Max(2)).Gives(Of({1, 1, 1, 1}, {7}));
+  Given({Image()}, Max(2, {.padding = kSame}))
+      .Gives(Of({1, 2, 2, 1}, {7, 9, 8, 6}));
+  Given({Of({1, 1, 2, 1}, {-1, -2})},
+        Max({1, 2}, {.strides = 1, .padding = {{0, 0}, {1, 1}}}))
+      .Gives(Of({1, 1, 3, 1}, {-1, -1, -2}));
+}
+
+OP_CASE(MaxPool, TakesHugeWindowsAndStrides) {
+  Given({Image()}, Max(int64_t{1} << 59, {.padding = kSame}))
+      .Gives(Of({1, 1, 1, 1}, {9}));
+  Given({Image()}, Mean(int64_t{1} << 59, {.strides = 2, .padding = kSame}))
+      .Gives(Of({1, 2, 2, 1}, {5, 5, 5, 5}));
+  constexpr int64_t kFar = int64_t{1} << 59;
+  const PoolOptions apart = {.padding = {{0, 0}, {kFar - 1, kFar - 1}}};
+  const Tensor x = Of({1, 1, 2, 1}, {3, 4});
+  Given({x}, Max({1, kFar}, apart)).Gives(x);
+  Given({x, x, x}, MaxGrad({1, kFar}, apart)).Gives(x);
+}
+
+OP_CASE(MaxPool, AcrossChannels) {
+  const Tensor x = Of({1, 1, 2, 4}, {1, 5, 2, 0, 7, 3, 4, 9});
+  const List pairs = {1, 1, 1, 2};
+  Given({x}, Raw("MaxPool", pairs, pairs)).Gives(Of({1, 1, 2, 2}, {5, 2, 7, 9}));
+  Given({x}, Raw("MaxPool", pairs, {1, 1, 1, 1})).Fails({"equal to ksize"});
+  Given({x}, Raw("MaxPool", {1, 1, 2, 2}, {1, 1, 2, 2})).Fails({"[1, 1, 2, 2]"});
+  Given({x}, Raw("MaxPool", {1, 1, 1, 3}, {1, 1, 1, 3}))
+      .Fails({"windows of 3", "4 channels"});
+  Given({x}, Raw("AvgPool", pairs, pairs)).Fails({"ksize", "channels"});
+}
+
+OP_CASE(AvgPool, CountsOnlyWhatIsInside) {
+  for (const DType dtype : {kHalf, kBFloat16, kFloat, kDouble}) {
+    const PoolOptions same = {.padding = kSame};
+    Given({Image(dtype)}, Mean(2, same))
+        .Gives(Of({1, 2, 2, 1}, {4, 5.5, 6, 6}, dtype));
+    Given({Constant({1, 3, 3, 1}), Of({1, 2, 2, 1}, {4, 6, 8, 5}, dtype)},
+          MeanGrad(2, same))
+        .Gives(Of({1, 3, 3, 1}, {1, 1, 3, 1, 1, 3, 4, 4, 5}, dtype));
+  }
+}
+
+OP_CASE(AvgPoolGrad, AddsOverlapsAndLeavesGapsZero) {
+  const Tensor dy = Of({1, 1, 2, 1}, {2, 6});
+  Given({Constant({1, 1, 3, 1}), dy}, MeanGrad({1, 2}, {.strides = 1}))
+      .Gives(Of({1, 1, 3, 1}, {1, 4, 3}));
+  Given({Constant({1, 1, 6, 1}), dy}, MeanGrad({1, 2}, {.strides = 3}))
+      .Gives(Of({1, 1, 6, 1}, {1, 1, 0, 3, 3, 0}));
+}
+
+OP_CASE(MaxPoolGrad, GoesToTheMaxima) {
+  for (const DType dtype : {kHalf, kBFloat16, kFloat, kDouble, kInt8, kInt32,
+                            kInt64, kUInt8, kUInt32, kUInt64}) {
+    const Tensor y = Of({1, 2, 2, 1}, {7, 9, 8, 9}, dtype);
+    Given({Image(dtype), y, Of(y.shape(), {1, 2, 3, 4}, dtype)},
+          MaxGrad(2, {.strides = 1}))
+        .Gives(Of({1, 3, 3, 1}, {0, 0, 0, 1, 0, 6, 0, 3, 0}, dtype));
+    Given({Image(dtype), y, Counting({1, 3, 3, 1}, dtype)},
+          [](const Tensor& x, const Tensor& y, const Tensor& gradient) {
+            return MaxPoolGradGrad(x, y, gradient, 2, {.strides = 1});
+          })
+        .Gives(Of(y.shape(), {3, 5, 7, 5}, dtype));
+  }
+}
+
+OP_CASE(MaxPoolGrad, OrdersUnsignedIntegers) {
+  const Tensor y = Of({1, 1, 1, 1}, {0x1p63}, kUInt64);
+  Given({Of({1, 1, 2, 1}, {1, 0x1p63}, kUInt64), y, y}, MaxGrad({1, 2}))
+      .Gives(Of({1, 1, 2, 1}, {0, 0x1p63}, kUInt64));
+}
+
+OP_CASE(MaxPoolGrad, TiesGoToTheFirstInImagesAndToAllInVolumes) {
+  const std::vector<double> x = {0, 2, 2, 2 - 1e-6};
+  Given({Of({1, 2, 2, 1}, x), Of({1, 1, 1, 1}, {2}), Of({1, 1, 1, 1}, {5})},
+        MaxGrad(2))
+      .Gives(Of({1, 2, 2, 1}, {0, 5, 0, 0}));
+  const Shape one = {1, 1, 1, 1, 1};
+  Given({Of({1, 2, 1, 2, 1}, x), Of(one, {2}), Of(one, {5}, kHalf)},
+        [](const Tensor& x, const Tensor& y, const Tensor& dy) {
+          return MaxPool3DGrad(x, y, dy, {2, 1, 2});
+        })
+      .Gives(Of({1, 2, 1, 2, 1}, {0, 5, 5, 5}, kHalf));
+}
+
+// Two images of two channels of three pixels, in 2-D and in 3-D.
+OP_CASE(MaxPool, ChannelsFirst) {
+  const PoolOptions first = {.strides = 1, .data_format = kChannelsFirst};
+  const auto images = [&](const Tensor& x, const Tensor& dy) -> Tensors {
+    const Tensor y = MaxPool(x, {1, 2}, first);
+    return {y, AvgPool(x, {1, 2}, first), MaxPoolGrad(x, y, dy, {1, 2}, first),
+            AvgPoolGrad({2, 2, 1, 3}, dy, {1, 2}, first),
+            MaxPoolGradGrad(x, y, x, {1, 2}, first)};
+  };
+  const auto volumes = [&](const Tensor& x, const Tensor& dy) -> Tensors {
+    const Spatial window = {2, 1, 1};
+    const Tensor y = MaxPool3D(x, window, first);
+    return {y, AvgPool3D(x, window, first),
+            MaxPool3DGrad(x, y, dy, window, first),
+            AvgPool3DGrad({2, 2, 3, 1, 1}, dy, window, first),
+            MaxPool3DGradGrad(x, y, x, window, first)};
+  };
+  const auto check = [](const auto& model, const Shape& in, const Shape& out) {
+    const Tensor maxima = Of(out, {3, 5, 6, 4, 9, 9, 2, 8});
+    Given({Of(in, {1, 3, 5, 6, 4, 2, 7, 9, 1, 2, 0, 8}),
+           Of(out, {2, 4, 6, 8, 10, 12, 14, 16})},
+          model)
+        .GivesAll({maxima, Of(out, {2, 4, 5, 3, 8, 5, 1, 4}),
+                   Of(in, {0, 2, 4, 6, 8, 0, 0, 22, 0, 14, 0, 16}),
+                   Of(in, {1, 3, 2, 3, 7, 4, 5, 11, 6, 7, 15, 8}), maxima});
+  };
+  check(images, {2, 2, 1, 3}, {2, 2, 1, 2});
+  check(volumes, {2, 2, 3, 1, 1}, {2, 2, 2, 1, 1});
+}
+
+OP_CASE(MaxPool3D, PoolsEveryAxis) {
+  const Shape pooled = {1, 2, 1, 1, 2};
+  Given({Counting({1, 3, 2, 2, 2}, kFloat)}, [](const Tensor& x) -> Tensors {
+    return {MaxPool3D(x, 2, {.padding = kSame}),
+            AvgPool3D(x, 2, {.padding = kSame})};
+  }).GivesAll({Of(pooled, {14, 15, 22, 23}), Of(pooled, {7, 8, 19, 20})});
+}
+
+OP_CASE(MaxPoolV2, TakesItsWindowsAsInputs) {
+  const auto model = [](const Tensor& x, const Tensor& ksize,
+                        const Tensor& strides) -> Tensors {
+    const auto run = [&](RawOp& op) {
+      return op.Inputs(ksize, strides).Attr("padding", "SAME").Run();
+    };
+    const Tensor y = run(RawOp("MaxPoolV2").Input(x));
+    return {y, run(RawOp("MaxPoolGradV2").Inputs(x, y, y)),
+            run(RawOp("MaxPoolGradGradV2").Inputs(x, y, x))};
+  };
+  const Tensor twos = Constant({1, 2, 2, 1});
+  const Tensor y = Of({1, 2, 2, 1}, {7, 9, 8, 6});
+  Given({Image(), twos, twos}, model)
+      .GivesAll({y, Of({1, 3, 3, 1}, {0, 0, 0, 7, 0, 9, 0, 8, 6}), y});
+  Given({Image(), Constant({2, 2}), twos}, model).Fails({"[4]", "[2]"});
+  Given({Image(), twos, Constant({1, 0, 2, 1})}, model)
+      .Fails({"strides", "[1, 0, 2, 1]"});
+}
+
+OP_CASE(MaxPool, OfNothing) {
+  Given({Of({0, 4, 4, 3}, {})}, Max(2)).Gives(Of({0, 2, 2, 3}, {}));
+  Given({Of({1, 0, 4, 3}, {})}, Mean(1, {.padding = kSame}))
+      .Gives(Of({1, 0, 4, 3}, {}));
+  // No window fits, so nothing has a gradient.
+  const Tensor none = Of({1, 0, 0, 1}, {});
+  const Tensor zeros = Of({1, 3, 3, 1}, std::vector<double>(9));
+  Given({Image()}, Max(4)).Gives(none);
+  Given({Image(), none, none}, MaxGrad(4)).Gives(zeros);
+  Given({Constant({1, 3, 3, 1}), none}, MeanGrad(4)).Gives(zeros);
+  // The window holds only padding.
+  Given({Of({1, 1, 0, 1}, {}, kInt8)}, Max({1, 2}, {.padding = {{0, 0}, {1, 1}}}))
+      .Gives(Of({1, 1, 1, 1}, {-128}, kInt8));
+}
+
+OP_CASE(MaxPool, RefusesBadWindows) {
+  Given({Counting({3, 3, 1}, kFloat)}, Max(2)).Fails({"MaxPool", "rank 4"});
+  Given({Image()}, Max(0)).Fails({"ksize", "[1, 0, 0, 1]"});
+  Given({Image()}, Mean({1, 1, 1})).Fails({"ksize", "4 positive numbers"});
+  Given({Image()}, Mean(2, {.strides = -1})).Fails({"strides", "-1"});
+  Given({Image()}, Max(5, {.strides = 1})).Fails({"5", "does not fit"});
+  Given({Image()}, Max(2, {.padding = {{0, 2}, {0, 0}}}))
+      .Fails({"padding of 2", "window of 2"});
+  Given({Image()}, Raw("MaxPool", {2, 1, 1, 1}, {1, 1, 1, 1})).Fails({"batch"});
+}
+
+OP_CASE(MaxPoolGrad, RefusesShapesThatDoNotFit) {
+  const Tensor y = Of({1, 1, 1, 1}, {7});
+  Given({Image(), Image(), y}, MaxGrad(2)).Fails({"the pool's output"});
+  Given({Image(), y, Image()}, MaxGrad(2)).Fails({"the gradient"});
+  Given({Image(), y}, [](const Tensor& x, const Tensor& y) {
+    return MaxPoolGradGrad(x, y, y, 2);
+  }).Fails({"the gradient"});
+  Given({Constant({1, 4, 4, 1}), y}, MeanGrad(2)).Fails({"the gradient"});
+  Given({Constant({1, 2, 2}), y}, MeanGrad(2)).Fails({"rank 4"});
+  Given({Constant({1, -2, 2, 1}), y}, MeanGrad(2)).Fails({"-2"});
+}
+
+}  // namespace
+}  // namespace unified
