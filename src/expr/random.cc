@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "unified_api/ops/sampling.h"
 #include "unified_api/raw_op.h"
 
 namespace unified {
@@ -25,6 +26,24 @@ Tensor StatelessRandomUniform(const Ints& shape, const Ints& seed,
 
 Tensor StatelessRandomNormal(const Ints& shape, const Ints& seed, DType dtype) {
   return Sample("StatelessRandomNormal", shape, seed, dtype);
+}
+
+Tensor StatelessTruncatedNormal(const Ints& shape, const Ints& seed,
+                                DType dtype) {
+  return Sample("StatelessTruncatedNormal", shape, seed, dtype);
+}
+
+Tensor StatelessRandomUniformInt(const Ints& shape, const Ints& seed,
+                                 const Operand& low, const Operand& high) {
+  return RawOp("StatelessRandomUniformInt")
+      .IntsInput(shape)
+      .IntsInput(seed)
+      .Inputs(low, high)
+      .Run();
+}
+
+Tensor StatelessRandomBits(const Ints& shape, const Ints& seed, DType dtype) {
+  return Sample("StatelessRandomUniformFullInt", shape, seed, dtype);
 }
 
 }  // namespace unified

@@ -12,6 +12,7 @@
 #include "ops/accumulation.h"
 #include "ops/elementwise.h"
 #include "ops/formula.h"
+#include "ops/index_helpers.h"
 
 namespace unified {
 namespace {
@@ -52,6 +53,22 @@ absl::Status LowerBiasAdd(Lowering& c) {
   Dims dims(value.rank() - ChannelAxis(c, value.rank()), 1);
   dims.front() = bias.dims[0];
   return c.Return(c.Map(MapOp::kAdd, {value, c.Reshape(bias, dims)}));
+}
+
+absl::Status BiasAddGradShape(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 2, "the gradient"));
+  c.set_output(0, {c.shape(0)[ChannelAxis(c, c.shape(0).rank())]});
+  return absl::OkStatus();
+}
+
+absl::Status LowerBiasAddGrad(Lowering& c) {
+  const View dy = c.Cast(c.input(0), AccumulatorType(c.output_dtype()));
+  Dims others;
+  for (int axis = 0; axis < dy.rank(); ++axis) {
+    if (axis != ChannelAxis(c, dy.rank())) others.push_back(axis);
+  }
+  const View sums = c.Reduce(ReduceOp::kSum, dy, others);
+  return c.Return(c.Reshape(c.Cast(sums, c.output_dtype()), c.output_dims()));
 }
 
 // SELU's constants, under which activations keep mean 0 and variance 1.
@@ -115,6 +132,12 @@ void AddBiasOps(OpRegistry& ops) {
   bias("BiasAdd", "Adds a vector along the channel axis.",
        {"T: {number}", "data_format: {'NHWC', 'NCHW'} = 'NHWC'"});
   bias("BiasAddV1", "Adds a vector along the last axis.", {"T: {number}"});
+  ops.Add("BiasAddGrad", "The gradient of BiasAdd with respect to the bias.")
+      .Attrs({"T: {number}", "data_format: {'NHWC', 'NCHW'} = 'NHWC'"})
+      .Inputs({"out_backprop: T"})
+      .Outputs({"output: T"})
+      .Shapes(BiasAddGradShape)
+      .Lower(LowerBiasAddGrad);
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {

@@ -1,16 +1,22 @@
-// Ops that reorder, repeat, join and divide whole tensors.
+// Ops that reorder and repeat the elements of a tensor.
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "core/indexing.h"
 #include "core/lowering.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "ops/formula.h"
+#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/size_arithmetic.h"
 
 namespace unified {
 namespace {
@@ -75,186 +81,203 @@ absl::Status BroadcastToShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-// Passes on the known elements of the first `count` inputs, which the output
-// holds side by side along `axis`.
-void FollowJoinedInts(ShapeContext& c, int count, int axis) {
-  const TensorInfo& output = c.output(0);
-  const int64_t total = output.shape.num_elements();
-  if (!IsInteger(output.dtype) || total <= 0 || total > kMaxFollowedInts)
-    return;
-  int64_t rows = 1;
-  for (int i = 0; i < axis; ++i) rows *= output.shape[i];
-  PartialInts joined(total);
-  int64_t column = 0;
-  for (int i = 0; i < count; ++i) {
-    if (!c.shape(i).is_full()) return;
-    const int64_t width = c.shape(i).num_elements() / rows;
-    const std::optional<PartialInts> part = FollowedInts(c, i);
-    for (int64_t row = 0; part && row < rows; ++row) {
-      std::copy_n(part->begin() + row * width, width,
-                  joined.begin() + row * (total / rows) + column);
-    }
-    column += width;
-  }
-  c.set_output_ints(0, std::move(joined));
-}
-
-// The rank of the first `count` inputs, or -1 if none has a known one.
-absl::StatusOr<int> CommonRank(const ShapeContext& c, int count) {
-  int rank = -1;
-  for (int i = 0; i < count; ++i) {
-    if (!c.shape(i).has_rank()) continue;
-    if (rank >= 0 && c.shape(i).rank() != rank) {
-      return InvalidArgument("the parts must have one rank, but part ", i,
-                             " has rank ", c.shape(i).rank(), " and not ",
-                             rank);
-    }
-    rank = c.shape(i).rank();
-  }
-  return rank;
-}
-
-// Appends `part` to the shape `joined` along `axis`.
-absl::Status Append(const Shape& part, int axis, Dims& joined) {
-  for (int i = 0; i < std::ssize(joined); ++i) {
-    if (i == axis || part[i] == kAny) continue;
-    if (joined[i] != kAny && joined[i] != part[i]) {
-      return InvalidArgument("the parts may differ only along axis ", axis,
-                             ", but axis ", i, " has the sizes ", joined[i],
-                             " and ", part[i]);
-    }
-    joined[i] = part[i];
-  }
-  if (joined[axis] == kAny || part[axis] == kAny) {
-    joined[axis] = kAny;
-  } else if (__builtin_add_overflow(joined[axis], part[axis], &joined[axis])) {
-    return InvalidArgument("the result is too large along axis ", axis);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status ConcatShapes(ShapeContext& c) {
-  const int count = c.num_inputs() - 1;
-  UNIFIED_RETURN_IF_ERROR(CheckScalarLike(c, count, "the axis"));
-  UNIFIED_ASSIGN_OR_RETURN(const int rank, CommonRank(c, count));
-  if (rank < 0) return absl::OkStatus();
-  if (rank == 0) {
-    return InvalidArgument("cannot concatenate scalars; stack them instead");
-  }
-  c.set_output(0, Shape::OfRank(rank));
-  const std::optional<int64_t> given = KnownInt(c, count);
-  if (!given) return absl::OkStatus();
-  UNIFIED_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(*given, rank));
-  Dims dims(rank, kAny);
-  dims[axis] = 0;
-  for (int i = 0; i < count; ++i) {
-    UNIFIED_RETURN_IF_ERROR(Append(c.shape(i), axis, dims));
-  }
-  c.set_output(0, Shape(std::move(dims)));
-  FollowJoinedInts(c, count, axis);
-  return absl::OkStatus();
-}
-
-absl::Status LowerConcat(Lowering& c) {
-  const int count = c.num_inputs() - 1;
-  UNIFIED_ASSIGN_OR_RETURN(const int axis,
-                           NormalizeAxis(c.ints(count)[0], c.input(0).rank()));
-  return c.Return(c.Concat(c.inputs().first(count), axis));
-}
-
-absl::Status PackShapes(ShapeContext& c) {
-  Shape part = Shape::Unknown();
-  for (int i = 0; i < c.num_inputs(); ++i) {
-    if (!part.IsCompatibleWith(c.shape(i))) {
-      return InvalidArgument("the parts must have one shape, but part ", i,
-                             " has shape ", c.shape(i), " and not ", part);
-    }
-    UNIFIED_ASSIGN_OR_RETURN(part, MergeShapes(part, c.shape(i)));
-  }
-  if (!part.has_rank()) return absl::OkStatus();
-  UNIFIED_ASSIGN_OR_RETURN(
-      const int axis, NormalizeAxis(c.attr<int64_t>("axis"), part.rank() + 1));
-  Dims dims = part.dims();
-  dims.insert(dims.begin() + axis, c.num_inputs());
-  c.set_output(0, Shape(std::move(dims)));
-  FollowJoinedInts(c, c.num_inputs(), axis);
-  return absl::OkStatus();
-}
-
-absl::Status LowerPack(Lowering& c) {
-  UNIFIED_ASSIGN_OR_RETURN(
-      const int axis,
-      NormalizeAxis(c.attr<int64_t>("axis"), c.input(0).rank() + 1));
-  Dims dims = c.output_dims();
-  dims[axis] = 1;
-  std::vector<View> parts;
-  for (const View& part : c.inputs()) parts.push_back(c.Reshape(part, dims));
-  return c.Return(c.Concat(parts, axis));
-}
-
-// Piece `index` of `count` equal ones along `axis`.
-View Piece(const View& x, int axis, int index, int count) {
-  const int64_t size = x.dims[axis] / count;
-  return SliceAxis(x, axis, index * size, size);
-}
-
-// Gives every output the shape `dims`, as the pieces of `input` along `axis`.
-absl::Status SetPieces(ShapeContext& c, int input, int axis, const Dims& dims) {
-  const int count = c.num_outputs();
-  for (int i = 0; i < count; ++i) {
-    c.set_output(i, Shape(dims));
-    FollowInts(c, input, i,
-               [&](const View& x) { return Piece(x, axis, i, count); });
-  }
-  return absl::OkStatus();
-}
-
-absl::Status LowerPieces(Lowering& c, const View& x, int64_t given_axis) {
-  UNIFIED_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(given_axis, x.rank()));
-  for (int i = 0; i < c.num_outputs(); ++i) {
-    c.set_output(
-        i, c.Reshape(Piece(x, axis, i, c.num_outputs()), c.output_dims(i)));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status UnpackShapes(ShapeContext& c) {
-  const Shape& input = c.shape(0);
-  if (!input.has_rank()) return absl::OkStatus();
-  UNIFIED_ASSIGN_OR_RETURN(
-      const int axis, NormalizeAxis(c.attr<int64_t>("axis"), input.rank()));
-  if (input[axis] != kAny && input[axis] != c.num_outputs()) {
-    return InvalidArgument("cannot unstack axis ", axis, " of size ",
-                           input[axis], " into ",
-                           Count(c.num_outputs(), "part"));
-  }
-  Dims dims = input.dims();
-  dims.erase(dims.begin() + axis);
-  return SetPieces(c, 0, axis, dims);
-}
-
-absl::Status SplitShapes(ShapeContext& c) {
-  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 0, "the axis"));
-  const Shape& input = c.shape(1);
-  if (!input.has_rank()) return absl::OkStatus();
-  const int count = c.num_outputs();
-  const std::optional<int64_t> given = KnownInt(c, 0);
-  if (!given) {
-    for (int i = 0; i < count; ++i)
-      c.set_output(i, Shape::OfRank(input.rank()));
+absl::Status CheckOnePerAxis(const Shape& input, int64_t length,
+                             std::string_view name) {
+  if (!input.has_rank() || length == kAny || length == input.rank())
     return absl::OkStatus();
-  }
-  UNIFIED_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(*given, input.rank()));
-  Dims dims = input.dims();
-  if (dims[axis] != kAny) {
-    if (dims[axis] % count != 0) {
-      return InvalidArgument("cannot split axis ", axis, " of size ",
-                             dims[axis], " into ", count, " equal parts");
-    }
-    dims[axis] /= count;
-  }
-  return SetPieces(c, 1, axis, dims);
+  return InvalidArgument(name, " must have one item per axis of ", input,
+                         ", but has ", length);
 }
+
+// `x` with an axis of repeats before each of its own.
+View Repeated(const View& x, const Dims& multiples) {
+  View repeated{x.storage, x.dtype, {}, {}, x.offset};
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    for (const auto& [size, stride] :
+         {std::pair(multiples[axis], int64_t{0}),
+          std::pair(x.dims[axis], x.strides[axis])}) {
+      if (size == 1) continue;  // Or the rank could pass the limit.
+      repeated.dims.push_back(size);
+      repeated.strides.push_back(stride);
+    }
+  }
+  return repeated;
+}
+
+absl::Status TileShapes(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "multiples"));
+  const Shape& input = c.shape(0);
+  UNIFIED_RETURN_IF_ERROR(CheckOnePerAxis(input, c.shape(1)[0], "multiples"));
+  UNIFIED_ASSIGN_OR_RETURN(const Shape multiples,
+                           ShapeFromInput(c, 1, "multiples"));
+  Dims dims(std::max({input.rank(), multiples.rank(), 0}));
+  for (int axis = 0; axis < std::ssize(dims); ++axis) {
+    UNIFIED_ASSIGN_OR_RETURN(dims[axis],
+                             MultiplySizes(input[axis], multiples[axis]));
+  }
+  if (!input.has_rank() && !multiples.has_rank()) return absl::OkStatus();
+  c.set_output(0, Shape(std::move(dims)));
+  if (const std::optional<Dims> known = c.ints(1)) {
+    FollowInts(c, 0, 0, [&](const View& x) { return Repeated(x, *known); });
+  }
+  return absl::OkStatus();
+}
+
+// Which axes of a tensor of `rank` the known ones among `axes` are.
+absl::StatusOr<std::vector<bool>> ListedAxes(const PartialInts& axes,
+                                             int rank) {
+  std::vector<bool> listed(rank);
+  for (const std::optional<int64_t>& given : axes) {
+    if (!given) continue;
+    UNIFIED_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(*given, rank));
+    if (listed[axis]) return InvalidArgument("axis ", axis, " is listed twice");
+    listed[axis] = true;
+  }
+  return listed;
+}
+
+// `flags` has a bool for each axis.
+View Reversed(View x, const auto& flags) {
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (flags[axis]) x = SliceAxis(x, axis, x.dims[axis] - 1, x.dims[axis], -1);
+  }
+  return x;
+}
+
+// TensorFlow hands back a scalar or an empty tensor whatever the axes are.
+bool MayBeLeftAsItIs(const Shape& shape) {
+  return shape.rank() == 0 || shape.num_elements() <= 0;
+}
+
+absl::Status ReverseV2Shapes(ShapeContext& c) {
+  const Shape& input = c.shape(0);
+  c.set_output(0, input);
+  if (MayBeLeftAsItIs(input)) return absl::OkStatus();
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "the axes"));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const std::vector<bool> flags,
+      ListedAxes(c.partial_ints(1).value_or(PartialInts()), input.rank()));
+  if (c.ints(1)) {
+    FollowInts(c, 0, 0, [&](const View& x) { return Reversed(x, flags); });
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LowerReverseV2(Lowering& c) {
+  const View& x = c.input(0);
+  if (MayBeLeftAsItIs(Shape(x.dims))) return c.Return(x);
+  const Dims axes = c.ints(1);
+  UNIFIED_ASSIGN_OR_RETURN(
+      const std::vector<bool> flags,
+      ListedAxes(PartialInts(axes.begin(), axes.end()), x.rank()));
+  return c.Return(Reversed(x, flags));
+}
+
+absl::Status ReverseShapes(ShapeContext& c) {
+  c.set_output(0, c.shape(0));
+  if (c.shape(0).rank() <= 0) return absl::OkStatus();
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "dims"));
+  return CheckOnePerAxis(c.shape(0), c.shape(1)[0], "dims");
+}
+
+absl::Status RollShapes(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 1, "the input"));
+  if (c.shape(1).rank() > 1 || !c.shape(1).IsCompatibleWith(c.shape(2))) {
+    return InvalidArgument(
+        "shift and axis must be scalars, or vectors of one length, but have "
+        "the shapes ",
+        c.shape(1), " and ", c.shape(2));
+  }
+  c.set_output(0, c.shape(0));
+  if (!c.shape(0).has_rank()) return absl::OkStatus();
+  for (const int64_t axis : c.ints(2).value_or(Dims())) {
+    UNIFIED_RETURN_IF_ERROR(NormalizeAxis(axis, c.shape(0).rank()).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LowerRoll(Lowering& c) {
+  View x = c.input(0);
+  const Dims shifts = c.ints(1);
+  const Dims axes = c.ints(2);
+  Dims totals(x.rank(), 0);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    UNIFIED_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(axes[i], x.rank()));
+    const int64_t size = x.dims[axis];
+    totals[axis] = (totals[axis] + shifts[i] % size + size) % size;
+  }
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (totals[axis] == 0) continue;
+    const int64_t kept = x.dims[axis] - totals[axis];
+    x = c.Concat(
+        {SliceAxis(x, axis, kept, totals[axis]), SliceAxis(x, axis, 0, kept)},
+        axis);
+  }
+  return c.Return(x);
+}
+
+absl::Status ReverseSequenceShapes(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "the lengths"));
+  const Shape& input = c.shape(0);
+  const int64_t batch = c.attr<int64_t>("batch_dim");
+  const int64_t sequence = c.attr<int64_t>("seq_dim");
+  const int64_t rank = input.has_rank() ? input.rank() : kMaxRank;
+  if (batch == sequence || std::min(batch, sequence) < 0 ||
+      std::max(batch, sequence) >= rank) {
+    return InvalidArgument("batch_dim and seq_dim must be two axes of ", input,
+                           ", counted from 0, but are ", batch, " and ",
+                           sequence);
+  }
+  const int64_t count = input[static_cast<int>(batch)];
+  if (!c.shape(1).IsCompatibleWith({count})) {
+    return InvalidArgument("there are ", count,
+                           " sequences, but the lengths have shape ",
+                           c.shape(1));
+  }
+  c.set_output(0, input);
+  return absl::OkStatus();
+}
+
+// `numbers` holds the lengths, and then the greatest that one may be.
+absl::Status CheckLengths(const Array& numbers) {
+  const absl::Span<const int64_t> lengths = numbers.values<int64_t>();
+  for (const int64_t length : lengths) {
+    if (length < 0 || length > lengths.back()) {
+      return InvalidArgument("the length ", length, " is not in [0, ",
+                             lengths.back(), "]");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LowerReverseSequence(Lowering& c) {
+  const View& x = c.input(0);
+  const int64_t batch = c.attr<int64_t>("batch_dim");
+  const int64_t sequence = c.attr<int64_t>("seq_dim");
+  const int64_t size = x.dims[sequence];
+  const View lengths = c.Cast(c.input(1), kInt64);
+  const View numbers =
+      c.Concat({lengths, Broadcast(c.Number(kInt64, size), {1})}, 0);
+  if (x.num_elements() == 0)
+    return c.Return(AfterCheck<CheckLengths>(c, numbers, x));
+
+  const Formula length(
+      c, AfterCheck<CheckLengths>(c, numbers,
+                                  c.Reshape(lengths, {x.dims[batch], 1})));
+  UNIFIED_ASSIGN_OR_RETURN(const View counting,
+                           IndexTable(c, size, [](int64_t i) { return i; }));
+  const Formula i(c, counting);
+  // Gather wants the batch in front, and the swap is its own inverse.
+  Dims order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[0], order[batch]);
+  const View reversed =
+      Gather(c, Permute(x, order), Choose(i < length, length - 1 - i, i).view(),
+             {.axis = static_cast<int>(order[sequence]), .batch_axes = 1});
+  return c.Return(Permute(reversed, order));
+}
+
+constexpr std::string_view kReversibleType = "T: {number, bool, string}";
 
 void AddViews(OpRegistry& ops) {
   ops.Add("Transpose", "Reorders the axes: axis i of y is axis perm[i] of x.")
@@ -266,6 +289,26 @@ void AddViews(OpRegistry& ops) {
       .Lower([](Lowering& c) {
         return c.Return(Transposed(c.input(0), c.ints(1)));
       });
+  ops.Add("ConjugateTranspose", "Transpose, with complex numbers conjugated.")
+      .Attrs({"T: type", "Tperm: {int32, int64} = int32"})
+      .Inputs({"x: T", "perm: Tperm"})
+      .Outputs({"y: T"})
+      .ReadsValuesOf({"perm"})
+      .Shapes(TransposeShapes)
+      .Lower([](Lowering& c) {
+        const View y = Transposed(c.input(0), c.ints(1));
+        return c.Return(IsComplex(y.dtype) ? c.Map(MapOp::kConj, {y}) : y);
+      });
+  ops.Add("Tile", "Repeats a tensor some number of times along each axis.")
+      .Attrs({"T: type", "Tmultiples: {int32, int64} = int32"})
+      .Inputs({"input: T", "multiples: Tmultiples"})
+      .Outputs({"output: T"})
+      .ReadsValuesOf({"multiples"})
+      .Shapes(TileShapes)
+      .Lower(UnlessEmpty([](Lowering& c) {
+        return c.Return(
+            c.Reshape(Repeated(c.input(0), c.ints(1)), c.output_dims()));
+      }));
   ops.Add("BroadcastTo", "Repeats a tensor to fill a shape, as NumPy does.")
       .Attrs({"T: type", "Tidx: {int32, int64} = int32"})
       .Inputs({"input: T", "shape: Tidx"})
@@ -277,45 +320,42 @@ void AddViews(OpRegistry& ops) {
       });
 }
 
-void AddJoins(OpRegistry& ops) {
-  ops.Add("ConcatV2", "Joins tensors along one of their axes.")
-      .Attrs({"N: int >= 2", "T: type", "Tidx: {int32, int64} = int32"})
-      .Inputs({"values: N * T", "axis: Tidx"})
+void AddReorderings(OpRegistry& ops) {
+  ops.Add("ReverseV2", "Reverses the order along the listed axes.")
+      .Attrs({"Tidx: {int32, int64} = int32", kReversibleType})
+      .Inputs({"tensor: T", "axis: Tidx"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"axis"})
-      .Shapes(ConcatShapes)
-      .Lower(LowerConcat);
-  ops.Add("Pack", "Joins tensors of one shape along a new axis.")
-      .Attrs({"N: int >= 1", "T: type", "axis: int = 0"})
-      .Inputs({"values: N * T"})
+      .Shapes(ReverseV2Shapes)
+      .Lower(LowerReverseV2);
+  ops.Add("Reverse", "ReverseV2, with a bool for each axis.")
+      .Attrs({kReversibleType})
+      .Inputs({"tensor: T", "dims: bool"})
       .Outputs({"output: T"})
-      .Shapes(PackShapes)
-      .Lower(LowerPack);
-}
-
-void AddDivisions(OpRegistry& ops) {
-  ops.Add("Unpack", "The slices of a tensor along an axis, without that axis.")
-      .Attrs({"num: int >= 0", "T: type", "axis: int = 0"})
-      .Inputs({"value: T"})
-      .Outputs({"output: num * T"})
-      .Shapes(UnpackShapes)
+      .ReadsValuesOf({"dims"})
+      .Shapes(ReverseShapes)
       .Lower([](Lowering& c) {
-        return LowerPieces(c, c.input(0), c.attr<int64_t>("axis"));
+        return c.Return(Reversed(c.input(0), c.value(1).values<bool>()));
       });
-  ops.Add("Split", "Divides a tensor into equal parts along an axis.")
-      .Attrs({"num_split: int >= 1", "T: type"})
-      .Inputs({"split_dim: int32", "value: T"})
-      .Outputs({"output: num_split * T"})
-      .ReadsValuesOf({"split_dim"})
-      .Shapes(SplitShapes)
-      .Lower(
-          [](Lowering& c) { return LowerPieces(c, c.input(1), c.ints(0)[0]); });
+  ops.Add("ReverseSequence", "Reverses the start of each sequence of a batch.")
+      .Attrs({"seq_dim: int", "batch_dim: int = 0", "T: type",
+              "Tlen: {int32, int64} = int64"})
+      .Inputs({"input: T", "seq_lengths: Tlen"})
+      .Outputs({"output: T"})
+      .Shapes(ReverseSequenceShapes)
+      .Lower(LowerReverseSequence);
+  ops.Add("Roll", "Shifts elements along axes; those that leave come back in.")
+      .Attrs({"T: type", "Tshift: {int32, int64}", "Taxis: {int32, int64}"})
+      .Inputs({"input: T", "shift: Tshift", "axis: Taxis"})
+      .Outputs({"output: T"})
+      .ReadsValuesOf({"shift", "axis"})
+      .Shapes(RollShapes)
+      .Lower(UnlessEmpty(LowerRoll));
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
   AddViews(ops);
-  AddJoins(ops);
-  AddDivisions(ops);
+  AddReorderings(ops);
 });
 
 }  // namespace

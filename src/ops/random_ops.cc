@@ -5,14 +5,18 @@
 #include <cstdint>
 #include <numbers>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
+#include "core/dtypes.h"
 #include "core/lowering.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
+#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/truncated_normal.h"
 
 namespace unified {
 namespace {
@@ -114,6 +118,50 @@ View Normal(Lowering& c, const Stream& stream, int64_t count, DType dtype) {
   return result;
 }
 
+View TruncatedNormal(Lowering& c, const Stream& stream, int64_t count,
+                     DType dtype) {
+  return c.Cast(DrawTruncatedNormal(c, stream.key, stream.counter, count,
+                                    AccumulatorType(dtype)),
+                dtype);
+}
+
+// Integers of 32 or 64 bits, all of which are random.
+View Bits(Lowering& c, const Stream& stream, int64_t count, DType dtype) {
+  const bool is_wide = ElementSize(dtype) == sizeof(uint64_t);
+  return c.Bitcast(is_wide ? FromWords(c, Draw(c, stream, 2 * count))
+                           : Draw(c, stream, count),
+                   dtype);
+}
+
+absl::Status CheckRange(const Array& ends) {
+  absl::Status status;
+  VisitDType(ends.dtype(), [&]<typename T>(std::type_identity<T>) {
+    if constexpr (std::is_integral_v<T> && sizeof(T) >= sizeof(uint32_t)) {
+      const absl::Span<const T> values = ends.values<T>();
+      if (values[0] < values[1]) return;
+      status = InvalidArgument("minval must be less than maxval, but they are ",
+                               values[0], " and ", values[1]);
+    }
+  });
+  return status;
+}
+
+// Integers from the last input but one, up to but not including the last.
+// Unsigned arithmetic keeps a range wider than the greatest integer exact.
+View UniformInts(Lowering& c, const Stream& stream, int64_t count,
+                 DType dtype) {
+  const DType word = ElementSize(dtype) == sizeof(uint64_t) ? kUInt64 : kUInt32;
+  const absl::Span<const View> given = c.inputs().last(2);
+  const View pair =
+      c.Concat({Broadcast(given[0], {1}), Broadcast(given[1], {1})}, 0);
+  const auto [low, high] =
+      Unzip(c.Bitcast(AfterCheck<CheckRange>(c, pair, pair), word));
+  const View offsets =
+      c.Map(MapOp::kTruncateMod,
+            {Bits(c, stream, count, word), c.Map(MapOp::kSub, {high, low})});
+  return c.Bitcast(c.Map(MapOp::kAdd, {low, offsets}), dtype);
+}
+
 using Distribution = View (*)(Lowering&, const Stream&, int64_t, DType);
 
 absl::Status ReturnSamples(Lowering& c, Distribution distribution,
@@ -163,11 +211,24 @@ absl::Status KeyedShape(ShapeContext& c) {
   return SampleShape(c);
 }
 
+// `rule`, for an op whose last two inputs are the ends of a range.
+ShapeRule WithRange(absl::Status (*rule)(ShapeContext&)) {
+  return [rule](ShapeContext& c) {
+    UNIFIED_RETURN_IF_ERROR(CheckScalar(c, c.num_inputs() - 2, "minval"));
+    UNIFIED_RETURN_IF_ERROR(CheckScalar(c, c.num_inputs() - 1, "maxval"));
+    return rule(c);
+  };
+}
+
 constexpr std::string_view kSampleType = "dtype: {floating} = float";
+constexpr std::string_view kBitsType =
+    "dtype: {int32, int64, uint32, uint64} = uint64";
 constexpr std::string_view kSeedType = "Tseed: {int32, int64} = int64";
 
-void Seeded(OpBuilder op, Distribution distribution) {
-  op.Attrs({kSampleType, "T: {int32, int64} = int32", kSeedType})
+OpBuilder Seeded(OpBuilder op, Distribution distribution,
+                 std::string_view dtype = kSampleType,
+                 std::string_view shape_type = "T: {int32, int64} = int32") {
+  return op.Attrs({dtype, shape_type, kSeedType})
       .Inputs({"shape: T", "seed: Tseed"})
       .Outputs({"output: dtype"})
       .ReadsValuesOf({"shape"})
@@ -177,8 +238,9 @@ void Seeded(OpBuilder op, Distribution distribution) {
       });
 }
 
-void Keyed(OpBuilder op, Distribution distribution) {
-  op.Attrs({kSampleType, "Tshape: {int32, int64} = int32"})
+OpBuilder Keyed(OpBuilder op, Distribution distribution,
+                std::string_view dtype = kSampleType) {
+  return op.Attrs({dtype, "Tshape: {int32, int64} = int32"})
       .Inputs({"shape: Tshape", "key: uint64", "counter: uint64", "alg: int32"})
       .Outputs({"output: dtype"})
       .ReadsValuesOf({"shape", "alg"})
@@ -191,7 +253,69 @@ void Keyed(OpBuilder op, Distribution distribution) {
       });
 }
 
+void AddIntegers(OpRegistry& ops) {
+  const OpBuilder::Specs range = {"minval: dtype", "maxval: dtype"};
+  Seeded(ops.Add("StatelessRandomUniformInt",
+                 "Integers in [minval, maxval), decided by a seed."),
+         UniformInts, "dtype: {int32, int64}", "T: {int32, int64}")
+      .Inputs(range)
+      .Shapes(WithRange(SeededShape));
+  Keyed(
+      ops.Add("StatelessRandomUniformIntV2",
+              "Integers in [minval, maxval), decided by a key and a counter."),
+      UniformInts, "dtype: {int32, int64, uint32, uint64}")
+      .Inputs(range)
+      .Shapes(WithRange(KeyedShape));
+  Seeded(ops.Add("StatelessRandomUniformFullInt",
+                 "Integers of random bits, decided by a seed."),
+         Bits, kBitsType);
+  Keyed(ops.Add("StatelessRandomUniformFullIntV2",
+                "Integers of random bits, decided by a key and a counter."),
+        Bits, kBitsType);
+}
+
+absl::Status KeyAndCounterShapes(ShapeContext& c) {
+  c.set_output(0, {1});
+  c.set_output(1, {2});
+  if (c.num_outputs() > 2) c.set_output(2, {});
+  return RequireShape(c, 0, "seed", {2});
+}
+
+absl::Status LowerKeyAndCounter(Lowering& c) {
+  const Stream stream = StreamOfSeed(c, c.input(0));
+  c.set_output(0, FromWords(c, stream.key));
+  c.set_output(1, FromWords(c, stream.counter));
+  if (c.num_outputs() > 2) c.set_output(2, c.Number(kInt32, kPhilox));
+  return absl::OkStatus();
+}
+
+void AddKeyMakers(OpRegistry& ops) {
+  const auto from_seed = [&](std::string_view name, std::string_view summary) {
+    return ops.Add(name, summary)
+        .Attrs({kSeedType})
+        .Inputs({"seed: Tseed"})
+        .Outputs({"key: uint64", "counter: uint64"})
+        .Shapes(KeyAndCounterShapes)
+        .Lower(LowerKeyAndCounter);
+  };
+  from_seed("StatelessRandomGetKeyCounter",
+            "The key and the counter that a seed stands for.");
+  from_seed("StatelessRandomGetKeyCounterAlg",
+            "The key and the counter of a seed, and the algorithm: Philox.")
+      .Outputs({"alg: int32"});
+  ops.Add("StatelessRandomGetAlg", "The number of the algorithm: Philox.")
+      .Outputs({"alg: int32"})
+      .Stateful()
+      .Shapes([](ShapeContext& c) {
+        c.set_output(0, {});
+        return absl::OkStatus();
+      })
+      .Lower([](Lowering& c) { return c.Return(c.Number(kInt32, kPhilox)); });
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
+  AddIntegers(ops);
+  AddKeyMakers(ops);
   Seeded(ops.Add("StatelessRandomUniform",
                  "Uniform numbers in [0, 1), decided by a seed."),
          Uniform);
@@ -204,22 +328,13 @@ const OpFamily kFamily([](OpRegistry& ops) {
   Keyed(ops.Add("StatelessRandomNormalV2",
                 "Standard normal numbers, decided by a key and a counter."),
         Normal);
-  ops.Add("StatelessRandomGetKeyCounter",
-          "The key and the counter that a seed stands for.")
-      .Attrs({kSeedType})
-      .Inputs({"seed: Tseed"})
-      .Outputs({"key: uint64", "counter: uint64"})
-      .Shapes([](ShapeContext& c) {
-        c.set_output(0, {1});
-        c.set_output(1, {2});
-        return RequireShape(c, 0, "seed", {2});
-      })
-      .Lower([](Lowering& c) {
-        const Stream stream = StreamOfSeed(c, c.input(0));
-        c.set_output(0, FromWords(c, stream.key));
-        c.set_output(1, FromWords(c, stream.counter));
-        return absl::OkStatus();
-      });
+  Seeded(ops.Add("StatelessTruncatedNormal",
+                 "Standard normal numbers within (-2, 2), decided by a seed."),
+         TruncatedNormal);
+  Keyed(ops.Add("StatelessTruncatedNormalV2",
+                "Standard normal numbers within (-2, 2), decided by a key and "
+                "a counter."),
+        TruncatedNormal);
 });
 
 }  // namespace

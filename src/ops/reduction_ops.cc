@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -197,7 +198,26 @@ OpBuilder Positional(OpBuilder op, std::string_view axis_types,
       .Shapes(ArgShape);
 }
 
+absl::Status LowerL2Loss(Lowering& c) {
+  const View x = c.Cast(c.input(0), AccumulatorType(c.output_dtype()));
+  const View halves =
+      c.Map(MapOp::kMul, {c.Map(MapOp::kSquare, {x}), c.Number(x.dtype, 0.5)});
+  Dims axes(x.rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  const View sum = c.Reshape(c.Reduce(ReduceOp::kSum, halves, axes), {});
+  return c.Return(c.Cast(sum, c.output_dtype()));
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
+  ops.Add("L2Loss", "Half the sum of the squares of all elements.")
+      .Attrs({"T: {floating}"})
+      .Inputs({"t: T"})
+      .Outputs({"output: T"})
+      .Shapes([](ShapeContext& c) {
+        c.set_output(0, {});
+        return absl::OkStatus();
+      })
+      .Lower(LowerL2Loss);
   Numeric(ops.Add("Sum", "Adds the elements along axes."), "T: {number}")
       .Lower(Fold(ReduceOp::kSum));
   Numeric(ops.Add("Mean", "Averages the elements along axes."), "T: {number}")

@@ -1,10 +1,14 @@
-// Ops that normalise scores along the last axis.
+// Ops that normalise scores along the last axis, and the losses built on that.
 
+#include "core/indexing.h"
 #include "core/lowering.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
+#include "core/shapes.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
+#include "ops/index_helpers.h"
+#include "ops/int_inputs.h"
 
 namespace unified {
 namespace {
@@ -23,20 +27,20 @@ View ReduceRows(Lowering& c, ReduceOp op, const View& x) {
 }
 
 // The logits less each row's greatest, so that no exponential overflows.
-View ShiftedLogits(Lowering& c) {
-  const View x = c.Cast(c.input(0), AccumulatorType(c.output_dtype()));
+View ShiftedLogits(Lowering& c, const View& logits) {
+  const View x = c.Cast(logits, AccumulatorType(c.output_dtype()));
   return c.Map(MapOp::kSub, {x, ReduceRows(c, ReduceOp::kMax, x)});
 }
 
 absl::Status LowerSoftmax(Lowering& c) {
-  const View weights = c.Map(MapOp::kExp, {ShiftedLogits(c)});
+  const View weights = c.Map(MapOp::kExp, {ShiftedLogits(c, c.input(0))});
   const View total = ReduceRows(c, ReduceOp::kSum, weights);
   return c.Return(
       c.Cast(c.Map(MapOp::kDiv, {weights, total}), c.output_dtype()));
 }
 
 absl::Status LowerLogSoftmax(Lowering& c) {
-  const View shifted = ShiftedLogits(c);
+  const View shifted = ShiftedLogits(c, c.input(0));
   const View total =
       ReduceRows(c, ReduceOp::kSum, c.Map(MapOp::kExp, {shifted}));
   const View result =
@@ -44,7 +48,98 @@ absl::Status LowerLogSoftmax(Lowering& c) {
   return c.Return(c.Cast(result, c.output_dtype()));
 }
 
+absl::Status SetLossAndGradient(ShapeContext& c, const Shape& logits) {
+  if (!logits.IsCompatibleWith({kAny, kAny})) {
+    return InvalidArgument(
+        "the logits must be [batch, classes], but have shape ", logits);
+  }
+  c.set_output(0, {logits[0]});
+  c.set_output(1, {logits[0], logits[1]});
+  return absl::OkStatus();
+}
+
+absl::Status DenseLossShapes(ShapeContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const Shape both,
+                           BroadcastShapes(c.shape(0), c.shape(1)));
+  return SetLossAndGradient(c, both);
+}
+
+absl::Status SparseLossShapes(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(SetLossAndGradient(c, c.shape(0)));
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "the labels"));
+  UNIFIED_RETURN_IF_ERROR(
+      AxesAfter(c, 0, "the logits", 1, "the labels").status());
+  if (c.shape(0)[1] == 0)
+    return InvalidArgument("there must be at least one class");
+  if (c.shape(0)[0] == kAny) {
+    return SetLossAndGradient(c, {c.shape(1)[0], c.shape(0)[1]});
+  }
+  return absl::OkStatus();
+}
+
+// What both cross entropies are made of, in the accumulator's dtype.
+struct Scores {
+  explicit Scores(Lowering& c)
+      : shifted(ShiftedLogits(c, Broadcast(c.input(0), c.output_dims(1)))) {
+    const View weights = c.Map(MapOp::kExp, {shifted});
+    const View total = ReduceRows(c, ReduceOp::kSum, weights);
+    log_total = c.Map(MapOp::kLog, {total});
+    probabilities = c.Map(MapOp::kDiv, {weights, total});
+  }
+
+  View shifted;
+  View log_total;
+  View probabilities;
+};
+
+absl::Status ReturnLossAndGradient(Lowering& c, const View& loss,
+                                   const View& gradient) {
+  c.set_output(0, c.Reshape(c.Cast(loss, c.output_dtype()), c.output_dims(0)));
+  c.set_output(1, c.Cast(gradient, c.output_dtype()));
+  return absl::OkStatus();
+}
+
+absl::Status LowerDenseLoss(Lowering& c) {
+  const Scores scores(c);
+  const View labels = c.Cast(c.input(1), scores.shifted.dtype);
+  const View surprise = c.Map(MapOp::kSub, {scores.log_total, scores.shifted});
+  return ReturnLossAndGradient(
+      c, ReduceRows(c, ReduceOp::kSum, c.Map(MapOp::kMul, {labels, surprise})),
+      c.Map(MapOp::kSub, {scores.probabilities, labels}));
+}
+
+// Gather and Scatter both check the labels, so either result alone does.
+absl::Status LowerSparseLoss(Lowering& c) {
+  const Scores scores(c);
+  const View labels = c.Reshape(c.input(1), scores.log_total.dims);
+  const Indexing per_row = {.axis = 1, .batch_axes = 1};
+  return ReturnLossAndGradient(
+      c,
+      c.Map(MapOp::kSub,
+            {scores.log_total, Gather(c, scores.shifted, labels, per_row)}),
+      Scatter(c, ScatterOp::kAdd, scores.probabilities, labels,
+              c.Number(scores.shifted.dtype, -1), per_row));
+}
+
+void AddLosses(OpRegistry& ops) {
+  ops.Add("SoftmaxCrossEntropyWithLogits",
+          "The cross entropy of each row, and its gradient.")
+      .Attrs({"T: {floating}"})
+      .Inputs({"features: T", "labels: T"})
+      .Outputs({"loss: T", "backprop: T"})
+      .Shapes(DenseLossShapes)
+      .Lower(LowerDenseLoss);
+  ops.Add("SparseSoftmaxCrossEntropyWithLogits",
+          "The cross entropy of each row with one class, and its gradient.")
+      .Attrs({"T: {floating}", "Tlabels: {int32, int64} = int64"})
+      .Inputs({"features: T", "labels: Tlabels"})
+      .Outputs({"loss: T", "backprop: T"})
+      .Shapes(SparseLossShapes)
+      .Lower(LowerSparseLoss);
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
+  AddLosses(ops);
   ops.Add("Softmax", "Turns scores along the last axis into probabilities.")
       .Attrs({"T: {floating}"})
       .Inputs({"logits: T"})

@@ -9,8 +9,11 @@
 #include "unified_api/graph_context.h"
 #include "unified_api/ops/conditions.h"
 #include "unified_api/ops/filling.h"
+#include "unified_api/ops/padding.h"
 #include "unified_api/ops/random.h"
+#include "unified_api/ops/rearranging.h"
 #include "unified_api/ops/reduction.h"
+#include "unified_api/ops/shape_vectors.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
 #include "unified_api/scopes.h"
@@ -44,6 +47,30 @@ TEST_F(InferredShapes, ShapeReaders) {
   EXPECT_EQ(Of(Range(Size(Parameter({2, 3})))), "[6]");
   EXPECT_EQ(Of(Range(Size(Parameter({kAny, 3})))), "[?]");
   EXPECT_EQ(Of(Dim(Unranked(), 1)), "[]");
+}
+
+TEST_F(InferredShapes, PaddedAndRepeated) {
+  const Tensor x = Parameter({kAny, 4, 6, 3});
+  EXPECT_EQ(Of(Pad(x, {{0, 0}, {1, 2}, {UnknownInt(), 0}, {0, 0}})),
+            "[?,7,?,3]");
+  EXPECT_EQ(Of(MirrorPad(Unranked(), {{1, 1}, {0, 0}})), "[?,?]");
+  EXPECT_EQ(Of(Tile(x, {0, 2, UnknownInt(), Dim(x, 3)})), "[0,8,?,9]");
+  EXPECT_EQ(Of(SpaceToDepth(x, 2)), "[?,2,3,12]");
+  EXPECT_EQ(Of(SpaceToBatch(x, {2}, {{1, 1}})), "[?,3,6,3]");
+  EXPECT_EQ(Of(BatchToSpace(x, {2}, {{1, 0}})), "[?,7,6,3]");
+  EXPECT_EQ(Of(SplitInto(x, {1, -1}, 2)[1]), "[?,4,5,3]");
+  EXPECT_EQ(Of(StridedSliceGrad(ShapeOf(x), {{0}, {1}, {1}}, Unranked())),
+            "[?,4,6,3]");
+}
+
+TEST_F(InferredShapes, SizesAreFollowedThroughTheOpsOfGradients) {
+  const Tensor sizes = ShapeOf(Parameter({2, kAny, 1}));
+  EXPECT_EQ(Elements(Reverse(sizes, {0})), "[1,?,2]");
+  EXPECT_EQ(Elements(Tile(sizes, {2})), "[2,?,1,2,?,1]");
+  EXPECT_EQ(Elements(SplitInto(sizes, {1, -1})[1]), "[?,1]");
+  EXPECT_EQ(Elements(BroadcastArgs(sizes, {5})), "[2,?,5]");
+  EXPECT_EQ(Elements(ConcatOffset({sizes, sizes}, 0)[1]), "[2,0,0]");
+  EXPECT_EQ(Elements(InvertPermutation({1, 2, 0})), "[2,0,1]");
 }
 
 TEST_F(InferredShapes, SizesAreFollowedThroughOps) {

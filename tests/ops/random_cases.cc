@@ -8,6 +8,7 @@
 #include "gtest/gtest.h"
 #include "tests/ops/op_case.h"
 #include "unified_api/ops/random.h"
+#include "unified_api/ops/sampling.h"
 
 namespace unified {
 namespace {
@@ -21,16 +22,17 @@ auto Sampling(Sampler sampler, DType dtype = kFloat) {
 }
 
 // A model that draws five numbers with a key, a counter and an algorithm.
-auto Keyed(std::string_view type) {
-  return [type](const Tensor& key, const Tensor& counter,
-                const Tensor& algorithm) {
-    return RawOp(type)
-        .IntsInput({5})
-        .Input(key)
-        .Input(counter)
-        .Input(algorithm)
-        .Run();
-  };
+auto Keyed(std::string_view type, DType dtype = kFloat) {
+  return
+      [=](const Tensor& key, const Tensor& counter, const Tensor& algorithm) {
+        return RawOp(type)
+            .IntsInput({5})
+            .Input(key)
+            .Input(counter)
+            .Input(algorithm)
+            .Attr("dtype", dtype)
+            .Run();
+      };
 }
 
 constexpr auto kKeyAndCounter = [](const Tensor& seed) -> std::vector<Tensor> {
@@ -141,6 +143,82 @@ OP_CASE(StatelessRandomUniformV2, CountsOnFromTheCounter) {
         Keyed("StatelessRandomNormalV2"))
       .Within(1e-6, 2e-6)
       .Gives({1.30516601, -2.49148965, 0.22499473, -0.27364987, 0.53493881});
+}
+
+OP_CASE(StatelessTruncatedNormal, DrawsAgainWhereTensorFlowDoes) {
+  Given({Constant({5}), Constant({1, 2})}, Sampling(StatelessTruncatedNormal))
+      .Within(1e-6)
+      .Gives({0.54411012, 0.20738031, 0.07356432, 0.04643455, 0.16820592});
+  const auto check = [](DType dtype, double tolerance,
+                        const Literal& expected) {
+    Given({Words({7}), Words({UINT64_MAX, 9}), Constant(1)},
+          Keyed("StatelessTruncatedNormalV2", dtype))
+        .Within(tolerance)
+        .Gives(expected, dtype);
+  };
+  // The second normal number of this stream is -2.49.
+  for (const DType dtype : {kFloat, kHalf, kBFloat16}) {
+    check(dtype, 1e-6,
+          {1.30516601, 0.22499473, -0.27364987, 0.53493881, -0.08591463});
+  }
+  check(kDouble, 1e-13,
+        {-0.1629037652449168, -1.9301683603378412, 1.3856455562697687,
+         -0.3369127409539119, 0.01312669494571321});
+  Given({Constant({0}), Constant({1, 2})}, Sampling(StatelessTruncatedNormal))
+      .Gives(Counting({0}, kFloat));
+}
+
+OP_CASE(StatelessRandomUniformInt, IsExactlyTensorFlows) {
+  const auto draw = [](const Tensor& shape, const Tensor& low,
+                       const Tensor& high) {
+    return StatelessRandomUniformInt(shape, {1, 2}, low, high);
+  };
+  Given({Constant({5}), Constant(-3), Constant(1000)}, draw)
+      .Gives({97, 284, 647, 168, 310});
+  Given({Constant({3}), Constant(INT64_MIN), Constant(int64_t{1} << 62)}, draw)
+      .Gives(
+          {-1758491890574161364, -7632326399096814530, -5669154773972889453});
+  Given({Constant({0}), Constant(3), Constant(3)}, draw).Gives(Counting({0}));
+  Given({Constant({1}), Constant(3), Constant(3)}, draw)
+      .Fails({"minval must be less than maxval", "3 and 3"});
+  Given({Constant({1}), Constant({3}), Constant(4)}, draw)
+      .Fails({"minval must be a scalar"});
+}
+
+OP_CASE(StatelessRandomUniformFullInt, IsExactlyTensorFlows) {
+  Given({Constant({3}), Constant({1, 2})},
+        Sampling(StatelessRandomBits, kUInt32))
+      .Gives({1105988140, 1738052849, 3959391294}, kUInt32);
+  const std::vector<Tensor> state = {Words({7}), Words({UINT64_MAX, 9}),
+                                     Constant(1)};
+  Given(state, Keyed("StatelessRandomUniformFullIntV2", kInt32))
+      .Gives({847410044, -1791612048, -92784925, -1414399164, -377255858});
+  Given(state, Keyed("StatelessRandomUniformFullIntV2", kUInt64))
+      .Gives(Words({10751828921277379452U, 12371945925041993443U,
+                    5549587234887534670U, 9429257155230253036U,
+                    684466436214648390U}));
+  // The last two digits of those, plus 100.
+  Given(state, [](const Tensor& key, const Tensor& counter,
+                  const Tensor& algorithm) {
+    return RawOp("StatelessRandomUniformIntV2")
+        .IntsInput({5})
+        .Input(key)
+        .Input(counter)
+        .Input(algorithm)
+        .Input(100, kInt64)
+        .Input(200, kInt64)
+        .Run();
+  }).Gives({152, 143, 170, 136, 190}, kInt64);
+}
+
+OP_CASE(StatelessRandomGetAlg, IsPhilox) {
+  Given({}, [] { return RawOp("StatelessRandomGetAlg").Run(); }).Gives(1);
+  Given({Constant({1, 2})},
+        [](const Tensor& seed) -> std::vector<Tensor> {
+          return RawOp("StatelessRandomGetKeyCounterAlg").Input(seed).RunAll();
+        })
+      .GivesAll({Words({10413732777507651514U}),
+                 Words({0, 17830669156045600267U}), Constant(1)});
 }
 
 OP_CASE(StatelessRandomUniformV2, RefusesBadState) {
