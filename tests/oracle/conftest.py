@@ -9,6 +9,11 @@ import pytest
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--draws", type=int, default=60, help="random calls of each op")
+    parser.addoption("--seed", type=int, default=0, help="for other random calls")
+
+
 @pytest.fixture(scope="session")
 def build():
     return Path(__file__).resolve().parents[2] / "build"
