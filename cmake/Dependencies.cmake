@@ -15,6 +15,14 @@ find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 add_library(unified_api_dlpack INTERFACE)
 target_include_directories(unified_api_dlpack SYSTEM INTERFACE ${DLPACK_INCLUDE_DIR})
 
+# FarmHash is a few kilobytes, so its archive is preferred to one more library
+# to load.
+find_path(FARMHASH_INCLUDE_DIR farmhash.h REQUIRED)
+find_library(FARMHASH_LIBRARY NAMES libfarmhash.a farmhash REQUIRED)
+add_library(unified_api_farmhash INTERFACE)
+target_include_directories(unified_api_farmhash SYSTEM INTERFACE ${FARMHASH_INCLUDE_DIR})
+target_link_libraries(unified_api_farmhash INTERFACE ${FARMHASH_LIBRARY})
+
 add_library(unified_api_casting INTERFACE)
 add_library(unified_api::casting ALIAS unified_api_casting)
 target_include_directories(unified_api_casting SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})

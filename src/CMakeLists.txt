@@ -26,10 +26,13 @@ add_library(unified_api_objects INTERFACE)
 target_link_libraries(unified_api_objects INTERFACE
   unified_api_proto $<TARGET_OBJECTS:unified_api_proto>)
 
-# Compiles all sources in `folder`, against the libraries that follow it.
+# Compiles the sources under `folder` that no earlier call has taken, against
+# the libraries that follow it.
 function(add_layer folder)
   string(MAKE_C_IDENTIFIER unified_api_${folder} layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(REMOVE_ITEM sources "" ${taken_sources})
+  set(taken_sources ${taken_sources} ${sources} PARENT_SCOPE)
   if(NOT sources)
     return()
   endif()
@@ -55,6 +58,7 @@ endif()
 
 add_layer(core)
 add_layer(expr)
+add_layer(ops/host Eigen3::Eigen unified_api_farmhash)
 add_layer(ops)
 add_layer(graph unified_api_proto)
 add_layer(tracing)

@@ -14,8 +14,11 @@
 #include "unified_api/ops/diagonals.h"
 #include "unified_api/ops/elementwise_grad.h"
 #include "unified_api/ops/filling.h"
+#include "unified_api/ops/fourier.h"
 #include "unified_api/ops/gathering.h"
 #include "unified_api/ops/identity.h"
+#include "unified_api/ops/images.h"
+#include "unified_api/ops/linalg.h"
 #include "unified_api/ops/logic.h"
 #include "unified_api/ops/losses.h"
 #include "unified_api/ops/math.h"
@@ -38,6 +41,7 @@
 #include "unified_api/ops/smooth_activation.h"
 #include "unified_api/ops/softmax.h"
 #include "unified_api/ops/special_math.h"
+#include "unified_api/ops/strings.h"
 #include "unified_api/ops/window.h"
 
 #endif  // UNIFIED_API_OPS_H_

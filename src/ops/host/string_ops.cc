@@ -1,0 +1,203 @@
+// Ops that write, read, join and hash strings.
+
+#include <farmhash.h>
+
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "core/op_record.h"
+#include "core/shapes.h"
+#include "core/status.h"
+#include "ops/elementwise.h"
+#include "ops/host_step.h"
+
+namespace unified {
+namespace {
+
+bool HasFraction(DType dtype) { return IsFloating(dtype) || IsComplex(dtype); }
+
+absl::Status AsStringShapes(ShapeContext& c) {
+  // Keeps a short attribute from asking for gigabytes an element.
+  constexpr int64_t kMostCharacters = 1 << 20;
+  for (const std::string_view name : {"width", "precision"}) {
+    if (c.attr<int64_t>(name) > kMostCharacters) {
+      return InvalidArgument(name, " must be at most ", kMostCharacters, ", but is ", c.attr<int64_t>(name));
+    }
+  }
+  const auto& fill = c.attr<std::string>("fill");
+  if (fill.size() > 1 || fill.find_first_not_of(" +-0#") == 0) {
+    return InvalidArgument("fill must be empty or one of ' ', '+', '-', '0' and '#', but is ", Quoted(fill));
+  }
+  const bool scientific = c.attr<bool>("scientific");
+  const bool shortest = c.attr<bool>("shortest");
+  if (scientific && shortest) {
+    return InvalidArgument("scientific and shortest cannot both be true");
+  }
+  const DType dtype = c.attr<DType>("T");
+  if (!HasFraction(dtype) && dtype != kString &&
+      (scientific || shortest || c.attr<int64_t>("precision") >= 0)) {
+    return InvalidArgument("precision, scientific and shortest do not apply to ", dtype);
+  }
+  return UnchangedShape(c);
+}
+
+// The attributes in printf's notation, where "fill" is a flag.
+std::string Conversion(const OpContext& op, DType dtype) {
+  std::string text = "%" + op.attr<std::string>("fill");
+  if (const int64_t width = op.attr<int64_t>("width"); width > 0) text += std::to_string(width);
+  if (dtype == kString) return text + "s";
+  if (IsInteger(dtype)) return text + (IsSignedInteger(dtype) ? "d" : "u");
+  if (const int64_t precision = op.attr<int64_t>("precision"); precision >= 0) {
+    text += "." + std::to_string(precision);
+  }
+  text += op.attr<bool>("scientific") ? 'e' : op.attr<bool>("shortest") ? 'g' : 'f';
+  return IsComplex(dtype) ? Cat("(", text, ",", text, ")") : text;
+}
+
+template <typename T>
+absl::Status Print(const KernelContext& c, Array& result) {
+  const std::string conversion = Conversion(c, kDTypeOf<T>);
+  // Unlike printf, this ignores the locale.
+  const absl::UntypedFormatSpec format(conversion);
+  std::string* next = result.mutable_values<std::string>().data();
+  for (const T& x : c.input(0).values<T>()) {
+    bool printed = true;
+    if constexpr (std::is_same_v<T, bool>) {
+      *next = x ? "true" : "false";
+    } else if constexpr (IsComplex(kDTypeOf<T>)) {
+      printed = absl::FormatUntyped(next, format, {absl::FormatArg(x.real()), absl::FormatArg(x.imag())});
+    } else {
+      printed = absl::FormatUntyped(next, format, {absl::FormatArg(x)});
+    }
+    if (!printed) return Internal("cannot print with ", Quoted(conversion));
+    ++next;
+  }
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status LowerToPrint(Lowering& c) {
+  return c.Return(OnHost<Print<T>>(c, {c.Cast(c.input(0), kDTypeOf<T>)}, kString, c.output_dims(), c.attrs()));
+}
+
+absl::Status LowerAsString(Lowering& c) {
+  const DType dtype = c.input(0).dtype;
+  if (IsSignedInteger(dtype)) return LowerToPrint<int64_t>(c);
+  if (IsUnsignedInteger(dtype)) return LowerToPrint<uint64_t>(c);
+  if (IsFloating(dtype)) return LowerToPrint<double>(c);
+  if (IsComplex(dtype)) return LowerToPrint<std::complex<double>>(c);
+  return dtype == kBool ? LowerToPrint<bool>(c) : LowerToPrint<std::string>(c);
+}
+
+template <typename T>
+absl::Status ParseAs(absl::Span<const std::string> texts, Array& result) {
+  T* next = result.mutable_values<T>().data();
+  for (const std::string& text : texts) {
+    bool parsed = false;
+    if constexpr (std::is_same_v<T, float>) {
+      parsed = absl::SimpleAtof(text, next);
+    } else if constexpr (std::is_same_v<T, double>) {
+      parsed = absl::SimpleAtod(text, next);
+    } else {
+      parsed = absl::SimpleAtoi(text, next);
+    }
+    if (!parsed) return InvalidArgument("cannot read ", Quoted(text), " as ", result.dtype());
+    ++next;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Parse(const KernelContext& c, Array& result) {
+  const absl::Span<const std::string> texts = c.input(0).values<std::string>();
+  switch (result.dtype()) {
+    case kFloat: return ParseAs<float>(texts, result);
+    case kDouble: return ParseAs<double>(texts, result);
+    case kInt32: return ParseAs<int32_t>(texts, result);
+    case kInt64: return ParseAs<int64_t>(texts, result);
+    case kUInt32: return ParseAs<uint32_t>(texts, result);
+    default: return ParseAs<uint64_t>(texts, result);
+  }
+}
+
+absl::Status HashToBuckets(const KernelContext& c, Array& result) {
+  const auto buckets = static_cast<uint64_t>(c.attr<int64_t>("num_buckets"));
+  int64_t* next = result.mutable_values<int64_t>().data();
+  for (const std::string& text : c.input(0).values<std::string>()) {
+    *next++ = static_cast<int64_t>(util::Fingerprint64(text.data(), text.size()) % buckets);
+  }
+  return absl::OkStatus();
+}
+
+template <HostRoutine kRoutine>
+absl::Status LowerToHost(Lowering& c) {
+  return c.Return(OnHost<kRoutine>(c, {c.input(0)}, c.output_dtype(), c.output_dims(), c.attrs()));
+}
+
+// Scalars go with any shape.
+absl::Status JoinShapes(ShapeContext& c) {
+  Shape shape = Shape::Unknown();
+  bool all_scalars = true;
+  for (int i = 0; i < c.num_inputs(); ++i) {
+    if (c.shape(i).rank() == 0) continue;
+    all_scalars = false;
+    UNIFIED_ASSIGN_OR_RETURN(shape, MergeShapes(shape, c.shape(i)));
+  }
+  c.set_output(0, all_scalars ? Shape() : shape);
+  return absl::OkStatus();
+}
+
+absl::Status JoinStrings(KernelContext& c) {
+  Shape shape;
+  for (const Array& input : c.inputs()) {
+    if (input.shape().rank() > 0) shape = input.shape();
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Array result, Array::Allocate(kString, shape));
+  const absl::Span<std::string> joined = result.mutable_values<std::string>();
+  std::string_view separator;
+  for (const Array& input : c.inputs()) {
+    const absl::Span<const std::string> parts = input.values<std::string>();
+    for (size_t i = 0; i < joined.size(); ++i) {
+      joined[i].append(separator).append(parts[parts.size() == 1 ? 0 : i]);
+    }
+    separator = c.attr<std::string>("separator");
+  }
+  c.set_output(0, std::move(result));
+  return absl::OkStatus();
+}
+
+const OpFamily kFamily([](OpRegistry& ops) {
+  ops.Add("AsString", "Prints each element, as printf does.")
+      .Attrs({"T: {number, bool, string}", "precision: int = -1", "scientific: bool = false",
+              "shortest: bool = false", "width: int = -1", "fill: string = ''"})
+      .Inputs({"input: T"})
+      .Outputs({"output: string"})
+      .Shapes(AsStringShapes)
+      .Lower(LowerAsString);
+  ops.Add("StringToNumber", "Reads each string as a number.")
+      .Attrs({"out_type: {float, double, int32, int64, uint32, uint64} = float"})
+      .Inputs({"string_tensor: string"})
+      .Outputs({"output: out_type"})
+      .Shapes(UnchangedShape)
+      .Lower(LowerToHost<Parse>);
+  ops.Add("StringToHashBucketFast", "Each string's FarmHash fingerprint, modulo the number of buckets.")
+      .Attrs({"num_buckets: int >= 1"})
+      .Inputs({"input: string"})
+      .Outputs({"output: int64"})
+      .Shapes(UnchangedShape)
+      .Lower(LowerToHost<HashToBuckets>);
+  ops.Add("StringJoin", "Joins the corresponding strings of the inputs.")
+      .Attrs({"N: int >= 0", "separator: string = ''"})
+      .Inputs({"inputs: N * string"})
+      .Outputs({"output: string"})
+      .Shapes(JoinShapes)
+      .Kernel(JoinStrings);
+});
+
+}  // namespace
+}  // namespace unified
