@@ -37,6 +37,8 @@ add_compile_options(
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   # Lets ccache see which precompiled header a source uses.
   add_compile_options(-fpch-preprocess)
+  # With such headers, GCC merges unrelated functions and then warns of their bounds.
+  add_compile_options(-fno-ipa-icf)
 endif()
 add_link_options(LINKER:--as-needed)
 

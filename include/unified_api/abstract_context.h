@@ -43,6 +43,10 @@ class AbstractContext {
   // Null if no function is registered under `name`.
   virtual FunctionPtr FindFunction(std::string_view name) const = 0;
 
+  // The handle of the variable that random builders draw from by default. Null
+  // if the context has none.
+  virtual Handle random_state() { return nullptr; }
+
  protected:
   explicit AbstractContext(Kind kind) : kind_(kind) {}
 

@@ -35,8 +35,9 @@ class AbstractFunction {
   // All parameters: the declared ones, then one for each capture.
   virtual absl::Span<const Spec> inputs() const = 0;
   virtual absl::Span<const Spec> outputs() const = 0;
-  // The tensors of enclosing traces that the body uses. A call passes them by
-  // itself, so it can only be made inside those traces.
+  // The variables, and the tensors of enclosing traces, that the body uses. A
+  // call passes them by itself; with the latter, it can only be made inside
+  // those traces.
   virtual absl::Span<const Handle> captures() const { return {}; }
 
   // The library's own description of a call to this function, if it has one.

@@ -4,6 +4,7 @@
 #define UNIFIED_API_ABSTRACT_TENSOR_HANDLE_H_
 
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -41,7 +42,8 @@ using Handle = Ref<AbstractTensorHandle>;
 using HandleList = absl::InlinedVector<Handle, 4>;
 
 // A handle to a value. It belongs to no context: every eager context takes it,
-// and a trace captures it as a constant.
+// and a trace captures it: as a constant, or by reference if it is a resource
+// or a variant.
 class EagerTensor final : public AbstractTensorHandle {
  public:
   explicit EagerTensor(Array array)
@@ -56,7 +58,12 @@ class EagerTensor final : public AbstractTensorHandle {
   }
 
  private:
+  friend class EagerRegion;
+  struct Origin;
+
   Array array_;
+  // Null unless it was made inside an eager branch or loop.
+  std::shared_ptr<const Origin> origin_;
 };
 
 }  // namespace unified

@@ -92,12 +92,14 @@ class Array {
   // The same memory under another dtype and shape of the same size in bytes.
   // Strings can only change their shape.
   absl::StatusOr<Array> Reinterpreted(DType dtype, Shape shape) const;
-  // The same value in memory of its own.
+  // The same value in memory of its own. Resources and variants stay shared.
   absl::StatusOr<Array> Clone() const;
   // This array, or a clone if its memory is borrowed: safe to keep.
   absl::StatusOr<Array> Snapshot() const;
 
  private:
+  friend class Object;
+
   Array(DType dtype, Shape shape, Ref<Buffer> buffer)
       : dtype_(dtype), shape_(std::move(shape)), buffer_(std::move(buffer)) {}
 

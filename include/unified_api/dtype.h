@@ -54,6 +54,9 @@ inline constexpr DType kDouble = DType::kDouble;
 inline constexpr DType kComplex64 = DType::kComplex64;
 inline constexpr DType kComplex128 = DType::kComplex128;
 inline constexpr DType kString = DType::kString;
+// Scalars that refer to a variable, and that hold a list or an optional.
+inline constexpr DType kResource = DType::kResource;
+inline constexpr DType kVariant = DType::kVariant;
 
 // An IEEE binary16 number. It only stores: compute with tensors or floats.
 struct Half {
@@ -96,7 +99,7 @@ inline constexpr DType kDTypeOf =
 template <typename T>
 concept Element = (kDTypeOf<T> != DType::kInvalid);
 
-// The bytes that one element takes, or 0 if no array can hold this dtype.
+// The bytes that one element takes, or 0 if the dtype has no plain elements.
 size_t ElementSize(DType dtype);
 
 constexpr bool IsSignedInteger(DType dtype) {

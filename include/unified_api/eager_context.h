@@ -3,6 +3,7 @@
 #ifndef UNIFIED_API_EAGER_CONTEXT_H_
 #define UNIFIED_API_EAGER_CONTEXT_H_
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -23,6 +24,11 @@ struct RuntimeOptions {
   // The instruction set of the CPU kernels, such as "AVX2". If it is empty, the
   // environment variable UNIFIED_SIMD names it, or else the best one is taken.
   std::string simd = {};
+  // Of the default random generator. One seed gives one stream in every run.
+  uint64_t seed = 0;
+  // Whether functions are inlined, folded and fused. Results do not depend on
+  // it; turn it off to check that, or to time ops one by one.
+  bool optimize = true;
 };
 
 // Its handles are EagerTensors. Any number of threads may share one.
@@ -32,13 +38,14 @@ class EagerContext final : public AbstractContext {
   static absl::StatusOr<std::unique_ptr<EagerContext>> Create(
       const RuntimeOptions& options = {});
 
-  explicit EagerContext(std::unique_ptr<Executor> executor);
+  EagerContext(std::unique_ptr<Executor> executor, Handle random_state);
   ~EagerContext() override;
 
   std::unique_ptr<AbstractOperation> CreateOperation() override;
   absl::Status RegisterFunction(FunctionPtr function) override;
   absl::Status RemoveFunction(std::string_view name) override;
   FunctionPtr FindFunction(std::string_view name) const override;
+  Handle random_state() override { return random_state_; }
 
   // Forgets the plans of single ops; they are made again when needed.
   void ClearCaches();
@@ -52,6 +59,7 @@ class EagerContext final : public AbstractContext {
 
   std::unique_ptr<Executor> executor_;
   std::unique_ptr<FunctionRegistry> functions_;
+  Handle random_state_;
 };
 
 }  // namespace unified

@@ -7,6 +7,7 @@
 #include <concepts>
 #include <initializer_list>
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,6 +19,7 @@
 #include "unified_api/operand.h"
 #include "unified_api/outputs.h"
 #include "unified_api/source_location.h"
+#include "unified_api/structure.h"
 
 namespace unified {
 
@@ -75,9 +77,11 @@ struct ImportOptions {
 class Function {
  public:
   // Throws if `function` is null.
-  explicit Function(FunctionPtr function);
+  explicit Function(FunctionPtr function,
+                    std::shared_ptr<const internal::Layouts> layouts = nullptr);
 
-  // These read both encodings, and tell them apart by the content.
+  // These read both encodings, and tell them apart by the content. The
+  // variables of a GraphDef are new ones, which belong to the function.
   static Function FromGraphDef(std::string_view bytes,
                                const ImportOptions& options = {});
   static Function FromFunctionDef(std::string_view bytes);
@@ -99,6 +103,16 @@ class Function {
   Outputs operator()(const Operand& first, const More&... more) const {
     return CallWith({first, more...});
   }
+  // Calls with structures, which must be nested as the inputs given to Trace
+  // were; see structure.h.
+  template <typename... Arguments>
+    requires(!(std::convertible_to<const Arguments&, Operand> && ...))
+  Outputs operator()(const Arguments&... arguments) const {
+    std::vector<Tensor> flat;
+    const internal::Layout layout =
+        internal::Flatten(std::tie(arguments...), flat);
+    return CallFlattened(layout, flat);
+  }
   Outputs Call(absl::Span<const Tensor> arguments,
                SourceLocation location = SourceLocation::Current()) const;
   // Calls with arguments by name: `f.CallByName({{"pixels", images}})`.
@@ -107,7 +121,8 @@ class Function {
 
   // A GraphDef with a named Placeholder for each input, a named Identity for
   // each output, and the called functions in its library. The same function
-  // always gives the same bytes.
+  // always gives the same bytes. The variables that it uses are written with
+  // their present values, which the graph assigns on its first run.
   std::string ToGraphDef(const ExportOptions& options = {}) const;
   // A FunctionDef has no library, so calls are always inlined.
   std::string ToFunctionDef(Encoding encoding = Encoding::kBinary) const;
@@ -122,8 +137,11 @@ class Function {
 
  private:
   Outputs CallWith(std::initializer_list<Operand> arguments) const;
+  Outputs CallFlattened(const internal::Layout& layout,
+                        absl::Span<const Tensor> arguments) const;
 
   FunctionPtr function_;
+  std::shared_ptr<const internal::Layouts> layouts_;
 };
 
 // Prints the signature and a line for each node.

@@ -54,6 +54,7 @@ class GraphContext final : public TracingContext {
   absl::Status RegisterFunction(FunctionPtr function) override;
   absl::Status RemoveFunction(std::string_view name) override;
   FunctionPtr FindFunction(std::string_view name) const override;
+  Handle random_state() override;
 
   absl::StatusOr<Handle> AddParameter(const Spec& spec) override;
   absl::Status PushNameScope(std::string_view name) override;
@@ -72,6 +73,7 @@ class GraphContext final : public TracingContext {
   AbstractContext* outer_;
   std::unique_ptr<GraphRecorder> recorder_;
   std::unique_ptr<FunctionRegistry> functions_;
+  Handle random_state_;
 };
 
 // Adds a node to its context's graph each time it is executed.

@@ -17,6 +17,8 @@
 
 namespace unified {
 
+class Variable;
+
 // A tensor, or a C++ number, which takes the dtype of the operands beside it.
 class Operand {
  public:
@@ -26,6 +28,9 @@ class Operand {
   Operand(const Outputs& outputs,
           SourceLocation location = SourceLocation::Current())
       : tensor_(outputs.operator Tensor()), location_(location) {}
+  // Reads the variable.
+  Operand(const Variable& variable,
+          SourceLocation location = SourceLocation::Current());
   template <Number T>
   Operand(T number, SourceLocation location = SourceLocation::Current())
       : number_(number), location_(location) {}

@@ -68,6 +68,8 @@ absl::StatusOr<std::vector<Tensor>> RunInMode(
 // Runs `model` in each of `ModesFor(needs)`, and returns the results if they
 // are identical in all. Otherwise the message names the mode, and gives its
 // error or the output and the first element that differ from the eager ones.
+// Each mode starts from the same values of the variables that the model uses,
+// its random generator included, and must leave the same values in them.
 template <typename Model>
 absl::StatusOr<std::vector<Tensor>> RunInAllModes(
     Model&& model, const std::vector<Tensor>& inputs = {},

@@ -4,6 +4,7 @@
 #define UNIFIED_API_TRACE_H_
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -14,6 +15,7 @@
 #include "absl/functional/function_ref.h"
 #include "unified_api/function.h"
 #include "unified_api/shape.h"
+#include "unified_api/structure.h"
 #include "unified_api/tensor.h"
 
 namespace unified {
@@ -36,30 +38,18 @@ constexpr bool TakesTensors(std::index_sequence<I...> /*unused*/) {
   return std::is_invocable_v<Body&, TensorParameter<I>...>;
 }
 
-template <typename Result>
-void AppendResults(const Result& result, std::vector<Tensor>& flat) {
-  if constexpr (std::is_same_v<Result, Tensor>) {
-    flat.push_back(result);
-  } else if constexpr (requires { result.begin(); }) {
-    for (const auto& item : result) AppendResults(item, flat);
-  } else {
-    static_assert(
-        requires { std::tuple_size<Result>::value; },
-        "A traced callable must return nothing, a Tensor, or a "
-        "tuple, pair or container of Tensors.");
-    std::apply([&](const auto&... items) { (AppendResults(items, flat), ...); },
-               result);
-  }
-}
-
+// Sets `layout`, unless it is null, to that of the result.
 template <typename Body, typename... Args>
-std::vector<Tensor> InvokeFlat(Body& body, const Args&... args) {
+std::vector<Tensor> InvokeFlat(Body& body, Layout* layout,
+                               const Args&... args) {
   std::vector<Tensor> flat;
+  Layout found{Layout::Kind::kSequence};
   if constexpr (std::is_void_v<std::invoke_result_t<Body&, const Args&...>>) {
     body(args...);
   } else {
-    AppendResults(body(args...), flat);
+    found = Flatten(body(args...), flat);
   }
+  if (layout != nullptr) *layout = std::move(found);
   return flat;
 }
 
@@ -68,56 +58,86 @@ void CheckParameterCount(size_t taken, size_t given);
 // Calls `body` with `arguments`, however it takes them, and flattens the
 // result.
 template <size_t kCount = 0, typename Body>
-std::vector<Tensor> Invoke(Body& body, const std::vector<Tensor>& arguments) {
+std::vector<Tensor> Invoke(Body& body, const std::vector<Tensor>& arguments,
+                           Layout* layout = nullptr) {
   if constexpr (std::is_same_v<std::remove_const_t<Body>, Function>) {
-    return body.Call(arguments, {});
+    const auto call = [&] { return body.Call(arguments, {}); };
+    return InvokeFlat(call, layout);
   } else if constexpr (kCount > kMaxListedParameters) {
     static_assert(
         std::is_invocable_v<Body&, const std::vector<Tensor>&>,
         "A traced callable must take Tensors, or one std::vector<Tensor>.");
-    return InvokeFlat(body, arguments);
+    return InvokeFlat(body, layout, arguments);
   } else if constexpr (TakesTensors<Body>(std::make_index_sequence<kCount>())) {
     // With default arguments, it takes more than one number of tensors.
     if constexpr (kCount < kMaxListedParameters &&
                   TakesTensors<Body>(std::make_index_sequence<kCount + 1>())) {
-      if (arguments.size() > kCount) return Invoke<kCount + 1>(body, arguments);
+      if (arguments.size() > kCount)
+        return Invoke<kCount + 1>(body, arguments, layout);
     }
     CheckParameterCount(kCount, arguments.size());
     return [&]<size_t... I>(std::index_sequence<I...>) {
-      return InvokeFlat(body, arguments[I]...);
+      return InvokeFlat(body, layout, arguments[I]...);
     }(std::make_index_sequence<kCount>());
   } else {
-    return Invoke<kCount + 1>(body, arguments);
+    return Invoke<kCount + 1>(body, arguments, layout);
   }
 }
 
 using FlatBody =
     absl::FunctionRef<std::vector<Tensor>(const std::vector<Tensor>&)>;
 
+// `layouts` may be null. It is read after `body` has run, which may fill it in.
 Function TraceFlat(std::string_view name, FlatBody body,
-                   const std::vector<Spec>& inputs,
-                   const TraceOptions& options);
+                   std::vector<Spec> inputs, const TraceOptions& options,
+                   std::shared_ptr<const Layouts> layouts = nullptr);
 
 }  // namespace internal
 
 // Calls `body` once, with a stand-in for each of `inputs`, and returns what it
 // did as a function. `body` takes one Tensor per input, or all of them in a
-// `std::vector<Tensor>`. It returns nothing, a Tensor, or tuples, pairs and
-// containers of them, which are flattened.
+// `std::vector<Tensor>`. It returns nothing, or a structure of tensors (see
+// structure.h), which Outputs::As restores. The keys of maps name the outputs.
 //
-// Eager tensors that it uses become constants. Inside another trace it may use
-// that trace's tensors too. Whatever `body` throws passes through, and a failed
-// trace leaves nothing behind. No Runtime is needed.
+// Eager tensors that it uses become constants, and variables are captured by
+// reference. Inside another trace it may use that trace's tensors too. Whatever
+// `body` throws passes through, and a failed trace leaves nothing behind. No
+// Runtime is needed.
 template <typename Body>
 Function Trace(std::string_view name, Body&& body,
                const std::vector<Spec>& inputs = {},
                const TraceOptions& options = {}) {
-  return internal::TraceFlat(
-      name,
-      [&](const std::vector<Tensor>& arguments) {
-        return internal::Invoke(body, arguments);
-      },
-      inputs, options);
+  const auto layouts = std::make_shared<internal::Layouts>();
+  const auto flat_body = [&](const std::vector<Tensor>& arguments) {
+    return internal::Invoke(body, arguments, &layouts->outputs);
+  };
+  return internal::TraceFlat(name, flat_body, inputs, options, layouts);
+}
+
+// The same for a `body` that takes structures. `inputs` is a tuple with an item
+// for each parameter: a Spec, or Specs nested as its tensors are.
+//
+//   using Weights = std::map<std::string, Tensor>;
+//   Function f = Trace("f", [](Tensor x, Weights w) { return x * w["scale"]; },
+//                      std::tuple(spec, std::map<std::string, Spec>{{"scale",
+//                      spec}}));
+//   Tensor y = f(x, Weights{{"scale", s}});
+template <typename Body, internal::TupleLike Inputs>
+Function Trace(std::string_view name, Body&& body, const Inputs& inputs,
+               const TraceOptions& options = {}) {
+  const auto layouts = std::make_shared<internal::Layouts>();
+  std::vector<Spec> specs;
+  layouts->inputs = internal::VisitLeaves<Spec>(
+      inputs, [&](const Spec& spec) { specs.push_back(spec); });
+  const auto flat_body = [&](const std::vector<Tensor>& flat) {
+    typename internal::ForSpecs<Inputs>::Type arguments;
+    const Tensor* next = flat.data();
+    internal::Unflatten(*layouts->inputs, next, arguments);
+    const auto call = [&] { return std::apply(body, arguments); };
+    return internal::InvokeFlat(call, &layouts->outputs);
+  };
+  return internal::TraceFlat(name, flat_body, std::move(specs), options,
+                             layouts);
 }
 
 }  // namespace unified

@@ -9,6 +9,7 @@
 #include "unified_api/abstract_tensor_handle.h"
 #include "unified_api/array.h"
 #include "unified_api/attr.h"
+#include "unified_api/control_flow.h"
 #include "unified_api/dtype.h"
 #include "unified_api/eager_context.h"
 #include "unified_api/error.h"
@@ -25,10 +26,12 @@
 #include "unified_api/scopes.h"
 #include "unified_api/shape.h"
 #include "unified_api/source_location.h"
+#include "unified_api/structure.h"
 #include "unified_api/tensor.h"
 #include "unified_api/trace.h"
 #include "unified_api/traceable.h"
 #include "unified_api/tracing_context.h"
+#include "unified_api/variable.h"
 #include "unified_api/version.h"
 
 #endif  // UNIFIED_API_UNIFIED_API_H_

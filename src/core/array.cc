@@ -12,6 +12,7 @@
 
 #include "core/dtypes.h"
 #include "core/host_memory.h"
+#include "core/object.h"
 #include "core/shapes.h"
 #include "core/status.h"
 
@@ -60,6 +61,9 @@ class BorrowedBuffer final : public Buffer {
 
 absl::StatusOr<size_t> ByteSize(DType dtype, const Shape& shape) {
   const size_t element_size = ElementSize(dtype);
+  if (IsObjectType(dtype))
+    return Unimplemented("tensors of dtype ", dtype,
+                         " can only be scalars that ops have made");
   if (element_size == 0)
     return Unimplemented("tensors of dtype ", dtype, " are not supported");
   UNIFIED_RETURN_IF_ERROR(CheckShape(shape));
@@ -136,7 +140,7 @@ absl::StatusOr<Array> Array::Reinterpreted(DType dtype, Shape shape) const {
 }
 
 absl::StatusOr<Array> Array::Clone() const {
-  if (!has_value()) return Array();
+  if (!has_value() || IsObjectType(dtype_)) return *this;
   return CopyOf(dtype_, data(), num_elements(), shape_);
 }
 
@@ -148,6 +152,7 @@ absl::StatusOr<Array> Array::Snapshot() const {
 bool SameBits(const Array& a, const Array& b) {
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
   if (a.data() == b.data() || a.num_elements() == 0) return true;
+  if (IsObjectType(a.dtype())) return false;
   if (a.dtype() == kString)
     return a.values<std::string>() == b.values<std::string>();
   return std::memcmp(a.data(), b.data(), a.byte_size()) == 0;

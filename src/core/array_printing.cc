@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "core/dtypes.h"
+#include "core/object.h"
 #include "core/status.h"
 
 namespace unified {
@@ -112,6 +113,8 @@ class ElementWriter {
 
   void WriteElement(int64_t index) {
     std::string element;
+    if (const Object* object = Object::In(array_))
+      element = Cat('<', object->Describe(), '>');
     VisitDType(array_.dtype(), [&]<typename T>(std::type_identity<T>) {
       element = FormatElement(static_cast<const T*>(array_.data())[index]);
     });

@@ -94,6 +94,10 @@ class Lowering : public OpContext, public ProgramBuilder {
   const Array& value(int i) const { return *input_infos_[i]->value; }
   Dims ints(int i) const { return IntsOf(value(i)); }
 
+  // What the shape rule saw of an input. Under OpRecord::runs_without_values, a
+  // value input may have only some of its `ints`, and no `value`.
+  const TensorInfo& info(int i) const { return *input_infos_[i]; }
+
   int num_outputs() const { return static_cast<int>(outputs_.size()); }
   DType output_dtype(int i = 0) const { return output_infos_[i].dtype; }
   const Dims& output_dims(int i = 0) const {

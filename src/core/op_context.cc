@@ -7,6 +7,15 @@
 
 namespace unified {
 
+absl::StatusOr<Callee*> KernelContext::callee(size_t number,
+                                              const FunctionAttr& function) {
+  if (callees_.size() <= number) callees_.resize(number + 1);
+  if (callees_[number] == nullptr) {
+    UNIFIED_ASSIGN_OR_RETURN(callees_[number], host_.NewCallee(function));
+  }
+  return callees_[number].get();
+}
+
 Dims IntsOf(const Array& array) {
   const auto widen = [](auto values) {
     return Dims(values.begin(), values.end());

@@ -3,10 +3,12 @@
 #ifndef UNIFIED_API_SRC_CORE_OP_CONTEXT_H_
 #define UNIFIED_API_SRC_CORE_OP_CONTEXT_H_
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "absl/types/span.h"
+#include "core/kernel_host.h"
 #include "unified_api/array.h"
 #include "unified_api/attr.h"
 
@@ -36,17 +38,39 @@ class OpContext {
 // inputs. The kernel must set every output, and must not write to an input.
 class KernelContext : public OpContext {
  public:
+  using Callees = std::vector<std::unique_ptr<Callee>>;
+
   KernelContext(const AttrMap& attrs, absl::Span<const Array> inputs,
-                absl::Span<Array> outputs)
-      : OpContext(attrs), inputs_(inputs), outputs_(outputs) {}
+                absl::Span<Array> outputs, KernelHost& host,
+                std::string_view site, Callees& callees)
+      : OpContext(attrs),
+        inputs_(inputs),
+        outputs_(outputs),
+        host_(host),
+        site_(site),
+        callees_(callees) {}
 
   absl::Span<const Array> inputs() const { return inputs_; }
   const Array& input(int i) const { return inputs_[i]; }
+  int num_outputs() const { return static_cast<int>(outputs_.size()); }
   void set_output(int i, Array value) { outputs_[i] = std::move(value); }
+
+  KernelHost& host() const { return host_; }
+
+  // For a stateful op, tells its node from others, as "function/node". Empty
+  // for an eager op.
+  std::string_view site() const { return site_; }
+
+  // `function`, one of the op's attributes, ready to be called. The kernel
+  // numbers its functions from 0, and a loop around it keeps them by `number`.
+  absl::StatusOr<Callee*> callee(size_t number, const FunctionAttr& function);
 
  private:
   absl::Span<const Array> inputs_;
   absl::Span<Array> outputs_;
+  KernelHost& host_;
+  std::string_view site_;
+  Callees& callees_;
 };
 
 // The elements of an int32 or int64 array.

@@ -39,7 +39,10 @@ OpBuilder& OpBuilder::Attrs(Specs specs) {
   for (const std::string_view text : specs) {
     absl::StatusOr<AttrSpec> spec = ParseAttrSpec(text);
     Fail(spec.status());
-    if (spec.ok()) record_.signature.attrs.push_back(*std::move(spec));
+    if (!spec.ok()) continue;
+    record_.takes_functions |= spec->kind == AttrValue::Kind::kFunction ||
+                               spec->kind == AttrValue::Kind::kFunctionList;
+    record_.signature.attrs.push_back(*std::move(spec));
   }
   return *this;
 }
@@ -64,6 +67,16 @@ OpBuilder& OpBuilder::ReadsValuesOf(Specs input_names) {
       record_.value_inputs.push_back(static_cast<int>(found - inputs.begin()));
     }
   }
+  return *this;
+}
+
+OpBuilder& OpBuilder::RunsWithoutValues(OpPredicate predicate) {
+  record_.runs_without_values = std::move(predicate);
+  return *this;
+}
+
+OpBuilder& OpBuilder::ReshapesVariables(OpPredicate predicate) {
+  record_.reshapes_variables = std::move(predicate);
   return *this;
 }
 

@@ -26,6 +26,9 @@ using LoweringRule = std::function<absl::Status(Lowering&)>;
 // Computes the op on the host as one step, where no primitive serves.
 using HostKernel = std::function<absl::Status(KernelContext&)>;
 
+// Says something of an op from its attributes and what is known of its inputs.
+using OpPredicate = std::function<bool(const ShapeContext&)>;
+
 struct OpRecord {
   const std::string& name() const { return signature.name; }
 
@@ -39,6 +42,17 @@ struct OpRecord {
   // The positions in `signature.inputs` whose values, not only whose shapes,
   // decide the lowering or the output shapes: axes, sizes, permutations.
   std::vector<int> value_inputs = {};
+
+  // Optional. Whether what a graph knows of the value inputs leaves only
+  // offsets open, which the lowering can read at run time. One plan then serves
+  // for all.
+  OpPredicate runs_without_values = {};
+
+  // Optional. Whether it may give a variable among its inputs another shape.
+  OpPredicate reshapes_variables = {};
+
+  // Whether an attribute is a function, or a list of them.
+  bool takes_functions = false;
 };
 
 // The flattened inputs whose values `record` reads under the complete `attrs`.
@@ -60,6 +74,8 @@ class OpBuilder {
   OpBuilder& Outputs(Specs specs);
   // Names the inputs that go into OpRecord::value_inputs.
   OpBuilder& ReadsValuesOf(Specs input_names);
+  OpBuilder& RunsWithoutValues(OpPredicate predicate);
+  OpBuilder& ReshapesVariables(OpPredicate predicate);
   OpBuilder& Stateful();
   OpBuilder& Shapes(ShapeRule rule);
   OpBuilder& Lower(LoweringRule rule);

@@ -2,7 +2,7 @@
 //
 // The bits of a primitive's result depend on its description, dtypes and dims
 // alone: never on strides, alignment, constness or the number of threads.
-// Outputs never overlap inputs, and never are empty.
+// Outputs never are empty, and overlap inputs only where that is stated.
 
 #ifndef UNIFIED_API_SRC_CORE_PRIMITIVES_H_
 #define UNIFIED_API_SRC_CORE_PRIMITIVES_H_
@@ -10,6 +10,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -34,6 +35,8 @@ struct MapPrimitive {
   std::vector<Instruction> code;
   // The register of each output: a different instruction's for each.
   std::vector<int> results;
+  // Bit i is set if an output may be the very memory of the dense input i.
+  uint64_t overwritten = 0;
 };
 
 // Copies one input to one output of the same dims and dtype, strings included.
@@ -155,6 +158,8 @@ struct SortPrimitive {};
 struct HostPrimitive {
   const OpRecord* record;
   AttrMap attrs;
+  // See KernelContext::site.
+  std::string site = {};
 };
 
 using Primitive = std::variant<MapPrimitive, CopyPrimitive, ReducePrimitive,

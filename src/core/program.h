@@ -5,6 +5,7 @@
 #define UNIFIED_API_SRC_CORE_PROGRAM_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "core/primitives.h"
@@ -24,6 +25,8 @@ struct Storage {
   int64_t num_elements;
   int input_index = -1;
   Array constant = {};
+  // As TensorInfo's.
+  std::shared_ptr<const Spec> contents = nullptr;
 };
 
 struct Program {

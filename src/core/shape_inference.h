@@ -38,6 +38,9 @@ struct TensorInfo {
   // Otherwise, for a small int32 or int64 tensor: its elements as far as they
   // are known, or nothing.
   PartialInts ints = {};
+  // For a resource or a variant, what it holds, if that is known; see
+  // Object::contents. It may be unknown even just before execution.
+  std::shared_ptr<const Spec> contents = nullptr;
 };
 
 using TensorInfos = absl::InlinedVector<TensorInfo, 1>;

@@ -39,6 +39,15 @@ absl::StatusOr<Shape> MergeShapes(const Shape& a, const Shape& b) {
   return Shape(std::move(dims));
 }
 
+Shape WidenShapes(const Shape& a, const Shape& b) {
+  if (!a.has_rank() || a.rank() != b.rank()) return Shape::Unknown();
+  Dims dims = a.dims();
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (dims[axis] != b[axis]) dims[axis] = kAny;
+  }
+  return Shape(std::move(dims));
+}
+
 absl::StatusOr<Shape> BroadcastShapes(const Shape& a, const Shape& b) {
   if (!a.has_rank() || !b.has_rank()) return Shape::Unknown();
   const Dims& shorter = a.rank() < b.rank() ? a.dims() : b.dims();

@@ -22,6 +22,9 @@ absl::Status CheckShape(const Shape& shape);
 // What follows from a tensor having both shapes.
 absl::StatusOr<Shape> MergeShapes(const Shape& a, const Shape& b);
 
+// The most that is known of a tensor that has either shape.
+Shape WidenShapes(const Shape& a, const Shape& b);
+
 // The shape that NumPy's broadcasting gives.
 absl::StatusOr<Shape> BroadcastShapes(const Shape& a, const Shape& b);
 

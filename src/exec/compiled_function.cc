@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/calls.h"
+#include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
 
@@ -19,6 +20,11 @@ struct CompiledByDevice : GraphFunction::Attachment {
   std::vector<std::pair<int64_t, std::unique_ptr<CompiledFunction>>>
       by_plan_key;
 };
+
+Spec ContentsOf(const Array& array) {
+  if (!IsObjectType(array.dtype())) return {};
+  return static_cast<const Object&>(*array.buffer()).contents();
+}
 
 absl::Status InFunction(const absl::Status& status,
                         const GraphFunction& function) {
@@ -33,7 +39,8 @@ absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
       function.attachment([]() -> std::unique_ptr<GraphFunction::Attachment> {
         return std::make_unique<CompiledByDevice>();
       }));
-  const int64_t plan_key = executor.device().plan_key();
+  const int64_t plan_key =
+      2 * executor.device().plan_key() + (executor.optimizes() ? 1 : 0);
   const std::lock_guard lock(all.mutex);
   for (const auto& [key, compiled] : all.by_plan_key) {
     if (key == plan_key) return compiled.get();
@@ -61,34 +68,45 @@ absl::Status CompiledFunction::Run(Executor& executor, ArrayRefs arguments,
   std::vector<const Array*> pointers;
   while (!segment->is_last) {
     ArrayList outputs;
-    UNIFIED_RETURN_IF_ERROR(
-        RunSegment(*segment, executor.device(), arguments, outputs));
+    UNIFIED_RETURN_IF_ERROR(RunSegment(*segment, executor, arguments, outputs));
     crossing = std::move(outputs);
     pointers.clear();
     for (const Array& value : crossing) pointers.push_back(&value);
     arguments = pointers;
-    UNIFIED_ASSIGN_OR_RETURN(
-        segment, SegmentAt(segment->end, CacheAt(segment->end.position),
-                           executor, arguments));
+    UNIFIED_ASSIGN_OR_RETURN(segment,
+                             SegmentAt(segment->end, executor, arguments));
   }
-  return RunSegment(*segment, executor.device(), arguments, results);
+  return RunSegment(*segment, executor, arguments, results);
 }
 
 absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FirstSegment(
     Executor& executor, ArrayRefs arguments) {
   if (arguments.size() != entry_.values.size())
     return CheckArgumentCount(function_, arguments.size());
-  return SegmentAt(entry_, first_segments_, executor, arguments);
+  return SegmentAt(entry_, executor, arguments);
+}
+
+void CompiledFunction::AddToKey(const Boundary& start, ArrayRefs inputs,
+                                absl::Span<const Spec> contents,
+                                PlanKey& key) const {
+  key.Add(start.position);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    key.AddType(*inputs[i]);
+    if (IsObjectType(inputs[i]->dtype())) {
+      const Spec held = contents.empty() ? ContentsOf(*inputs[i]) : contents[i];
+      key.AddType(held.dtype, held.shape);
+    } else if (ReadsValueAt(prepared_, start, i)) {
+      key.AddValue(*inputs[i]);
+    }
+  }
 }
 
 absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::SegmentAt(
-    const Boundary& start, SegmentCache& cache, Executor& executor,
-    ArrayRefs inputs) {
+    const Boundary& start, Executor& executor, ArrayRefs inputs) {
+  SegmentCache& cache =
+      &start == &entry_ ? first_segments_ : CacheAt(start.position);
   PlanKey key;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    key.AddType(*inputs[i]);
-    if (ReadsValueAt(prepared_, start, i)) key.AddValue(*inputs[i]);
-  }
+  AddToKey(start, inputs, {}, key);
   if (std::shared_ptr<const Segment> segment = cache.Find(key)) return segment;
 
   // Arguments that hit the cache have passed this check before.
@@ -96,8 +114,14 @@ absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::SegmentAt(
     UNIFIED_RETURN_IF_ERROR(
         CheckArgument(function_, i, inputs[i]->dtype(), inputs[i]->shape()));
   }
+  // Other threads may change a variable, so key and plan take one look at it.
+  std::vector<Spec> contents;
+  contents.reserve(inputs.size());
+  for (const Array* input : inputs) contents.push_back(ContentsOf(*input));
+  key.Clear();
+  AddToKey(start, inputs, contents, key);
   absl::StatusOr<Segment> planned =
-      PlanSegment(prepared_, start, inputs, executor, packed_);
+      PlanSegment(prepared_, start, inputs, contents, executor, packed_);
   if (!planned.ok()) return InFunction(planned.status(), function_);
   auto segment = std::make_shared<const Segment>(*std::move(planned));
   cache.Insert(key, segment);
@@ -110,11 +134,18 @@ CompiledFunction::SegmentCache& CompiledFunction::CacheAt(int position) {
 }
 
 absl::Status CompiledFunction::RunSegment(const Segment& segment,
-                                          Device& device, ArrayRefs inputs,
+                                          Executor& executor, ArrayRefs inputs,
                                           ArrayList& outputs) const {
   int failed_node = -1;
-  absl::Status status = segment.plan.Run(device, inputs, outputs, failed_node);
+  absl::Status status = segment.plan.Run(executor.device(), executor, inputs,
+                                         outputs, failed_node);
   if (status.ok() && segment.failure.ok()) return status;
+  return FailureOf(segment, std::move(status), failed_node);
+}
+
+absl::Status CompiledFunction::FailureOf(const Segment& segment,
+                                         absl::Status status,
+                                         int failed_node) const {
   if (const auto known = segment.fallible_nodes.find(failed_node);
       known != segment.fallible_nodes.end()) {
     status = Annotate(status, known->second);

@@ -33,15 +33,28 @@ class CompiledFunction {
   absl::StatusOr<std::shared_ptr<const Segment>> FirstSegment(
       Executor& executor, ArrayRefs arguments);
 
+  const GraphFunction& function() const { return function_; }
+  const Boundary& entry() const { return entry_; }
+
+  // The plan from `start` on, which is `entry()` or the end of a segment.
+  absl::StatusOr<std::shared_ptr<const Segment>> SegmentAt(
+      const Boundary& start, Executor& executor, ArrayRefs inputs);
+
+  // Adds all that decides that plan. `contents` is as for PlanSegment; if it is
+  // empty, the inputs themselves are asked.
+  void AddToKey(const Boundary& start, ArrayRefs inputs,
+                absl::Span<const Spec> contents, PlanKey& key) const;
+
+  // The error of a segment whose plan gave `status`, or that ends in a failure.
+  absl::Status FailureOf(const Segment& segment, absl::Status status,
+                         int failed_node) const;
+
  private:
   static constexpr size_t kPlansPerBoundary = 128;
   using SegmentCache = PlanCache<Segment>;
 
-  absl::StatusOr<std::shared_ptr<const Segment>> SegmentAt(
-      const Boundary& start, SegmentCache& cache, Executor& executor,
-      ArrayRefs inputs);
   SegmentCache& CacheAt(int position);
-  absl::Status RunSegment(const Segment& segment, Device& device,
+  absl::Status RunSegment(const Segment& segment, Executor& executor,
                           ArrayRefs inputs, ArrayList& outputs) const;
 
   const GraphFunction& function_;

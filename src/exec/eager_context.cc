@@ -6,6 +6,7 @@
 
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/eager_region.h"
 #include "core/host_memory.h"
 #include "core/status.h"
 #include "exec/executor.h"
@@ -24,14 +25,11 @@ class EagerOperation final : public AbstractOperation {
  private:
   absl::Status CheckInput(const AbstractTensorHandle& input) const override {
     if (const auto* eager = dyn_cast<EagerTensor>(&input)) {
-      return eager->array().has_value()
-                 ? absl::OkStatus()
-                 : InvalidArgument("the tensor has no value");
+      return EagerRegion::CheckUsable(*eager);
     }
     return InvalidArgument(
         "a graph tensor has no value, so an eager op cannot take it; use it "
-        "only "
-        "inside its trace, or return it from the traced function");
+        "only inside its trace, or return it from the traced function");
   }
 
   absl::Status Run(HandleList& outputs) override {
@@ -48,13 +46,16 @@ class EagerOperation final : public AbstractOperation {
                    : Annotate(status,
                               "the call" + DescribeLocation(location()));
       }
-    } else if (absl::Status status = executor_.RunOp(
-                   *record(), attrs(), input_groups(), arrays, results);
+    } else if (absl::Status status =
+                   record()->takes_functions
+                       ? RunControlOp(arrays, results)
+                       : executor_.RunOp(*record(), attrs(), input_groups(),
+                                         arrays, results);
                !status.ok()) {
       return Annotate(status, DescribeOp(type(), inputs(), location()));
     }
     for (Array& result : results)
-      outputs.emplace_back(MakeRef<EagerTensor>(std::move(result)));
+      outputs.push_back(EagerRegion::NewTensor(std::move(result), location()));
     return absl::OkStatus();
   }
 
@@ -82,6 +83,18 @@ class EagerOperation final : public AbstractOperation {
     return Call(*function, arguments, results);
   }
 
+  absl::Status RunControlOp(ArrayRefs arguments, ArrayList& results) {
+    UNIFIED_ASSIGN_OR_RETURN(AttrMap completed, CompletedAttrs());
+    for (const auto& [name, value] : attrs()) {
+      for (FunctionAttr& f : completed.Find(name)->mutable_functions()) {
+        UNIFIED_ASSIGN_OR_RETURN(
+            f.function, Close(f.function, f.attrs ? *f.attrs : AttrMap()));
+      }
+    }
+    return executor_.RunOp(*record(), completed, input_groups(), arguments,
+                           results);
+  }
+
   absl::StatusOr<GraphFunctionPtr> Close(const FunctionPtr& function,
                                          const AttrMap& own_attrs) const {
     UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr graph_function,
@@ -91,22 +104,32 @@ class EagerOperation final : public AbstractOperation {
 
   absl::Status Call(const GraphFunction& function, ArrayRefs arguments,
                     ArrayList& results) {
-    if (!function.captures().empty()) {
-      return InvalidArgument("the function ", Quoted(function.name()),
-                             " uses tensors of an enclosing trace, so it can "
-                             "only be called there");
+    if (function.captures().empty())
+      return executor_.Call(function, arguments, results);
+    absl::InlinedVector<const Array*, 16> all(arguments.begin(),
+                                              arguments.end());
+    for (const Handle& capture : function.captures()) {
+      const auto* eager = dyn_cast<EagerTensor>(capture.get());
+      if (eager == nullptr) {
+        return InvalidArgument("the function ", Quoted(function.name()),
+                               " uses tensors of an enclosing trace, so it can "
+                               "only be called there");
+      }
+      all.push_back(&eager->array());
     }
-    return executor_.Call(function, arguments, results);
+    return executor_.Call(function, all, results);
   }
 
   Executor& executor_;
   const FunctionRegistry& functions_;
 };
 
-EagerContext::EagerContext(std::unique_ptr<Executor> executor)
+EagerContext::EagerContext(std::unique_ptr<Executor> executor,
+                           Handle random_state)
     : AbstractContext(Kind::kEager),
       executor_(std::move(executor)),
-      functions_(std::make_unique<FunctionRegistry>()) {}
+      functions_(std::make_unique<FunctionRegistry>()),
+      random_state_(std::move(random_state)) {}
 
 EagerContext::~EagerContext() { TrimHostMemory(); }
 

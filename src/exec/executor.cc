@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "exec/compiled_function.h"
 #include "exec/lower_op.h"
+#include "exec/repeated_call.h"
 
 namespace unified {
 namespace {
@@ -50,7 +51,8 @@ bool MakeKey(const OpRecord& record, const AttrMap& attrs,
 }
 
 absl::StatusOr<Plan> PlanOp(const OpRecord& record, const AttrMap& attrs,
-                            ArrayRefs inputs, Device& device) {
+                            ArrayRefs inputs, int num_replaced,
+                            Device& device) {
   Program program;
   std::vector<OpInput> op_inputs;
   for (const Array* input : inputs) {
@@ -65,31 +67,76 @@ absl::StatusOr<Plan> PlanOp(const OpRecord& record, const AttrMap& attrs,
   }
   UNIFIED_ASSIGN_OR_RETURN(std::vector<View> outputs,
                            LowerOp(record, attrs, op_inputs, 0, program));
-  return Plan::Compile(std::move(program), std::move(outputs), device, nullptr);
+  return Plan::Compile(std::move(program), std::move(outputs), device,
+                       {.num_replaced = num_replaced});
 }
 
 }  // namespace
 
-absl::Status Executor::RunOp(const OpRecord& record, const AttrMap& attrs,
-                             absl::Span<const int> groups, ArrayRefs inputs,
-                             ArrayList& outputs) {
+absl::Status Executor::FindPlan(const OpRecord& record, const AttrMap& attrs,
+                                absl::Span<const int> groups, ArrayRefs inputs,
+                                int num_replaced,
+                                std::shared_ptr<const Plan>& plan) {
   PlanKey key;
+  key.Add(num_replaced);
   // Values as long as a batch's segment ids seldom recur, and would fill
   // memory.
   constexpr size_t kMostKeyWords = 4096;
   const bool has_key = MakeKey(record, attrs, groups, inputs, key) &&
                        key.words().size() <= kMostKeyWords;
-  std::shared_ptr<const Plan> plan = has_key ? op_plans_.Find(key) : nullptr;
+  if (has_key) plan = op_plans_.Find(key);
   if (plan == nullptr) {
     UNIFIED_ASSIGN_OR_RETURN(const AttrMap completed,
                              Completed(record, attrs, groups, inputs));
-    UNIFIED_ASSIGN_OR_RETURN(Plan made,
-                             PlanOp(record, completed, inputs, *device_));
+    UNIFIED_ASSIGN_OR_RETURN(
+        Plan made, PlanOp(record, completed, inputs, num_replaced, *device_));
     plan = std::make_shared<const Plan>(std::move(made));
     if (has_key) op_plans_.Insert(key, plan);
   }
+  return absl::OkStatus();
+}
+
+absl::Status Executor::RunOp(const OpRecord& record, const AttrMap& attrs,
+                             absl::Span<const int> groups, ArrayRefs inputs,
+                             ArrayList& outputs) {
+  std::shared_ptr<const Plan> plan;
+  UNIFIED_RETURN_IF_ERROR(FindPlan(record, attrs, groups, inputs, 0, plan));
   int failed_origin = 0;
-  return plan->Run(*device_, inputs, outputs, failed_origin);
+  return plan->Run(*device_, *this, inputs, outputs, failed_origin);
+}
+
+absl::Status Executor::RunInPlace(const OpRecord& record, const AttrMap& attrs,
+                                  absl::Span<Array* const> targets,
+                                  ArrayRefs others) {
+  absl::InlinedVector<const Array*, 16> inputs(targets.begin(), targets.end());
+  inputs.insert(inputs.end(), others.begin(), others.end());
+  const int count = static_cast<int>(targets.size());
+  std::shared_ptr<const Plan> plan;
+  UNIFIED_RETURN_IF_ERROR(FindPlan(record, attrs, {}, inputs, count, plan));
+  ArrayList outputs(count);
+  for (int i = 0; i < count; ++i) {
+    const Buffer& buffer = *targets[i]->buffer();
+    if (plan->can_overwrite(i) && buffer.is_unique() && !buffer.is_borrowed())
+      outputs[i] = *targets[i];
+  }
+  int failed_origin = 0;
+  UNIFIED_RETURN_IF_ERROR(
+      plan->Run(*device_, *this, inputs, outputs, failed_origin));
+  for (int i = 0; i < count; ++i) {
+    UNIFIED_ASSIGN_OR_RETURN(*targets[i], outputs[i].Snapshot());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<Callee>> Executor::NewCallee(
+    const FunctionAttr& function) {
+  if (function.function == nullptr)
+    return NotFound("the function ", Quoted(function.name), " is not defined");
+  UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr callee,
+                           AsGraphFunction(function.function));
+  UNIFIED_ASSIGN_OR_RETURN(CompiledFunction * compiled,
+                           CompiledFunction::Of(*callee, *this));
+  return std::make_unique<RepeatedCall>(*compiled, *this);
 }
 
 absl::Status Executor::Call(const GraphFunction& function, ArrayRefs arguments,

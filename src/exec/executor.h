@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "core/op_record.h"
+#include "core/resource_table.h"
 #include "exec/device.h"
 #include "exec/plan.h"
 #include "exec/plan_cache.h"
@@ -16,19 +17,24 @@
 namespace unified {
 
 // Thread-safe.
-class Executor {
+class Executor final : public KernelHost {
  public:
-  explicit Executor(std::unique_ptr<Device> device)
-      : device_(std::move(device)) {}
+  // See RuntimeOptions for `optimizes`.
+  explicit Executor(std::unique_ptr<Device> device, bool optimizes = true)
+      : device_(std::move(device)), optimizes_(optimizes) {}
 
   Device& device() const { return *device_; }
+  bool optimizes() const { return optimizes_; }
 
-  // Fills the empty `outputs` with those of one op. `attrs` need not be
-  // complete, and `groups` is as for CompleteAttrs. The message of a failure
-  // does not name the op.
+  ResourceTable& resources() override { return resources_; }
   absl::Status RunOp(const OpRecord& record, const AttrMap& attrs,
                      absl::Span<const int> groups, ArrayRefs inputs,
-                     ArrayList& outputs);
+                     ArrayList& outputs) override;
+  absl::Status RunInPlace(const OpRecord& record, const AttrMap& attrs,
+                          absl::Span<Array* const> targets,
+                          ArrayRefs others) override;
+  absl::StatusOr<std::unique_ptr<Callee>> NewCallee(
+      const FunctionAttr& function) override;
 
   // Fills the empty `results` with those of `function`, whose plans are kept
   // with it.
@@ -40,7 +46,13 @@ class Executor {
  private:
   static constexpr size_t kOpPlanCapacity = 2048;
 
+  absl::Status FindPlan(const OpRecord& record, const AttrMap& attrs,
+                        absl::Span<const int> groups, ArrayRefs inputs,
+                        int num_replaced, std::shared_ptr<const Plan>& plan);
+
   std::unique_ptr<Device> device_;
+  bool optimizes_;
+  ResourceTable resources_;
   PlanCache<Plan> op_plans_{kOpPlanCapacity};
 };
 

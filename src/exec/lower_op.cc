@@ -8,6 +8,7 @@
 
 #include "core/dtypes.h"
 #include "core/lowering.h"
+#include "core/object.h"
 #include "core/status.h"
 
 namespace unified {
@@ -19,6 +20,11 @@ absl::Status CheckComputable(const OpRecord& record,
     return NotFound("it calls a function that is not defined");
   }
   for (const TensorInfo& output : outputs) {
+    if (IsObjectType(output.dtype)) {
+      if (output.shape.rank() <= 0) continue;
+      return Unimplemented("tensors of dtype ", output.dtype,
+                           " can only be scalars, not of shape ", output.shape);
+    }
     if (ElementSize(output.dtype) == 0) {
       return Unimplemented("tensors of dtype ", output.dtype,
                            " are not supported");
@@ -27,6 +33,32 @@ absl::Status CheckComputable(const OpRecord& record,
   return absl::OkStatus();
 }
 
+// The inputs as a shape rule sees them.
+class InputInfos {
+ public:
+  InputInfos(absl::Span<const OpInput> inputs, const Program& program) {
+    for (const auto& [view, value, inferred] : inputs) {
+      TensorInfo& info = infos_.emplace_back(
+          value != nullptr ? TensorInfo::OfConstant(*value)
+                           : TensorInfo{view.dtype, Shape(view.dims)});
+      info.contents = program.storages[view.storage].contents;
+      if (inferred != nullptr && inferred->shape == info.shape) {
+        info.value = inferred->value;
+        info.ints = inferred->ints;
+      }
+    }
+    for (const TensorInfo& info : infos_) pointers_.push_back(&info);
+  }
+  InputInfos(const InputInfos&) = delete;
+  InputInfos& operator=(const InputInfos&) = delete;
+
+  absl::Span<const TensorInfo* const> all() const { return pointers_; }
+
+ private:
+  absl::InlinedVector<TensorInfo, 3> infos_;
+  absl::InlinedVector<const TensorInfo*, 3> pointers_;
+};
+
 void EmitHostStep(const OpRecord& record, const TensorInfos& infos,
                   Lowering& lowering, Program& program) {
   std::vector<View> inputs;
@@ -34,13 +66,32 @@ void EmitHostStep(const OpRecord& record, const TensorInfos& infos,
     inputs.push_back(lowering.Whole(input));
   std::vector<View> outputs;
   for (const TensorInfo& info : infos) {
-    outputs.push_back(info.shape.is_full()
+    // What functions declare of their results is not checked when they run.
+    outputs.push_back(info.shape.is_full() && !record.takes_functions
                           ? program.AddTemporary(info.dtype, info.shape.dims())
                           : program.AddUnsizedTemporary(info.dtype));
     lowering.set_output(static_cast<int>(outputs.size()) - 1, outputs.back());
+    // A variable holds what it was last given, whatever its handle declares.
+    if (info.dtype == kVariant)
+      program.storages.back().contents = info.contents;
   }
   lowering.Emit(HostPrimitive{&record, lowering.attrs()}, std::move(inputs),
                 std::move(outputs));
+}
+
+// Kernels would take the objects for plain elements.
+absl::Status CheckNoObjects(absl::Span<const Step> steps) {
+  for (const Step& step : steps) {
+    if (std::holds_alternative<HostPrimitive>(step.primitive)) continue;
+    for (const std::vector<View>* views : {&step.inputs, &step.outputs}) {
+      for (const View& view : *views) {
+        if (!IsObjectType(view.dtype)) continue;
+        return Unimplemented("it cannot compute with tensors of dtype ",
+                             view.dtype);
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 // A lowering that broke its shape rule's word would make kernels overrun.
@@ -70,34 +121,39 @@ absl::Status InferActualOutputs(const OpRecord& record, const AttrMap& attrs,
   return InferOutputs(record, attrs, inputs, outputs);
 }
 
+bool MayReshapeVariables(const OpRecord& record, const AttrMap& attrs,
+                         absl::Span<const OpInput> inputs,
+                         const Program& program) {
+  if (record.takes_functions) return record.signature.is_stateful;
+  if (!record.reshapes_variables) return false;
+  const InputInfos infos(inputs, program);
+  TensorInfos outputs;
+  return record.reshapes_variables(ShapeContext(attrs, infos.all(), outputs));
+}
+
 absl::StatusOr<std::vector<View>> LowerOp(const OpRecord& record,
                                           const AttrMap& attrs,
                                           absl::Span<const OpInput> inputs,
                                           int origin, Program& program) {
   absl::InlinedVector<View, 3> views;
-  absl::InlinedVector<TensorInfo, 3> infos;
-  for (const auto& [view, value] : inputs) {
-    views.push_back(view);
-    infos.push_back(value != nullptr
-                        ? TensorInfo::OfConstant(*value)
-                        : TensorInfo{view.dtype, Shape(view.dims)});
-  }
-  absl::InlinedVector<const TensorInfo*, 3> info_pointers;
-  for (const TensorInfo& info : infos) info_pointers.push_back(&info);
+  for (const OpInput& input : inputs) views.push_back(input.view);
+  const InputInfos infos(inputs, program);
 
   TensorInfos output_infos;
   UNIFIED_RETURN_IF_ERROR(
-      InferActualOutputs(record, attrs, info_pointers, output_infos));
+      InferActualOutputs(record, attrs, infos.all(), output_infos));
   UNIFIED_RETURN_IF_ERROR(CheckComputable(record, output_infos));
 
   const size_t steps_before = program.steps.size();
   std::vector<View> outputs(output_infos.size());
-  Lowering lowering(program, origin, attrs, views, info_pointers, output_infos,
+  Lowering lowering(program, origin, attrs, views, infos.all(), output_infos,
                     absl::MakeSpan(outputs));
   absl::Status status;
   if (record.lowering) {
     status = record.lowering(lowering);
     if (status.ok()) status = CheckLowered(output_infos, outputs);
+    status.Update(
+        CheckNoObjects(absl::MakeSpan(program.steps).subspan(steps_before)));
   } else {
     EmitHostStep(record, output_infos, lowering, program);
   }

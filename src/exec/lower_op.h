@@ -17,7 +17,14 @@ namespace unified {
 struct OpInput {
   View view;
   const Array* value = nullptr;
+  // In place of the value, under OpRecord::runs_without_values.
+  const TensorInfo* inferred = nullptr;
 };
+
+// Whether the op may give a variable another shape than `program` knows it by.
+bool MayReshapeVariables(const OpRecord& record, const AttrMap& attrs,
+                         absl::Span<const OpInput> inputs,
+                         const Program& program);
 
 // InferOutputs for inputs that really exist. It first checks their dtypes,
 // which a graph cannot know of a tensor that is fed in place of an unknown

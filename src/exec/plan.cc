@@ -14,20 +14,40 @@
 
 namespace unified {
 
+namespace {
+
+class DeviceScope {
+ public:
+  explicit DeviceScope(Device& device)
+      : device_(device), token_(device.Enter()) {}
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() { device_.Leave(token_); }
+
+ private:
+  Device& device_;
+  uint64_t token_;
+};
+
+}  // namespace
+
 // The memory of one run.
 class Plan::Frame {
  public:
-  Frame(const Plan& plan, Device& device, ArrayRefs inputs, char* scratch,
-        ArrayList& slots)
+  // With `is_kept`, the slots and the `callees` serve again in the next run.
+  Frame(const Plan& plan, Device& device, KernelHost& host, ArrayRefs inputs,
+        void* scratch, Array* slots, KernelContext::Callees* callees,
+        bool is_kept)
       : plan_(plan),
         device_(device),
+        host_(host),
         inputs_(inputs),
         scratch_(scratch),
-        slots_(slots) {}
+        slots_(slots),
+        callees_(callees),
+        is_kept_(is_kept) {}
 
-  absl::Status RunSteps(int& failed_origin) {
-    if (plan_.steps_.empty()) return absl::OkStatus();
-    const DeviceScope scope(device_);
+  absl::Status Run(int& failed_origin) {
     for (const CompiledStep& step : plan_.steps_) {
       absl::Status status =
           step.host == nullptr ? RunKernel(step) : RunHostCall(*step.host);
@@ -35,35 +55,28 @@ class Plan::Frame {
         failed_origin = step.origin;
         return status;
       }
-      for (const int slot : step.releases) slots_[slot] = Array();
+      for (const int slot : step.releases) Release(slot);
     }
-    return absl::OkStatus();
-  }
-
-  absl::Status DeriveOutputs() {
     for (const auto& [index, source] : plan_.derived_outputs_) {
+      // A value that a loop only passes on is still there from the last turn.
+      const Array& array = ArrayAt(source.place);
+      if (is_kept_ && source.shape.has_rank() &&
+          array.buffer() == slots_[index].buffer())
+        continue;
       UNIFIED_ASSIGN_OR_RETURN(slots_[index], Read(source));
-      // Callers from C, and through DLPack, may write to what they are given.
-      if (source.place.kind == Place::Kind::kConstant) {
-        UNIFIED_ASSIGN_OR_RETURN(slots_[index], slots_[index].Clone());
-      }
     }
     return absl::OkStatus();
   }
 
  private:
-  class DeviceScope {
-   public:
-    explicit DeviceScope(Device& device)
-        : device_(device), token_(device.Enter()) {}
-    DeviceScope(const DeviceScope&) = delete;
-    DeviceScope& operator=(const DeviceScope&) = delete;
-    ~DeviceScope() { device_.Leave(token_); }
+  static constexpr size_t kMostInlineArrays = 12;
 
-   private:
-    Device& device_;
-    uint64_t token_;
-  };
+  void Release(int slot) {
+    if (is_kept_ && plan_.is_own_slot_[slot] &&
+        slots_[slot].buffer()->is_unique())
+      return;
+    slots_[slot] = Array();
+  }
 
   static bool Fits(const Array& array, const ArraySource& source) {
     return array.dtype() == source.dtype &&
@@ -91,8 +104,10 @@ class Plan::Frame {
 
   absl::Status RunKernel(const CompiledStep& step) {
     for (const ArraySource& slot : step.allocations) {
-      UNIFIED_ASSIGN_OR_RETURN(slots_[slot.place.index],
-                               Array::Allocate(slot.dtype, slot.shape));
+      Array& array = slots_[slot.place.index];
+      if (array.has_value() && (!is_kept_ || array.buffer()->is_unique()))
+        continue;
+      UNIFIED_ASSIGN_OR_RETURN(array, Array::Allocate(slot.dtype, slot.shape));
     }
     std::array<void*, kMaxMapInputs + kMaxMapOutputs> operands;
     for (size_t i = 0; i < step.operands.size(); ++i)
@@ -100,14 +115,19 @@ class Plan::Frame {
     return step.kernel->Run(device_, operands.data());
   }
 
-  absl::Status RunHostCall(const HostCall& call) {
-    ArrayList inputs;
+  [[gnu::noinline]] absl::Status RunHostCall(const HostCall& call) {
+    absl::InlinedVector<Array, kMostInlineArrays> inputs;
     for (const ArraySource& input : call.inputs) {
       UNIFIED_ASSIGN_OR_RETURN(inputs.emplace_back(), Read(input));
     }
-    ArrayList outputs(call.outputs.size());
-    KernelContext context(call.primitive.attrs, inputs,
-                          absl::MakeSpan(outputs));
+    // The last run's outputs may be memory that the kernel's callees can reuse.
+    for (const ArraySource& output : call.outputs)
+      slots_[output.place.index] = Array();
+    absl::InlinedVector<Array, kMostInlineArrays> outputs(call.outputs.size());
+    KernelContext::Callees for_this_run;
+    KernelContext context(call.primitive.attrs, inputs, absl::MakeSpan(outputs),
+                          host_, call.primitive.site,
+                          is_kept_ ? callees_[call.number] : for_this_run);
     absl::Status status;
     UNIFIED_RETURN_IF_ERROR(
         Try([&] { status = call.primitive.record->kernel(context); }));
@@ -115,9 +135,10 @@ class Plan::Frame {
     for (size_t i = 0; i < outputs.size(); ++i) {
       const ArraySource& wanted = call.outputs[i];
       if (!Fits(outputs[i], wanted)) {
-        return Internal("output ", i, " is ", outputs[i].dtype(),
-                        outputs[i].shape(), ", but the shape rule gave ",
-                        wanted.dtype, wanted.shape);
+        // Another thread may have given a variable a new shape since planning.
+        return FailedPrecondition("output ", i, " is ", outputs[i].dtype(),
+                                  outputs[i].shape(), ", but was planned as ",
+                                  wanted.dtype, wanted.shape);
       }
       slots_[wanted.place.index] = std::move(outputs[i]);
     }
@@ -126,29 +147,56 @@ class Plan::Frame {
 
   const Plan& plan_;
   Device& device_;
+  KernelHost& host_;
   ArrayRefs inputs_;
-  char* scratch_;
-  ArrayList& slots_;
+  void* scratch_;
+  Array* slots_;
+  KernelContext::Callees* callees_;
+  bool is_kept_;
 };
 
-absl::Status Plan::Run(Device& device, ArrayRefs inputs, ArrayList& outputs,
-                       int& failed_origin) const {
+absl::Status Plan::Run(Device& device, KernelHost& host, ArrayRefs inputs,
+                       ArrayList& outputs, int& failed_origin) const {
   alignas(Buffer::kAlignment) std::array<char, 2048> small_scratch;
   std::optional<HostBlock> large_scratch;
   char* scratch = small_scratch.data();
   if (scratch_size_ > small_scratch.size()) {
     scratch = static_cast<char*>(large_scratch.emplace(scratch_size_).data());
-    if (scratch == nullptr) {
-      return ResourceExhausted("out of memory for ", scratch_size_,
-                               " bytes of intermediate results");
-    }
+    if (scratch == nullptr) return NoMemoryFor(scratch_size_);
   }
-  for (int i = 0; i < num_slots_; ++i) outputs.emplace_back();
-  Frame frame(*this, device, inputs, scratch, outputs);
-  UNIFIED_RETURN_IF_ERROR(frame.RunSteps(failed_origin));
-  UNIFIED_RETURN_IF_ERROR(frame.DeriveOutputs());
+  while (std::ssize(outputs) < num_slots_) outputs.emplace_back();
+  const DeviceScope scope(device);
+  UNIFIED_RETURN_IF_ERROR(Frame(*this, device, host, inputs, scratch,
+                                outputs.data(), nullptr, /*is_kept=*/false)
+                              .Run(failed_origin));
   if (num_slots_ > num_outputs_) outputs.resize(num_outputs_);
   return absl::OkStatus();
+}
+
+absl::Status Plan::RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
+                            void* scratch, Memory& memory,
+                            int& failed_origin) const {
+  return Frame(*this, device, host, inputs, scratch, memory.slots_.data(),
+               memory.callees_.data(), /*is_kept=*/true)
+      .Run(failed_origin);
+}
+
+absl::Status Plan::NoMemoryFor(size_t scratch_size) {
+  return ResourceExhausted("out of memory for ", scratch_size,
+                           " bytes of intermediate results");
+}
+
+void Plan::Memory::ResetFor(const Plan& plan) {
+  plan_ = &plan;
+  slots_.assign(plan.num_slots_, Array());
+  callees_.clear();
+  callees_.resize(plan.num_host_calls_);
+}
+
+void Plan::Memory::DropShared() {
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    if (!plan_->is_own_slot_[i]) slots_[i] = Array();
+  }
 }
 
 }  // namespace unified

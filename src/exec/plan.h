@@ -3,6 +3,7 @@
 #ifndef UNIFIED_API_SRC_EXEC_PLAN_H_
 #define UNIFIED_API_SRC_EXEC_PLAN_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,29 +14,54 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "core/kernel_host.h"
+#include "core/op_context.h"
 #include "core/program.h"
 #include "exec/device.h"
 #include "unified_api/array.h"
 
 namespace unified {
 
-using ArrayList = absl::InlinedVector<Array, 2>;
-using ArrayRefs = absl::Span<const Array* const>;
+struct PlanOptions {
+  // See CompileContext.
+  PackedConstants* packed = nullptr;
+  bool fuse = true;
+  // Each of the first so many outputs may replace the input of its number.
+  int num_replaced = 0;
+};
 
 // Immutable; every run has scratch memory of its own, so threads may share one.
 class Plan {
  public:
+  class Memory;
+
   // Optimises `program` and compiles it for `device`. A step that the device
-  // refuses becomes one that fails when its turn comes. `packed` may be null.
+  // refuses becomes one that fails when its turn comes.
   static absl::StatusOr<Plan> Compile(Program program,
                                       std::vector<View> outputs, Device& device,
-                                      PackedConstants* packed);
+                                      const PlanOptions& options);
 
-  // Fills `outputs`, which must be empty. `inputs` have the dtypes and shapes
-  // of the program's, and are only read. If a step fails, `failed_origin` is
-  // set to its origin.
-  absl::Status Run(Device& device, ArrayRefs inputs, ArrayList& outputs,
-                   int& failed_origin) const;
+  // Fills `outputs`. `inputs` have the dtypes and shapes of the program's, and
+  // are only read, unless the caller puts one in `outputs` beforehand, as
+  // `can_overwrite` allows. If a step fails, `failed_origin` is set to its
+  // origin.
+  absl::Status Run(Device& device, KernelHost& host, ArrayRefs inputs,
+                   ArrayList& outputs, int& failed_origin) const;
+
+  // The same in memory that is kept between runs, on a device that has been
+  // entered. The outputs of the run before are overwritten, unless they are
+  // held.
+  absl::Status RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
+                        void* scratch, Memory& memory,
+                        int& failed_origin) const;
+
+  // Whether output `index` may be the very memory of the input of that number.
+  bool can_overwrite(int index) const {
+    return std::ranges::find(overwritable_, index) != overwritable_.end();
+  }
+
+  // The status for scratch memory that could not be had.
+  static absl::Status NoMemoryFor(size_t scratch_size);
 
   int num_steps() const { return static_cast<int>(steps_.size()); }
   // The bytes that a run needs for the temporaries that share one block.
@@ -65,6 +91,8 @@ class Plan {
 
   struct HostCall {
     HostPrimitive primitive;
+    // Among the plan's host calls.
+    int number;
     std::vector<ArraySource> inputs;
     std::vector<ArraySource> outputs;
   };
@@ -89,7 +117,33 @@ class Plan {
   int num_outputs_ = 0;
   std::vector<Array> constants_;
   int num_slots_ = 0;
+  // For each slot, whether the plan allocates it, rather than being given it.
+  std::vector<uint8_t> is_own_slot_;
+  int num_host_calls_ = 0;
+  std::vector<int> overwritable_;
   size_t scratch_size_ = 0;
+};
+
+// What one thread's runs of a plan hand down to each other.
+class Plan::Memory {
+ public:
+  // Must precede the runs of `plan`, which must outlast them.
+  void ResetFor(const Plan& plan);
+
+  // Those of the last run.
+  absl::Span<const Array> outputs() const {
+    return {slots_.data(), static_cast<size_t>(plan_->num_outputs_)};
+  }
+
+  // Lets go of the outputs that others allocated, so that they can reuse them.
+  void DropShared();
+
+ private:
+  friend class Plan;
+
+  const Plan* plan_ = nullptr;
+  ArrayList slots_;
+  std::vector<KernelContext::Callees> callees_;
 };
 
 }  // namespace unified

@@ -23,11 +23,16 @@ namespace unified {
 // different sequences of parts give different keys.
 class PlanKey {
  public:
+  // Keeps its memory.
+  void Clear() { words_.erase(words_.begin(), words_.end()); }
+
   void Add(int64_t word) { words_.push_back(word); }
-  void AddType(const Array& array) {
-    Add(static_cast<int64_t>(array.dtype()) << 32 | array.shape().rank());
-    for (const int64_t size : array.shape().dims()) Add(size);
+  void AddType(DType dtype, const Shape& shape) {
+    Add(static_cast<int64_t>(dtype) << 32 |
+        static_cast<uint32_t>(shape.rank()));
+    for (const int64_t size : shape.dims()) Add(size);
   }
+  void AddType(const Array& array) { AddType(array.dtype(), array.shape()); }
   // The elements of an array whose type is part of the key too.
   void AddValue(const Array& array);
   // Attributes whose number is part of the key too. Returns false if one is of

@@ -1,5 +1,6 @@
 // Turns a program into a plan: assigns memory by liveness, and compiles steps.
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -32,10 +33,11 @@ class FailingKernel final : public Kernel {
 
 class PlanCompiler {
  public:
-  PlanCompiler(const Program& program, Device& device, PackedConstants* packed)
+  PlanCompiler(const Program& program, Device& device,
+               const PlanOptions& options)
       : program_(program),
         device_(device),
-        packed_(packed),
+        options_(options),
         uses_(program.storages.size()) {}
 
   absl::StatusOr<Plan> Compile(const std::vector<View>& outputs) && {
@@ -49,6 +51,10 @@ class PlanCompiler {
           ArenaLayout::kTooLarge, " bytes");
     }
     plan_.scratch_size_ = arena_.size();
+    plan_.is_own_slot_.resize(plan_.num_slots_);
+    for (const Use& use : uses_) {
+      if (use.is_allocated) plan_.is_own_slot_[use.place->index] = 1;
+    }
     return std::move(plan_);
   }
 
@@ -143,8 +149,8 @@ class PlanCompiler {
   void AddStep(const Step& step) {
     Plan::CompiledStep compiled{step.origin};
     if (const auto* host = std::get_if<HostPrimitive>(&step.primitive)) {
-      compiled.host =
-          std::make_unique<Plan::HostCall>(Plan::HostCall{*host, {}, {}});
+      compiled.host = std::make_unique<Plan::HostCall>(
+          Plan::HostCall{*host, plan_.num_host_calls_++, {}, {}});
       for (const View& input : step.inputs)
         compiled.host->inputs.push_back(SourceToRead(input));
       for (const View& output : step.outputs) {
@@ -152,7 +158,9 @@ class PlanCompiler {
             SourceAt(PlaceOf(output.storage, nullptr), output));
       }
     } else {
-      compiled.kernel = CompileKernel(step);
+      compiled.kernel = options_.num_replaced == 0
+                            ? CompileKernel(step)
+                            : CompileKernel(WithOverwrites(step));
       for (const std::vector<View>* views : {&step.inputs, &step.outputs}) {
         for (const View& view : *views) {
           Place place = PlaceOf(view.storage, &compiled.allocations);
@@ -167,6 +175,37 @@ class PlanCompiler {
     plan_.steps_.push_back(std::move(compiled));
   }
 
+  // Lets the step write each output that it can over the input that it
+  // replaces.
+  Step WithOverwrites(Step step) {
+    auto* map = std::get_if<MapPrimitive>(&step.primitive);
+    if (map == nullptr &&
+        !std::holds_alternative<ScatterPrimitive>(step.primitive))
+      return step;
+    for (const View& output : step.outputs) {
+      // The inputs are the first storages.
+      const int input = uses_[output.storage].output;
+      if (input < 0 || input >= options_.num_replaced) continue;
+      const Storage& replaced = program_.storages[input];
+      if (replaced.dtype != output.dtype ||
+          replaced.num_elements != output.num_elements())
+        continue;
+      uint64_t readers = 0;
+      for (size_t i = 0; i < (map != nullptr ? step.inputs.size() : 1); ++i) {
+        const View& view = step.inputs[i];
+        if (view.storage == input && view.dtype == output.dtype &&
+            program_.IsWhole(view))
+          readers |= uint64_t{1} << i;
+      }
+      if (std::popcount(readers) != uses_[input].references_left ||
+          (map != nullptr && output.dtype == kString))
+        continue;
+      plan_.overwritable_.push_back(input);
+      if (map != nullptr) map->overwritten |= readers;
+    }
+    return step;
+  }
+
   std::unique_ptr<Kernel> CompileKernel(const Step& step) {
     absl::InlinedVector<const Array*, 4> constants;
     for (const View& input : step.inputs) {
@@ -174,7 +213,7 @@ class PlanCompiler {
       constants.push_back(constant.has_value() ? &constant : nullptr);
     }
     absl::StatusOr<std::unique_ptr<Kernel>> kernel =
-        device_.Compile(step, {constants, packed_});
+        device_.Compile(step, {constants, options_.packed});
     if (!kernel.ok()) return std::make_unique<FailingKernel>(kernel.status());
     return *std::move(kernel);
   }
@@ -196,23 +235,29 @@ class PlanCompiler {
 
   const Program& program_;
   Device& device_;
-  PackedConstants* packed_;
+  const PlanOptions& options_;
   std::vector<Use> uses_;
   ArenaLayout arena_;
   Plan plan_;
 };
 
 absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
-                                   Device& device, PackedConstants* packed) {
+                                   Device& device, const PlanOptions& options) {
   ProgramBuilder builder(program, /*origin=*/-1);
   for (View& output : outputs) {
-    if (program.storages[output.storage].num_elements != kAny)
+    if (program.storages[output.storage].kind == Storage::Kind::kConstant) {
+      // Callers from C, and through DLPack, may write to what they are given.
+      const View constant =
+          std::exchange(output, builder.Allocate(output.dtype, output.dims));
+      builder.CopyInto(constant, output);
+    } else if (program.storages[output.storage].num_elements != kAny) {
       output = builder.Whole(output);
+    }
   }
   UNIFIED_RETURN_IF_ERROR(program.status);
   RemoveDeadSteps(program, outputs);
-  FuseMaps(program, outputs);
-  return PlanCompiler(program, device, packed).Compile(outputs);
+  if (options.fuse) FuseMaps(program, outputs);
+  return PlanCompiler(program, device, options).Compile(outputs);
 }
 
 }  // namespace unified

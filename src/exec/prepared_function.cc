@@ -8,10 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
 #include "exec/lower_op.h"
 #include "graph/passes.h"
+#include "graph/variables.h"
 
 namespace unified {
 namespace {
@@ -33,10 +35,25 @@ absl::Status CheckOpsExist(const FunctionBody& body) {
   return NotFound("there are no ops or functions named ", Join(missing));
 }
 
+bool RunsWithoutValues(const Node& node) {
+  if (!node.record()->runs_without_values) return false;
+  std::vector<const TensorInfo*> inputs;
+  for (const Port& input : node.inputs()) inputs.push_back(&input.info());
+  TensorInfos outputs;
+  return node.record()->runs_without_values(
+      ShapeContext(node.attrs(), inputs, outputs));
+}
+
 }  // namespace
 
 absl::StatusOr<PreparedFunction> PreparedFunction::Create(
     const GraphFunction& function, Executor& executor) {
+  if (!executor.optimizes()) {
+    UNIFIED_RETURN_IF_ERROR(CheckOpsExist(function.body()));
+    PreparedFunction prepared(Prune(function.body()));
+    prepared.FindLastReads();
+    return prepared;
+  }
   const bool has_calls = std::ranges::any_of(
       function.graph().nodes(),
       [](const auto& node) { return node->called_function() != nullptr; });
@@ -53,14 +70,17 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
   }
   UNIFIED_RETURN_IF_ERROR(CheckOpsExist(*body));
 
-  PreparedFunction prepared(ShareCommonSubexpressions(*body));
+  PreparedFunction prepared(
+      HoistVariableHandles(ShareCommonSubexpressions(*body)));
   prepared.FoldConstants(executor);
   prepared.FindLastReads();
   return prepared;
 }
 
 PreparedFunction::PreparedFunction(FunctionBody body)
-    : body_(std::move(body)), is_given_(body_.graph.size()) {
+    : body_(std::move(body)),
+      is_given_(body_.graph.size()),
+      runs_without_values_(body_.graph.size()) {
   int count = 0;
   first_value_.reserve(body_.graph.size());
   for (const auto& node : body_.graph.nodes()) {
@@ -111,6 +131,8 @@ void PreparedFunction::FindLastReads() {
     for (const Port& input : node->inputs())
       values_[IdOf(input)].last_read = node->id();
     if (node->record() == nullptr) continue;
+    runs_without_values_[node->id()] = RunsWithoutValues(*node);
+    if (runs_without_values(*node)) continue;
     for (const int input : FlatValueInputs(*node->record(), node->attrs())) {
       values_[IdOf(node->inputs()[input])].last_read_for_planning = node->id();
     }
@@ -121,7 +143,9 @@ void PreparedFunction::FindLastReads() {
 
 std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
                                  size_t max_bytes, Executor& executor) {
-  if (node.record() == nullptr || node.is_stateful()) return std::nullopt;
+  if (node.record() == nullptr || node.is_stateful() ||
+      node.record()->takes_functions)
+    return std::nullopt;
   if (node.op() == "Const")
     return ArrayList{*node.attrs().FindAs<Array>("value")};
 
@@ -137,7 +161,8 @@ std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
            .ok())
     return std::nullopt;
   for (const TensorInfo& output : output_infos) {
-    if (!output.shape.is_full()) return std::nullopt;
+    if (!output.shape.is_full() || IsObjectType(output.dtype))
+      return std::nullopt;
     const size_t bytes =
         output.shape.num_elements() * ElementSize(output.dtype);
     if (bytes > max_bytes) return std::nullopt;

@@ -36,6 +36,11 @@ class PreparedFunction {
   // Whether plans leave the node out: it is a parameter, or has been folded.
   bool is_given(const Node& node) const { return is_given_[node.id()]; }
 
+  // See OpRecord::runs_without_values.
+  bool runs_without_values(const Node& node) const {
+    return runs_without_values_[node.id()];
+  }
+
   // Numbers the outputs of all nodes.
   int IdOf(const Node& node, int output) const {
     return first_value_[node.id()] + output;
@@ -53,11 +58,12 @@ class PreparedFunction {
   std::vector<int> first_value_;
   std::vector<Value> values_;
   std::vector<bool> is_given_;
+  std::vector<bool> runs_without_values_;
 };
 
 // Computes `node` from constant inputs with the executor's own kernels. Gives
-// nothing if the node has effects, fails, or its outputs would take more than
-// `max_bytes`: it is then left to run in its turn.
+// nothing if the node has effects, calls functions, fails, or its outputs would
+// take more than `max_bytes`: it is then left to run in its turn.
 std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
                                  size_t max_bytes, Executor& executor);
 

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/describe.h"
+#include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
 #include "exec/lower_op.h"
@@ -31,12 +32,12 @@ class SegmentPlanner {
       : function_(function), executor_(executor) {}
 
   absl::StatusOr<Segment> Plan(const Boundary& start, ArrayRefs inputs,
+                               absl::Span<const Spec> contents,
                                PackedConstants& packed) && {
-    UNIFIED_RETURN_IF_ERROR(BindInputs(start, inputs));
+    UNIFIED_RETURN_IF_ERROR(BindInputs(start, inputs, contents));
     const Graph& graph = function_.body().graph;
     int position = start.position;
-    for (; position < graph.size() && !has_unsized_value_ && failure_.ok();
-         ++position) {
+    for (; position < graph.size() && failure_.ok(); ++position) {
       const Node& node = *graph.node(position);
       if (!function_.is_given(node) && !AddNode(node)) break;
     }
@@ -55,8 +56,9 @@ class SegmentPlanner {
     }
     UNIFIED_ASSIGN_OR_RETURN(
         unified::Plan plan,
-        unified::Plan::Compile(std::move(program_), std::move(outputs),
-                               executor_.device(), &packed));
+        unified::Plan::Compile(
+            std::move(program_), std::move(outputs), executor_.device(),
+            {.packed = &packed, .fuse = executor_.optimizes()}));
     return Segment{std::move(plan), std::move(end), is_last,
                    std::move(failure_), std::move(fallible_nodes_)};
   }
@@ -65,11 +67,16 @@ class SegmentPlanner {
   // Enough for arithmetic on shapes, which each plan does anew.
   static constexpr size_t kMostFoldedBytes = 4096;
 
-  absl::Status BindInputs(const Boundary& start, ArrayRefs inputs) {
+  absl::Status BindInputs(const Boundary& start, ArrayRefs inputs,
+                          absl::Span<const Spec> contents) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       View view =
           program_.AddInput(inputs[i]->dtype(), inputs[i]->shape().dims());
-      if (ReadsValueAt(function_, start, i)) {
+      if (IsObjectType(view.dtype)) {
+        program_.storages[view.storage].contents =
+            std::make_shared<const Spec>(contents[i]);
+        if (view.dtype == kResource) known_variables_.push_back(view.storage);
+      } else if (ReadsValueAt(function_, start, i)) {
         // The plan keeps the value, and its owner may refill it.
         UNIFIED_ASSIGN_OR_RETURN(Array value, inputs[i]->Clone());
         view = program_.AddConstant(std::move(value));
@@ -94,7 +101,10 @@ class SegmentPlanner {
       return true;
     }
     absl::InlinedVector<OpInput, 3> inputs;
-    for (const Port& port : node.inputs()) inputs.push_back({ViewOf(port)});
+    for (const Port& port : node.inputs()) {
+      inputs.push_back({ViewOf(port)});
+      if (MustWaitFor(node, inputs.back().view)) return false;
+    }
     // Copies, since lowering adds storages and so moves the originals.
     ArrayList constants(inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -102,8 +112,13 @@ class SegmentPlanner {
         constants[i] = *constant;
     }
     for (const int input : FlatValueInputs(*node.record(), node.attrs())) {
-      if (!constants[input].has_value()) return false;
-      inputs[input].value = &constants[input];
+      if (constants[input].has_value()) {
+        inputs[input].value = &constants[input];
+      } else if (function_.runs_without_values(node)) {
+        inputs[input].inferred = &node.inputs()[input].info();
+      } else {
+        return false;
+      }
     }
     if (!Fold(node, constants)) Lower(node, inputs);
     if (!failure_.ok()) return true;
@@ -114,7 +129,16 @@ class SegmentPlanner {
     return true;
   }
 
+  bool MustWaitFor(const Node& node, const View& input) const {
+    const Storage& storage = program_.storages[input.storage];
+    if (storage.num_elements == kAny) return true;
+    // Only outputs can depend on a variable's shape.
+    return input.dtype == kResource && storage.contents == nullptr &&
+           node.num_outputs() > 0 && !node.record()->takes_functions;
+  }
+
   bool Fold(const Node& node, const ArrayList& constants) {
+    if (!executor_.optimizes()) return false;
     if (!std::ranges::all_of(constants, &Array::has_value)) return false;
     std::vector<const Array*> inputs;
     for (const Array& constant : constants) inputs.push_back(&constant);
@@ -128,6 +152,8 @@ class SegmentPlanner {
 
   void Lower(const Node& node, absl::Span<const OpInput> inputs) {
     const size_t steps_before = program_.steps.size();
+    const bool reshapes_variables =
+        MayReshapeVariables(*node.record(), node.attrs(), inputs, program_);
     absl::StatusOr<std::vector<View>> outputs =
         LowerOp(*node.record(), node.attrs(), inputs, node.id(), program_);
     if (!outputs.ok()) {
@@ -140,10 +166,21 @@ class SegmentPlanner {
       fallible_nodes_.emplace(node.id(),
                               DescribeWithActualShapes(node, inputs));
     }
-    for (int i = 0; i < node.num_outputs(); ++i) {
-      has_unsized_value_ |=
-          program_.storages[(*outputs)[i].storage].num_elements == kAny;
+    if (node.is_stateful()) NameSite(node, steps_before);
+    if (reshapes_variables) {
+      // Any two handles may refer to one variable.
+      for (const int storage : std::exchange(known_variables_, {}))
+        program_.storages[storage].contents = nullptr;
+    }
+    for (int i = 0; i < node.num_outputs(); ++i)
       Define(node, i, std::move((*outputs)[i]));
+  }
+
+  void NameSite(const Node& node, size_t first_step) {
+    for (Step& step : absl::MakeSpan(program_.steps).subspan(first_step)) {
+      if (auto* host = std::get_if<HostPrimitive>(&step.primitive)) {
+        host->site = function_.body().name + "/" + node.name();
+      }
     }
   }
 
@@ -171,8 +208,11 @@ class SegmentPlanner {
     for (const auto& [id, view] : views_) {
       const Storage& storage = program_.storages[view.storage];
       if (storage.kind != Storage::Kind::kTemporary) continue;
-      live.push_back(
-          View::Dense(view.storage, storage.dtype, {storage.num_elements}));
+      const bool is_opaque =
+          storage.num_elements == kAny || IsObjectType(storage.dtype);
+      live.push_back(is_opaque ? view
+                               : View::Dense(view.storage, storage.dtype,
+                                             {storage.num_elements}));
     }
     return live;
   }
@@ -194,7 +234,8 @@ class SegmentPlanner {
   Program program_;
   // The values that are still to be read.
   absl::flat_hash_map<int, View> views_;
-  bool has_unsized_value_ = false;
+  // The storages of the variables whose contents are known.
+  std::vector<int> known_variables_;
   absl::Status failure_;
   absl::flat_hash_map<int, std::string> fallible_nodes_;
 };
@@ -203,9 +244,11 @@ class SegmentPlanner {
 
 absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
                                     const Boundary& start, ArrayRefs inputs,
+                                    absl::Span<const Spec> contents,
                                     Executor& executor,
                                     PackedConstants& packed) {
-  return SegmentPlanner(function, executor).Plan(start, inputs, packed);
+  return SegmentPlanner(function, executor)
+      .Plan(start, inputs, contents, packed);
 }
 
 }  // namespace unified

@@ -1,8 +1,9 @@
 // A stretch of a function that can be planned in one go.
 //
 // A segment ends where a shape depends on a value that has yet to be computed:
-// before an op that reads such a value to be lowered, or after one that sizes
-// its own outputs. The next one is planned when those values are there.
+// before an op that reads such a value to be lowered, or that takes the output
+// of one that sizes its own, or a variable whose shape may have changed. The
+// next one is planned when those values are there.
 
 #ifndef UNIFIED_API_SRC_EXEC_SEGMENT_H_
 #define UNIFIED_API_SRC_EXEC_SEGMENT_H_
@@ -48,9 +49,11 @@ inline bool ReadsValueAt(const PreparedFunction& function,
 }
 
 // Plans from `start` for inputs with the dtypes and shapes of `inputs`, and
-// with their elements where ReadsValueAt says so.
+// with their elements where ReadsValueAt says so. `contents` has an item for
+// each input, which counts for resources and variants.
 absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
                                     const Boundary& start, ArrayRefs inputs,
+                                    absl::Span<const Spec> contents,
                                     Executor& executor,
                                     PackedConstants& packed);
 

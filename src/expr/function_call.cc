@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "expr/layout.h"
 #include "unified_api/function.h"
 #include "unified_api/scopes.h"
 
@@ -24,7 +25,9 @@ std::unique_ptr<AbstractOperation> StartCall(const FunctionPtr& function,
 
 }  // namespace
 
-Function::Function(FunctionPtr function) : function_(std::move(function)) {
+Function::Function(FunctionPtr function,
+                   std::shared_ptr<const internal::Layouts> layouts)
+    : function_(std::move(function)), layouts_(std::move(layouts)) {
   if (function_ == nullptr)
     internal::Throw(InvalidArgument("the function is null"));
 }
@@ -46,7 +49,7 @@ Outputs Function::CallWith(std::initializer_list<Operand> arguments) const {
         argument.ToTensor(needs_dtype ? inputs()[index].dtype : DType::kInvalid)
             .handle()));
   }
-  return {OrThrow(call->Execute()), function_};
+  return {OrThrow(call->Execute()), function_, layouts_};
 }
 
 Outputs Function::Call(absl::Span<const Tensor> arguments,
@@ -54,7 +57,21 @@ Outputs Function::Call(absl::Span<const Tensor> arguments,
   const auto call = StartCall(function_, location);
   for (const Tensor& argument : arguments)
     OrThrow(call->AddInput(argument.handle()));
-  return {OrThrow(call->Execute()), function_};
+  return {OrThrow(call->Execute()), function_, layouts_};
+}
+
+Outputs Function::CallFlattened(const internal::Layout& layout,
+                                absl::Span<const Tensor> arguments) const {
+  if (layouts_ != nullptr && layouts_->inputs) {
+    internal::CheckLayout("the function " + Quoted(name()) + " got", layout,
+                          *layouts_->inputs);
+  } else if (internal::HasMap(layout)) {
+    // The order of a map's keys need not be that of the parameters.
+    internal::Throw(
+        InvalidArgument("the function ", Quoted(name()),
+                        " was not traced with a map; use CallByName"));
+  }
+  return Call(arguments, {});
 }
 
 Outputs Function::CallByName(

@@ -10,12 +10,17 @@
 namespace unified {
 namespace {
 
-Tensor Apply(std::string_view type, const Operand& x) { return RawOp(type).Input(x).Run(); }
+Tensor Apply(std::string_view type, const Operand& x) {
+  return RawOp(type).Input(x).Run();
+}
 
 // The result has the precision of `x`.
-Tensor RealTransform(std::string_view type, const Operand& x, const Ints& lengths) {
+Tensor RealTransform(std::string_view type, const Operand& x,
+                     const Ints& lengths) {
   const bool is_double = x.dtype() == kDouble || x.dtype() == kComplex128;
-  return RawOp(type).Input(x).IntsInput(lengths)
+  return RawOp(type)
+      .Input(x)
+      .IntsInput(lengths)
       .Attr("Treal", is_double ? kDouble : kFloat)
       .Attr("Tcomplex", is_double ? kComplex128 : kComplex64)
       .Run();
@@ -24,20 +29,29 @@ Tensor RealTransform(std::string_view type, const Operand& x, const Ints& length
 }  // namespace
 
 Tensor Cholesky(const Operand& x) { return Apply("Cholesky", x); }
-Tensor MatrixDeterminant(const Operand& x) { return Apply("MatrixDeterminant", x); }
+Tensor MatrixDeterminant(const Operand& x) {
+  return Apply("MatrixDeterminant", x);
+}
 
 Tensor MatrixInverse(const Operand& x, const SolveOptions& options) {
   return RawOp("MatrixInverse").Input(x).Attr("adjoint", options.adjoint).Run();
 }
 
-Tensor MatrixSolve(const Operand& matrix, const Operand& rhs, const SolveOptions& options) {
-  return RawOp("MatrixSolve").Inputs(matrix, rhs).Attr("adjoint", options.adjoint).Run();
+Tensor MatrixSolve(const Operand& matrix, const Operand& rhs,
+                   const SolveOptions& options) {
+  return RawOp("MatrixSolve")
+      .Inputs(matrix, rhs)
+      .Attr("adjoint", options.adjoint)
+      .Run();
 }
 
 Tensor MatrixTriangularSolve(const Operand& matrix, const Operand& rhs,
                              const TriangularSolveOptions& options) {
-  return RawOp("MatrixTriangularSolve").Inputs(matrix, rhs)
-      .Attr("lower", options.lower).Attr("adjoint", options.adjoint).Run();
+  return RawOp("MatrixTriangularSolve")
+      .Inputs(matrix, rhs)
+      .Attr("lower", options.lower)
+      .Attr("adjoint", options.adjoint)
+      .Run();
 }
 
 Tensor FFT(const Operand& signal) { return Apply("FFT", signal); }
@@ -47,15 +61,28 @@ Tensor IFFT(const Operand& spectrum) { return Apply("IFFT", spectrum); }
 Tensor IFFT2D(const Operand& spectrum) { return Apply("IFFT2D", spectrum); }
 Tensor IFFT3D(const Operand& spectrum) { return Apply("IFFT3D", spectrum); }
 
-Tensor RFFT(const Operand& signal, const Ints& lengths) { return RealTransform("RFFT", signal, lengths); }
-Tensor RFFT2D(const Operand& signal, const Ints& lengths) { return RealTransform("RFFT2D", signal, lengths); }
-Tensor RFFT3D(const Operand& signal, const Ints& lengths) { return RealTransform("RFFT3D", signal, lengths); }
-Tensor IRFFT(const Operand& spectrum, const Ints& lengths) { return RealTransform("IRFFT", spectrum, lengths); }
-Tensor IRFFT2D(const Operand& spectrum, const Ints& lengths) { return RealTransform("IRFFT2D", spectrum, lengths); }
-Tensor IRFFT3D(const Operand& spectrum, const Ints& lengths) { return RealTransform("IRFFT3D", spectrum, lengths); }
+Tensor RFFT(const Operand& signal, const Ints& lengths) {
+  return RealTransform("RFFT", signal, lengths);
+}
+Tensor RFFT2D(const Operand& signal, const Ints& lengths) {
+  return RealTransform("RFFT2D", signal, lengths);
+}
+Tensor RFFT3D(const Operand& signal, const Ints& lengths) {
+  return RealTransform("RFFT3D", signal, lengths);
+}
+Tensor IRFFT(const Operand& spectrum, const Ints& lengths) {
+  return RealTransform("IRFFT", spectrum, lengths);
+}
+Tensor IRFFT2D(const Operand& spectrum, const Ints& lengths) {
+  return RealTransform("IRFFT2D", spectrum, lengths);
+}
+Tensor IRFFT3D(const Operand& spectrum, const Ints& lengths) {
+  return RealTransform("IRFFT3D", spectrum, lengths);
+}
 
 Tensor AsString(const Operand& x, const AsStringOptions& options) {
-  return RawOp("AsString").Input(x)
+  return RawOp("AsString")
+      .Input(x)
       .Attr("precision", options.precision)
       .Attr("scientific", options.scientific)
       .Attr("shortest", options.shortest)
@@ -68,12 +95,19 @@ Tensor StringToNumber(const Operand& strings, DType dtype) {
   return RawOp("StringToNumber").Input(strings).Attr("out_type", dtype).Run();
 }
 
-Tensor StringJoin(const std::vector<Tensor>& parts, std::string_view separator) {
-  return RawOp("StringJoin").InputList(parts).Attr("separator", separator).Run();
+Tensor StringJoin(const std::vector<Tensor>& parts,
+                  std::string_view separator) {
+  return RawOp("StringJoin")
+      .InputList(parts)
+      .Attr("separator", separator)
+      .Run();
 }
 
 Tensor StringToHashBucketFast(const Operand& strings, int64_t buckets) {
-  return RawOp("StringToHashBucketFast").Input(strings).Attr("num_buckets", buckets).Run();
+  return RawOp("StringToHashBucketFast")
+      .Input(strings)
+      .Attr("num_buckets", buckets)
+      .Run();
 }
 
 }  // namespace unified

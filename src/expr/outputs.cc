@@ -10,8 +10,9 @@
 
 namespace unified {
 
-Outputs::Outputs(HandleList handles, FunctionPtr function)
-    : function_(std::move(function)) {
+Outputs::Outputs(HandleList handles, FunctionPtr function,
+                 std::shared_ptr<const internal::Layouts> layouts)
+    : function_(std::move(function)), layouts_(std::move(layouts)) {
   for (Handle& handle : handles) tensors_.emplace_back(std::move(handle));
 }
 
@@ -32,6 +33,19 @@ const Tensor& Outputs::operator[](std::string_view name) const {
   }
   internal::Throw(NotFound("there is no output named ", Quoted(name),
                            "; the names are: ", Join(names)));
+}
+
+internal::Layout Outputs::LayoutFor(internal::Layout::Kind wanted) const {
+  using Kind = internal::Layout::Kind;
+  if (layouts_ != nullptr) return layouts_->outputs;
+  if (wanted == Kind::kTensor && size() == 1) return {};
+  internal::Layout flat{Kind::kSequence, std::vector<internal::Layout>(size())};
+  if (wanted == Kind::kMap && function_ != nullptr) {
+    flat.kind = Kind::kMap;
+    for (const Spec& spec : function_->outputs())
+      flat.keys.push_back(spec.name);
+  }
+  return flat;
 }
 
 Outputs::operator Tensor() const {

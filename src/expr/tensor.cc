@@ -53,12 +53,10 @@ int64_t Tensor::size(int axis) const {
 const Array& Tensor::array() const {
   const auto* eager = dyn_cast<EagerTensor>(&Dereference(handle_));
   if (eager == nullptr) {
-    internal::Throw(
-        FailedPrecondition("this ", dtype(), shape(),
-                           " belongs to a trace, so it has no value to read or "
-                           "branch on; return it "
-                           "from the traced function, or choose between "
-                           "tensors with an op such as Select"));
+    internal::Throw(FailedPrecondition(
+        "this ", dtype(), shape(),
+        " belongs to a trace, so it has no value to read or "
+        "branch on; return it from the traced function, or use Cond or While"));
   }
   return eager->array();
 }

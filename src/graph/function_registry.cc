@@ -26,7 +26,8 @@ absl::Status FunctionRegistry::Register(FunctionPtr function) {
     closed_.clear();
     ++version_;
   } else if (entry->second != added &&
-             !SameDefinition(*entry->second, *added)) {
+             (!SameDefinition(*entry->second, *added) ||
+              entry->second->captures() != added->captures())) {
     return InvalidArgument(
         "cannot register the function ", Quoted(added->name()),
         ": a different function with the same name already exists");

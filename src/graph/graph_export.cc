@@ -18,16 +18,18 @@
 #include "graph/passes.h"
 #include "graph/proto/library_proto.h"
 #include "graph/rename.h"
+#include "graph/variables.h"
 
 namespace unified {
 namespace {
 
 absl::Status CheckNoCaptures(const GraphFunction& function) {
   if (function.captures().empty()) return absl::OkStatus();
-  return FailedPrecondition(
-      "function ", Quoted(function.name()), " cannot be exported: it captures ",
-      Count(function.captures().size(), "tensor"),
-      " of an enclosing trace; export that trace, or pass them as parameters");
+  return FailedPrecondition("function ", Quoted(function.name()),
+                            " does not fit in a FunctionDef: it captures ",
+                            function.captures().size(),
+                            " variables or tensors of an enclosing trace; "
+                            "export a GraphDef, or pass them as parameters");
 }
 
 // A FunctionDef names the outputs of an unknown op, and a GraphDef numbers
@@ -40,7 +42,8 @@ bool OnlyFitsFunctionDef(const FunctionBody& body) {
 
 // A body with the signature of `function` that does nothing but call it.
 absl::StatusOr<FunctionBody> CallerOf(const GraphFunctionPtr& function) {
-  FunctionBody body{.name = function->name()};
+  FunctionBody body{.name = function->name(),
+                    .captures = function->body().captures};
   NodeSpec call{
       .record = function->call_record(),
       .extras = std::make_shared<NodeExtras>(NodeExtras{.callee = function})};
@@ -179,7 +182,6 @@ absl::StatusOr<FunctionBody> BodyToExport(const GraphFunctionPtr& function,
 
 absl::StatusOr<GraphFile> ExportGraph(const GraphFunctionPtr& function,
                                       bool inline_calls) {
-  UNIFIED_RETURN_IF_ERROR(CheckNoCaptures(*function));
   if (HasOwnAttrs(*function)) {
     const OpSignature& signature = *function->body().declared_signature;
     return FailedPrecondition("function ", Quoted(function->name()),
@@ -188,6 +190,7 @@ absl::StatusOr<GraphFile> ExportGraph(const GraphFunctionPtr& function,
   }
   UNIFIED_ASSIGN_OR_RETURN(FunctionBody body,
                            BodyToExport(function, inline_calls));
+  UNIFIED_ASSIGN_OR_RETURN(body, EmbedVariables(std::move(body)));
   return WithOutputs(std::move(body));
 }
 

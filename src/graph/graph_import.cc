@@ -16,6 +16,7 @@
 #include "graph/node_linker.h"
 #include "graph/proto/node_proto.h"
 #include "graph/rename.h"
+#include "graph/variables.h"
 
 namespace unified {
 namespace {
@@ -170,7 +171,8 @@ absl::StatusOr<GraphFunctionPtr> ImportGraph(GraphFile file,
   UNIFIED_ASSIGN_OR_RETURN(FunctionBody body, ExtractFunction(file.graph, cut));
   // Names that the caller gave stay as they are.
   if (options.inputs.empty()) RestoreParameterNames(cut.feeds, body);
-  return std::make_shared<const GraphFunction>(std::move(body));
+  return std::make_shared<const GraphFunction>(
+      CaptureVariables(std::move(body)));
 }
 
 absl::StatusOr<GraphFunctionPtr> ImportGraphDef(std::string_view bytes,

@@ -94,7 +94,9 @@ class Batch {
   // The elements of each channel.
   int64_t count() const { return count_; }
 
-  Formula Images(int input) const { return {c_, c_.Cast(c_.input(input), kFloat)}; }
+  Formula Images(int input) const {
+    return {c_, c_.Cast(c_.input(input), kFloat)};
+  }
   Formula PerChannel(int input) const {
     return {c_, c_.Reshape(c_.input(input), per_channel_)};
   }
@@ -199,7 +201,8 @@ void AddBatchNorm(OpRegistry& ops) {
   const auto add_mixed = [&](std::string_view name, std::string_view summary,
                              std::string_view format) {
     return add(name, summary)
-        .Attrs({kImageTypes, "U: {float}", kEpsilon, kFactor, format, kTraining})
+        .Attrs(
+            {kImageTypes, "U: {float}", kEpsilon, kFactor, format, kTraining})
         .Inputs({"x: T", "scale: U", "offset: U", "mean: U", "variance: U"})
         .Outputs({"y: T", "batch_mean: U", "batch_variance: U",
                   "reserve_space_1: U", "reserve_space_2: U"});

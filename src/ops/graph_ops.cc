@@ -1,6 +1,8 @@
-// The ops that give a graph its structure: constants, inputs, calls.
+// The ops that give a graph its structure: constants and inputs.
 
+#include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <vector>
 
 #include "core/calls.h"
@@ -58,11 +60,21 @@ absl::Status EnsureShapeShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-absl::Status CallShape(ShapeContext& c) {
-  const FunctionPtr& function = c.attr<FunctionAttr>("f").function;
-  // What a function with attributes takes depends on their values.
-  if (function == nullptr || HasOwnAttrs(*function)) return absl::OkStatus();
-  return InferCall(*function, c);
+absl::Status DefaultedShape(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckFitsDeclaredShape(c));
+  return DeclaredShape(c);
+}
+
+absl::Status RunFakeParam(KernelContext& c) {
+  const auto& shape = c.attr<Shape>("shape");
+  Dims dims = shape.dims();
+  std::ranges::replace(dims, kAny, 0);
+  UNIFIED_ASSIGN_OR_RETURN(
+      Array value, Array::Allocate(c.attr<DType>("dtype"), Shape(dims)));
+  if (value.dtype() != kString)
+    std::memset(value.mutable_data(), 0, value.byte_size());
+  c.set_output(0, std::move(value));
+  return absl::OkStatus();
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
@@ -117,20 +129,21 @@ const OpFamily kFamily([](OpRegistry& ops) {
   ops.Add("NoOp", "Does nothing; a place for control edges to meet.")
       .Lower(PassInputs);
 
-  // The executor replaces these by the function's body, so they need no
-  // lowering.
-  const auto add_call = [&](std::string_view name, std::string_view summary) {
-    return ops.Add(name, summary)
-        .Attrs({"Tin: list(type) >= 0", "Tout: list(type) >= 0", "f: func",
-                "config: string = ''", "config_proto: string = ''",
-                "executor_type: string = ''"})
-        .Inputs({"args: Tin"})
-        .Outputs({"output: Tout"})
-        .Shapes(CallShape);
-  };
-  add_call("PartitionedCall", "Calls a function.");
-  add_call("StatefulPartitionedCall", "Calls a function that has effects.")
-      .Stateful();
+  ops.Add("PlaceholderWithDefault", "Its input, unless the caller feeds it.")
+      .Attrs({"dtype: type", "shape: shape"})
+      .Inputs({"input: dtype"})
+      .Outputs({"output: dtype"})
+      .Shapes(DefaultedShape)
+      .Kernel([](KernelContext& c) {
+        c.set_output(0, c.input(0));
+        return absl::OkStatus();
+      });
+  ops.Add("FakeParam",
+          "Zeros, for a result that only another branch has a use for.")
+      .Attrs({"dtype: type", "shape: shape"})
+      .Outputs({"output: dtype"})
+      .Shapes(DeclaredShape)
+      .Kernel(RunFakeParam);
 });
 
 }  // namespace

@@ -30,7 +30,8 @@ absl::StatusOr<Dims> ImageSizeFromInput(const ShapeContext& c, int input,
 
 // The number of rows of the input `boxes`, or kAny. Input `per_box` must be a
 // vector with an element for each.
-absl::StatusOr<int64_t> CountBoxes(const ShapeContext& c, int boxes, int per_box, std::string_view name);
+absl::StatusOr<int64_t> CountBoxes(const ShapeContext& c, int boxes,
+                                   int per_box, std::string_view name);
 
 // A constant float vector whose element i is `element(i)`.
 absl::StatusOr<View> FloatTable(ProgramBuilder& builder, int64_t length,

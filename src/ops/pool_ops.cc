@@ -59,7 +59,8 @@ absl::StatusOr<Placement> PlaceAcrossChannels(const OpContext& op,
   UNIFIED_ASSIGN_OR_RETURN(const Dims strides,
                            layout.ReadPerAxis(op, "strides"));
   const int64_t group = ksize.back();
-  if (ksize != Dims{1, 1, 1, group} || strides != ksize || IsPaddedExplicitly(op)) {
+  if (ksize != Dims{1, 1, 1, group} || strides != ksize ||
+      IsPaddedExplicitly(op)) {
     return InvalidArgument(
         "a pool across channels needs ksize 1 on the other axes, strides equal "
         "to ksize and no explicit padding, but has ksize [",
@@ -118,9 +119,10 @@ absl::StatusOr<Shape> PooledShape(const ShapeContext& c, Variant variant,
   AttrMap attrs = c.attrs();
   if (variant.is_v2) {
     const int first = c.num_inputs() - 2;
-    if (!c.shape(first).IsCompatibleWith({4}) || !c.shape(first + 1).IsCompatibleWith({4})) {
-      return InvalidArgument("ksize and strides must have shape [4], not ", c.shape(first), " and ",
-                             c.shape(first + 1));
+    if (!c.shape(first).IsCompatibleWith({4}) ||
+        !c.shape(first + 1).IsCompatibleWith({4})) {
+      return InvalidArgument("ksize and strides must have shape [4], not ",
+                             c.shape(first), " and ", c.shape(first + 1));
     }
     const std::optional<Dims> ksize = c.ints(first);
     const std::optional<Dims> strides = c.ints(first + 1);

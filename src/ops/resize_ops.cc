@@ -15,8 +15,8 @@
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
-#include "ops/index_helpers.h"
 #include "ops/image_helpers.h"
+#include "ops/index_helpers.h"
 
 namespace unified {
 namespace {
@@ -30,19 +30,29 @@ class Grid {
         align_corners_(op.attr<bool>("align_corners")),
         half_pixel_(op.attr<bool>("half_pixel_centers")) {
     const int ends = align_corners_ && new_size > 1 ? 1 : 0;
-    scale_ = static_cast<float>(old_size - ends) / static_cast<float>(new_size - ends);
+    scale_ = static_cast<float>(old_size - ends) /
+             static_cast<float>(new_size - ends);
   }
 
   int64_t new_size() const { return new_size_; }
   bool half_pixel() const { return half_pixel_; }
 
-  float Position(int64_t i) const { return Scaled(i) - (half_pixel_ ? 0.5F : 0); }
-  int64_t Floor(int64_t i) const { return static_cast<int64_t>(std::floor(Position(i))); }
-  float Fraction(int64_t i) const { return Position(i) - std::floor(Position(i)); }
-  int64_t Nearest(int64_t i) const {
-    return Clamp(static_cast<int64_t>(align_corners_ ? std::round(Scaled(i)) : Scaled(i)));
+  float Position(int64_t i) const {
+    return Scaled(i) - (half_pixel_ ? 0.5F : 0);
   }
-  int64_t Clamp(int64_t pixel) const { return std::clamp<int64_t>(pixel, 0, old_size_ - 1); }
+  int64_t Floor(int64_t i) const {
+    return static_cast<int64_t>(std::floor(Position(i)));
+  }
+  float Fraction(int64_t i) const {
+    return Position(i) - std::floor(Position(i));
+  }
+  int64_t Nearest(int64_t i) const {
+    return Clamp(static_cast<int64_t>(align_corners_ ? std::round(Scaled(i))
+                                                     : Scaled(i)));
+  }
+  int64_t Clamp(int64_t pixel) const {
+    return std::clamp<int64_t>(pixel, 0, old_size_ - 1);
+  }
 
  private:
   float Scaled(int64_t i) const {
@@ -67,7 +77,8 @@ using Filter = absl::StatusOr<Taps> (*)(ProgramBuilder&, const Grid&);
 
 absl::StatusOr<Taps> NearestTaps(ProgramBuilder& builder, const Grid& grid) {
   UNIFIED_ASSIGN_OR_RETURN(
-      View pixels, IndexTable(builder, grid.new_size(), [&](int64_t i) { return grid.Nearest(i); }));
+      View pixels, IndexTable(builder, grid.new_size(),
+                              [&](int64_t i) { return grid.Nearest(i); }));
   return Taps{{std::move(pixels), std::nullopt}};
 }
 
@@ -77,10 +88,14 @@ absl::StatusOr<Taps> WeightedTaps(
     absl::FunctionRef<float(int64_t i, int tap)> weight) {
   Taps taps(count);
   for (int tap = 0; tap < count; ++tap) {
-    UNIFIED_ASSIGN_OR_RETURN(taps[tap].pixels,
-        IndexTable(builder, grid.new_size(), [&](int64_t i) { return grid.Clamp(pixel(i, tap)); }));
-    UNIFIED_ASSIGN_OR_RETURN(taps[tap].weights,
-        FloatTable(builder, grid.new_size(), [&](int64_t i) { return weight(i, tap); }));
+    UNIFIED_ASSIGN_OR_RETURN(
+        taps[tap].pixels, IndexTable(builder, grid.new_size(), [&](int64_t i) {
+          return grid.Clamp(pixel(i, tap));
+        }));
+    UNIFIED_ASSIGN_OR_RETURN(
+        taps[tap].weights, FloatTable(builder, grid.new_size(), [&](int64_t i) {
+          return weight(i, tap);
+        }));
   }
   return taps;
 }
@@ -88,8 +103,12 @@ absl::StatusOr<Taps> WeightedTaps(
 absl::StatusOr<Taps> LinearTaps(ProgramBuilder& builder, const Grid& grid) {
   return WeightedTaps(
       builder, grid, 2,
-      [&](int64_t i, int tap) { return grid.Floor(i) + (grid.Fraction(i) > 0 ? tap : 0); },
-      [&](int64_t i, int tap) { return tap == 0 ? 1 - grid.Fraction(i) : grid.Fraction(i); });
+      [&](int64_t i, int tap) {
+        return grid.Floor(i) + (grid.Fraction(i) > 0 ? tap : 0);
+      },
+      [&](int64_t i, int tap) {
+        return tap == 0 ? 1 - grid.Fraction(i) : grid.Fraction(i);
+      });
 }
 
 // Keys' cubic convolution kernel, whose slope at distance 1 is `a`.
@@ -110,7 +129,8 @@ float CubicWeight(const Grid& grid, int64_t i, int tap) {
   float sum = 0;
   for (int k = 0; k < 4; ++k) {
     const int64_t pixel = grid.Floor(i) + k - 1;
-    if (grid.Clamp(pixel) == pixel) weights[k] = Cubic(-0.5, k - 1.0 - fraction);
+    if (grid.Clamp(pixel) == pixel)
+      weights[k] = Cubic(-0.5, k - 1.0 - fraction);
     sum += weights[k];
   }
   return sum == 0 ? weights[tap] : weights[tap] * (1 / sum);
@@ -118,7 +138,8 @@ float CubicWeight(const Grid& grid, int64_t i, int tap) {
 
 absl::StatusOr<Taps> CubicTaps(ProgramBuilder& builder, const Grid& grid) {
   return WeightedTaps(
-      builder, grid, 4, [&](int64_t i, int tap) { return grid.Floor(i) + tap - 1; },
+      builder, grid, 4,
+      [&](int64_t i, int tap) { return grid.Floor(i) + tap - 1; },
       [&](int64_t i, int tap) { return CubicWeight(grid, i, tap); });
 }
 
@@ -135,8 +156,9 @@ View Pick(Lowering& c, const View& images, const Tap& tap, int axis) {
 // The weights, shaped to broadcast along `axis` of the images.
 View WeightsAlong(Lowering& c, const Tap& tap, int axis) {
   const View& weights = *tap.weights;
-  return axis == kHeightAxis ? c.Reshape(weights, {weights.dims[0], 1, 1})
-                             : ForEachChannel(c, weights, c.output_dims().back());
+  return axis == kHeightAxis
+             ? c.Reshape(weights, {weights.dims[0], 1, 1})
+             : ForEachChannel(c, weights, c.output_dims().back());
 }
 
 // Single pixels move more slowly than rows, so the width is done where the rows
@@ -150,7 +172,8 @@ absl::Status LowerNearest(Lowering& c) {
   View images = c.input(0);
   for (const int axis : CheapestOrder(images.dims, c.output_dims())) {
     if (images.dims[axis] == c.output_dims()[axis]) continue;
-    UNIFIED_ASSIGN_OR_RETURN(const Taps taps,
+    UNIFIED_ASSIGN_OR_RETURN(
+        const Taps taps,
         TapsAlong(c, NearestTaps, axis, images.dims, c.output_dims()));
     images = Pick(c, images, taps[0], axis);
   }
@@ -161,8 +184,12 @@ absl::Status LowerBilinear(Lowering& c) {
   const View& images = c.input(0);
   const Dims& dims = c.output_dims();
   if (images.dims == dims) return c.Return(c.Cast(images, kFloat));
-  UNIFIED_ASSIGN_OR_RETURN(const Taps rows, TapsAlong(c, LinearTaps, kHeightAxis, images.dims, dims));
-  UNIFIED_ASSIGN_OR_RETURN(const Taps columns, TapsAlong(c, LinearTaps, kWidthAxis, images.dims, dims));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const Taps rows,
+      TapsAlong(c, LinearTaps, kHeightAxis, images.dims, dims));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const Taps columns,
+      TapsAlong(c, LinearTaps, kWidthAxis, images.dims, dims));
   const View across = WeightsAlong(c, columns[1], kWidthAxis);
   const auto resize_width = [&](const View& x) {
     const View left = Pick(c, x, columns[0], kWidthAxis);
@@ -184,12 +211,14 @@ absl::Status LowerBilinear(Lowering& c) {
 absl::Status LowerBicubic(Lowering& c) {
   View images = c.input(0);
   for (const int axis : {kHeightAxis, kWidthAxis}) {
-    UNIFIED_ASSIGN_OR_RETURN(const Taps taps,
+    UNIFIED_ASSIGN_OR_RETURN(
+        const Taps taps,
         TapsAlong(c, CubicTaps, axis, images.dims, c.output_dims()));
     std::optional<View> sum;
     for (const Tap& tap : taps) {
-      const View term = c.Map(MapOp::kMul, {c.Cast(Pick(c, images, tap, axis), kFloat),
-                                            WeightsAlong(c, tap, axis)});
+      const View term =
+          c.Map(MapOp::kMul, {c.Cast(Pick(c, images, tap, axis), kFloat),
+                              WeightsAlong(c, tap, axis)});
       sum = sum ? c.Map(MapOp::kAdd, {*sum, term}) : term;
     }
     images = *sum;
@@ -208,12 +237,15 @@ absl::Status LowerGradient(Lowering& c, Filter filter) {
   for (const int axis : CheapestOrder(gradient.dims, c.output_dims())) {
     Dims dims = gradient.dims;
     dims[axis] = c.output_dims()[axis];
-    UNIFIED_ASSIGN_OR_RETURN(const Taps taps, TapsAlong(c, filter, axis, dims, gradient.dims));
+    UNIFIED_ASSIGN_OR_RETURN(const Taps taps,
+                             TapsAlong(c, filter, axis, dims, gradient.dims));
     View sum = Broadcast(zero, dims);
     for (const Tap& tap : taps) {
-      const View share = tap.weights
-          ? c.Map(MapOp::kMul, {gradient, c.Cast(WeightsAlong(c, tap, axis), dtype)})
-          : gradient;
+      const View share =
+          tap.weights
+              ? c.Map(MapOp::kMul,
+                      {gradient, c.Cast(WeightsAlong(c, tap, axis), dtype)})
+              : gradient;
       sum = Scatter(c, ScatterOp::kAdd, sum, tap.pixels, share, {.axis = axis});
     }
     gradient = sum;
@@ -227,7 +259,8 @@ LoweringRule GradientOf(Filter filter) {
 
 absl::Status CheckOneGrid(const ShapeContext& c) {
   if (c.attr<bool>("align_corners") && c.attr<bool>("half_pixel_centers")) {
-    return InvalidArgument("align_corners and half_pixel_centers cannot both be true");
+    return InvalidArgument(
+        "align_corners and half_pixel_centers cannot both be true");
   }
   return absl::OkStatus();
 }
@@ -242,7 +275,8 @@ absl::Status ResizeShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckOneGrid(c));
   UNIFIED_ASSIGN_OR_RETURN(const Dims images, SampledImageDims(c, 0, "images"));
   if (images[3] == 0) {
-    return InvalidArgument("images must have a channel, but has shape ", c.shape(0));
+    return InvalidArgument("images must have a channel, but has shape ",
+                           c.shape(0));
   }
   return SetResized(c, images);
 }
@@ -256,15 +290,18 @@ absl::Status NearestGradientShapes(ShapeContext& c) {
 absl::Status GradientShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckOneGrid(c));
   UNIFIED_ASSIGN_OR_RETURN(const Dims grads, SampledImageDims(c, 0, "grads"));
-  UNIFIED_ASSIGN_OR_RETURN(const Dims original, SampledImageDims(c, 1, "original_image"));
-  c.set_output(0, {grads[0], original[kHeightAxis], original[kWidthAxis], grads[3]});
+  UNIFIED_ASSIGN_OR_RETURN(const Dims original,
+                           SampledImageDims(c, 1, "original_image"));
+  c.set_output(
+      0, {grads[0], original[kHeightAxis], original[kWidthAxis], grads[3]});
   return absl::OkStatus();
 }
 
 OpBuilder AddOnGrid(OpRegistry& ops, std::string_view name,
                     std::string_view summary, std::string_view type) {
   return ops.Add(name, summary)
-      .Attrs({type, "align_corners: bool = false", "half_pixel_centers: bool = false"});
+      .Attrs({type, "align_corners: bool = false",
+              "half_pixel_centers: bool = false"});
 }
 
 void AddResize(OpRegistry& ops, std::string_view name, std::string_view summary,
@@ -277,8 +314,9 @@ void AddResize(OpRegistry& ops, std::string_view name, std::string_view summary,
       .Lower(UnlessEmpty(std::move(lowering)));
 }
 
-void AddGradient(OpRegistry& ops, std::string_view name, std::string_view summary,
-                 std::string_view type, Filter filter) {
+void AddGradient(OpRegistry& ops, std::string_view name,
+                 std::string_view summary, std::string_view type,
+                 Filter filter) {
   AddOnGrid(ops, name, summary, type)
       .Inputs({"grads: float", "original_image: T"})
       .Outputs({"output: T"})
@@ -287,21 +325,27 @@ void AddGradient(OpRegistry& ops, std::string_view name, std::string_view summar
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
-  AddResize(ops, "ResizeNearestNeighbor", "Resizes images by copying the nearest pixel.",
-            "resized_images: T", LowerNearest);
-  AddResize(ops, "ResizeBilinear", "Resizes images by interpolating among 2 by 2 pixels.",
+  AddResize(ops, "ResizeNearestNeighbor",
+            "Resizes images by copying the nearest pixel.", "resized_images: T",
+            LowerNearest);
+  AddResize(ops, "ResizeBilinear",
+            "Resizes images by interpolating among 2 by 2 pixels.",
             "resized_images: float", LowerBilinear);
-  AddResize(ops, "ResizeBicubic", "Resizes images by interpolating among 4 by 4 pixels.",
+  AddResize(ops, "ResizeBicubic",
+            "Resizes images by interpolating among 4 by 4 pixels.",
             "resized_images: float", LowerBicubic);
-  AddOnGrid(ops, "ResizeNearestNeighborGrad", "The gradient of ResizeNearestNeighbor.",
+  AddOnGrid(ops, "ResizeNearestNeighborGrad",
+            "The gradient of ResizeNearestNeighbor.",
             "T: {uint8, int8, int32, floating}")
       .Inputs({"grads: T", "size: int32"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"size"})
       .Shapes(NearestGradientShapes)
       .Lower(GradientOf(NearestTaps));
-  AddGradient(ops, "ResizeBilinearGrad", "The gradient of ResizeBilinear.", "T: {floating}", LinearTaps);
-  AddGradient(ops, "ResizeBicubicGrad", "The gradient of ResizeBicubic.", "T: {float, double}", CubicTaps);
+  AddGradient(ops, "ResizeBilinearGrad", "The gradient of ResizeBilinear.",
+              "T: {floating}", LinearTaps);
+  AddGradient(ops, "ResizeBicubicGrad", "The gradient of ResizeBicubic.",
+              "T: {float, double}", CubicTaps);
 });
 
 }  // namespace

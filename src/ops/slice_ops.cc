@@ -1,11 +1,15 @@
-// Ops that take evenly spaced positions along each axis. Both are views.
+// Ops that take evenly spaced positions along each axis. Both are views, unless
+// an offset is known only at run time, as in a loop.
 
 #include <cstdint>
 #include <optional>
 
+#include "core/indexing.h"
 #include "core/lowering.h"
 #include "core/op_record.h"
 #include "core/status.h"
+#include "ops/formula.h"
+#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/slicing.h"
 
@@ -75,11 +79,94 @@ absl::Status StridedSliceShapes(ShapeContext& c) {
   return SetSliced(c, StridedSlicing, *bounds);
 }
 
-absl::Status LowerSlicing(Lowering& c, SlicingRule rule) {
+bool HasBit(const OpContext& c, std::string_view mask, size_t item) {
+  return item < 32 &&
+         (static_cast<uint32_t>(c.attr<int64_t>(mask)) >> item & 1U) != 0;
+}
+
+bool TakesNoAxis(const OpContext& c, size_t item) {
+  return HasBit(c, "new_axis_mask", item) || HasBit(c, "ellipsis_mask", item);
+}
+
+bool IsPosition(const OpContext& c, size_t item) {
+  return HasBit(c, "shrink_axis_mask", item) && !TakesNoAxis(c, item);
+}
+
+// An empty block would leave its offset unchecked.
+bool BlockHasKnownSizes(const ShapeContext& c) {
+  const auto bounds = ReadBounds(c, 2).value_or(std::nullopt);
+  for (size_t i = 0; bounds && i < (*bounds)[0].size(); ++i) {
+    const MaybeInt count = (*bounds)[1][i];
+    if (!count || *count == 0 || (*count < 0 && !(*bounds)[0][i])) return false;
+  }
+  return bounds.has_value();
+}
+
+// A range is clipped to its axis, so its offset decides its size too.
+bool OnlyPositionsAreOpen(const ShapeContext& c) {
+  const auto bounds = ReadBounds(c, 3).value_or(std::nullopt);
+  for (size_t i = 0; bounds && i < (*bounds)[0].size(); ++i) {
+    const bool has_ends = ((*bounds)[0][i] || HasBit(c, "begin_mask", i)) &&
+                          ((*bounds)[1][i] || HasBit(c, "end_mask", i));
+    if (!(*bounds)[2][i] ||
+        !(has_ends || IsPosition(c, i) || TakesNoAxis(c, i)))
+      return false;
+  }
+  return bounds.has_value();
+}
+
+Bounds KnownBounds(const Lowering& c) {
+  Bounds bounds;
+  for (int i = 1; i < c.num_inputs(); ++i) {
+    if (c.info(i).value != nullptr) {
+      const Dims ints = c.ints(i);
+      bounds.emplace_back(ints.begin(), ints.end());
+    } else {
+      bounds.push_back(c.info(i).ints);
+      bounds.back().resize(c.input(i).num_elements());
+    }
+  }
+  return bounds;
+}
+
+// The positions that `cut` takes along an axis of `size`, from `begin[item]`
+// on.
+absl::StatusOr<View> RunTimePositions(Lowering& c, size_t item, const Cut& cut,
+                                      int64_t size) {
+  const Formula begin =
+      Formula(c, SliceAxis(c.input(1), 0, static_cast<int64_t>(item), 1))
+          .Cast(kInt64);
+  if (IsPosition(c, item)) {
+    // One below -size stays as it is, for the message.
+    const Formula counts_back =
+        (begin < 0).Map(MapOp::kLogicalAnd, begin > -size - 1);
+    return Choose(counts_back, begin + size, begin).view();
+  }
   UNIFIED_ASSIGN_OR_RETURN(
-      const Slicing slicing,
-      rule(c, Shape(c.input(0).dims), BoundsOf(c, c.num_inputs() - 1)));
-  return c.Return(c.Reshape(slicing.Apply(c.input(0)), c.output_dims()));
+      View steps, IndexTable(c, cut.count, [](int64_t i) { return i; }));
+  return (begin + Formula(c, std::move(steps))).view();
+}
+
+absl::Status LowerSlicing(Lowering& c, SlicingRule rule) {
+  const Bounds bounds = KnownBounds(c);
+  View x = c.input(0);
+  UNIFIED_ASSIGN_OR_RETURN(Slicing slicing, rule(c, Shape(x.dims), bounds));
+  // The cuts that lack a start go with the items of `begin` that do, in order.
+  size_t item = 0;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    Cut& cut = slicing.cuts[axis];
+    if (cut.start) continue;
+    while (bounds[0][item] || (rule != BlockSlicing && !IsPosition(c, item)))
+      ++item;
+    if (x.dims[axis] == 0)
+      return InvalidArgument("every index is out of range for axis ", axis,
+                             " of size 0");
+    UNIFIED_ASSIGN_OR_RETURN(const View positions,
+                             RunTimePositions(c, item++, cut, x.dims[axis]));
+    x = Gather(c, x, positions, {.axis = axis});
+    cut.start = 0;
+  }
+  return c.Return(c.Reshape(slicing.Apply(x), c.output_dims()));
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
@@ -88,6 +175,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"input: T", "begin: Index", "size: Index"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"begin", "size"})
+      .RunsWithoutValues(BlockHasKnownSizes)
       .Shapes(SliceShapes)
       .Lower([](Lowering& c) { return LowerSlicing(c, BlockSlicing); });
   ops.Add("StridedSlice",
@@ -99,6 +187,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"input: T", "begin: Index", "end: Index", "strides: Index"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"begin", "end", "strides"})
+      .RunsWithoutValues(OnlyPositionsAreOpen)
       .Shapes(StridedSliceShapes)
       .Lower([](Lowering& c) { return LowerSlicing(c, StridedSlicing); });
 });

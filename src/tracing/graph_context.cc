@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/status.h"
+#include "core/variable_state.h"
 #include "graph/function_registry.h"
 #include "tracing/graph_recorder.h"
 #include "unified_api/casting.h"
@@ -48,6 +49,16 @@ absl::Status GraphContext::RemoveFunction(std::string_view name) {
 FunctionPtr GraphContext::FindFunction(std::string_view name) const {
   if (FunctionPtr function = functions_->Find(name)) return function;
   return outer_ == nullptr ? nullptr : outer_->FindFunction(name);
+}
+
+Handle GraphContext::random_state() {
+  if (!random_state_ && outer_ != nullptr)
+    random_state_ = outer_->random_state();
+  if (!random_state_) {
+    absl::StatusOr<Array> own = NewRandomState(0);
+    if (own.ok()) random_state_ = MakeRef<EagerTensor>(*std::move(own));
+  }
+  return random_state_;
 }
 
 absl::StatusOr<Handle> GraphContext::AddParameter(const Spec& spec) {

@@ -52,6 +52,26 @@ absl::Status SnapshotTensors(AttrMap& attrs) {
   return absl::OkStatus();
 }
 
+bool HoldsEffects(const AttrMap& attrs) {
+  for (const auto& [name, value] : attrs) {
+    for (const FunctionAttr& attr : value.functions()) {
+      const OpRecord* callee = attr.function->call_record();
+      if (callee != nullptr && callee->signature.is_stateful) return true;
+    }
+  }
+  return false;
+}
+
+// StatefulPartitionedCall for PartitionedCall, If for StatelessIf, and so on.
+const OpRecord& StatefulTwinOf(const OpRecord& record) {
+  constexpr std::string_view kStateless = "Stateless";
+  const std::string& name = record.name();
+  const OpRecord* twin = OpRegistry::Global().Find(
+      name.starts_with(kStateless) ? name.substr(kStateless.size())
+                                   : "Stateful" + name);
+  return twin != nullptr ? *twin : record;
+}
+
 absl::Status DescribeOperation(const AbstractOperation& op, NodeSpec& spec) {
   spec.name = op.record()->name();
   spec.record = op.record();
@@ -63,14 +83,9 @@ absl::Status DescribeOperation(const AbstractOperation& op, NodeSpec& spec) {
       })) {
     UNIFIED_ASSIGN_OR_RETURN(spec.attrs, op.CompletedAttrs());
   }
-  if (IsCallOp(*op.record())) {
-    // Whatever the caller spelt, a call with effects must count as one.
-    const auto* f = spec.attrs.FindAs<FunctionAttr>("f");
-    const OpRecord* callee =
-        f == nullptr ? nullptr : f->function->call_record();
-    if (callee != nullptr && callee->signature.is_stateful) {
-      spec.record = OpRegistry::Global().Find("StatefulPartitionedCall");
-    }
+  if (op.record()->takes_functions && HoldsEffects(spec.attrs)) {
+    // Whatever the caller spelt, a node with effects must count as one.
+    spec.record = &StatefulTwinOf(*op.record());
   }
   return SnapshotTensors(spec.attrs);
 }

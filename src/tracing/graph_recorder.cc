@@ -8,7 +8,10 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/describe.h"
+#include "core/eager_region.h"
 #include "core/status.h"
+#include "core/variable_state.h"
+#include "tracing/shared_captures.h"
 #include "unified_api/casting.h"
 
 namespace unified {
@@ -44,9 +47,7 @@ absl::Status GraphRecorder::CheckUsable(
     const AbstractTensorHandle& tensor) const {
   UNIFIED_RETURN_IF_ERROR(CheckOpen());
   if (const auto* eager = dyn_cast<EagerTensor>(&tensor)) {
-    return eager->array().has_value()
-               ? absl::OkStatus()
-               : InvalidArgument("the tensor has no value");
+    return EagerRegion::CheckUsable(*eager);
   }
   const auto* traced = dyn_cast<GraphTensor>(&tensor);
   if (traced == nullptr)
@@ -152,16 +153,17 @@ absl::StatusOr<Port> GraphRecorder::PortOf(const Handle& tensor) {
   if (traced != nullptr && traced->trace_ == token_)
     return Port{traced->node_, traced->index_};
   UNIFIED_RETURN_IF_ERROR(CheckUsable(*tensor));
-  if (const auto known = captured_.find(tensor.get());
+  const bool is_by_reference =
+      traced != nullptr || IsObjectType(tensor->dtype());
+  if (const auto known = captured_.find(IdentityOf(*tensor));
       known != captured_.end()) {
     const Port port{known->second.second, 0};
     // Borrowed memory may have been refilled since it was last used.
-    if (traced != nullptr ||
+    if (is_by_reference ||
         SameBits(cast<EagerTensor>(*tensor).array(), *port.info().value))
       return port;
   }
-  return traced != nullptr ? CaptureOuter(tensor, *traced)
-                           : CaptureValue(tensor);
+  return is_by_reference ? CaptureReference(tensor) : CaptureValue(tensor);
 }
 
 absl::StatusOr<Port> GraphRecorder::CaptureValue(const Handle& tensor) {
@@ -172,14 +174,27 @@ absl::StatusOr<Port> GraphRecorder::CaptureValue(const Handle& tensor) {
   return Port{node, 0};
 }
 
-absl::StatusOr<Port> GraphRecorder::CaptureOuter(const Handle& handle,
-                                                 const GraphTensor& tensor) {
-  UNIFIED_ASSIGN_OR_RETURN(Node * node, body_.graph.AddPlaceholder(
-                                            body_.graph.UniqueName("captured"),
-                                            tensor.dtype(), tensor.shape()));
+absl::StatusOr<Port> GraphRecorder::CaptureReference(const Handle& handle) {
+  std::shared_ptr<const Spec> contents;
+  if (const auto* traced = dyn_cast<GraphTensor>(handle.get())) {
+    contents = traced->node_->outputs()[traced->index_].contents;
+  } else if (const auto* variable = Object::In<VariableState>(
+                 cast<EagerTensor>(*handle).array())) {
+    // What it holds now need not be what it holds when the function runs.
+    contents = std::make_shared<const Spec>(variable->declared());
+  }
+  const bool has_label =
+      contents != nullptr && CheckNodeName(contents->name).ok();
+  UNIFIED_ASSIGN_OR_RETURN(
+      Node * node,
+      body_.graph.AddPlaceholder(
+          body_.graph.UniqueName(has_label ? "captured/" + contents->name
+                                           : "captured"),
+          handle->dtype(), handle->shape()));
+  node->mutable_outputs()[0].contents = std::move(contents);
   capture_parameters_.push_back(node);
   body_.captures.push_back(handle);
-  captured_.emplace(handle.get(), std::pair(handle, node));
+  captured_.emplace(IdentityOf(*handle), std::pair(handle, node));
   return Port{node, 0};
 }
 

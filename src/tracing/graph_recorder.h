@@ -52,8 +52,7 @@ class GraphRecorder {
   // The port that stands for `tensor` here, after capturing it if need be.
   absl::StatusOr<Port> PortOf(const Handle& tensor);
   absl::StatusOr<Port> CaptureValue(const Handle& tensor);
-  absl::StatusOr<Port> CaptureOuter(const Handle& handle,
-                                    const GraphTensor& tensor);
+  absl::StatusOr<Port> CaptureReference(const Handle& handle);
   std::string ScopedName(std::string_view name);
   Handle HandleOf(Node& node, int index) const;
   absl::StatusOr<std::vector<std::string>> ResultNames(
@@ -65,9 +64,8 @@ class GraphRecorder {
   std::string scope_;
   std::vector<size_t> outer_scope_lengths_;
 
-  // By the handle's address, which holding the handle keeps from being reused.
-  absl::flat_hash_map<const AbstractTensorHandle*, std::pair<Handle, Node*>>
-      captured_;
+  // By IdentityOf, an address that holding the handle keeps from being reused.
+  absl::flat_hash_map<const void*, std::pair<Handle, Node*>> captured_;
   std::vector<Node*> capture_parameters_;
 
   Node* last_effect_ = nullptr;

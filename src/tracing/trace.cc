@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "expr/layout.h"
 #include "unified_api/scopes.h"
 #include "unified_api/tracing_context.h"
 
@@ -19,8 +20,14 @@ void CheckParameterCount(size_t taken, size_t given) {
 }
 
 Function TraceFlat(std::string_view name, FlatBody body,
-                   const std::vector<Spec>& inputs,
-                   const TraceOptions& options) {
+                   std::vector<Spec> inputs, const TraceOptions& options,
+                   std::shared_ptr<const Layouts> layouts) {
+  if (layouts != nullptr && layouts->inputs) {
+    std::vector<std::string> names = NamesFromKeys(*layouts->inputs, "input");
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (inputs[i].name.empty()) inputs[i].name = std::move(names[i]);
+    }
+  }
   const std::unique_ptr<TracingContext> context =
       OrThrow(CreateTracingContext(name, ContextScope::Current()));
   std::vector<Tensor> parameters;
@@ -32,7 +39,12 @@ Function TraceFlat(std::string_view name, FlatBody body,
   const ContextScope scope(*context);
   for (const Tensor& result : body(parameters))
     outputs.outputs.push_back(result.handle());
-  return Function(OrThrow(context->Finalize(outputs)));
+  if (layouts != nullptr && outputs.names.empty())
+    outputs.names = NamesFromKeys(layouts->outputs, "output");
+  // Calls need not carry along what says nothing.
+  if (layouts != nullptr && !layouts->inputs && layouts->outputs == Layout())
+    layouts = nullptr;
+  return Function(OrThrow(context->Finalize(outputs)), std::move(layouts));
 }
 
 }  // namespace unified::internal

@@ -15,7 +15,8 @@ using In = const Tensor&;
 using Complex = std::complex<double>;
 
 constexpr Complex kI(0, 1);
-constexpr std::array kDTypes = {kHalf, kFloat, kDouble, kComplex64, kComplex128};
+constexpr std::array kDTypes = {kHalf, kFloat, kDouble, kComplex64,
+                                kComplex128};
 
 Tensor Factor(In x) { return Cholesky(x); }
 Tensor Determinant(In x) { return MatrixDeterminant(x); }
@@ -30,7 +31,9 @@ OP_CASE(Cholesky, ReadsOnlyTheLowerTriangle) {
     Given({Constant({{{4, NAN}, {2, 10}}, {{1, 7}, {-3, 13}}}, dtype)}, &Factor)
         .Gives({{{2, 0}, {1, 3}}, {{1, 0}, {-3, 2}}}, dtype);
   }
-  Given({Constant({{4, 0}, {2.0 * kI, 5}})}, &Factor).Within(0).Gives({{2, 0}, {kI, 2}});
+  Given({Constant({{4, 0}, {2.0 * kI, 5}})}, &Factor)
+      .Within(0)
+      .Gives({{2, 0}, {kI, 2}});
 }
 
 OP_CASE(Cholesky, GivesNanOnlyForTheMatrixThatIsNotPositive) {
@@ -40,61 +43,95 @@ OP_CASE(Cholesky, GivesNanOnlyForTheMatrixThatIsNotPositive) {
 
 OP_CASE(MatrixDeterminant, CountsTheSwapsOfRows) {
   for (const DType dtype : kDTypes) {
-    Given({Constant({{{1, 3}, {2, 1}}, {{4, 1}, {2, 3}}, {{1, 2}, {2, 4}}}, dtype)}, &Determinant)
-        .Within(0).Gives({-5, 10, 0}, dtype);
+    Given({Constant({{{1, 3}, {2, 1}}, {{4, 1}, {2, 3}}, {{1, 2}, {2, 4}}},
+                    dtype)},
+          &Determinant)
+        .Within(0)
+        .Gives({-5, 10, 0}, dtype);
   }
-  Given({Constant({{kI, 1}, {0, 2.0 * kI}})}, &Determinant).Within(0).Gives(-2, kComplex64);
+  Given({Constant({{kI, 1}, {0, 2.0 * kI}})}, &Determinant)
+      .Within(0)
+      .Gives(-2, kComplex64);
   Given({Counting({2, 0, 0}, kFloat)}, &Determinant).Gives({1, 1}, kFloat);
 }
 
 OP_CASE(MatrixDeterminant, OverflowsOnlyIfTheResultDoes) {
-  Given({Constant({{0x1p900, 0, 0}, {0, 0x1p900, 0}, {0, 0, 0x1p-1000}}, kDouble)}, &Determinant).Gives(0x1p800, kDouble);
-  Given({Constant({{{1e30, 0}, {0, -1e30}}, {{INFINITY, 1}, {1, 2}}, {{4, NAN}, {1, 2}}})}, &Determinant)
+  Given({Constant({{0x1p900, 0, 0}, {0, 0x1p900, 0}, {0, 0, 0x1p-1000}},
+                  kDouble)},
+        &Determinant)
+      .Gives(0x1p800, kDouble);
+  Given({Constant({{{1e30, 0}, {0, -1e30}},
+                   {{INFINITY, 1}, {1, 2}},
+                   {{4, NAN}, {1, 2}}})},
+        &Determinant)
       .Gives({-INFINITY, INFINITY, NAN});
 }
 
 OP_CASE(MatrixInverse, PivotsAndTakesAdjoints) {
   for (const DType dtype : kDTypes) {
     Given({Constant({{{0, 2}, {1, 1}}, {{1, 2}, {0, 1}}}, dtype)}, &Inverse)
-        .Within(0).Gives({{{-0.5, 1}, {0.5, 0}}, {{1, -2}, {0, 1}}}, dtype);
+        .Within(0)
+        .Gives({{{-0.5, 1}, {0.5, 0}}, {{1, -2}, {0, 1}}}, dtype);
   }
-  Given({Constant({{1, kI}, {0, 1}})}, [](In x) { return MatrixInverse(x, {.adjoint = true}); })
-      .Within(0).Gives({{1, 0}, {kI, 1}});
+  Given({Constant({{1, kI}, {0, 1}})},
+        [](In x) { return MatrixInverse(x, {.adjoint = true}); })
+      .Within(0)
+      .Gives({{1, 0}, {kI, 1}});
 }
 
 OP_CASE(MatrixInverse, TreatsSingularAndNonFiniteMatricesAsTensorFlowDoes) {
   for (const DType dtype : kDTypes) {
-    Given({Constant({{{1, 0}, {0, 1}}, {{1, 2}, {2, 4}}}, dtype)}, &Inverse).Fails({"matrix 1", "not invertible"});
+    Given({Constant({{{1, 0}, {0, 1}}, {{1, 2}, {2, 4}}}, dtype)}, &Inverse)
+        .Fails({"matrix 1", "not invertible"});
   }
-  Given({Constant({{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}, kFloat)}, &Inverse).Fails({"not invertible"});
+  Given({Constant({{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}, kFloat)}, &Inverse)
+      .Fails({"not invertible"});
   Given({Constant({{NAN, 1}, {1, 2}})}, &Inverse).Fails({"not invertible"});
-  Given({Constant({{4, 1}, {1, NAN}})}, &Inverse).Gives({{NAN, NAN}, {NAN, NAN}});
-  Given({Constant({{INFINITY, 1}, {1, 2}})}, &Inverse).Within(0).Gives({{0, 0}, {0, 0.5}});
+  Given({Constant({{4, 1}, {1, NAN}})}, &Inverse)
+      .Gives({{NAN, NAN}, {NAN, NAN}});
+  Given({Constant({{INFINITY, 1}, {1, 2}})}, &Inverse)
+      .Within(0)
+      .Gives({{0, 0}, {0, 0.5}});
 }
 
 OP_CASE(MatrixSolve, SolvesForEachColumn) {
   for (const DType dtype : kDTypes) {
-    Given({Constant({{0, 2}, {1, 1}}, dtype), Constant({{8, 10, 12}, {5, 7, 9}}, dtype)}, &Solve)
-        .Within(0).Gives({{1, 2, 3}, {4, 5, 6}}, dtype);
+    Given({Constant({{0, 2}, {1, 1}}, dtype),
+           Constant({{8, 10, 12}, {5, 7, 9}}, dtype)},
+          &Solve)
+        .Within(0)
+        .Gives({{1, 2, 3}, {4, 5, 6}}, dtype);
   }
   Given({Constant({{1, kI}, {0, 1}}), Constant({{2}, {0}}, kComplex64)},
         [](In a, In b) { return MatrixSolve(a, b, {.adjoint = true}); })
-      .Within(0).Gives({{2}, {2.0 * kI}});
-  Given({Constant({{0.0}}), Constant({{1.0}})}, &Solve).Fails({"not invertible"});
+      .Within(0)
+      .Gives({{2}, {2.0 * kI}});
+  Given({Constant({{0.0}}), Constant({{1.0}})}, &Solve)
+      .Fails({"not invertible"});
 }
 
 OP_CASE(MatrixTriangularSolve, ReadsOneTriangle) {
-  const std::vector<Tensor> inputs = {Constant({{1, 3.0 * kI}, {2.0 * kI, 2}}), Constant({{2}, {4}}, kComplex64)};
+  const std::vector<Tensor> inputs = {Constant({{1, 3.0 * kI}, {2.0 * kI, 2}}),
+                                      Constant({{2}, {4}}, kComplex64)};
   Given(inputs, Substitute()).Within(0).Gives({{2}, {Complex(2, -2)}});
-  Given(inputs, Substitute({.lower = false})).Within(0).Gives({{Complex(2, -6)}, {2}});
-  Given(inputs, Substitute({.adjoint = true})).Within(0).Gives({{Complex(2, 4)}, {2}});
-  Given(inputs, Substitute({.lower = false, .adjoint = true})).Within(0).Gives({{2}, {Complex(2, 3)}});
-  Given({Constant({{0, 0}, {0, 0.0}}), Constant({{1}, {1.0}})}, Substitute()).Gives({{INFINITY}, {NAN}});
+  Given(inputs, Substitute({.lower = false}))
+      .Within(0)
+      .Gives({{Complex(2, -6)}, {2}});
+  Given(inputs, Substitute({.adjoint = true}))
+      .Within(0)
+      .Gives({{Complex(2, 4)}, {2}});
+  Given(inputs, Substitute({.lower = false, .adjoint = true}))
+      .Within(0)
+      .Gives({{2}, {Complex(2, 3)}});
+  Given({Constant({{0, 0}, {0, 0.0}}), Constant({{1}, {1.0}})}, Substitute())
+      .Gives({{INFINITY}, {NAN}});
 }
 
 OP_CASE(MatrixTriangularSolve, BroadcastsTheBatches) {
   for (const DType dtype : {kHalf, kBFloat16, kFloat, kDouble}) {
-    Given({Constant({{{{2}}}, {{{4}}}}, dtype), Constant({{{4}}, {{8}}, {{12}}}, dtype)}, Substitute())
+    Given({Constant({{{{2}}}, {{{4}}}}, dtype),
+           Constant({{{4}}, {{8}}, {{12}}}, dtype)},
+          Substitute())
         .Gives({{{{2}}, {{4}}, {{6}}}, {{{1}}, {{2}}, {{3}}}}, dtype);
   }
 }
@@ -104,13 +141,18 @@ OP_CASE(MatrixTriangularSolve, BroadcastsTheBatches) {
 OP_CASE(LinearAlgebra, HandlesALargeMatrix) {
   constexpr int64_t kN = 70;
   const auto matrix = [](auto element) {
-    return Tabulate({kN, kN}, kDouble, [&](int64_t k) { return element(k / kN, k % kN); });
+    return Tabulate({kN, kN}, kDouble,
+                    [&](int64_t k) { return element(k / kN, k % kN); });
   };
-  const Tensor x = matrix([](int64_t i, int64_t j) { return std::min(i, j) + 1; });
-  const Tensor ones = matrix([](int64_t i, int64_t j) { return i >= j ? 1 : 0; });
+  const Tensor x =
+      matrix([](int64_t i, int64_t j) { return std::min(i, j) + 1; });
+  const Tensor ones =
+      matrix([](int64_t i, int64_t j) { return i >= j ? 1 : 0; });
   Given({x}, &Factor).Gives(ones);
   Given({x}, &Determinant).Gives(1, kDouble);
-  Given({ones, x}, Substitute()).Gives(matrix([](int64_t i, int64_t j) { return i <= j ? 1 : 0; }));
+  Given({ones, x}, Substitute()).Gives(matrix([](int64_t i, int64_t j) {
+    return i <= j ? 1 : 0;
+  }));
   Given({x}, &Inverse).Within(0).Gives(matrix([](int64_t i, int64_t j) {
     if (i == j) return i == kN - 1 ? 1 : 2;
     return std::abs(i - j) == 1 ? -1 : 0;
@@ -118,7 +160,9 @@ OP_CASE(LinearAlgebra, HandlesALargeMatrix) {
 }
 
 OP_CASE(LinearAlgebra, ChecksShapes) {
-  const auto floats = [](const Shape& shape) { return Counting(shape, kFloat); };
+  const auto floats = [](const Shape& shape) {
+    return Counting(shape, kFloat);
+  };
   for (const auto op : {Factor, Determinant, Inverse}) {
     Given({floats({2, 3})}, op).Fails({"square", "[2,3]"});
     Given({floats({2})}, op).Fails({"rank"});
@@ -128,11 +172,13 @@ OP_CASE(LinearAlgebra, ChecksShapes) {
     Given({floats(empty)}, &Inverse).Gives(floats(empty));
   }
   Given({floats({1, 1}), floats({1, 0})}, &Solve).Gives(floats({1, 0}));
-  Given({floats({1, 1}), floats({0, 1, 2})}, Substitute()).Gives(floats({0, 1, 2}));
+  Given({floats({1, 1}), floats({0, 1, 2})}, Substitute())
+      .Gives(floats({0, 1, 2}));
   Given({floats({2, 2}), floats({3, 1})}, &Solve).Fails({"[2,2]", "[3,1]"});
   Given({floats({2, 2}), floats({2})}, Substitute()).Fails({"rhs", "rank"});
   Given({floats({1, 1, 1}), floats({2, 1, 1})}, &Solve).Fails({"batches"});
-  Given({floats({3, 1, 1}), floats({2, 1, 1})}, Substitute()).Fails({"batches"});
+  Given({floats({3, 1, 1}), floats({2, 1, 1})}, Substitute())
+      .Fails({"batches"});
 }
 
 }  // namespace

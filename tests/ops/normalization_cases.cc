@@ -27,8 +27,8 @@ Tensor Of(const Shape& shape, const Values& values, DType dtype = kFloat) {
 }
 
 // The gradient of the sum of f(x) * dy.
-Tensor Differentiate(absl::FunctionRef<Values(const Values&)> f, const Tensor& x,
-                     const Tensor& dy) {
+Tensor Differentiate(absl::FunctionRef<Values(const Values&)> f,
+                     const Tensor& x, const Tensor& dy) {
   constexpr double kStep = 1e-6;
   return Tabulate(x.shape(), kFloat, [&](int64_t i) {
     double slope = 0;
@@ -56,7 +56,8 @@ struct BatchNormModel {
     Values variances(3);
     for (size_t i = 0; i < x.size(); ++i) means[ChannelOf(i)] += x[i] / count;
     for (size_t i = 0; i < x.size(); ++i) {
-      variances[ChannelOf(i)] += std::pow(x[i] - means[ChannelOf(i)], 2) / count;
+      variances[ChannelOf(i)] +=
+          std::pow(x[i] - means[ChannelOf(i)], 2) / count;
     }
     return {means, variances};
   }
@@ -164,15 +165,17 @@ OP_CASE(FusedBatchNorm, OlderSpellings) {
   for (const auto& [forward, backward] :
        {std::pair("FusedBatchNorm", "FusedBatchNormGrad"),
         std::pair("FusedBatchNormV2", "FusedBatchNormGradV2")}) {
-    Given({Of(shape, {2, 6}), Of({1}, {4})},
-          [&](const Tensor& x, const Tensor& four) -> Tensors {
-            const auto run = [](RawOp& op) {
-              return op.Attr("epsilon", 0.0).Attr("is_training", false).RunAll();
-            };
-            const Outputs y = run(RawOp(forward).Inputs(x, four, four, four, four));
-            const Outputs d = run(RawOp(backward).Inputs(x, x, four, y[3], y[4]));
-            return {y[0], d[0], d[1], d[2], d[3], d[4]};
-          })
+    Given(
+        {Of(shape, {2, 6}), Of({1}, {4})},
+        [&](const Tensor& x, const Tensor& four) -> Tensors {
+          const auto run = [](RawOp& op) {
+            return op.Attr("epsilon", 0.0).Attr("is_training", false).RunAll();
+          };
+          const Outputs y =
+              run(RawOp(forward).Inputs(x, four, four, four, four));
+          const Outputs d = run(RawOp(backward).Inputs(x, x, four, y[3], y[4]));
+          return {y[0], d[0], d[1], d[2], d[3], d[4]};
+        })
         .GivesAll({Of(shape, {0, 8}), Of(shape, {4, 12}), Of({1}, {4}),
                    Of({1}, {8}), Of({0}, {}), Of({0}, {})});
   }
@@ -211,7 +214,8 @@ OP_CASE(FusedBatchNorm, RefusesShapesThatDoNotFit) {
   Given({x, x, none}, Gradients()).Fails({"scale has 0 elements"});
 }
 
-Values DefinedLrn(const Values& x, int64_t channels, const LrnOptions& options) {
+Values DefinedLrn(const Values& x, int64_t channels,
+                  const LrnOptions& options) {
   Values y = x;
   for (int64_t i = 0; i < std::ssize(x); ++i) {
     double squares = 0;

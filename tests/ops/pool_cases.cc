@@ -96,9 +96,11 @@ OP_CASE(MaxPool, TakesHugeWindowsAndStrides) {
 OP_CASE(MaxPool, AcrossChannels) {
   const Tensor x = Of({1, 1, 2, 4}, {1, 5, 2, 0, 7, 3, 4, 9});
   const List pairs = {1, 1, 1, 2};
-  Given({x}, Raw("MaxPool", pairs, pairs)).Gives(Of({1, 1, 2, 2}, {5, 2, 7, 9}));
+  Given({x}, Raw("MaxPool", pairs, pairs))
+      .Gives(Of({1, 1, 2, 2}, {5, 2, 7, 9}));
   Given({x}, Raw("MaxPool", pairs, {1, 1, 1, 1})).Fails({"equal to ksize"});
-  Given({x}, Raw("MaxPool", {1, 1, 2, 2}, {1, 1, 2, 2})).Fails({"[1, 1, 2, 2]"});
+  Given({x}, Raw("MaxPool", {1, 1, 2, 2}, {1, 1, 2, 2}))
+      .Fails({"[1, 1, 2, 2]"});
   Given({x}, Raw("MaxPool", {1, 1, 1, 3}, {1, 1, 1, 3}))
       .Fails({"windows of 3", "4 channels"});
   Given({x}, Raw("AvgPool", pairs, pairs)).Fails({"ksize", "channels"});
@@ -225,7 +227,8 @@ OP_CASE(MaxPool, OfNothing) {
   Given({Image(), none, none}, MaxGrad(4)).Gives(zeros);
   Given({Constant({1, 3, 3, 1}), none}, MeanGrad(4)).Gives(zeros);
   // The window holds only padding.
-  Given({Of({1, 1, 0, 1}, {}, kInt8)}, Max({1, 2}, {.padding = {{0, 0}, {1, 1}}}))
+  Given({Of({1, 1, 0, 1}, {}, kInt8)},
+        Max({1, 2}, {.padding = {{0, 0}, {1, 1}}}))
       .Gives(Of({1, 1, 1, 1}, {-128}, kInt8));
 }
 

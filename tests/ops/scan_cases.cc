@@ -68,7 +68,8 @@ OP_CASE(Cumsum, OfNothing) {
 OP_CASE(Cumsum, RefusesBadAxes) {
   Given({Counting({2, 3})}, SumAlong(2)).Fails({"Cumsum", "axis 2"});
   Given({Constant(1)}, ProductAlong(0)).Fails({"Cumprod", "axis 0"});
-  Given({Counting({3}), Constant({0})}, [](const Tensor& x, const Tensor& axis) {
+  Given({Counting({3}), Constant({0})}, [](const Tensor& x,
+                                           const Tensor& axis) {
     return Cumsum(x, axis);
   }).Fails({"the axis", "[1]"});
 }

@@ -108,8 +108,8 @@ TEST_F(Tool, RefusesBadUsage) {
 }
 
 TEST_F(Tool, ListsAndDescribesOps) {
-  EXPECT_THAT(Prints("ops"), ::testing::ContainsRegex(
-                                 "\n  Pack +Joins tensors of one shape"));
+  EXPECT_THAT(Prints("ops"),
+              ::testing::ContainsRegex("\n  Pack +Joins tensors of one shape"));
   EXPECT_EQ(Prints("ops ConcatV2"),
             "ConcatV2(values: N * T, axis: Tidx) -> (output: T)\n"
             "Joins tensors along one of their axes.\n\n"

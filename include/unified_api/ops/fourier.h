@@ -1,7 +1,7 @@
-// Discrete Fourier transforms over the last one, two or three axes. As in NumPy,
-// only the inverse ones divide by the length. Any length up to 2^27 takes
-// O(n log n) time. They run on the host, on one thread, in double precision.
-// Everything here throws Error.
+// Discrete Fourier transforms over the last one, two or three axes. As in
+// NumPy, only the inverse ones divide by the length. Any length up to 2^27
+// takes O(n log n) time. They run on the host, on one thread, in double
+// precision. Everything here throws Error.
 
 #ifndef UNIFIED_API_OPS_FOURIER_H_
 #define UNIFIED_API_OPS_FOURIER_H_

@@ -1,7 +1,8 @@
 // Resizing and cutting images, which are [batch, height, width, channels], and
 // choosing among boxes. Everything here throws Error.
 //
-//   Tensor small = ResizeBilinear(photos, {224, 224}, {.half_pixel_centers = true});
+//   Tensor small = ResizeBilinear(photos, {224, 224}, {.half_pixel_centers =
+//   true});
 
 #ifndef UNIFIED_API_OPS_IMAGES_H_
 #define UNIFIED_API_OPS_IMAGES_H_
@@ -15,8 +16,8 @@
 
 namespace unified {
 
-// By default, new pixel i lies at old pixel i * old size / new size. At most one
-// of these may be set.
+// By default, new pixel i lies at old pixel i * old size / new size. At most
+// one of these may be set.
 struct ResizeOptions {
   // The first pixels coincide, and so do the last.
   bool align_corners = false;
@@ -26,15 +27,21 @@ struct ResizeOptions {
 
 // `size` is the new height and width, each from 1 to 2^24. The first keeps the
 // dtype, and the others give floats. None of them smooths before it reduces.
-Tensor ResizeNearestNeighbor(const Operand& images, const Ints& size, const ResizeOptions& options = {});
-Tensor ResizeBilinear(const Operand& images, const Ints& size, const ResizeOptions& options = {});
-Tensor ResizeBicubic(const Operand& images, const Ints& size, const ResizeOptions& options = {});
+Tensor ResizeNearestNeighbor(const Operand& images, const Ints& size,
+                             const ResizeOptions& options = {});
+Tensor ResizeBilinear(const Operand& images, const Ints& size,
+                      const ResizeOptions& options = {});
+Tensor ResizeBicubic(const Operand& images, const Ints& size,
+                     const ResizeOptions& options = {});
 
 // The gradient of a resize's input, from that of its output and with its
 // options. `images` gives only the old size and the result's dtype.
-Tensor ResizeNearestNeighborGrad(const Operand& gradient, const Ints& old_size, const ResizeOptions& options = {});
-Tensor ResizeBilinearGrad(const Operand& gradient, const Operand& images, const ResizeOptions& options = {});
-Tensor ResizeBicubicGrad(const Operand& gradient, const Operand& images, const ResizeOptions& options = {});
+Tensor ResizeNearestNeighborGrad(const Operand& gradient, const Ints& old_size,
+                                 const ResizeOptions& options = {});
+Tensor ResizeBilinearGrad(const Operand& gradient, const Operand& images,
+                          const ResizeOptions& options = {});
+Tensor ResizeBicubicGrad(const Operand& gradient, const Operand& images,
+                         const ResizeOptions& options = {});
 
 struct CropOptions {
   // Whether to copy the nearest pixel, instead of interpolating among four.
@@ -43,11 +50,13 @@ struct CropOptions {
   float extrapolation_value = 0;
 };
 
-// Cuts each of the float `boxes` out of the image that `box_images` numbers, and
-// gives floats, [boxes, size..., channels]. A box is {top, left, bottom, right},
-// where 0 is the first pixel and 1 the last; a reversed one flips its crop.
-Tensor CropAndResize(const Operand& images, const Operand& boxes, const Ints& box_images,
-                     const Ints& size, const CropOptions& options = {});
+// Cuts each of the float `boxes` out of the image that `box_images` numbers,
+// and gives floats, [boxes, size..., channels]. A box is {top, left, bottom,
+// right}, where 0 is the first pixel and 1 the last; a reversed one flips its
+// crop.
+Tensor CropAndResize(const Operand& images, const Operand& boxes,
+                     const Ints& box_images, const Ints& size,
+                     const CropOptions& options = {});
 
 struct PatchOptions {
   // The distance between neighbouring patches.
@@ -60,7 +69,8 @@ struct PatchOptions {
 
 // Gives [batch, rows, columns, height * width * channels]: each patch of `size`
 // pixels, flattened.
-Tensor ExtractImagePatches(const Operand& images, const Spatial& size, const PatchOptions& options = {});
+Tensor ExtractImagePatches(const Operand& images, const Spatial& size,
+                           const PatchOptions& options = {});
 
 struct SuppressionOptions {
   // A box is dropped if its intersection with a chosen one, over their union,
@@ -86,7 +96,8 @@ struct SuppressionResult {
 // opposite corners. The best score goes first, and of equal ones the earliest.
 // The op is NonMaxSuppressionV5.
 SuppressionResult NonMaxSuppression(const Operand& boxes, const Operand& scores,
-                                    const Operand& max_count, const SuppressionOptions& options = {});
+                                    const Operand& max_count,
+                                    const SuppressionOptions& options = {});
 
 }  // namespace unified
 

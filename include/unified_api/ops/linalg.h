@@ -10,8 +10,9 @@
 
 namespace unified {
 
-// The lower triangular L for which L times its adjoint is `x`, of which only the
-// lower triangle is read. That of L is all NaN unless `x` is positive definite.
+// The lower triangular L for which L times its adjoint is `x`, of which only
+// the lower triangle is read. That of L is all NaN unless `x` is positive
+// definite.
 Tensor Cholesky(const Operand& x);
 
 Tensor MatrixDeterminant(const Operand& x);
@@ -25,7 +26,8 @@ struct SolveOptions {
 // matrix that rounding keeps from that gives huge numbers instead.
 Tensor MatrixInverse(const Operand& x, const SolveOptions& options = {});
 // The x for which MatMul(matrix, x) is `rhs`. The batches must be equal.
-Tensor MatrixSolve(const Operand& matrix, const Operand& rhs, const SolveOptions& options = {});
+Tensor MatrixSolve(const Operand& matrix, const Operand& rhs,
+                   const SolveOptions& options = {});
 
 struct TriangularSolveOptions {
   // Which triangle of the matrix is read; the rest counts as zeros.

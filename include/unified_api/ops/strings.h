@@ -37,10 +37,11 @@ Tensor AsString(const Operand& x, const AsStringOptions& options = {});
 Tensor StringToNumber(const Operand& strings, DType dtype = kFloat);
 
 // The `parts` have one shape, but for scalars, which are repeated.
-Tensor StringJoin(const std::vector<Tensor>& parts, std::string_view separator = "");
+Tensor StringJoin(const std::vector<Tensor>& parts,
+                  std::string_view separator = "");
 
-// An int64 in [0, buckets), the same on every machine and in TensorFlow. The hash
-// is fast, but strings that collide are easy to find.
+// An int64 in [0, buckets), the same on every machine and in TensorFlow. The
+// hash is fast, but strings that collide are easy to find.
 Tensor StringToHashBucketFast(const Operand& strings, int64_t buckets);
 
 }  // namespace unified

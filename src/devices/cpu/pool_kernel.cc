@@ -128,8 +128,8 @@ class PoolKernel final : public Kernel {
 
   absl::Status Run(Device& device, void* const* operands) const override {
     const int64_t per_line = std::ssize(series_);
-    const int64_t box_bytes =
-        z_.largest_span() * y_.largest_span() * x_.largest_span() * pixel_bytes_;
+    const int64_t box_bytes = z_.largest_span() * y_.largest_span() *
+                              x_.largest_span() * pixel_bytes_;
     const int64_t series_bytes =
         std::min(box_bytes, kEnoughBytes) * (x_.results / per_line);
     ForEachRange(device, batch_ * z_.results * y_.results * per_line,

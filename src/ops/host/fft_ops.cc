@@ -24,7 +24,9 @@ using Complex = Fourier::Complex;
 
 enum class Direction : uint8_t { kForward, kInverse };
 
-int64_t BinsOfReal(int64_t length) { return length <= 0 ? length : length / 2 + 1; }
+int64_t BinsOfReal(int64_t length) {
+  return length <= 0 ? length : length / 2 + 1;
+}
 
 template <Direction kDirection, typename From, typename To>
 absl::Status TransformRows(const KernelContext& c, Array& result) {
@@ -33,7 +35,8 @@ absl::Status TransformRows(const KernelContext& c, Array& result) {
   Fourier fourier(std::max(from_length, to_length));
   const From* from = c.input(0).values<From>().data();
   const absl::Span<To> rows = result.mutable_values<To>();
-  for (To* to = rows.begin(); to != rows.end(); to += to_length, from += from_length) {
+  for (To* to = rows.begin(); to != rows.end();
+       to += to_length, from += from_length) {
     if constexpr (kDirection == Direction::kForward) {
       fourier.Forward(from, to);
     } else {
@@ -48,7 +51,8 @@ template <Direction kDirection, typename From, typename To>
 View TransformLast(Lowering& c, const View& x, int64_t size) {
   Dims dims = x.dims;
   dims.back() = size;
-  return OnHost<TransformRows<kDirection, From, To>>(c, {c.Cast(x, kDTypeOf<From>)}, kDTypeOf<To>, dims);
+  return OnHost<TransformRows<kDirection, From, To>>(
+      c, {c.Cast(x, kDTypeOf<From>)}, kDTypeOf<To>, dims);
 }
 
 // The complex transform along the axes [begin, end).
@@ -58,7 +62,9 @@ View TransformAxes(Lowering& c, View x, int begin, int end) {
     Dims order(x.rank());
     std::iota(order.begin(), order.end(), 0);
     std::swap(order[axis], order.back());
-    x = Permute(TransformLast<kDirection, Complex, Complex>(c, Permute(x, order), x.dims[axis]), order);
+    x = Permute(TransformLast<kDirection, Complex, Complex>(
+                    c, Permute(x, order), x.dims[axis]),
+                order);
   }
   return x;
 }
@@ -66,12 +72,15 @@ View TransformAxes(Lowering& c, View x, int begin, int end) {
 template <Direction kDirection>
 absl::Status LowerComplex(Lowering& c, int axes) {
   const int rank = c.input(0).rank();
-  return c.Return(c.Cast(TransformAxes<kDirection>(c, c.input(0), rank - axes, rank), c.output_dtype()));
+  return c.Return(
+      c.Cast(TransformAxes<kDirection>(c, c.input(0), rank - axes, rank),
+             c.output_dtype()));
 }
 
 // How much of its input a real transform reads along each of its axes.
 Dims SizesRead(Dims lengths, Direction direction) {
-  if (direction == Direction::kInverse) lengths.back() = BinsOfReal(lengths.back());
+  if (direction == Direction::kInverse)
+    lengths.back() = BinsOfReal(lengths.back());
   return lengths;
 }
 
@@ -86,18 +95,21 @@ absl::Status LowerReal(Lowering& c, int axes) {
   const Dims sizes = SizesRead(c.ints(1), kDirection);
   for (int i = 0; i < axes; ++i) x = SliceAxis(x, first + i, 0, sizes[i]);
   if constexpr (kDirection == Direction::kForward) {
-    x = TransformLast<kDirection, double, Complex>(c, x, c.output_dims().back());
+    x = TransformLast<kDirection, double, Complex>(c, x,
+                                                   c.output_dims().back());
     x = TransformAxes<kDirection>(c, x, first, last);
   } else {
     x = TransformAxes<kDirection>(c, x, first, last);
-    x = TransformLast<kDirection, Complex, double>(c, x, c.output_dims().back());
+    x = TransformLast<kDirection, Complex, double>(c, x,
+                                                   c.output_dims().back());
   }
   return c.Return(c.Cast(x, c.output_dtype()));
 }
 
 absl::Status CheckLength(int64_t length) {
   if (length >= 0 && length <= Fourier::kMaxLength) return absl::OkStatus();
-  return InvalidArgument("a transform's length must be from 0 to ", Fourier::kMaxLength, ", but is ", length);
+  return InvalidArgument("a transform's length must be from 0 to ",
+                         Fourier::kMaxLength, ", but is ", length);
 }
 
 absl::Status ComplexShapes(ShapeContext& c, int axes) {
@@ -112,7 +124,8 @@ absl::Status ComplexShapes(ShapeContext& c, int axes) {
 
 absl::StatusOr<Dims> LengthsFromInput(const ShapeContext& c, int axes) {
   if (!c.shape(1).IsCompatibleWith({axes})) {
-    return InvalidArgument("fft_length must have shape [", axes, "], but has shape ", c.shape(1));
+    return InvalidArgument("fft_length must have shape [", axes,
+                           "], but has shape ", c.shape(1));
   }
   const PartialInts given = c.partial_ints(1).value_or(PartialInts(axes));
   Dims lengths;
@@ -127,7 +140,8 @@ absl::Status RealShapes(ShapeContext& c, int axes, Direction direction) {
   const DType real = c.attr<DType>("Treal");
   const DType complex = c.attr<DType>("Tcomplex");
   if (ElementSize(complex) != 2 * ElementSize(real)) {
-    return InvalidArgument("Treal is ", real, ", which does not go with the Tcomplex ", complex);
+    return InvalidArgument("Treal is ", real,
+                           ", which does not go with the Tcomplex ", complex);
   }
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, axes, "the input"));
   UNIFIED_ASSIGN_OR_RETURN(Dims lengths, LengthsFromInput(c, axes));
@@ -136,11 +150,13 @@ absl::Status RealShapes(ShapeContext& c, int axes, Direction direction) {
   const Dims needed = SizesRead(lengths, direction);
   for (int i = 0; i < axes; ++i) {
     if (shape[first + i] > 0 && shape[first + i] < needed[i]) {
-      return InvalidArgument("an fft_length of ", lengths[i], " needs ", needed[i],
-                             " elements along axis ", first + i, ", but the input has shape ", shape);
+      return InvalidArgument("an fft_length of ", lengths[i], " needs ",
+                             needed[i], " elements along axis ", first + i,
+                             ", but the input has shape ", shape);
     }
   }
-  if (direction == Direction::kForward) lengths.back() = BinsOfReal(lengths.back());
+  if (direction == Direction::kForward)
+    lengths.back() = BinsOfReal(lengths.back());
   c.set_output(0, Chained({AxesOf(shape, 0, first), Shape(lengths)}));
   return absl::OkStatus();
 }
@@ -148,7 +164,8 @@ absl::Status RealShapes(ShapeContext& c, int axes, Direction direction) {
 constexpr std::string_view kComplexType = "Tcomplex: {complex} = complex64";
 
 template <Direction kDirection>
-void AddComplex(OpRegistry& ops, std::string_view name, int axes, std::string_view summary) {
+void AddComplex(OpRegistry& ops, std::string_view name, int axes,
+                std::string_view summary) {
   ops.Add(name, summary)
       .Attrs({kComplexType})
       .Inputs({"input: Tcomplex"})
@@ -158,28 +175,37 @@ void AddComplex(OpRegistry& ops, std::string_view name, int axes, std::string_vi
 }
 
 template <Direction kDirection>
-void AddReal(OpRegistry& ops, std::string_view name, int axes, std::string_view summary) {
+void AddReal(OpRegistry& ops, std::string_view name, int axes,
+             std::string_view summary) {
   constexpr bool kIsForward = kDirection == Direction::kForward;
   ops.Add(name, summary)
       .Attrs({"Treal: {float, double} = float", kComplexType})
-      .Inputs({kIsForward ? "input: Treal" : "input: Tcomplex", "fft_length: int32"})
+      .Inputs({kIsForward ? "input: Treal" : "input: Tcomplex",
+               "fft_length: int32"})
       .Outputs({kIsForward ? "output: Tcomplex" : "output: Treal"})
       .ReadsValuesOf({"fft_length"})
-      .Shapes([axes](ShapeContext& c) { return RealShapes(c, axes, kDirection); })
+      .Shapes(
+          [axes](ShapeContext& c) { return RealShapes(c, axes, kDirection); })
       .Lower([axes](Lowering& c) { return LowerReal<kDirection>(c, axes); });
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
   using enum Direction;
-  AddComplex<kForward>(ops, "FFT", 1, "The Fourier transform over the last axis.");
-  AddComplex<kForward>(ops, "FFT2D", 2, "The Fourier transform over the last two axes.");
-  AddComplex<kForward>(ops, "FFT3D", 3, "The Fourier transform over the last three axes.");
+  AddComplex<kForward>(ops, "FFT", 1,
+                       "The Fourier transform over the last axis.");
+  AddComplex<kForward>(ops, "FFT2D", 2,
+                       "The Fourier transform over the last two axes.");
+  AddComplex<kForward>(ops, "FFT3D", 3,
+                       "The Fourier transform over the last three axes.");
   AddComplex<kInverse>(ops, "IFFT", 1, "The inverse of FFT.");
   AddComplex<kInverse>(ops, "IFFT2D", 2, "The inverse of FFT2D.");
   AddComplex<kInverse>(ops, "IFFT3D", 3, "The inverse of FFT3D.");
-  AddReal<kForward>(ops, "RFFT", 1, "FFT of real numbers, without the redundant half.");
-  AddReal<kForward>(ops, "RFFT2D", 2, "FFT2D of real numbers, without the redundant half.");
-  AddReal<kForward>(ops, "RFFT3D", 3, "FFT3D of real numbers, without the redundant half.");
+  AddReal<kForward>(ops, "RFFT", 1,
+                    "FFT of real numbers, without the redundant half.");
+  AddReal<kForward>(ops, "RFFT2D", 2,
+                    "FFT2D of real numbers, without the redundant half.");
+  AddReal<kForward>(ops, "RFFT3D", 3,
+                    "FFT3D of real numbers, without the redundant half.");
   AddReal<kInverse>(ops, "IRFFT", 1, "The inverse of RFFT.");
   AddReal<kInverse>(ops, "IRFFT2D", 2, "The inverse of RFFT2D.");
   AddReal<kInverse>(ops, "IRFFT3D", 3, "The inverse of RFFT3D.");

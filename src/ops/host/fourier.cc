@@ -33,7 +33,8 @@ Fourier::Fourier(int64_t length) : length_(length) {
   product_.resize(size);
   for (int64_t k = 0; k < length; ++k) {
     // Whole turns are taken out exactly, or the angle would lose its last bits.
-    const auto half_turns = static_cast<double>(k * k % (2 * length)) / static_cast<double>(length);
+    const auto half_turns =
+        static_cast<double>(k * k % (2 * length)) / static_cast<double>(length);
     chirp_[k] = std::polar(1.0, -std::numbers::pi * half_turns);
     padded_[k] = padded_[(size - k) % size] = std::conj(chirp_[k]);
   }
@@ -67,7 +68,8 @@ void Fourier::Inverse(const Complex* spectrum, Complex* signal) {
 void Fourier::Inverse(const Complex* spectrum, double* signal) {
   if (chirp_.empty()) return eigen_.inv(signal, spectrum, length_);
   for (int64_t k = 0; k < length_; ++k) {
-    padded_[k] = 2 * k <= length_ ? spectrum[k] : std::conj(spectrum[length_ - k]);
+    padded_[k] =
+        2 * k <= length_ ? spectrum[k] : std::conj(spectrum[length_ - k]);
   }
   InverseByChirp();
   for (int64_t k = 0; k < length_; ++k) signal[k] = padded_[k].real();
@@ -88,7 +90,8 @@ void Fourier::ForwardByChirp() {
 void Fourier::InverseByChirp() {
   ForwardByChirp();
   std::reverse(padded_.begin() + 1, padded_.begin() + length_);
-  for (int64_t k = 0; k < length_; ++k) padded_[k] /= static_cast<double>(length_);
+  for (int64_t k = 0; k < length_; ++k)
+    padded_[k] /= static_cast<double>(length_);
 }
 
 }  // namespace unified

@@ -14,13 +14,16 @@
 namespace unified {
 namespace {
 
-Shape BatchOf(const Shape& matrices) { return AxesOf(matrices, 0, matrices.rank() - 2); }
+Shape BatchOf(const Shape& matrices) {
+  return AxesOf(matrices, 0, matrices.rank() - 2);
+}
 
 // The number of rows and of columns of the first input's matrices, or kAny.
 absl::StatusOr<int64_t> SquareSize(const ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 2, "the matrix"));
   const Shape& shape = c.shape(0);
-  const absl::StatusOr<Shape> size = MergeShapes({shape[shape.rank() - 2]}, {shape[shape.rank() - 1]});
+  const absl::StatusOr<Shape> size =
+      MergeShapes({shape[shape.rank() - 2]}, {shape[shape.rank() - 1]});
   if (size.ok()) return (*size)[0];
   return InvalidArgument("the matrix must be square, but has shape ", shape);
 }
@@ -33,12 +36,13 @@ absl::Status SquareShapes(ShapeContext& c) {
 
 absl::Status DeterminantShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(SquareSize(c).status());
- c.set_output(0, BatchOf(c.shape(0)));
- return absl::OkStatus();
+  c.set_output(0, BatchOf(c.shape(0)));
+  return absl::OkStatus();
 }
 
 // `combine` is the rule for the batch axes.
-ShapeRule SolutionShapes(absl::StatusOr<Shape> (*combine)(const Shape&, const Shape&)) {
+ShapeRule SolutionShapes(absl::StatusOr<Shape> (*combine)(const Shape&,
+                                                          const Shape&)) {
   return [combine](ShapeContext& c) -> absl::Status {
     UNIFIED_ASSIGN_OR_RETURN(const int64_t n, SquareSize(c));
     UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 1, 2, "rhs"));
@@ -46,9 +50,11 @@ ShapeRule SolutionShapes(absl::StatusOr<Shape> (*combine)(const Shape&, const Sh
     const absl::StatusOr<Shape> sides =
         MergeShapes({n, kAny}, AxesOf(rhs, rhs.rank() - 2));
     if (!sides.ok()) {
-      return InvalidArgument("the matrix ", c.shape(0), " and rhs ", rhs, " must have equally many rows");
+      return InvalidArgument("the matrix ", c.shape(0), " and rhs ", rhs,
+                             " must have equally many rows");
     }
-    const absl::StatusOr<Shape> batch = combine(BatchOf(c.shape(0)), BatchOf(rhs));
+    const absl::StatusOr<Shape> batch =
+        combine(BatchOf(c.shape(0)), BatchOf(rhs));
     UNIFIED_RETURN_IF_ERROR(Annotate(batch.status(), "the batches differ"));
     c.set_output(0, Chained({*batch, *sides}));
     return absl::OkStatus();
@@ -56,7 +62,9 @@ ShapeRule SolutionShapes(absl::StatusOr<Shape> (*combine)(const Shape&, const Sh
 }
 
 // Floats stay floats, so that the pivots that cancel in TensorFlow do so here.
-DType RoutineType(DType dtype) { return IsComplex(dtype) ? kComplex128 : AccumulatorType(dtype); }
+DType RoutineType(DType dtype) {
+  return IsComplex(dtype) ? kComplex128 : AccumulatorType(dtype);
+}
 
 View Widened(Lowering& c, int input) {
   return c.Cast(c.input(input), RoutineType(c.output_dtype()));
@@ -66,13 +74,15 @@ View Widened(Lowering& c, int input) {
 View Coefficients(Lowering& c) {
   View matrices = Widened(c, 0);
   if (!c.attr<bool>("adjoint")) return matrices;
-  return TransposeMatrices(IsComplex(matrices.dtype) ? c.Map(MapOp::kConj, {matrices}) : matrices);
+  return TransposeMatrices(
+      IsComplex(matrices.dtype) ? c.Map(MapOp::kConj, {matrices}) : matrices);
 }
 
 template <HostRoutine kRoutine>
 View Compute(Lowering& c, std::initializer_list<View> inputs) {
   const DType dtype = c.output_dtype();
-  return c.Cast(OnHost<kRoutine>(c, inputs, RoutineType(dtype), c.output_dims()), dtype);
+  return c.Cast(
+      OnHost<kRoutine>(c, inputs, RoutineType(dtype), c.output_dims()), dtype);
 }
 
 absl::Status LowerCholesky(Lowering& c) {
@@ -91,37 +101,46 @@ absl::Status LowerSolve(Lowering& c) {
 }
 
 absl::StatusOr<View> Positions(Lowering& c, const Dims& dims) {
-  UNIFIED_ASSIGN_OR_RETURN(const View table,
+  UNIFIED_ASSIGN_OR_RETURN(
+      const View table,
       IndexTable(c, Shape(dims).num_elements(), [](int64_t i) { return i; }));
   return c.Reshape(table, dims);
 }
 
 absl::Status LowerInverse(Lowering& c) {
   const View matrices = Coefficients(c);
-  UNIFIED_ASSIGN_OR_RETURN(const View rows, Positions(c, {matrices.dims.back(), 1}));
-  const View identity = c.Cast(c.Map(MapOp::kEqual, {rows, TransposeMatrices(rows)}), matrices.dtype);
-  return c.Return(Compute<SolveByLu>(c, {matrices, Broadcast(identity, matrices.dims)}));
+  UNIFIED_ASSIGN_OR_RETURN(const View rows,
+                           Positions(c, {matrices.dims.back(), 1}));
+  const View identity = c.Cast(
+      c.Map(MapOp::kEqual, {rows, TransposeMatrices(rows)}), matrices.dtype);
+  return c.Return(
+      Compute<SolveByLu>(c, {matrices, Broadcast(identity, matrices.dims)}));
 }
 
 absl::Status LowerTriangularSolve(Lowering& c) {
-  // With its equations and its unknowns reversed, a lower system is an upper one.
+  // With its equations and its unknowns reversed, a lower system is an upper
+  // one.
   const bool is_lower = c.attr<bool>("lower") != c.attr<bool>("adjoint");
   const auto turned = [&](const View& x, int from_end) {
     const int axis = x.rank() - from_end;
-    return is_lower ? SliceAxis(x, axis, x.dims[axis] - 1, x.dims[axis], -1) : x;
+    return is_lower ? SliceAxis(x, axis, x.dims[axis] - 1, x.dims[axis], -1)
+                    : x;
   };
   const View matrices = turned(turned(Coefficients(c), 1), 2);
   const View sides = Broadcast(turned(Widened(c, 1), 2), c.output_dims());
   // Broadcasting their numbers saves copying the matrices.
-  UNIFIED_ASSIGN_OR_RETURN(const View numbers, Positions(c, BatchOf(Shape(matrices.dims)).dims()));
+  UNIFIED_ASSIGN_OR_RETURN(const View numbers,
+                           Positions(c, BatchOf(Shape(matrices.dims)).dims()));
   const View which = Broadcast(numbers, BatchOf(Shape(sides.dims)).dims());
-  return c.Return(turned(Compute<SolveUpperTriangular>(c, {matrices, sides, which}), 2));
+  return c.Return(
+      turned(Compute<SolveUpperTriangular>(c, {matrices, sides, which}), 2));
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
   constexpr std::string_view kType = "T: {half, float, double, complex}";
   constexpr std::string_view kAdjoint = "adjoint: bool = false";
-  ops.Add("Cholesky", "The lower triangular factors of positive definite matrices.")
+  ops.Add("Cholesky",
+          "The lower triangular factors of positive definite matrices.")
       .Attrs({kType})
       .Inputs({"input: T"})
       .Outputs({"output: T"})
@@ -145,7 +164,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"output: T"})
       .Shapes(SolutionShapes(MergeShapes))
       .Lower(LowerSolve);
-  ops.Add("MatrixTriangularSolve", "Solves triangular systems of linear equations.")
+  ops.Add("MatrixTriangularSolve",
+          "Solves triangular systems of linear equations.")
       .Attrs({"lower: bool = true", kAdjoint, "T: {floating, complex}"})
       .Inputs({"matrix: T", "rhs: T"})
       .Outputs({"output: T"})

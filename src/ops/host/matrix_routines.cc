@@ -18,10 +18,15 @@ namespace unified {
 namespace {
 
 template <typename T>
-using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Matrix =
+    Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-int64_t Rows(const Array& matrices) { return matrices.shape().dims().rbegin()[1]; }
-int64_t Columns(const Array& matrices) { return matrices.shape().dims().back(); }
+int64_t Rows(const Array& matrices) {
+  return matrices.shape().dims().rbegin()[1];
+}
+int64_t Columns(const Array& matrices) {
+  return matrices.shape().dims().back();
+}
 int64_t BatchSize(const Array& matrices) {
   return matrices.num_elements() / (Rows(matrices) * Columns(matrices));
 }
@@ -30,14 +35,16 @@ template <typename T>
 Eigen::Map<const Matrix<T>> MatrixAt(const Array& matrices, int64_t i) {
   const int64_t rows = Rows(matrices);
   const int64_t columns = Columns(matrices);
-  return {static_cast<const T*>(matrices.data()) + i * rows * columns, rows, columns};
+  return {static_cast<const T*>(matrices.data()) + i * rows * columns, rows,
+          columns};
 }
 
 template <typename T>
 Eigen::Map<Matrix<T>> MutableMatrixAt(Array& matrices, int64_t i) {
   const int64_t rows = Rows(matrices);
   const int64_t columns = Columns(matrices);
-  return {static_cast<T*>(matrices.mutable_data()) + i * rows * columns, rows, columns};
+  return {static_cast<T*>(matrices.mutable_data()) + i * rows * columns, rows,
+          columns};
 }
 
 // Calls `routine` with a zero of the dtype.
@@ -52,8 +59,8 @@ std::complex<double> TimesTwoTo(std::complex<double> x, int exponent) {
   return {std::ldexp(x.real(), exponent), std::ldexp(x.imag(), exponent)};
 }
 
-// The pivots' powers of two are summed apart, so that only a determinant that is
-// itself out of range overflows.
+// The pivots' powers of two are summed apart, so that only a determinant that
+// is itself out of range overflows.
 template <typename T>
 T Determinant(const Eigen::PartialPivLU<Matrix<T>>& lu) {
   using Wide = decltype(TimesTwoTo(T(), 0));
@@ -120,7 +127,9 @@ absl::Status SolveUpperTriangular(const KernelContext& c, Array& result) {
     for (const int64_t matrix : c.input(2).values<int64_t>()) {
       Eigen::Map<Matrix<T>> solution = MutableMatrixAt<T>(result, i);
       solution = MatrixAt<T>(c.input(1), i++);
-      MatrixAt<T>(c.input(0), matrix).template triangularView<Eigen::Upper>().solveInPlace(solution);
+      MatrixAt<T>(c.input(0), matrix)
+          .template triangularView<Eigen::Upper>()
+          .solveInPlace(solution);
     }
     return absl::OkStatus();
   });

@@ -27,12 +27,15 @@ absl::Status AsStringShapes(ShapeContext& c) {
   constexpr int64_t kMostCharacters = 1 << 20;
   for (const std::string_view name : {"width", "precision"}) {
     if (c.attr<int64_t>(name) > kMostCharacters) {
-      return InvalidArgument(name, " must be at most ", kMostCharacters, ", but is ", c.attr<int64_t>(name));
+      return InvalidArgument(name, " must be at most ", kMostCharacters,
+                             ", but is ", c.attr<int64_t>(name));
     }
   }
   const auto& fill = c.attr<std::string>("fill");
   if (fill.size() > 1 || fill.find_first_not_of(" +-0#") == 0) {
-    return InvalidArgument("fill must be empty or one of ' ', '+', '-', '0' and '#', but is ", Quoted(fill));
+    return InvalidArgument(
+        "fill must be empty or one of ' ', '+', '-', '0' and '#', but is ",
+        Quoted(fill));
   }
   const bool scientific = c.attr<bool>("scientific");
   const bool shortest = c.attr<bool>("shortest");
@@ -42,7 +45,8 @@ absl::Status AsStringShapes(ShapeContext& c) {
   const DType dtype = c.attr<DType>("T");
   if (!HasFraction(dtype) && dtype != kString &&
       (scientific || shortest || c.attr<int64_t>("precision") >= 0)) {
-    return InvalidArgument("precision, scientific and shortest do not apply to ", dtype);
+    return InvalidArgument(
+        "precision, scientific and shortest do not apply to ", dtype);
   }
   return UnchangedShape(c);
 }
@@ -50,13 +54,16 @@ absl::Status AsStringShapes(ShapeContext& c) {
 // The attributes in printf's notation, where "fill" is a flag.
 std::string Conversion(const OpContext& op, DType dtype) {
   std::string text = "%" + op.attr<std::string>("fill");
-  if (const int64_t width = op.attr<int64_t>("width"); width > 0) text += std::to_string(width);
+  if (const int64_t width = op.attr<int64_t>("width"); width > 0)
+    text += std::to_string(width);
   if (dtype == kString) return text + "s";
   if (IsInteger(dtype)) return text + (IsSignedInteger(dtype) ? "d" : "u");
   if (const int64_t precision = op.attr<int64_t>("precision"); precision >= 0) {
     text += "." + std::to_string(precision);
   }
-  text += op.attr<bool>("scientific") ? 'e' : op.attr<bool>("shortest") ? 'g' : 'f';
+  text += op.attr<bool>("scientific") ? 'e'
+          : op.attr<bool>("shortest") ? 'g'
+                                      : 'f';
   return IsComplex(dtype) ? Cat("(", text, ",", text, ")") : text;
 }
 
@@ -71,7 +78,8 @@ absl::Status Print(const KernelContext& c, Array& result) {
     if constexpr (std::is_same_v<T, bool>) {
       *next = x ? "true" : "false";
     } else if constexpr (IsComplex(kDTypeOf<T>)) {
-      printed = absl::FormatUntyped(next, format, {absl::FormatArg(x.real()), absl::FormatArg(x.imag())});
+      printed = absl::FormatUntyped(
+          next, format, {absl::FormatArg(x.real()), absl::FormatArg(x.imag())});
     } else {
       printed = absl::FormatUntyped(next, format, {absl::FormatArg(x)});
     }
@@ -83,7 +91,8 @@ absl::Status Print(const KernelContext& c, Array& result) {
 
 template <typename T>
 absl::Status LowerToPrint(Lowering& c) {
-  return c.Return(OnHost<Print<T>>(c, {c.Cast(c.input(0), kDTypeOf<T>)}, kString, c.output_dims(), c.attrs()));
+  return c.Return(OnHost<Print<T>>(c, {c.Cast(c.input(0), kDTypeOf<T>)},
+                                   kString, c.output_dims(), c.attrs()));
 }
 
 absl::Status LowerAsString(Lowering& c) {
@@ -107,7 +116,9 @@ absl::Status ParseAs(absl::Span<const std::string> texts, Array& result) {
     } else {
       parsed = absl::SimpleAtoi(text, next);
     }
-    if (!parsed) return InvalidArgument("cannot read ", Quoted(text), " as ", result.dtype());
+    if (!parsed)
+      return InvalidArgument("cannot read ", Quoted(text), " as ",
+                             result.dtype());
     ++next;
   }
   return absl::OkStatus();
@@ -116,12 +127,18 @@ absl::Status ParseAs(absl::Span<const std::string> texts, Array& result) {
 absl::Status Parse(const KernelContext& c, Array& result) {
   const absl::Span<const std::string> texts = c.input(0).values<std::string>();
   switch (result.dtype()) {
-    case kFloat: return ParseAs<float>(texts, result);
-    case kDouble: return ParseAs<double>(texts, result);
-    case kInt32: return ParseAs<int32_t>(texts, result);
-    case kInt64: return ParseAs<int64_t>(texts, result);
-    case kUInt32: return ParseAs<uint32_t>(texts, result);
-    default: return ParseAs<uint64_t>(texts, result);
+    case kFloat:
+      return ParseAs<float>(texts, result);
+    case kDouble:
+      return ParseAs<double>(texts, result);
+    case kInt32:
+      return ParseAs<int32_t>(texts, result);
+    case kInt64:
+      return ParseAs<int64_t>(texts, result);
+    case kUInt32:
+      return ParseAs<uint32_t>(texts, result);
+    default:
+      return ParseAs<uint64_t>(texts, result);
   }
 }
 
@@ -129,14 +146,16 @@ absl::Status HashToBuckets(const KernelContext& c, Array& result) {
   const auto buckets = static_cast<uint64_t>(c.attr<int64_t>("num_buckets"));
   int64_t* next = result.mutable_values<int64_t>().data();
   for (const std::string& text : c.input(0).values<std::string>()) {
-    *next++ = static_cast<int64_t>(util::Fingerprint64(text.data(), text.size()) % buckets);
+    *next++ = static_cast<int64_t>(
+        util::Fingerprint64(text.data(), text.size()) % buckets);
   }
   return absl::OkStatus();
 }
 
 template <HostRoutine kRoutine>
 absl::Status LowerToHost(Lowering& c) {
-  return c.Return(OnHost<kRoutine>(c, {c.input(0)}, c.output_dtype(), c.output_dims(), c.attrs()));
+  return c.Return(OnHost<kRoutine>(c, {c.input(0)}, c.output_dtype(),
+                                   c.output_dims(), c.attrs()));
 }
 
 // Scalars go with any shape.
@@ -173,19 +192,22 @@ absl::Status JoinStrings(KernelContext& c) {
 
 const OpFamily kFamily([](OpRegistry& ops) {
   ops.Add("AsString", "Prints each element, as printf does.")
-      .Attrs({"T: {number, bool, string}", "precision: int = -1", "scientific: bool = false",
-              "shortest: bool = false", "width: int = -1", "fill: string = ''"})
+      .Attrs({"T: {number, bool, string}", "precision: int = -1",
+              "scientific: bool = false", "shortest: bool = false",
+              "width: int = -1", "fill: string = ''"})
       .Inputs({"input: T"})
       .Outputs({"output: string"})
       .Shapes(AsStringShapes)
       .Lower(LowerAsString);
   ops.Add("StringToNumber", "Reads each string as a number.")
-      .Attrs({"out_type: {float, double, int32, int64, uint32, uint64} = float"})
+      .Attrs(
+          {"out_type: {float, double, int32, int64, uint32, uint64} = float"})
       .Inputs({"string_tensor: string"})
       .Outputs({"output: out_type"})
       .Shapes(UnchangedShape)
       .Lower(LowerToHost<Parse>);
-  ops.Add("StringToHashBucketFast", "Each string's FarmHash fingerprint, modulo the number of buckets.")
+  ops.Add("StringToHashBucketFast",
+          "Each string's FarmHash fingerprint, modulo the number of buckets.")
       .Attrs({"num_buckets: int >= 1"})
       .Inputs({"input: string"})
       .Outputs({"output: int64"})

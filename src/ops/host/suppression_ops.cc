@@ -2,9 +2,9 @@
 // version of the op adds an input or an output to the one before it.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
-#include <array>
 #include <limits>
 #include <queue>
 #include <string_view>
@@ -13,18 +13,26 @@
 
 #include "core/op_record.h"
 #include "core/status.h"
+#include "ops/image_helpers.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/image_helpers.h"
 
 namespace unified {
 namespace {
 
-enum Input : uint8_t { kBoxes, kScores, kMaxOutputSize, kIouThreshold, kScoreThreshold, kSigma };
+enum Input : uint8_t {
+  kBoxes,
+  kScores,
+  kMaxOutputSize,
+  kIouThreshold,
+  kScoreThreshold,
+  kSigma
+};
 
 float FloatAt(const Array& array, int64_t i) {
-  return array.dtype() == kHalf ? static_cast<float>(static_cast<const Half*>(array.data())[i])
-                                : static_cast<const float*>(array.data())[i];
+  return array.dtype() == kHalf
+             ? static_cast<float>(static_cast<const Half*>(array.data())[i])
+             : static_cast<const float*>(array.data())[i];
 }
 
 struct Box {
@@ -66,22 +74,29 @@ struct Candidate {
 class Suppressor {
  public:
   explicit Suppressor(const KernelContext& c)
-      : boxes_(c.input(kBoxes)), scores_(c.input(kScores)), is_half_(scores_.dtype() == kHalf) {
+      : boxes_(c.input(kBoxes)),
+        scores_(c.input(kScores)),
+        is_half_(scores_.dtype() == kHalf) {
     constexpr float kLowestHalf = -65504;
     const auto given = [&](Input input, float otherwise) {
-      return input < c.inputs().size() ? Rounded(FloatAt(c.input(input), 0)) : otherwise;
+      return input < c.inputs().size() ? Rounded(FloatAt(c.input(input), 0))
+                                       : otherwise;
     };
     iou_threshold_ = given(kIouThreshold, c.attr<float>("iou_threshold"));
-    score_threshold_ = given(kScoreThreshold, is_half_ ? kLowestHalf : std::numeric_limits<float>::lowest());
+    score_threshold_ =
+        given(kScoreThreshold,
+              is_half_ ? kLowestHalf : std::numeric_limits<float>::lowest());
     sigma_ = given(kSigma, 0);
   }
 
   absl::StatusOr<std::vector<Candidate>> Choose(int64_t most) {
     if (!(iou_threshold_ >= 0 && iou_threshold_ <= 1)) {
-      return InvalidArgument("iou_threshold must be in [0, 1], but is ", iou_threshold_);
+      return InvalidArgument("iou_threshold must be in [0, 1], but is ",
+                             iou_threshold_);
     }
     if (!(sigma_ >= 0)) {
-      return InvalidArgument("soft_nms_sigma must be at least 0, but is ", sigma_);
+      return InvalidArgument("soft_nms_sigma must be at least 0, but is ",
+                             sigma_);
     }
     std::priority_queue<Candidate> queue({}, Candidates());
     std::vector<Candidate> chosen;
@@ -103,7 +118,9 @@ class Suppressor {
 
  private:
   // Scores are computed in their own dtype.
-  float Rounded(float x) const { return is_half_ ? static_cast<float>(Half::FromFloat(x)) : x; }
+  float Rounded(float x) const {
+    return is_half_ ? static_cast<float>(Half::FromFloat(x)) : x;
+  }
 
   std::vector<Candidate> Candidates() const {
     std::vector<Candidate> candidates;
@@ -118,12 +135,16 @@ class Suppressor {
   // Compares the box with those chosen since its last turn. The latest come
   // first, since boxes that overlap tend to have similar scores.
   bool Survives(const Box& box, Candidate& candidate) const {
-    const size_t first = std::exchange(candidate.compared, chosen_boxes_.size());
+    const size_t first =
+        std::exchange(candidate.compared, chosen_boxes_.size());
     for (size_t i = chosen_boxes_.size(); i-- > first;) {
-      const float overlap = Rounded(IntersectionOverUnion(box, chosen_boxes_[i]));
+      const float overlap =
+          Rounded(IntersectionOverUnion(box, chosen_boxes_[i]));
       if (sigma_ > 0) {
-        const float exponent = Rounded(Rounded(Rounded(-0.5F / sigma_) * overlap) * overlap);
-        candidate.score = Rounded(candidate.score * Rounded(std::exp(exponent)));
+        const float exponent =
+            Rounded(Rounded(Rounded(-0.5F / sigma_) * overlap) * overlap);
+        candidate.score =
+            Rounded(candidate.score * Rounded(std::exp(exponent)));
         if (!(candidate.score > score_threshold_)) return false;
       } else if (overlap > iou_threshold_) {
         return false;
@@ -142,7 +163,8 @@ class Suppressor {
 };
 
 // A vector of the `values`, followed by zeros up to `length`.
-absl::StatusOr<Array> PaddedVector(DType dtype, int64_t length, const std::vector<Scalar>& values) {
+absl::StatusOr<Array> PaddedVector(DType dtype, int64_t length,
+                                   const std::vector<Scalar>& values) {
   UNIFIED_ASSIGN_OR_RETURN(Array vector, Array::Allocate(dtype, {length}));
   auto* next = static_cast<char*>(vector.mutable_data());
   std::fill_n(next, vector.byte_size(), 0);
@@ -157,18 +179,21 @@ absl::StatusOr<Array> PaddedVector(DType dtype, int64_t length, const std::vecto
 // if there are several, the number of boxes chosen.
 absl::Status Suppress(KernelContext& c, int num_outputs) {
   const int64_t most = c.input(kMaxOutputSize).values<int32_t>()[0];
-  UNIFIED_ASSIGN_OR_RETURN(const std::vector<Candidate> chosen, Suppressor(c).Choose(most));
+  UNIFIED_ASSIGN_OR_RETURN(const std::vector<Candidate> chosen,
+                           Suppressor(c).Choose(most));
   std::vector<Scalar> indices;
   std::vector<Scalar> scores;
   for (const Candidate& candidate : chosen) {
     indices.emplace_back(candidate.index);
     scores.emplace_back(candidate.score);
   }
-  const int64_t length = c.attr<bool>("pad_to_max_output_size") ? most : std::ssize(chosen);
+  const int64_t length =
+      c.attr<bool>("pad_to_max_output_size") ? most : std::ssize(chosen);
   UNIFIED_ASSIGN_OR_RETURN(Array output, PaddedVector(kInt32, length, indices));
   c.set_output(0, output);
   if (num_outputs == 3) {
-    UNIFIED_ASSIGN_OR_RETURN(output, PaddedVector(c.input(kScores).dtype(), length, scores));
+    UNIFIED_ASSIGN_OR_RETURN(
+        output, PaddedVector(c.input(kScores).dtype(), length, scores));
     c.set_output(1, output);
   }
   if (num_outputs > 1) {
@@ -179,14 +204,18 @@ absl::Status Suppress(KernelContext& c, int num_outputs) {
 }
 
 absl::Status SuppressionShapes(ShapeContext& c) {
-  constexpr std::array<std::string_view, 3> kNames = {"iou_threshold", "score_threshold", "soft_nms_sigma"};
-  UNIFIED_ASSIGN_OR_RETURN(const int64_t boxes, CountBoxes(c, kBoxes, kScores, "scores"));
+  constexpr std::array<std::string_view, 3> kNames = {
+      "iou_threshold", "score_threshold", "soft_nms_sigma"};
+  UNIFIED_ASSIGN_OR_RETURN(const int64_t boxes,
+                           CountBoxes(c, kBoxes, kScores, "scores"));
   if (boxes > std::numeric_limits<int32_t>::max()) {
     return InvalidArgument("int32 cannot number ", boxes, " boxes");
   }
-  UNIFIED_ASSIGN_OR_RETURN(const int64_t most, SizeFromInput(c, kMaxOutputSize, "max_output_size"));
+  UNIFIED_ASSIGN_OR_RETURN(const int64_t most,
+                           SizeFromInput(c, kMaxOutputSize, "max_output_size"));
   for (int input = kIouThreshold; input < c.num_inputs(); ++input) {
-    UNIFIED_RETURN_IF_ERROR(CheckScalar(c, input, kNames[input - kIouThreshold]));
+    UNIFIED_RETURN_IF_ERROR(
+        CheckScalar(c, input, kNames[input - kIouThreshold]));
   }
   for (int i = 0; i < c.num_outputs(); ++i) {
     c.set_output(i, {c.attr<bool>("pad_to_max_output_size") ? most : kAny});
@@ -197,32 +226,41 @@ absl::Status SuppressionShapes(ShapeContext& c) {
 
 void AddVersion(OpRegistry& ops, std::string_view name, OpBuilder::Specs attrs,
                 OpBuilder::Specs inputs, OpBuilder::Specs outputs) {
-  ops.Add(name, "Chooses boxes, best first, that do not overlap better ones too much.")
+  ops.Add(
+         name,
+         "Chooses boxes, best first, that do not overlap better ones too much.")
       .Attrs(attrs)
       .Inputs(inputs)
       .Outputs(outputs)
       .ReadsValuesOf({"max_output_size"})
       .Shapes(SuppressionShapes)
-      .Kernel([count = static_cast<int>(outputs.size())](KernelContext& c) { return Suppress(c, count); });
+      .Kernel([count = static_cast<int>(outputs.size())](KernelContext& c) {
+        return Suppress(c, count);
+      });
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
   constexpr std::string_view kType = "T: {half, float} = float";
-  constexpr std::string_view kThresholdType = "T_threshold: {half, float} = float";
+  constexpr std::string_view kThresholdType =
+      "T_threshold: {half, float} = float";
   constexpr std::string_view kPad = "pad_to_max_output_size: bool = false";
   constexpr std::string_view kMost = "max_output_size: int32";
   constexpr std::string_view kIndices = "selected_indices: int32";
   const OpBuilder::Specs with_thresholds = {"boxes: T", "scores: T", kMost,
-      "iou_threshold: T_threshold", "score_threshold: T_threshold"};
+                                            "iou_threshold: T_threshold",
+                                            "score_threshold: T_threshold"};
   AddVersion(ops, "NonMaxSuppression", {"iou_threshold: float = 0.5"},
              {"boxes: float", "scores: float", kMost}, {kIndices});
   AddVersion(ops, "NonMaxSuppressionV2", {kType, kThresholdType},
-             {"boxes: T", "scores: T", kMost, "iou_threshold: T_threshold"}, {kIndices});
-  AddVersion(ops, "NonMaxSuppressionV3", {kType, kThresholdType}, with_thresholds, {kIndices});
-  AddVersion(ops, "NonMaxSuppressionV4", {kType, kThresholdType, kPad}, with_thresholds,
-             {kIndices, "valid_outputs: int32"});
+             {"boxes: T", "scores: T", kMost, "iou_threshold: T_threshold"},
+             {kIndices});
+  AddVersion(ops, "NonMaxSuppressionV3", {kType, kThresholdType},
+             with_thresholds, {kIndices});
+  AddVersion(ops, "NonMaxSuppressionV4", {kType, kThresholdType, kPad},
+             with_thresholds, {kIndices, "valid_outputs: int32"});
   AddVersion(ops, "NonMaxSuppressionV5", {kType, kPad},
-             {"boxes: T", "scores: T", kMost, "iou_threshold: T", "score_threshold: T", "soft_nms_sigma: T"},
+             {"boxes: T", "scores: T", kMost, "iou_threshold: T",
+              "score_threshold: T", "soft_nms_sigma: T"},
              {kIndices, "selected_scores: T", "valid_outputs: int32"});
 });
 

@@ -119,9 +119,8 @@ void Check(const Problem& p, DType dtype) {
   const auto check = [&](PoolOp op, const std::vector<Tensor>& inputs,
                          const std::vector<int64_t>& values) {
     Tensor y = p.Run(op, inputs);
-    EXPECT_OK(CheckIdentical(y, Tabulate(y.shape(), y.dtype(), [&](int64_t i) {
-                               return values[i];
-                             })))
+    EXPECT_OK(CheckIdentical(y, Tabulate(y.shape(), y.dtype(),
+                                         [&](int64_t i) { return values[i]; })))
         << "op " << static_cast<int>(op);
     return y;
   };
@@ -136,11 +135,11 @@ void Check(const Problem& p, DType dtype) {
   check(kSum, {x}, want.sum);
   check(kSumGradient, {dy}, want.sum_gradient);
   check(kTiesGradient, {dy, maxima, x}, want.ties_gradient);
-  EXPECT_OK(CheckIdentical(
-      p.Run(kMean, {x}), Tabulate(p.pooled(), dtype, [&](int64_t i) {
-        return static_cast<double>(want.sum[i]) /
-               static_cast<double>(want.count[i]);
-      })));
+  EXPECT_OK(CheckIdentical(p.Run(kMean, {x}),
+                           Tabulate(p.pooled(), dtype, [&](int64_t i) {
+                             return static_cast<double>(want.sum[i]) /
+                                    static_cast<double>(want.count[i]);
+                           })));
 }
 
 TEST(PoolKernelTest, RandomWindowsFollowTheDefinition) {

@@ -41,7 +41,8 @@ void Check(const ScanPrimitive& scan, const Shape& shape,
       expected[at] = static_cast<T>(scan.exclusive ? before : total);
     }
   }
-  EXPECT_TRUE(Scan(scan, FromSpan(x, shape)).template ToVector<T>() == expected);
+  EXPECT_TRUE(Scan(scan, FromSpan(x, shape)).template ToVector<T>() ==
+              expected);
 }
 
 TEST(ScanKernelTest, FollowsTheDefinition) {
@@ -70,8 +71,9 @@ TEST(ScanKernelTest, AScanHasTheSameBitsAloneAndBesideOthers) {
   const Tensor together = Scan({kSum, false, false}, x);
   for (const int64_t column : {int64_t{0}, kColumns - 1}) {
     const auto column_of = [&](const Tensor& matrix) {
-      return Tabulate({1, kLength, 1}, kFloat,
-                      [&](int64_t i) { return matrix.at<float>({0, i, column}); });
+      return Tabulate({1, kLength, 1}, kFloat, [&](int64_t i) {
+        return matrix.at<float>({0, i, column});
+      });
     };
     EXPECT_EQ(Scan({kSum, false, false}, column_of(x)).ToVector<float>(),
               column_of(together).ToVector<float>());

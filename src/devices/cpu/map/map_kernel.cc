@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <new>
@@ -70,7 +71,7 @@ class MapKernel final : public Kernel {
  public:
   // `views` are the coalesced inputs and outputs; a slot holds a whole tile.
   MapKernel(const TileCode& code, const std::vector<View>& views,
-            const Tiling& tiling, size_t slot_bytes)
+            uint64_t overwritten, const Tiling& tiling, size_t slot_bytes)
       : tiling_(tiling),
         dims_(views.front().dims),
         num_operands_(static_cast<int>(views.size())),
@@ -86,7 +87,7 @@ class MapKernel final : public Kernel {
                                 static_cast<int64_t>(ElementSize(view.dtype)));
       }
     }
-    Link(code, views, slot_bytes);
+    Link(code, views, overwritten, slot_bytes);
     is_direct_ = tiling.num_tiles == 1 && code.num_slots == 0 &&
                  gathered_.empty() && !has_strings_;
   }
@@ -108,7 +109,7 @@ class MapKernel final : public Kernel {
 
   // Turns places into addresses, and gives slots to the inputs that need them.
   void Link(const TileCode& code, const std::vector<View>& views,
-            size_t slot_bytes) {
+            uint64_t overwritten, size_t slot_bytes) {
     const auto address_at = [](size_t base, size_t offset) {
       return Address{static_cast<uint32_t>(base),
                      static_cast<uint32_t>(offset)};
@@ -119,7 +120,9 @@ class MapKernel final : public Kernel {
       const View tile = tiling_.FirstTile(views[i]);
       is_uniform.push_back(IsUniform(tile));
       operands.push_back(address_at(i, 0));
-      if (is_uniform.back() || tile.is_dense()) continue;
+      // An input is copied aside before any output is written over it.
+      const bool is_overwritten = i < 64 && (overwritten >> i & 1U) != 0;
+      if (!is_overwritten && (is_uniform.back() || tile.is_dense())) continue;
       operands.back() = address_at(
           num_operands_, (code.num_slots + gathered_.size()) * slot_bytes);
       const bool is_invariant = std::all_of(
@@ -259,11 +262,12 @@ class MapKernel final : public Kernel {
 };
 
 absl::StatusOr<std::unique_ptr<Kernel>> MakeKernel(
-    const TileCode& code, const std::vector<View>& views) {
-  const size_t num_slots =
-      code.num_slots + std::ranges::count_if(views, [](const View& view) {
-        return !view.is_dense() && !IsUniform(view);
-      });
+    const TileCode& code, const std::vector<View>& views,
+    uint64_t overwritten) {
+  const size_t num_slots = code.num_slots + std::popcount(overwritten) +
+                           std::ranges::count_if(views, [](const View& view) {
+                             return !view.is_dense() && !IsUniform(view);
+                           });
   // The extra line holds the slack, and keeps slots out of each other's sets.
   const size_t slot_bytes = std::min(
       kMaxTileBytes + kCacheLine,
@@ -277,8 +281,9 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeKernel(
                                        code.widest_element);
   if (num_slots == 0 && code.calls.size() == 1) capacity = kMaxStreamedElements;
   if (code.has_strings) capacity = 1;
-  return std::make_unique<MapKernel>(
-      code, views, Tiling::Of(views.front().dims, capacity), slot_bytes);
+  return std::make_unique<MapKernel>(code, views, overwritten,
+                                     Tiling::Of(views.front().dims, capacity),
+                                     slot_bytes);
 }
 
 }  // namespace
@@ -298,7 +303,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(const Step& step,
     return WithCopiedInput(step, index, target, std::move(next));
   }
   UNIFIED_ASSIGN_OR_RETURN(const TileCode code, CompileTileCode(step, target));
-  return MakeKernel(code, views);
+  return MakeKernel(code, views,
+                    std::get<MapPrimitive>(step.primitive).overwritten);
 }
 
 }  // namespace unified

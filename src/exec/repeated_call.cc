@@ -1,0 +1,86 @@
+#include "exec/repeated_call.h"
+
+#include <utility>
+
+#include "core/calls.h"
+#include "core/status.h"
+
+namespace unified {
+namespace {
+
+// Each level takes about 4 KB of the thread's stack.
+constexpr int kMaxDepth = 100;
+
+class DepthCount {
+ public:
+  DepthCount() { ++depth; }
+  DepthCount(const DepthCount&) = delete;
+  DepthCount& operator=(const DepthCount&) = delete;
+  ~DepthCount() { --depth; }
+
+  [[gnu::tls_model("initial-exec")]] static inline thread_local int depth = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
+    ArrayRefs arguments) {
+  const DepthCount count;
+  if (DepthCount::depth > kMaxDepth) {
+    return ResourceExhausted("branches and loops are nested more than ",
+                             kMaxDepth, " deep");
+  }
+  const Boundary* start = &function_.entry();
+  if (arguments.size() != start->values.size()) {
+    return CheckArgumentCount(function_.function(), arguments.size());
+  }
+  Stages& stages = sets_[turn_ ^= 1];
+  // What the later stages were handed last time is the earlier ones' memory.
+  for (size_t i = 1; i < stages.size(); ++i) stages[i]->memory.DropShared();
+  for (size_t i = 0;; ++i) {
+    if (i == stages.size()) stages.push_back(std::make_unique<Stage>());
+    Stage& stage = *stages[i];
+    key_.Clear();
+    function_.AddToKey(*start, arguments, {}, key_);
+    if (key_.words() != stage.key.words()) {
+      UNIFIED_RETURN_IF_ERROR(Replan(*start, arguments, stage));
+    }
+    const Segment& segment = *stage.segment;
+    int failed_node = -1;
+    const absl::Status status = segment.plan.RunAgain(
+        executor_.device(), executor_, arguments,
+        scratch_ ? scratch_->data() : nullptr, stage.memory, failed_node);
+    if (!status.ok() || !segment.failure.ok()) {
+      return function_.FailureOf(segment, status, failed_node);
+    }
+    if (i > 0) stages[i - 1]->memory.DropShared();
+    const absl::Span<const Array> outputs = stage.memory.outputs();
+    if (segment.is_last) return outputs;
+    stage.handed_on.clear();
+    for (const Array& output : outputs) stage.handed_on.push_back(&output);
+    arguments = stage.handed_on;
+    start = &segment.end;
+  }
+}
+
+absl::Status RepeatedCall::Replan(const Boundary& start, ArrayRefs inputs,
+                                  Stage& stage) {
+  UNIFIED_ASSIGN_OR_RETURN(std::shared_ptr<const Segment> segment,
+                           function_.SegmentAt(start, executor_, inputs));
+  if (const size_t size = segment->plan.scratch_size(); size > scratch_size_) {
+    if (scratch_.emplace(size).data() == nullptr) {
+      scratch_size_ = 0;
+      for (Stages& stages : sets_) {
+        for (const auto& other : stages) other->key.Clear();
+      }
+      return Plan::NoMemoryFor(size);
+    }
+    scratch_size_ = size;
+  }
+  stage.memory.ResetFor(segment->plan);
+  stage.segment = std::move(segment);
+  stage.key = key_;
+  return absl::OkStatus();
+}
+
+}  // namespace unified

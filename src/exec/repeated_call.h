@@ -1,0 +1,49 @@
+// The Callee of branches and loops.
+
+#ifndef UNIFIED_API_SRC_EXEC_REPEATED_CALL_H_
+#define UNIFIED_API_SRC_EXEC_REPEATED_CALL_H_
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/host_memory.h"
+#include "core/kernel_host.h"
+#include "exec/compiled_function.h"
+
+namespace unified {
+
+// Remembers the segments of its last calls, with their memory. Calls take turns
+// on two sets of them, so that one's results can be the next one's arguments.
+class RepeatedCall final : public Callee {
+ public:
+  RepeatedCall(CompiledFunction& function, Executor& executor)
+      : function_(function), executor_(executor) {}
+
+  absl::StatusOr<absl::Span<const Array>> Call(ArrayRefs arguments) override;
+
+ private:
+  struct Stage {
+    PlanKey key;
+    std::shared_ptr<const Segment> segment;
+    Plan::Memory memory;
+    // The outputs, as the inputs of the next stage.
+    std::vector<const Array*> handed_on;
+  };
+  using Stages = std::vector<std::unique_ptr<Stage>>;
+
+  absl::Status Replan(const Boundary& start, ArrayRefs inputs, Stage& stage);
+
+  CompiledFunction& function_;
+  Executor& executor_;
+  std::array<Stages, 2> sets_;
+  int turn_ = 0;
+  PlanKey key_;
+  std::optional<HostBlock> scratch_;
+  size_t scratch_size_ = 0;
+};
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_EXEC_REPEATED_CALL_H_

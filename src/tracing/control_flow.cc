@@ -1,0 +1,222 @@
+// Cond, Switch and While: host control flow when eager, one node when traced.
+
+#include "unified_api/control_flow.h"
+
+#include <algorithm>
+#include <string>
+
+#include "core/describe.h"
+#include "core/eager_region.h"
+#include "core/op_record.h"
+#include "core/shapes.h"
+#include "core/status.h"
+#include "tracing/shared_captures.h"
+#include "unified_api/casting.h"
+#include "unified_api/raw_op.h"
+#include "unified_api/scopes.h"
+#include "unified_api/tracing_context.h"
+
+namespace unified::internal {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+
+// The ops would take any tensor with elements as true, so the shape is checked
+// in every mode.
+Tensor CheckedScalar(Tensor value, DType dtype, SourceLocation location) {
+  if (value.dtype() != dtype || !value.shape().IsCompatibleWith({})) {
+    Throw(InvalidArgument(dtype == kBool ? "the condition" : "the index",
+                          DescribeLocation(location), " must be a scalar of ",
+                          dtype, ", but is ", value.dtype(), value.shape()));
+  }
+  if (value.shape().has_rank()) return value;
+  return RawOp("EnsureShape")
+      .At(location)
+      .Input(std::move(value))
+      .Attr("shape", Shape())
+      .Run();
+}
+
+void CheckDTypes(std::string_view subject, absl::Span<const Spec> given,
+                 absl::Span<const Spec> wanted, SourceLocation location) {
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (given[i].dtype == wanted[i].dtype) continue;
+    Throw(InvalidArgument(subject, DescribeLocation(location), " gives ",
+                          given[i].dtype, " as tensor ", i, ", which must be ",
+                          wanted[i].dtype));
+  }
+}
+
+std::vector<Spec> SpecsOf(const Tensors& tensors) {
+  std::vector<Spec> specs;
+  specs.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) {
+    specs.push_back({tensor.dtype(), tensor.shape()});
+  }
+  return specs;
+}
+
+// Runs `body` as an eager region, and hands its results to the one around it.
+Tensors InRegion(std::string_view kind, SourceLocation location,
+                 absl::FunctionRef<Tensors()> body) {
+  std::vector<Array> values;
+  {
+    const EagerRegion region(kind);
+    for (const Tensor& result : body()) {
+      values.push_back(result.array());
+      OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*result.handle())));
+    }
+  }
+  Tensors results;
+  for (Array& value : values) {
+    results.emplace_back(EagerRegion::NewTensor(std::move(value), location));
+  }
+  return results;
+}
+
+// "If" where one of `functions` has effects, and else "StatelessIf".
+std::string OpFor(const std::string& op,
+                  absl::Span<const FunctionPtr> functions) {
+  const bool has_effects =
+      std::ranges::any_of(functions, [](const FunctionPtr& function) {
+        const OpRecord* record = function->call_record();
+        return record == nullptr || record->signature.is_stateful;
+      });
+  return has_effects ? op : "Stateless" + op;
+}
+
+Tensors TraceBranches(const Tensor& selector, int num_branches,
+                      FlatBranches branches, SourceLocation location) {
+  const bool is_if = selector.dtype() == kBool;
+  std::vector<FunctionPtr> functions;
+  for (int index = 0; index < num_branches; ++index) {
+    const auto body = [&](const Tensors& /*unused*/) {
+      Tensors results;
+      branches(index, results);
+      return results;
+    };
+    const std::string name = !is_if       ? Cat("branch_", index)
+                             : index == 0 ? "then_branch"
+                                          : "else_branch";
+    functions.push_back(TraceFlat(name, body, {}, {}).get());
+    CheckDTypes("a branch", functions.back()->outputs(),
+                functions[0]->outputs(), location);
+  }
+  const SharedCaptures captures(functions);
+  std::vector<FunctionAttr> attrs;
+  attrs.reserve(functions.size());
+  for (const FunctionPtr& function : functions) {
+    attrs.push_back(
+        {function->name(), OrThrow(captures.AsParameters(function))});
+  }
+  std::vector<DType> dtypes;
+  std::vector<Shape> shapes;
+  for (size_t i = 0; i < functions[0]->outputs().size(); ++i) {
+    dtypes.push_back(functions[0]->outputs()[i].dtype);
+    Shape& shape = shapes.emplace_back(functions[0]->outputs()[i].shape);
+    for (const FunctionPtr& function : functions) {
+      shape = WidenShapes(shape, function->outputs()[i].shape);
+    }
+  }
+  RawOp op(OpFor(is_if ? "If" : "Case", functions));
+  op.At(location)
+      .Input(selector)
+      .InputList(Tensors(captures.handles().begin(), captures.handles().end()))
+      .Attr("Tout", std::move(dtypes))
+      .Attr("output_shapes", std::move(shapes));
+  if (is_if) {
+    op.Attr("then_branch", attrs[0]).Attr("else_branch", attrs[1]);
+  } else {
+    op.Attr("branches", std::move(attrs));
+  }
+  return op.RunAll();
+}
+
+// Traces `body` until its results fit the `specs` that it was traced with. Each
+// round forgets a size or a rank, so that ends.
+FunctionPtr TraceUntilStable(FlatBody body, std::vector<Spec>& specs,
+                             SourceLocation location) {
+  while (true) {
+    FunctionPtr traced = TraceFlat("while_body", body, specs, {}).get();
+    CheckDTypes("the loop's body", traced->outputs(), specs, location);
+    bool is_stable = true;
+    for (size_t i = 0; i < specs.size(); ++i) {
+      const Shape& shape = traced->outputs()[i].shape;
+      if (shape.Refines(specs[i].shape)) continue;
+      specs[i].shape = WidenShapes(specs[i].shape, shape);
+      is_stable = false;
+    }
+    if (is_stable) return traced;
+  }
+}
+
+Tensors TraceLoop(FlatBody condition, FlatBody body, Tensors values,
+                  SourceLocation location) {
+  const size_t count = values.size();
+  std::vector<Spec> specs = SpecsOf(values);
+  const FunctionPtr turn = TraceUntilStable(body, specs, location);
+  const FunctionPtr holds = TraceFlat("while_cond", condition, specs, {}).get();
+  const SharedCaptures captures({holds, turn});
+  std::vector<Shape> shapes;
+  for (Spec& spec : specs) shapes.push_back(std::move(spec.shape));
+  for (const Handle& capture : captures.handles()) {
+    values.emplace_back(capture);
+    shapes.push_back(capture->shape());
+  }
+  Tensors results =
+      RawOp(OpFor("While", {holds, turn}))
+          .At(location)
+          .InputList(values)
+          .Attr("cond", OrThrow(captures.AsParameters(holds)))
+          .Attr("body",
+                OrThrow(captures.AsParameters(turn, /*returns_them=*/true)))
+          .Attr("output_shapes", std::move(shapes))
+          .RunAll();
+  results.resize(count);
+  return results;
+}
+
+}  // namespace
+
+Tensors BranchFlat(const Operand& selector, DType selector_dtype,
+                   int num_branches, FlatBranches branches) {
+  const SourceLocation location = selector.location();
+  if (num_branches == 0) {
+    Throw(InvalidArgument("the Switch", DescribeLocation(location),
+                          " has no branch"));
+  }
+  const Tensor value = CheckedScalar(selector.ToTensor(selector_dtype),
+                                     selector_dtype, location);
+  if (isa<TracingContext>(CurrentContext())) {
+    return TraceBranches(value, num_branches, branches, location);
+  }
+  int index = selector_dtype == kBool ? static_cast<int>(!value.item<bool>())
+                                      : value.item<int32_t>();
+  OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*value.handle())));
+  if (index < 0 || index >= num_branches) index = num_branches - 1;
+  return InRegion("a branch", location, [&] {
+    Tensors results;
+    branches(index, results);
+    return results;
+  });
+}
+
+Tensors WhileFlat(FlatBody condition, FlatBody body, Tensors values,
+                  SourceLocation location) {
+  const auto holds = [&](const Tensors& state) {
+    return Tensors{CheckedScalar(condition(state)[0], kBool, location)};
+  };
+  if (isa<TracingContext>(CurrentContext())) {
+    return TraceLoop(holds, body, std::move(values), location);
+  }
+  return InRegion("a loop", location, [&] {
+    const std::vector<Spec> specs = SpecsOf(values);
+    while (holds(values)[0].item<bool>()) {
+      values = body(values);
+      CheckDTypes("the loop's body", SpecsOf(values), specs, location);
+    }
+    return std::move(values);
+  });
+}
+
+}  // namespace unified::internal
