@@ -1,6 +1,7 @@
 #include "unified_api/ops/identity.h"
 
 #include <string_view>
+#include <vector>
 
 #include "unified_api/raw_op.h"
 
@@ -11,6 +12,10 @@ Tensor Identity(const Operand& x, std::string_view name) {
       .Name(name.empty() ? "Identity" : name)
       .Input(x)
       .Run();
+}
+
+std::vector<Tensor> IdentityN(absl::Span<const Tensor> tensors) {
+  return RawOp("IdentityN").InputList(tensors).RunAll();
 }
 
 Tensor EnsureShape(const Operand& x, const Shape& shape) {

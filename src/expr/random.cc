@@ -2,7 +2,6 @@
 
 #include <string_view>
 
-#include "unified_api/ops/sampling.h"
 #include "unified_api/raw_op.h"
 
 namespace unified {

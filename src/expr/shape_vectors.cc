@@ -7,6 +7,10 @@
 
 namespace unified {
 
+std::vector<Tensor> ShapeN(absl::Span<const Tensor> tensors, DType dtype) {
+  return RawOp("ShapeN").InputList(tensors).Attr("out_type", dtype).RunAll();
+}
+
 Tensor BroadcastArgs(const Ints& a, const Ints& b) {
   return RawOp("BroadcastArgs").IntsInput(a).IntsInput(b).Run();
 }

@@ -32,7 +32,7 @@ OP_CASE(Identity, PassesValuesOn) {
   }).Gives({1.5, -2.0});
   Given({Constant({1, 2}), Constant("a")}, [](const Tensor& x,
                                               const Tensor& y) {
-    return RawOp("IdentityN").InputList({x, y}).RunAll();
+    return IdentityN({x, y});
   }).GivesAll({Constant({1, 2}), Constant("a")});
 }
 

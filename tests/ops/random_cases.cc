@@ -36,9 +36,8 @@ auto Keyed(std::string_view type, DType dtype = kFloat) {
 }
 
 constexpr auto kKeyAndCounter = [](const Tensor& seed) -> std::vector<Tensor> {
-  const Outputs outputs =
-      RawOp("StatelessRandomGetKeyCounter").Input(seed).RunAll();
-  return {outputs[0], outputs[1]};
+  const PhiloxState state = StatelessRandomGetKeyCounter(seed);
+  return {state.key, state.counter};
 };
 
 Tensor Words(const Literal& values) { return Constant(values, kUInt64); }
@@ -128,6 +127,23 @@ OP_CASE(StatelessRandomGetKeyCounter, ScramblesTheSeed) {
             {Words({4310311667330486438}), Words({0, 6518117832910326126})});
   }
   Given({Constant(1)}, kKeyAndCounter).Fails({"the seed must have shape [2]"});
+}
+
+OP_CASE(StatelessRandomGetKeyCounter, GivesTheStateThatDrawsAsTheSeedDoes) {
+  Given({Constant({1, 2})},
+        [](const Tensor& seed) -> std::vector<Tensor> {
+          const PhiloxState state = StatelessRandomGetKeyCounter(seed);
+          return {StatelessRandomUniformV2({9}, state, kDouble),
+                  StatelessRandomNormalV2({9}, state),
+                  StatelessTruncatedNormalV2({9}, state),
+                  StatelessRandomUniformIntV2({9}, state, -3, 1000),
+                  StatelessRandomBitsV2({9}, state)};
+        })
+      .GivesAll({StatelessRandomUniform({9}, {1, 2}, kDouble),
+                 StatelessRandomNormal({9}, {1, 2}),
+                 StatelessTruncatedNormal({9}, {1, 2}),
+                 StatelessRandomUniformInt({9}, {1, 2}, -3, 1000),
+                 StatelessRandomBits({9}, {1, 2})});
 }
 
 // The counter's low half wraps between the first block and the second.

@@ -4,6 +4,7 @@
 
 #include "tests/ops/labels.h"
 #include "tests/ops/op_case.h"
+#include "unified_api/ops/shape_vectors.h"
 #include "unified_api/ops/shaping.h"
 
 namespace unified {
@@ -30,9 +31,7 @@ OP_CASE(Shape, NeedsInt64ForHugeSizes) {
 
 OP_CASE(ShapeN, ListsTheSizesOfEach) {
   Given({Counting({2, 3}), Counting({}), Counting({0})},
-        [](const std::vector<Tensor>& all) {
-          return RawOp("ShapeN").InputList(all).RunAll();
-        })
+        [](const std::vector<Tensor>& all) { return ShapeN(all); })
       .GivesAll({Constant({2, 3}), Counting({0}), Constant({0})});
 }
 

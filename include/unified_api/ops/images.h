@@ -1,8 +1,8 @@
 // Resizing and cutting images, which are [batch, height, width, channels], and
 // choosing among boxes. Everything here throws Error.
 //
-//   Tensor small = ResizeBilinear(photos, {224, 224}, {.half_pixel_centers =
-//   true});
+//   Tensor small =
+//       ResizeBilinear(photos, {224, 224}, {.half_pixel_centers = true});
 
 #ifndef UNIFIED_API_OPS_IMAGES_H_
 #define UNIFIED_API_OPS_IMAGES_H_

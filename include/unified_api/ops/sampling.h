@@ -1,26 +1,38 @@
-// More random numbers that are functions of a seed; random.h has the rules.
+// Random numbers that are functions of a Philox key and counter, for callers
+// that advance the counter themselves. Each builder has the contract of its
+// namesake in random.h, and gives the same numbers for the state of a seed.
 
 #ifndef UNIFIED_API_OPS_SAMPLING_H_
 #define UNIFIED_API_OPS_SAMPLING_H_
 
 #include "unified_api/dtype.h"
 #include "unified_api/operand.h"
+#include "unified_api/ops/random.h"
 #include "unified_api/tensor.h"
 
 namespace unified {
 
-// Normal, with mean 0 and variance 1, but drawn again until within (-2, 2).
-Tensor StatelessTruncatedNormal(const Ints& shape, const Ints& seed,
+// Vectors of uint64.
+struct PhiloxState {
+  // [1]
+  Tensor key;
+  // [2], the low half first. It counts blocks of 128 random bits.
+  Tensor counter;
+};
+
+PhiloxState StatelessRandomGetKeyCounter(const Ints& seed);
+
+Tensor StatelessRandomUniformV2(const Ints& shape, const PhiloxState& state,
                                 DType dtype = kFloat);
-
-// Integers in [low, high), of the dtype of those scalars: int32 or int64. They
-// are remainders, so a range that is no power of two is not quite uniform.
-Tensor StatelessRandomUniformInt(const Ints& shape, const Ints& seed,
-                                 const Operand& low, const Operand& high);
-
-// Integers of 32 or 64 bits, all of which are random.
-Tensor StatelessRandomBits(const Ints& shape, const Ints& seed,
-                           DType dtype = kUInt64);
+Tensor StatelessRandomNormalV2(const Ints& shape, const PhiloxState& state,
+                               DType dtype = kFloat);
+Tensor StatelessTruncatedNormalV2(const Ints& shape, const PhiloxState& state,
+                                  DType dtype = kFloat);
+// This one also takes uint32 and uint64.
+Tensor StatelessRandomUniformIntV2(const Ints& shape, const PhiloxState& state,
+                                   const Operand& low, const Operand& high);
+Tensor StatelessRandomBitsV2(const Ints& shape, const PhiloxState& state,
+                             DType dtype = kUInt64);
 
 }  // namespace unified
 

@@ -8,10 +8,15 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "unified_api/dtype.h"
 #include "unified_api/operand.h"
 #include "unified_api/tensor.h"
 
 namespace unified {
+
+// ShapeOf each of `tensors`, which share a dtype, as one op.
+std::vector<Tensor> ShapeN(absl::Span<const Tensor> tensors,
+                           DType dtype = kInt32);
 
 // The shape that `a` and `b` broadcast to.
 Tensor BroadcastArgs(const Ints& a, const Ints& b);
