@@ -9,12 +9,17 @@
 #include <string>
 #include <type_traits>
 #include <vector>
+#include <mutex>
+#include <utility>
 
 #include "core/array_printing.h"
 #include "core/dtypes.h"
 #include "core/status.h"
 #include "unified_api/error.h"
 #include "unified_api/function.h"
+#include "core/variable_state.h"
+#include "unified_api/casting.h"
+#include "absl/cleanup/cleanup.h"
 
 namespace unified {
 namespace {
@@ -91,6 +96,8 @@ absl::Status CompareArrays(const Array& actual, const Array& expected,
                               ", but wanted ", expected.dtype(),
                               expected.shape());
   }
+  // Resources and variants have no bits to compare.
+  if (IsObjectType(actual.dtype())) return absl::OkStatus();
   const int64_t position = FirstDifference(actual, expected, tolerance);
   if (position == actual.num_elements()) return absl::OkStatus();
   return FailedPrecondition("element ", IndexText(actual.shape(), position),
@@ -153,6 +160,51 @@ Tensors CallAndCheckSpecs(const Function& function, const Tensors& inputs) {
   return results;
 }
 
+// The variables that a function captures.
+class Variables {
+ public:
+  explicit Variables(const Function& function) {
+    for (const Handle& capture : function.get()->captures()) {
+      const auto* eager = dyn_cast<EagerTensor>(capture.get());
+      if (eager == nullptr) continue;
+      if (auto* variable = Object::In<VariableState>(eager->array())) {
+        variables_.push_back(Ref<VariableState>::Share(variable));
+      }
+    }
+  }
+  Variables() = default;
+
+  std::vector<Array> Values() const {
+    std::vector<Array> values;
+    values.reserve(variables_.size());
+    for (const auto& variable : variables_) {
+      values.push_back(variable->Read().value_or(Array()));
+    }
+    return values;
+  }
+
+  void Set(const std::vector<Array>& values) const {
+    for (size_t i = 0; i < values.size() && i < variables_.size(); ++i) {
+      const std::lock_guard lock(variables_[i]->mutex());
+      variables_[i]->value() = values[i];
+    }
+  }
+
+  absl::Status CheckHold(const std::vector<Array>& expected) const {
+    const std::vector<Array> values = Values();
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!values[i].has_value() && !expected[i].has_value()) continue;
+      UNIFIED_RETURN_IF_ERROR(
+          Annotate(CompareArrays(values[i], expected[i], std::nullopt),
+                   "the " + variables_[i]->Describe()));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::vector<Ref<VariableState>> variables_;
+};
+
 Tensors Run(Mode mode, internal::FlatBody model, const Tensors& inputs) {
   if (mode == Mode::kEager) return model(inputs);
   if (mode == Mode::kConstantInputs) {
@@ -161,7 +213,12 @@ Tensors Run(Mode mode, internal::FlatBody model, const Tensors& inputs) {
   const Function traced =
       internal::TraceFlat("model", model, SpecsFor(mode, inputs), {});
   if (mode != Mode::kExported) return CallAndCheckSpecs(traced, inputs);
-  Tensors results = CallAndCheckSpecs(ExportAndImport(traced), inputs);
+  const Function imported = ExportAndImport(traced);
+  // The imported function has variables of its own, in the same order.
+  const absl::Cleanup hand_back = [&] {
+    Variables(traced).Set(Variables(imported).Values());
+  };
+  Tensors results = CallAndCheckSpecs(imported, inputs);
   // Asked for no outputs, the importer picks some by itself.
   if (traced.outputs().empty()) results.clear();
   return results;
@@ -207,15 +264,24 @@ absl::StatusOr<Tensors> internal::RunFlatInMode(Mode mode, FlatBody model,
 absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
                                                     const Tensors& inputs,
                                                     Needs needs) {
+  Variables variables;
+  // If this trace fails, so does a mode below, and that is reported.
+  Try([&] {
+    variables = Variables(TraceFlat("model", model, SpecsFor(Mode::kStaticShapes, inputs), {}));
+  }).IgnoreError();
+  const std::vector<Array> before = variables.Values();
   UNIFIED_ASSIGN_OR_RETURN(Tensors eager,
                            RunFlatInMode(Mode::kEager, model, inputs));
+  const std::vector<Array> after = variables.Values();
   for (const Mode mode : ModesFor(needs)) {
     if (mode == Mode::kEager) continue;
+    variables.Set(before);
     UNIFIED_ASSIGN_OR_RETURN(const Tensors results,
                              RunFlatInMode(mode, model, inputs));
     UNIFIED_RETURN_IF_ERROR(
         Annotate(CheckAllIdentical(results, eager),
                  Cat(mode, ", the results are not the eager ones")));
+    UNIFIED_RETURN_IF_ERROR(Annotate(variables.CheckHold(after), Cat(mode, ", the effects are not the eager ones")));
   }
   return eager;
 }

@@ -35,8 +35,9 @@ TEST_F(Harness, ReturnsTheResultsOfAModelThatAgreesWithItself) {
 TEST_F(Harness, CatchesADifferenceInEachMode) {
   const std::vector<Mode> modes = ModesFor(Needs::kNothing);
   ASSERT_EQ(modes.size(), 6);
-  for (size_t odd_run = 1; odd_run < modes.size(); ++odd_run) {
-    size_t run = 0;
+  for (int odd_run = 1; odd_run < std::ssize(modes); ++odd_run) {
+    // One more trace comes first, to find the variables.
+    int run = -1;
     const auto model = [&](const Tensor& x) {
       return std::tuple(x, run++ == odd_run ? Transpose(x) : x);
     };
@@ -56,10 +57,19 @@ TEST_F(Harness, CatchesAChangingNumberOfOutputs) {
   size_t count = 0;
   const auto model = [&](const Tensor& x) { return std::vector(++count, x); };
   EXPECT_FAILS(RunInAllModes(model, {Constant(1)}), kFailedPrecondition,
-               "got 2 outputs");
+               "got 3 outputs");
 }
 
-TEST_F(Harness, NamesTheModeInWhichAModelThrows) {
+TEST_F(Harness, RestoresVariablesAndCatchesADifferenceInThem) {
+  const Variable v("total", 0);
+  EXPECT_OK(RunInAllModes([&] { v += 2; }));
+  EXPECT_IDENTICAL(v.Read(), Constant(2));
+  int step = 0;
+  EXPECT_FAILS(RunInAllModes([&] { v += step++; }), kFailedPrecondition,
+               "traced with static shapes", "'total'", "is 4, but should be 3");
+}
+
+<<<>>>) {
   const auto model = [](const Tensor& x) { return Constant(x.item<int>()); };
   const absl::Status status = RunInAllModes(model, {Constant(1)}).status();
   EXPECT_FALSE(status.ok());
