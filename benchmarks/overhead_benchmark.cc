@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "benchmark/benchmark.h"
 #include "unified_api/unified_api.h"
@@ -77,6 +78,25 @@ void FirstCall(benchmark::State& state) {
 BENCHMARK(FirstCall)
     ->RangeMultiplier(10)
     ->Range(100, 100'000)
+    ->Unit(benchmark::kMicrosecond);
+
+// The time per turn of a loop over a counter and a float.
+void ScalarWhile(benchmark::State& state) {
+  const Runtime runtime;
+  const auto loop = [](const Tensor& turns) {
+    return While([&](const Tensor& i, const Tensor&) { return i < turns; },
+                 [](const Tensor& i, const Tensor& x) {
+                   return std::pair(i + 1, x * 0.5 + 1);
+                 },
+                 std::pair(Constant(0), Constant(0.0)));
+  };
+  const Function function = Trace("loop", loop, {{kInt32, {}}});
+  for (auto turn : state) benchmark::DoNotOptimize(function(state.range(0)));
+  ReportTimePerOp(state);
+}
+BENCHMARK(ScalarWhile)
+    ->Arg(1000)
+    ->Arg(1'000'000)
     ->Unit(benchmark::kMicrosecond);
 
 // A gated GELU: twelve elementwise ops, two of them transcendental.

@@ -4,6 +4,7 @@
 
 #include "core/calls.h"
 #include "core/status.h"
+#include "exec/executor.h"
 
 namespace unified {
 namespace {

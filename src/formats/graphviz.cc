@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "core/status.h"
@@ -69,7 +70,7 @@ absl::StatusOr<std::string> RenderSvg(std::string_view drawing) {
   if (svg.ends_with("</svg>\n")) return svg;
   UNIFIED_ASSIGN_OR_RETURN(std::string errors,
                            Rewound(streams.errors).ReadAll());
-  errors = errors.substr(0, errors.find('\n'));
+  errors.erase(std::ranges::find(errors, '\n'), errors.end());
   return FailedPrecondition("Graphviz's 'dot' drew nothing",
                             errors.empty() ? "" : ": ", errors);
 }

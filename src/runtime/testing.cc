@@ -4,22 +4,22 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <ostream>
 #include <string>
 #include <type_traits>
-#include <vector>
-#include <mutex>
 #include <utility>
+#include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/array_printing.h"
 #include "core/dtypes.h"
 #include "core/status.h"
-#include "unified_api/error.h"
-#include "unified_api/function.h"
 #include "core/variable_state.h"
 #include "unified_api/casting.h"
-#include "absl/cleanup/cleanup.h"
+#include "unified_api/error.h"
+#include "unified_api/function.h"
 
 namespace unified {
 namespace {
@@ -267,7 +267,8 @@ absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
   Variables variables;
   // If this trace fails, so does a mode below, and that is reported.
   Try([&] {
-    variables = Variables(TraceFlat("model", model, SpecsFor(Mode::kStaticShapes, inputs), {}));
+    variables = Variables(
+        TraceFlat("model", model, SpecsFor(Mode::kStaticShapes, inputs), {}));
   }).IgnoreError();
   const std::vector<Array> before = variables.Values();
   UNIFIED_ASSIGN_OR_RETURN(Tensors eager,
@@ -281,7 +282,9 @@ absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
     UNIFIED_RETURN_IF_ERROR(
         Annotate(CheckAllIdentical(results, eager),
                  Cat(mode, ", the results are not the eager ones")));
-    UNIFIED_RETURN_IF_ERROR(Annotate(variables.CheckHold(after), Cat(mode, ", the effects are not the eager ones")));
+    UNIFIED_RETURN_IF_ERROR(
+        Annotate(variables.CheckHold(after),
+                 Cat(mode, ", the effects are not the eager ones")));
   }
   return eager;
 }

@@ -18,10 +18,12 @@ function(add_page_test name page before after)
 endfunction()
 
 add_page_test(readme_test README.md "" "")
-add_page_test(guide_test docs/guide.md [[
+foreach(page guide control_flow)
+  add_page_test(${page}_page_test docs/${page}.md [[
 #include <iostream>
 #include <thread>
 #include "unified_api/unified_api.h"
 using namespace unified;
 int main() {
 ]] "}\n")
+endforeach()

@@ -50,20 +50,21 @@ TEST_F(Memory, ALoopBodyDoesNotAllocate) {
 
 TEST_F(Memory, NorWhenItSlicesByTheCounter) {
   EXPECT_EQ(CostOfTurns(row_, [&](T i, T x) { return x + table_[i]; }), 0);
+  EXPECT_EQ(CostOfTurns(row_, [&](T i, T x) { return x + table_[{i, 3}]; }), 0);
   EXPECT_EQ(
-      CostOfTurns(row_, [&](T i, T x) { return x + table_[{i, 3}]; }), 0);
-  EXPECT_EQ(CostOfTurns(row_,
-                        [&](T i, T x) {
-                          return x + Sum(SliceBlock(table_, {i % 9, 0}, {2, 32}), 0);
-                        }),
-            0);
+      CostOfTurns(row_,
+                  [&](T i, T x) {
+                    return x + Sum(SliceBlock(table_, {i % 9, 0}, {2, 32}), 0);
+                  }),
+      0);
 }
 
 TEST_F(Memory, NorWhenItBranchesOrLoops) {
   EXPECT_EQ(CostOfTurns(row_,
                         [](T i, T x) {
-                          return Cond(i % 2 == 0, [&] { return x + 1; },
-                                      [&] { return x * 0.5; });
+                          return Cond(
+                              i % 2 == 0, [&] { return x + 1; },
+                              [&] { return x * 0.5; });
                         }),
             0);
   EXPECT_EQ(CostOfTurns(Constant(0.0),
@@ -86,13 +87,13 @@ TEST_F(Memory, NorWhenItUpdatesAVariable) {
 }
 
 TEST_F(Memory, AMillionTurnsKeepNothing) {
-  const Function count = Trace(
-      "count",
-      [](T n) {
-        return While([&](T i) { return i < n; }, [](T i) { return i + 1; },
-                     Constant(0));
-      },
-      {{kInt32, {}}});
+  const Function count =
+      Trace("count",
+            [](T n) {
+              return While([&](T i) { return i < n; },
+                           [](T i) { return i + 1; }, Constant(0));
+            },
+            {{kInt32, {}}});
   count(10);
   const int64_t few = AllocationsIn([&] { count(10); });
   EXPECT_EQ(AllocationsIn([&] { count(1'000'000); }), few);
@@ -114,8 +115,10 @@ TEST_F(Memory, StaysFlatOverAThousandSizes) {
 TEST_F(Memory, EagerPlansAreNotKeptForLongValues) {
   const Tensor data = Ones({5000});
   const auto sum_by = [&](int last) {
-    const Tensor ids = Tabulate({5000}, kInt32, [&](int64_t i) { return i < last ? 0 : 1; });
-    EXPECT_IDENTICAL(SegmentSum(data, ids), Constant({last, 5000 - last}, kFloat));
+    const Tensor ids =
+        Tabulate({5000}, kInt32, [&](int64_t i) { return i < last ? 0 : 1; });
+    EXPECT_IDENTICAL(SegmentSum(data, ids),
+                     Constant({last, 5000 - last}, kFloat));
   };
   sum_by(1);
   const int64_t before = HeapBytesInUse();

@@ -10,7 +10,8 @@ namespace {
 
 using T = const Tensor&;
 
-Tensor RawIf(T condition, T x, const Function& then, const Function& otherwise) {
+Tensor RawIf(T condition, T x, const Function& then,
+             const Function& otherwise) {
   return RawOp("StatelessIf")
       .Input(condition)
       .InputList({x})
@@ -36,10 +37,12 @@ OP_CASE(StatelessIf, TakesAnyTensorAsItsCondition) {
   const auto model = [&](T condition) {
     return RawIf(condition, Constant(1), keep, negate);
   };
-  for (const Tensor& yes : {Constant(2), Constant(0.5), Constant("a"), Constant({0, 0})}) {
+  for (const Tensor& yes :
+       {Constant(2), Constant(0.5), Constant("a"), Constant({0, 0})}) {
     Given({yes}, model).Gives(1);
   }
-  for (const Tensor& no : {Constant(0), Constant(0.0), Constant(""), Counting({0})}) {
+  for (const Tensor& no :
+       {Constant(0), Constant(0.0), Constant(""), Counting({0})}) {
     Given({no}, model).Gives(-1);
   }
 }
@@ -51,7 +54,8 @@ OP_CASE(StatelessIf, ChecksItsFunctions) {
   };
   Given({Constant(1)}, with(Trace("none", [] { return Constant(1); })))
       .Fails({"'none'", "0 arguments"});
-  Given({Constant(1)}, with(Trace("cast", [](T x) { return Cast(x, kFloat); }, {{kInt32}})))
+  Given({Constant(1)},
+        with(Trace("cast", [](T x) { return Cast(x, kFloat); }, {{kInt32}})))
       .Fails({"'cast' gives (float32)"});
 }
 
@@ -66,10 +70,12 @@ OP_CASE(If, HasOnlyTheEffectsOfItsBranch) {
 
 OP_CASE(StatelessCase, TakesTheLastBranchForOtherIndices) {
   const auto model = [](T index, T x) {
-    return Switch(index, [&] { return x; }, [&] { return x * 2; },
-                  [] { return Constant(-1); });
+    return Switch(
+        index, [&] { return x; }, [&] { return x * 2; },
+        [] { return Constant(-1); });
   };
-  for (const auto& [index, result] : {std::pair(0, 5), {1, 10}, {2, -1}, {3, -1}, {-1, -1}}) {
+  for (const auto& [index, result] :
+       {std::pair(0, 5), {1, 10}, {2, -1}, {3, -1}, {-1, -1}}) {
     Given({Constant(index), Constant(5)}, model).Gives(result);
   }
   Given({Constant({0}), Constant(5)}, model).Fails({"[1]"});
@@ -98,13 +104,15 @@ OP_CASE(StatelessWhile, RunsWhileItsConditionHolds) {
 
 OP_CASE(StatelessWhile, MaySwapItsValuesOrReplaceThemByConstants) {
   const auto model = [](T a, T b, T n) {
-    return While(
-        [&](T i, T, T, T, T) { return i < n; },
-        [](T i, T x, T y, T, T) { return std::tuple(i + 1, y, x + y, x, Constant("z")); },
-        std::tuple(Constant(0), a, b, a, Constant("a")));
+    return While([&](T i, T, T, T, T) { return i < n; },
+                 [](T i, T x, T y, T, T) {
+                   return std::tuple(i + 1, y, x + y, x, Constant("z"));
+                 },
+                 std::tuple(Constant(0), a, b, a, Constant("a")));
   };
   Given({Constant(0), Constant(1), Constant(10)}, model)
-      .GivesAll({Constant(10), Constant(55), Constant(89), Constant(34), Constant("z")});
+      .GivesAll({Constant(10), Constant(55), Constant(89), Constant(34),
+                 Constant("z")});
 }
 
 OP_CASE(While, StopsAtTheFirstFailure) {
@@ -122,7 +130,10 @@ OP_CASE(While, StopsAtTheFirstFailure) {
 
 OP_CASE(PlaceholderWithDefault, GivesItsInput) {
   const auto model = [](T x) {
-    return RawOp("PlaceholderWithDefault").Input(x).Attr("shape", Shape({kAny})).Run();
+    return RawOp("PlaceholderWithDefault")
+        .Input(x)
+        .Attr("shape", Shape({kAny}))
+        .Run();
   };
   Given({Constant({1, 2})}, model).Gives({1, 2});
   Given({Constant(1)}, model).Fails({"PlaceholderWithDefault", "[?]"});
@@ -130,7 +141,12 @@ OP_CASE(PlaceholderWithDefault, GivesItsInput) {
 
 OP_CASE(FakeParam, GivesZeros) {
   const auto of = [](const Shape& shape) {
-    return [=] { return RawOp("FakeParam").Attr("dtype", kInt32).Attr("shape", shape).Run(); };
+    return [=] {
+      return RawOp("FakeParam")
+          .Attr("dtype", kInt32)
+          .Attr("shape", shape)
+          .Run();
+    };
   };
   Given({}, of({2})).Gives({0, 0});
   Given({}, of({kAny, 2})).Gives(Counting({0, 2}));

@@ -64,6 +64,22 @@ def test_gives_the_same_numbers(folder, model, ending):
     np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-5, strict=True)
 
 
+@pytest.mark.parametrize("ending", FORMATS[:4])
+@pytest.mark.parametrize("model", ["looping", "scanning"])
+def test_branches_loops_and_lists(folder, model, ending):
+    test_gives_the_same_numbers(folder, model, ending)
+
+
+@pytest.mark.parametrize("ending", ["pb", "inline.pbtxt"])
+def test_variables_start_initialized_and_effects_keep_their_order(folder, ending):
+    feeds = {"In/X:0": np.load(folder / "stateful.input.npy")}
+    with tf.Graph().as_default():
+        tf.import_graph_def(read(folder / f"stateful.{ending}", tf.compat.v1.GraphDef()), name="")
+        with tf.compat.v1.Session() as session:
+            results = [session.run("Out:0", feeds) for _ in range(3)]
+    np.testing.assert_allclose(results, np.load(folder / "stateful.output.npy"), 1e-5, 1e-5)
+
+
 @pytest.mark.parametrize("ending", FORMATS)
 def test_effects_run(folder, ending):
     with pytest.raises(tf.errors.InvalidArgumentError, match="too large"):

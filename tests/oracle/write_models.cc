@@ -28,6 +28,8 @@ void Write(const std::string& folder, const std::string& name,
   for (const std::string ending : {".pb", ".pbtxt"}) {
     traced.Save(stem + ending);
     traced.Save((stem + ".inline").append(ending), {.inline_calls = true});
+    // A FunctionDef cannot hold the functions of branches and loops.
+    if (name == "looping" || name == "scanning") continue;
     traced.SaveFunctionDef((stem + ".function").append(ending));
   }
   OrThrow(SaveNpy(stem + ".input.npy", input.array()));
@@ -77,6 +79,61 @@ Tensor Constants(const Tensor& x) {
   return Select(Constant({"a", "b", "", "a"}) == Constant("a"), sum, -sum);
 }
 
+// Branches and loops, nested, with captures and a shape that changes.
+Tensor Looping(const Tensor& x) {
+  const auto turn = [&](const Tensor& i, const Tensor& rows) {
+    const Tensor more = Switch(
+        i, [&] { return x; },
+        [&] {
+          return While([](const Tensor& y) { return Max(Abs(y)) < 50; },
+                       [](const Tensor& y) { return y * 2; }, rows);
+        },
+        [&] {
+          return Cond(
+              Sum(x) > 0, [&] { return -x; }, [&] { return Tanh(rows); });
+        });
+    return std::pair(i + 1, Concat({rows, more}));
+  };
+  return While([](const Tensor& i, const Tensor&) { return i < 3; }, turn,
+               std::pair(Constant(0), x))
+      .second;
+}
+
+// Becomes a While over TensorLists.
+Tensor Scanning(const Tensor& x) {
+  const auto turn = [](const Tensor& state, const Tensor& row) {
+    const Tensor next =
+        Tanh(state + Map([](const Tensor& y) { return y * y; }, row));
+    return std::pair(next, next * 2);
+  };
+  return Scan(turn, Zeros({4}), x).second;
+}
+
+// The results of three calls in a row, each of which depends on the order of
+// the effects in all before it.
+void WriteStateful(const std::string& folder, const Tensor& input) {
+  const Variable total("total", Ones({4}));
+  const Variable calls("total", 0);
+  const Function halve = Trace("halve", [&] { total.Assign(total * 0.5); });
+  const auto model = [&](const Tensor& x) {
+    const Tensor before = total;
+    total += Sum(x, {0});
+    halve();
+    Cond((calls += 1) % 2 == 0, [&] { total -= before; });
+    const Tensor running =
+        Map([&](const Tensor& row) { return Tensor(total += row); }, x);
+    return Concat({Stack({before, total, RandomUniform({4})}), running});
+  };
+  const Function traced =
+      Trace("stateful", model, {{kFloat, {kAny, 4}, "In/X"}},
+            {.output_names = {"Out"}});
+  traced.Save(folder + "/stateful.pb");
+  traced.Save(folder + "/stateful.inline.pbtxt", {.inline_calls = true});
+  OrThrow(SaveNpy(folder + "/stateful.input.npy", input.array()));
+  OrThrow(SaveNpy(folder + "/stateful.output.npy",
+                  Stack({model(input), model(input), model(input)}).array()));
+}
+
 void WriteAll(const std::string& folder) {
   const Runtime runtime;
   const Tensor rows = StatelessRandomNormal({3, 4}, {1, 1});
@@ -87,6 +144,9 @@ void WriteAll(const std::string& folder) {
   Write(folder, "namesakes", Namesakes, rows);
   Write(folder, "checked", Checked, rows);
   Write(folder, "constants", Constants, rows);
+  Write(folder, "looping", Looping, rows);
+  Write(folder, "scanning", Scanning, rows);
+  WriteStateful(folder, rows);
 }
 
 }  // namespace

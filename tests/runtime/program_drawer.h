@@ -22,8 +22,9 @@ class ProgramDrawer {
   // No value has more elements than this.
   static constexpr int64_t kMaxElements = 300'000;
 
-  // `depth` counts the calls around the program.
-  ProgramDrawer(std::mt19937_64& random, const Tensors& inputs, int depth);
+  // `outer` draws the program around this one, if there is one.
+  ProgramDrawer(std::mt19937_64& random, const Tensors& inputs,
+                ProgramDrawer* outer);
 
   // Adds up to `count` lines, chooses the outputs, and returns the program.
   RandomProgram Finish(int64_t count) &&;
@@ -55,14 +56,26 @@ class ProgramDrawer {
   int Add(const RandomProgram::Line& line);
   int AddConstant(const Tensor& constant);
 
+  // A float variable: one that exists, or a new one that holds `initial`.
+  Variable PickVariable(const Tensor& initial);
+
  private:
   int Append(RandomProgram::Line line, const Tensors& results);
   void AddCall();
+  void AddBranch();
+  void AddLoop();
+  // Like a line that fails in TryAdd, it leaves the variables as they were.
+  RandomProgram DrawBody(const Tensors& inputs);
+  void TryAdd(const RandomProgram::Line& line);
+  Tensors VariableValues() const;
+  void RestoreVariables(const Tensors& values) const;
 
   std::mt19937_64& random_;
   int depth_;
   RandomProgram program_;
   Tensors values_;
+  // Those of the outermost program.
+  std::vector<std::pair<Variable, Tensor>>& variables_;
 };
 
 // Adds a few lines that work on value `x`, or none if it does not suit the kind

@@ -258,6 +258,32 @@ void Dropout(ProgramDrawer& d, int x) {
   });
 }
 
+void VariableUse(ProgramDrawer& d, int x) {
+  x = CastTo(d, x, kFloat);
+  const Variable v = d.PickVariable(d.value(x));
+  using Use = Tensor (*)(const Variable&, T);
+  const auto [name, use] = d.Among<std::pair<const char*, Use>>({
+      {"read", [](const Variable& w, T) { return w.Read(); }},
+      {"read, then add",
+       [](const Variable& w, T a) {
+         Tensor before = w;
+         w += Tanh(before + Sum(a));
+         return before;
+       }},
+      {"subtract in place",
+       [](const Variable& w, T a) {
+         w -= Fill(ShapeOf(w), Tanh(Sum(a)));
+         return a;
+       }},
+      {"assign",
+       [](const Variable& w, T a) {
+         w.Assign(w.shape().has_rank() ? Tanh(w) : a);
+         return a;
+       }},
+  });
+  d.Add(name, x, [v, use = use](T a) { return use(v, a); });
+}
+
 void Assertion(ProgramDrawer& d, int x) {
   d.Add("assert", x, [](T a) {
     Assert(Size(a) >= 0, "a size is negative", {a});
@@ -275,7 +301,8 @@ void AddRandomLines(ProgramDrawer& drawer, int x) {
        ByteView,       Permutation,   Permutation, Reshaping,  Reshaping,
        Repetition,     Slicing,       Slicing,     Joining,    Division,
        Reduction,      AlongLastAxis, DenseLayer,  DenseLayer, InnerProducts,
-       ValueDependent, Dropout,       Assertion,   Burst})(drawer, x);
+       ValueDependent, Dropout,       Assertion,   Burst,      VariableUse,
+       VariableUse,    VariableUse})(drawer, x);
 }
 
 }  // namespace unified

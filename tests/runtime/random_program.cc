@@ -10,6 +10,8 @@
 #include "core/status.h"
 #include "tests/runtime/program_drawer.h"
 #include "tests/support/tensors.h"
+#include "unified_api/control_flow.h"
+#include "unified_api/ops.h"
 #include "unified_api/trace.h"
 
 namespace unified {
@@ -29,6 +31,10 @@ std::string Types(const Tensors& tensors) {
     text += Cat(" ", tensor.dtype(), tensor.shape());
   }
   return text;
+}
+
+Tensor CountPositive(const Tensor& x) {
+  return Sum(Cast(Cast(x, kFloat) > 0, kInt32));
 }
 
 // Most are below a vector or a tile. Some are enough work for two threads.
@@ -72,8 +78,14 @@ RandomProgram RandomProgram::Draw(uint64_t seed) {
     input = Noise(Shape(dims), kFloat, random());
     if (!dims.empty() && random() % 2 == 0) dims.erase(dims.begin());
   }
-  return ProgramDrawer(random, inputs, 0)
-      .Finish(2 + static_cast<int64_t>(random() % 20));
+  RandomProgram program = ProgramDrawer(random, inputs, nullptr)
+                              .Finish(2 + static_cast<int64_t>(random() % 20));
+  program.Reset();
+  return program;
+}
+
+void RandomProgram::Reset() const {
+  for (const auto& [variable, initial] : variables) variable.Assign(initial);
 }
 
 Tensors RandomProgram::operator()(const Tensors& arguments) const {
@@ -94,13 +106,18 @@ std::ostream& operator<<(std::ostream& out, const RandomProgram& program) {
 }
 
 ProgramDrawer::ProgramDrawer(std::mt19937_64& random, const Tensors& inputs,
-                             int depth)
-    : random_(random), depth_(depth), program_{inputs}, values_(inputs) {}
+                             ProgramDrawer* outer)
+    : random_(random),
+      depth_(outer == nullptr ? 0 : outer->depth_ + 1),
+      program_{inputs},
+      values_(inputs),
+      variables_(outer == nullptr ? program_.variables : outer->variables_) {}
 
 RandomProgram ProgramDrawer::Finish(int64_t count) && {
   for (int64_t i = 0; i < count; ++i) {
-    if (depth_ < 2 && OneIn(15)) {
-      AddCall();
+    if (depth_ < 3 && OneIn(6)) {
+      (this->*Among({&ProgramDrawer::AddCall, &ProgramDrawer::AddBranch,
+                     &ProgramDrawer::AddLoop}))();
     } else {
       AddRandomLines(*this, Pick());
     }
@@ -178,7 +195,7 @@ int ProgramDrawer::Append(RandomProgram::Line line, const Tensors& results) {
 void ProgramDrawer::AddCall() {
   const std::vector<int> arguments = {Pick(), Pick()};
   const RandomProgram body =
-      ProgramDrawer(random_, Gather(values_, arguments), depth_ + 1)
+      ProgramDrawer(random_, Gather(values_, arguments), this)
           .Finish(1 + Below(5));
   const size_t passed = Below(3);
   const bool hides_shapes = OneIn(2);
@@ -187,6 +204,85 @@ void ProgramDrawer::AddCall() {
             return TraceAndCall(body, inputs, passed, hides_shapes);
           }},
          body.expected);
+}
+
+Variable ProgramDrawer::PickVariable(const Tensor& initial) {
+  if (variables_.empty() || OneIn(4)) {
+    const Shape shape = OneIn(2) ? initial.shape() : Shape::Unknown();
+    variables_.emplace_back(Variable("v", initial, {.shape = shape}), initial);
+    return variables_.back().first;
+  }
+  return variables_[Below(std::ssize(variables_))].first;
+}
+
+Tensors ProgramDrawer::VariableValues() const {
+  Tensors values;
+  for (const auto& [variable, initial] : variables_) values.push_back(variable);
+  return values;
+}
+
+void ProgramDrawer::RestoreVariables(const Tensors& values) const {
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    variables_[i].first.Assign(i < values.size() ? values[i]
+                                                 : variables_[i].second);
+  }
+}
+
+RandomProgram ProgramDrawer::DrawBody(const Tensors& inputs) {
+  const Tensors before = VariableValues();
+  RandomProgram body =
+      ProgramDrawer(random_, inputs, this).Finish(1 + Below(5));
+  RestoreVariables(before);
+  std::ranges::reverse(body.outputs);
+  return body;
+}
+
+// A later turn may meet shapes that the body was not drawn for.
+void ProgramDrawer::TryAdd(const RandomProgram::Line& line) {
+  const Tensors before = VariableValues();
+  const absl::StatusOr<Tensors> results =
+      Try([&] { return line.run(Gather(values_, line.arguments)); });
+  if (results.ok() && results->front().shape().num_elements() <= kMaxElements) {
+    Append(line, *results);
+  } else {
+    RestoreVariables(before);
+  }
+}
+
+void ProgramDrawer::AddBranch() {
+  const std::vector<int> arguments = {Pick(), Pick()};
+  const RandomProgram first = DrawBody(Gather(values_, arguments));
+  const RandomProgram second = DrawBody(Gather(values_, arguments));
+  const bool is_switch = OneIn(3);
+  TryAdd({Cat("branch between ", first, " and ", second), arguments,
+          [=](const Tensors& v) {
+            const auto one = [&] { return Cast(first(v)[0], kFloat); };
+            const auto other = [&] { return Cast(second(v)[0], kFloat); };
+            const Tensor choice = CountPositive(v[0]) % 3;
+            return Tensors{is_switch ? Switch(choice, one, other, one)
+                                     : Cond(choice == 0, one, other)};
+          }});
+}
+
+void ProgramDrawer::AddLoop() {
+  const std::vector<int> arguments = {Pick(), Pick()};
+  const Tensor start = Cast(value(arguments[0]), kFloat);
+  const RandomProgram body =
+      DrawBody({value(arguments[1]), Constant(0), start});
+  const bool may_reshape = start.shape().num_elements() < 100 && OneIn(2);
+  const int64_t fewest = Below(3);
+  TryAdd({Cat("loop over ", body), arguments, [=](const Tensors& v) {
+            const Tensor turns = CountPositive(v[1]) % 2 + fewest;
+            const auto turn = [&](const Tensor& i, const Tensor& x) {
+              const Tensor y = Cast(body({v[1], i, x})[0], kFloat);
+              return std::pair(i + 1,
+                               may_reshape ? y : Tanh(x + Sum(y) * 0.01));
+            };
+            return Tensors{
+                While([&](const Tensor& i, const Tensor&) { return i < turns; },
+                      turn, std::pair(Constant(0), Cast(v[0], kFloat)))
+                    .second};
+          }});
 }
 
 }  // namespace unified

@@ -7,9 +7,11 @@
 #include <functional>
 #include <iosfwd>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "unified_api/tensor.h"
+#include "unified_api/variable.h"
 
 namespace unified {
 
@@ -30,10 +32,16 @@ struct RandomProgram {
 
   Tensors operator()(const Tensors& arguments) const;
 
+  // Gives the variables the values from which `expected` follows.
+  void Reset() const;
+
   Tensors inputs;
+  // Those that it and its nested programs use, with their first values.
+  std::vector<std::pair<Variable, Tensor>> variables;
   std::vector<Line> lines;
   std::vector<int> outputs;
-  // The outputs for `inputs`, computed without tracing even the nested calls.
+  // The outputs for `inputs`, computed op by op; outside branches and loops,
+  // not even calls were traced.
   Tensors expected;
 };
 

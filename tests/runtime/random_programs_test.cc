@@ -41,12 +41,17 @@ class RandomPrograms : public ::testing::Test {
   Runtime runtime_{{.threads = 1}};
 };
 
-TEST_F(RandomPrograms, GiveTheSameBitsInAllModesOnOneAndTwoThreads) {
+TEST_F(RandomPrograms, GiveTheSameBitsInAllModesWithTwoThreadsOrNoPasses) {
   ForEach(300, [](const RandomProgram& program) {
     ExpectResults(RunInAllModes(program, program.inputs), program.expected);
-    const Runtime parallel({.threads = 2});
-    for (const Mode mode : {Mode::kEager, Mode::kUnknownSizes}) {
-      ExpectResults(RunInMode(mode, program, program.inputs), program.expected);
+    for (const RuntimeOptions& options :
+         {RuntimeOptions{.threads = 2}, {.threads = 1, .optimize = false}}) {
+      const Runtime other(options);
+      for (const Mode mode : {Mode::kEager, Mode::kUnknownSizes}) {
+        program.Reset();
+        ExpectResults(RunInMode(mode, program, program.inputs),
+                      program.expected);
+      }
     }
   });
 }
@@ -62,11 +67,13 @@ TEST_F(RandomPrograms, KeepNothingFromOneCallToTheNext) {
     }
     const Function traced = Trace("program", program, specs);
     const auto call = [&](const Tensors& inputs) {
+      program.Reset();
       return Try([&]() -> Tensors { return traced.Call(inputs); });
     };
     const absl::StatusOr<Tensors> first = call(program.inputs);
     const absl::StatusOr<Tensors> second = call(others);
     // Other values may give shapes that later lines do not take.
+    program.Reset();
     const auto eager = RunInMode(Mode::kEager, program, others);
     if (eager.ok()) ExpectResults(second, *eager);
     ExpectResults(call(program.inputs), program.expected);

@@ -9,6 +9,7 @@
 #include "tests/support/tensors.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/runtime.h"
+#include "unified_api/variable.h"
 
 namespace unified {
 namespace {
@@ -69,7 +70,7 @@ TEST_F(Harness, RestoresVariablesAndCatchesADifferenceInThem) {
                "traced with static shapes", "'total'", "is 4, but should be 3");
 }
 
-<<<>>>) {
+TEST_F(Harness, NamesTheModeInWhichAModelThrows) {
   const auto model = [](const Tensor& x) { return Constant(x.item<int>()); };
   const absl::Status status = RunInAllModes(model, {Constant(1)}).status();
   EXPECT_FALSE(status.ok());

@@ -26,19 +26,26 @@ class ControlFlow : public ::testing::Test {
 
 int CountOps(const Function& function, std::string_view op) {
   int count = 0;
-  for (const NodeView& node : function.nodes()) count += node.op() == op ? 1 : 0;
+  for (const NodeView& node : function.nodes())
+    count += node.op() == op ? 1 : 0;
   return count;
 }
 
 Tensor CollatzSteps(T start) {
   const auto step = [](T n, T steps) {
-    return std::pair(Cond(n % 2 == 0, [&] { return n / 2; }, [&] { return 3 * n + 1; }), steps + 1);
+    return std::pair(
+        Cond(
+            n % 2 == 0, [&] { return n / 2; }, [&] { return 3 * n + 1; }),
+        steps + 1);
   };
-  return While([](T n, T) { return n != 1; }, step, std::pair(start, Constant(0))).second;
+  return While([](T n, T) { return n != 1; }, step,
+               std::pair(start, Constant(0)))
+      .second;
 }
 
 TEST_F(ControlFlow, ALoopWithABranchIsOneNode) {
-  EXPECT_TRUE(Are(RunInAllModes(CollatzSteps, {Constant(27)}), {Constant(111)}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(CollatzSteps, {Constant(27)}), {Constant(111)}));
   const Function traced = Trace("collatz", CollatzSteps, {{kInt32, {}}});
   EXPECT_EQ(CountOps(traced, "StatelessWhile"), 1);
   EXPECT_EQ(CountOps(traced, "StatelessIf"), 0);
@@ -50,20 +57,29 @@ TEST_F(ControlFlow, NestedBodiesCaptureFromEveryLevel) {
     const auto outer = [&](T i, T sum) {
       const auto inner = [&](T j, T partial) {
         turns += 1;
-        return std::pair(j + 1, Cond(j == i - 1, [&] { return partial + scale * n; }, [&] { return partial + j; }));
+        return std::pair(j + 1,
+                         Cond(
+                             j == i - 1, [&] { return partial + scale * n; },
+                             [&] { return partial + j; }));
       };
-      return std::pair(i + 1, While([&](T j, T) { return j < i; }, inner, std::pair(Constant(0), sum)).second);
+      return std::pair(i + 1, While([&](T j, T) { return j < i; }, inner,
+                                    std::pair(Constant(0), sum))
+                                  .second);
     };
-    return While([&](T i, T) { return i < n; }, outer, std::pair(Constant(0), Constant(0))).second;
+    return While([&](T i, T) { return i < n; }, outer,
+                 std::pair(Constant(0), Constant(0)))
+        .second;
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Constant(4), Constant(10)}), {Constant(121)}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(model, {Constant(4), Constant(10)}), {Constant(121)}));
   EXPECT_IDENTICAL(turns.Read(), Constant(6));
 }
 
 TEST_F(ControlFlow, AConditionMayHaveEffects) {
   const Variable asked("asked", 0);
   const auto model = [&] {
-    While([&] { return (asked += 1) < 5; }, [] { return std::tuple(); }, std::tuple());
+    While([&] { return (asked += 1) < 5; }, [] { return std::tuple(); },
+          std::tuple());
   };
   EXPECT_OK(RunInAllModes(model));
   EXPECT_IDENTICAL(asked.Read(), Constant(5));
@@ -72,7 +88,8 @@ TEST_F(ControlFlow, AConditionMayHaveEffects) {
 TEST_F(ControlFlow, ShapesAreWidenedNoMoreThanNeeded) {
   const auto model = [](T rows) {
     const auto turn = [](T i, T grows, T follows, T, T ranks) {
-      return std::tuple(i + 1, Concat({grows, grows}), grows, Sum(follows, 0), ExpandDims(ranks, 0));
+      return std::tuple(i + 1, Concat({grows, grows}), grows, Sum(follows, 0),
+                        ExpandDims(ranks, 0));
     };
     return While([](T i, T, T, T, T) { return i < 3; }, turn,
                  std::tuple(Constant(0), rows, rows, rows[0], Constant(1)));
@@ -80,7 +97,9 @@ TEST_F(ControlFlow, ShapesAreWidenedNoMoreThanNeeded) {
   const Function traced = Trace("f", model, {{kInt32, {1, 2}}});
   std::vector<Shape> shapes;
   for (const Spec& spec : traced.outputs()) shapes.push_back(spec.shape);
-  EXPECT_THAT(shapes, ::testing::ElementsAre(Shape(), Shape({kAny, 2}), Shape({kAny, 2}), Shape({2}), Shape::Unknown()));
+  EXPECT_THAT(shapes, ::testing::ElementsAre(Shape(), Shape({kAny, 2}),
+                                             Shape({kAny, 2}), Shape({2}),
+                                             Shape::Unknown()));
   const auto results = RunInAllModes(model, {Constant({{1, 2}})});
   ASSERT_OK(results);
   EXPECT_IDENTICAL((*results)[3], Constant({2, 4}));
@@ -97,7 +116,8 @@ TEST_F(ControlFlow, AVariableMayChangeItsShapeInALoop) {
     While([&](T i) { return i < n; }, turn, Constant(0));
     return log * 2;
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Constant(4)}), {Constant({0, 2, 4, 8})}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(model, {Constant(4)}), {Constant({0, 2, 4, 8})}));
 }
 
 TEST_F(ControlFlow, StatesAndResultsMayBeStructures) {
@@ -107,20 +127,26 @@ TEST_F(ControlFlow, StatesAndResultsMayBeStructures) {
         [](Named s) { return Named{{"i", s["i"] + 1}, {"x", s["x"] * 2}}; },
         Named{{"i", Constant(0)}, {"x", x}});
     using Maybe = std::tuple<Tensors, std::optional<Tensor>>;
-    return Cond(x > 0, [&] { return Maybe({last.at("x"), x}, std::nullopt); },
-                [&] { return Maybe({x, x}, std::nullopt); });
+    return Cond(
+        x > 0, [&] { return Maybe({last.at("x"), x}, std::nullopt); },
+        [&] { return Maybe({x, x}, std::nullopt); });
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Constant(5)}), {Constant(40), Constant(5)}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(model, {Constant(5)}), {Constant(40), Constant(5)}));
 }
 
 TEST_F(ControlFlow, ALoopMustKeepItsStructureAndDTypes) {
   const auto recast = [](T x) {
-    return While([](T) { return Constant(true); }, [](T y) { return Cast(y, kFloat); }, x);
+    return While([](T) { return Constant(true); },
+                 [](T y) { return Cast(y, kFloat); }, x);
   };
-  EXPECT_TRUE(AlwaysFails(recast, {Constant(1)}, {"control_flow_test.cc:", "gives float32", "must be int32"}));
+  EXPECT_TRUE(
+      AlwaysFails(recast, {Constant(1)},
+                  {"control_flow_test.cc:", "gives float32", "must be int32"}));
   const auto shrink = [](T x) {
     return While([](const Tensors&) { return Constant(true); },
-                 [](const Tensors& all) { return Tensors{all[0]}; }, Tensors{x, x});
+                 [](const Tensors& all) { return Tensors{all[0]}; },
+                 Tensors{x, x});
   };
   EXPECT_TRUE(AlwaysFails(shrink, {Constant(1)}, {"the loop's body gives"}));
 }
@@ -129,8 +155,10 @@ TEST_F(ControlFlow, TracedBranchesMustAgree) {
   const auto model = [](T x) {
     return Cond(x > 0, [&] { return x; }, [&] { return Cast(x, kFloat); });
   };
-  EXPECT_THROWS(Trace("f", model, {{kInt32, {}}}), kInvalidArgument, "a branch", "float32", "int32");
-  EXPECT_THROWS(Switch(0, std::vector<std::function<Tensor()>>()), kInvalidArgument, "no branch");
+  EXPECT_THROWS(Trace("f", model, {{kInt32, {}}}), kInvalidArgument, "a branch",
+                "float32", "int32");
+  EXPECT_THROWS(Switch(0, std::vector<std::function<Tensor()>>()),
+                kInvalidArgument, "no branch");
 }
 
 TEST_F(ControlFlow, ScanCarriesAndStacks) {
@@ -141,9 +169,12 @@ TEST_F(ControlFlow, ScanCarriesAndStacks) {
     };
     return Scan(turn, Constant({0, 0}), std::pair(xs, weights));
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Counting({3, 2}), Constant({1, 10, 100})}),
-                  {Constant({420, 531}), Constant({{0, 1}, {20, 31}, {420, 531}}), Constant({1, 51, 951})}));
-  EXPECT_TRUE(AlwaysFails(model, {Counting({3, 2}), Counting({2})}, {"different lengths"}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(model, {Counting({3, 2}), Constant({1, 10, 100})}),
+          {Constant({420, 531}), Constant({{0, 1}, {20, 31}, {420, 531}}),
+           Constant({1, 51, 951})}));
+  EXPECT_TRUE(AlwaysFails(model, {Counting({3, 2}), Counting({2})},
+                          {"different lengths"}));
   EXPECT_FALSE(RunInMode(Mode::kEager, model, {Constant(1), Constant(1)}).ok());
 }
 
@@ -151,19 +182,25 @@ TEST_F(ControlFlow, MapNestsAndTakesNoTurns) {
   const auto model = [](T xs) {
     return Map([](T row) { return Map(CollatzSteps, row); }, xs);
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Constant({{1, 2}, {3, 27}})}), {Constant({{0, 1}, {7, 111}})}));
-  const auto twice = [](T xs) { return Map([](T row) { return Concat({row, row}); }, xs); };
-  EXPECT_TRUE(Are(RunInAllModes(twice, {Counting({0, 3})}, Needs::kSizes), {Counting({0, 6})}));
+  EXPECT_TRUE(Are(RunInAllModes(model, {Constant({{1, 2}, {3, 27}})}),
+                  {Constant({{0, 1}, {7, 111}})}));
+  const auto twice = [](T xs) {
+    return Map([](T row) { return Concat({row, row}); }, xs);
+  };
+  EXPECT_TRUE(Are(RunInAllModes(twice, {Counting({0, 3})}, Needs::kSizes),
+                  {Counting({0, 6})}));
   const Function any_length = Trace("f", twice, {{kInt32, {kAny, 3}}});
   EXPECT_EQ(any_length.outputs()[0].shape, Shape({kAny, 6}));
   EXPECT_IDENTICAL(any_length(Counting({0, 3})), Counting({0, 6}));
 }
 
 TEST_F(ControlFlow, ResultsOfEarlierCallsAreNotOverwritten) {
-  const Function grow = Trace(
-      "grow",
-      [](T x) { return While([](T y) { return Sum(y) < 100; }, [](T y) { return y * 2; }, x); },
-      {{kInt32, {2}}});
+  const Function grow = Trace("grow",
+                              [](T x) {
+                                return While([](T y) { return Sum(y) < 100; },
+                                             [](T y) { return y * 2; }, x);
+                              },
+                              {{kInt32, {2}}});
   const Tensor input = Constant({1, 2});
   const Tensor first = grow(input);
   const Tensor second = grow(Constant({5, 5}));

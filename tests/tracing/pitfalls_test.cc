@@ -30,21 +30,26 @@ TEST_F(Pitfalls, AMonotonicOpIsNotDroppedBeforeArgMin) {
 }
 
 TEST_F(Pitfalls, ConstantsAreNotRegrouped) {
-  const auto results = RunInAllModes([](T x) { return Log((1 - x) + 1e-8); }, {Constant(1.0)});
+  const auto results =
+      RunInAllModes([](T x) { return Log((1 - x) + 1e-8); }, {Constant(1.0)});
   EXPECT_TRUE(Are(results, {Constant(-18.420681)}));
 }
 
 TEST_F(Pitfalls, InversesDoNotCancel) {
-  EXPECT_TRUE(Are(RunInAllModes([](T x) { return Reciprocal(Reciprocal(x)); }, {Constant(7.0)}),
+  EXPECT_TRUE(Are(RunInAllModes([](T x) { return Reciprocal(Reciprocal(x)); },
+                                {Constant(7.0)}),
                   {Constant(6.9999995)}));
 }
 
 TEST_F(Pitfalls, FoldingKeepsErrors) {
-  EXPECT_TRUE(AlwaysFails([] { return Sum(SliceBlock(Constant({5, 6, 7}), {1}, {3})); }, {}, {"Slice"}));
+  EXPECT_TRUE(
+      AlwaysFails([] { return Sum(SliceBlock(Constant({5, 6, 7}), {1}, {3})); },
+                  {}, {"Slice"}));
 }
 
 TEST_F(Pitfalls, ZeroDoesNotAbsorb) {
-  EXPECT_TRUE(Are(RunInAllModes([](T x) { return x * 0; }, {Constant({3.0, kInfinity, kNan})}),
+  EXPECT_TRUE(Are(RunInAllModes([](T x) { return x * 0; },
+                                {Constant({3.0, kInfinity, kNan})}),
                   {Constant({0.0, kNan, kNan})}));
 }
 
@@ -84,7 +89,8 @@ TEST_F(Pitfalls, ALoopValueMayGrow) {
                  std::pair(Constant(0), start))
         .second;
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Constant({3})}), {Constant({3, 3, 3, 3})}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(model, {Constant({3})}), {Constant({3, 3, 3, 3})}));
 }
 
 TEST_F(Pitfalls, ATensorKeptFromALoopOrBranchNamesItsLine) {
@@ -122,26 +128,32 @@ TEST_F(Pitfalls, AFailedTraceLeavesNothingBehind) {
 
 TEST_F(Pitfalls, WhatDoesNotRunCannotFail) {
   const auto risky = [](T x) {
-    return Gather(Constant({1, 2}), Constant(7)) + Constant(1) / Constant(0) + Gather(x, 9);
+    return Gather(Constant({1, 2}), Constant(7)) + Constant(1) / Constant(0) +
+           Gather(x, 9);
   };
   const auto model = [&](T flag, T x) {
     return std::pair(
-        Cond(flag, [&] { return risky(x); }, [] { return Constant(-1); }),
-        While([&](T) { return flag; }, [&](T) { return risky(x); }, Constant(-2)));
+        Cond(
+            flag, [&] { return risky(x); }, [] { return Constant(-1); }),
+        While([&](T) { return flag; }, [&](T) { return risky(x); },
+              Constant(-2)));
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Constant(false), Counting({2})}), {Constant(-1), Constant(-2)}));
+  EXPECT_TRUE(Are(RunInAllModes(model, {Constant(false), Counting({2})}),
+                  {Constant(-1), Constant(-2)}));
   EXPECT_TRUE(AlwaysFails(model, {Constant(true), Counting({2})}, {"7"}));
 }
 
 TEST_F(Pitfalls, NorCanAShapeThatIsWrongOnlyThere) {
   const auto model = [](T x) {
-    return Cond(Dim(x, 0) == 4, [&] { return Reshape(x, {2, 2}); }, [&] { return x; });
+    return Cond(
+        Dim(x, 0) == 4, [&] { return Reshape(x, {2, 2}); }, [&] { return x; });
   };
   for (const Mode mode : {Mode::kEager, Mode::kUnknownSizes}) {
     EXPECT_TRUE(Are(RunInMode(mode, model, {Counting({3})}), {Counting({3})}));
   }
   // A branch that could never run is a mistake, which tracing reports.
-  EXPECT_THROWS(Trace("f", model, {{kInt32, {3}}}), kInvalidArgument, "Reshape");
+  EXPECT_THROWS(Trace("f", model, {{kInt32, {3}}}), kInvalidArgument,
+                "Reshape");
   EXPECT_TRUE(Are(RunInAllModes(model, {Counting({4})}), {Counting({2, 2})}));
 }
 
@@ -161,7 +173,8 @@ TEST_F(Pitfalls, EffectsBeforeAnErrorStay) {
 
   const Function imported = Function::FromGraphDef(traced.ToGraphDef());
   EXPECT_THROWS(imported(Ones({2, 3})), kInvalidArgument, "MatMul");
-  const Variable copy = Variable::FromHandle(Tensor(imported.get()->captures()[0]), {kInt32});
+  const Variable copy =
+      Variable::FromHandle(Tensor(imported.get()->captures()[0]), {kInt32});
   EXPECT_IDENTICAL(copy.Read(), Constant(13));
   EXPECT_IDENTICAL(v_.Read(), Constant(12));
 }

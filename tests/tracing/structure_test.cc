@@ -31,7 +31,9 @@ class Structures : public ::testing::Test {
       [](T x, const Named& w) {
         return Named{{"y", x * w.at("scale") + w.at("bias")}, {"x", x}};
       },
-      std::tuple(Spec{kInt32, {}, "in"}, std::map<std::string, Spec>{{"scale", number_}, {"bias", number_}}));
+      std::tuple(
+          Spec{kInt32, {}, "in"},
+          std::map<std::string, Spec>{{"scale", number_}, {"bias", number_}}));
   Named weights_ = {{"scale", Constant(3)}, {"bias", Constant(1)}};
 };
 
@@ -41,29 +43,39 @@ TEST_F(Structures, MapsNameInputsAndOutputs) {
   EXPECT_IDENTICAL(results["x"], Constant(2));
 
   const Function imported = Function::FromGraphDef(affine_.ToGraphDef());
-  const Outputs again = imported.CallByName({{"in", Constant(2)}, {"scale", Constant(5)}, {"bias", Constant(0)}});
+  const Outputs again = imported.CallByName(
+      {{"in", Constant(2)}, {"scale", Constant(5)}, {"bias", Constant(0)}});
   EXPECT_IDENTICAL(again.As<Named>().at("y"), Constant(10));
-  EXPECT_THROWS(imported(Constant(2), weights_), kInvalidArgument, "CallByName");
+  EXPECT_THROWS(imported(Constant(2), weights_), kInvalidArgument,
+                "CallByName");
 }
 
 TEST_F(Structures, ACallMustBeNestedAsTheTraceWas) {
   weights_.erase("bias");
   weights_["shift"] = Constant(1);
-  EXPECT_THROWS(affine_(Constant(2), weights_), kInvalidArgument, "'affine'", "shift", "bias");
+  EXPECT_THROWS(affine_(Constant(2), weights_), kInvalidArgument, "'affine'",
+                "shift", "bias");
 }
 
 TEST_F(Structures, OutputsMayBeAbsent) {
   using Gradients = std::vector<std::optional<Tensor>>;
-  const Function f = Trace("f", [](T x) { return Gradients{x, std::nullopt, -x}; }, {number_});
+  const Function f =
+      Trace("f", [](T x) { return Gradients{x, std::nullopt, -x}; }, {number_});
   EXPECT_EQ(f.outputs().size(), 2);
-  const Function outer = Trace("outer", [&](T x) { return f(x).As<Gradients>(); }, {number_});
-  EXPECT_THAT(outer(4).As<Gradients>(),
-              ::testing::ElementsAre(::testing::Optional(::testing::_), std::nullopt, ::testing::Optional(::testing::Property(&Tensor::item<int>, -4))));
+  const Function outer =
+      Trace("outer", [&](T x) { return f(x).As<Gradients>(); }, {number_});
+  EXPECT_THAT(
+      outer(4).As<Gradients>(),
+      ::testing::ElementsAre(
+          ::testing::Optional(::testing::_), std::nullopt,
+          ::testing::Optional(::testing::Property(&Tensor::item<int>, -4))));
   EXPECT_THROWS(f(4).As<std::vector<Tensor>>(), kInvalidArgument, "absent");
 }
 
 TEST_F(Structures, AClassTakesPartThroughItsTensors) {
-  const Function f = Trace("f", [](T x) { return std::pair(Moments{x, {x * x, x + x}}, x); }, {number_});
+  const Function f =
+      Trace("f", [](T x) { return std::pair(Moments{x, {x * x, x + x}}, x); },
+            {number_});
   const auto [moments, same] = f(3).As<std::pair<Moments, Tensor>>();
   EXPECT_IDENTICAL(moments.squares.at(0), Constant(9));
   EXPECT_IDENTICAL(same, Constant(3));

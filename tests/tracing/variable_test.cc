@@ -35,7 +35,8 @@ TEST_F(TracedVariables, WithOneNameStayTwo) {
     a += 10;
     return std::tuple(a.Read(), b.Read(), odd.Read());
   };
-  EXPECT_TRUE(Are(RunInAllModes(model), {Constant(11), Constant(2), Constant(3)}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(model), {Constant(11), Constant(2), Constant(3)}));
 }
 
 TEST_F(TracedVariables, MadeInsideAreNewInEachCall) {
@@ -44,7 +45,8 @@ TEST_F(TracedVariables, MadeInsideAreNewInEachCall) {
     local += x;
     return local.Read();
   };
-  EXPECT_TRUE(Are(RunInAllModes(model, {Constant({1, 2})}), {Constant({2, 4})}));
+  EXPECT_TRUE(
+      Are(RunInAllModes(model, {Constant({1, 2})}), {Constant({2, 4})}));
   const Function traced = Trace("f", model, {{kInt32}});
   traced(5);
   EXPECT_IDENTICAL(traced(1), Constant(2));
@@ -69,9 +71,11 @@ TEST_F(TracedVariables, KeepTheirDeclaredShapeAndDType) {
   const Variable v("v", Constant({1, 2}));
   const auto assign = [&](T x) { v.Assign(x); };
   EXPECT_TRUE(AlwaysFails(assign, {Constant({1, 2, 3})}, {"[2]", "[3]"}));
-  EXPECT_TRUE(AlwaysFails(assign, {Constant({1.0, 2.0})}, {"int32", "float32"}));
+  EXPECT_TRUE(
+      AlwaysFails(assign, {Constant({1.0, 2.0})}, {"int32", "float32"}));
   EXPECT_IDENTICAL(v.Read(), Constant({1, 2}));
-  EXPECT_THROWS(Variable("w", 1, {.shape = Shape({2})}), kInvalidArgument, "'w'", "[2]");
+  EXPECT_THROWS(Variable("w", 1, {.shape = Shape({2})}), kInvalidArgument,
+                "'w'", "[2]");
 }
 
 TEST_F(TracedVariables, AreExportedWithTheirValuesAndImportedAfresh) {
