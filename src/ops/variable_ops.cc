@@ -1,0 +1,223 @@
+// Ops that make, read, assign and destroy whole variables.
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/lowering.h"
+#include "core/resource_table.h"
+#include "core/shapes.h"
+#include "core/status.h"
+#include "ops/variable_access.h"
+
+namespace unified {
+namespace {
+
+Spec Declared(const OpContext& c) {
+  const auto& label = c.attr<std::string>("debug_name");
+  const auto& name = c.attr<std::string>("shared_name");
+  const bool has_name = !name.empty() && name != kAnonymousName;
+  const std::string fallback = has_name ? name : "variable";
+  return {c.attr<DType>("dtype"), c.attr<Shape>("shape"),
+          label.empty() ? fallback : label};
+}
+
+absl::Status HandleShapes(ShapeContext& c) {
+  c.set_output(0, {});
+  c.output(0).contents = std::make_shared<const Spec>(Declared(c));
+  return CheckShape(c.attr<Shape>("shape"));
+}
+
+absl::Status FindVariable(KernelContext& c) {
+  const auto make = [&] {
+    return MakeRef<VariableState>(Declared(c))->AsArray();
+  };
+  // As in TensorFlow, the empty name is a name like any other.
+  const auto& name = c.attr<std::string>("shared_name");
+  if (name == kAnonymousName) {
+    c.set_output(0, make());
+    return absl::OkStatus();
+  }
+  std::string container = c.attr<std::string>("container");
+  if (container.empty()) container = "localhost";
+  // A variable never changes its dtype, but once it has been destroyed its name
+  // may serve for another.
+  const std::string key =
+      absl::StrCat("variable/", static_cast<int>(c.attr<DType>("dtype")), "/",
+                   container.size(), "/", container, name);
+  c.set_output(0, c.host().resources().FindOrAdd(key, make));
+  return absl::OkStatus();
+}
+
+absl::Status CheckHandle(ShapeContext& c) { return HeldBy(c, 0).status(); }
+
+absl::Status IsInitialized(KernelContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(VariableState * variable, VariableIn(c.input(0)));
+  const std::lock_guard lock(variable->mutex());
+  UNIFIED_ASSIGN_OR_RETURN(
+      Array answer, Array::CopyOf<bool>({variable->value().has_value()}, {}));
+  c.set_output(0, std::move(answer));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Array> ValueOf(const KernelContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const VariableState* variable,
+                           VariableIn(c.input(0), c.attr<DType>("dtype")));
+  return variable->Read();
+}
+
+absl::Status ReadShapes(ShapeContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(c.output(0), HeldBy(c, 0, c.attr<DType>("dtype")));
+  return absl::OkStatus();
+}
+
+absl::Status Read(KernelContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(Array value, ValueOf(c));
+  c.set_output(0, std::move(value));
+  return absl::OkStatus();
+}
+
+absl::Status ShapeShapes(ShapeContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const TensorInfo held, HeldBy(c, 0));
+  c.set_output(0, {held.shape.has_rank() ? held.shape.rank() : kAny});
+  PartialInts sizes;
+  for (const int64_t size : held.shape.dims()) {
+    sizes.push_back(size == kAny ? std::nullopt : std::optional(size));
+  }
+  c.set_output_ints(0, std::move(sizes));
+  return absl::OkStatus();
+}
+
+absl::Status ReadShape(KernelContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const Array value, ValueOf(c));
+  const Shape& shape = value.shape();
+  UNIFIED_ASSIGN_OR_RETURN(
+      Array sizes,
+      IntArray(c.attr<DType>("out_type"), shape.dims(), {shape.rank()}));
+  c.set_output(0, std::move(sizes));
+  return absl::OkStatus();
+}
+
+absl::Status CheckSameShape(const Shape& variable, const Shape& value) {
+  if (variable.IsCompatibleWith(value)) return absl::OkStatus();
+  return InvalidArgument("the variable has shape ", variable,
+                         ", but the value has shape ", value);
+}
+
+absl::Status AssignShapes(ShapeContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const TensorInfo held,
+                           HeldBy(c, 0, c.attr<DType>("dtype")));
+  if (!c.attr<bool>("validate_shape")) return absl::OkStatus();
+  return CheckSameShape(held.shape, c.shape(1));
+}
+
+bool AssignMayReshape(const ShapeContext& c) {
+  const Spec* contents = c.input(0).contents.get();
+  return contents == nullptr || contents->shape != c.shape(1);
+}
+
+absl::Status Assign(KernelContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(VariableState * variable,
+                           VariableIn(c.input(0), c.input(1).dtype()));
+  UNIFIED_ASSIGN_OR_RETURN(Array value, c.input(1).Snapshot());
+  const std::lock_guard lock(variable->mutex());
+  Array& held = variable->value();
+  if (held.has_value() && held.shape() != value.shape() &&
+      c.attr<bool>("validate_shape")) {
+    return CheckSameShape(held.shape(), value.shape());
+  }
+  // The old value is freed after the lock has been released.
+  std::swap(held, value);
+  return absl::OkStatus();
+}
+
+absl::Status Destroy(KernelContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(VariableState * variable, VariableIn(c.input(0)));
+  const std::lock_guard lock(variable->mutex());
+  if (std::exchange(variable->value(), Array()).has_value() ||
+      c.attr<bool>("ignore_lookup_error")) {
+    return absl::OkStatus();
+  }
+  return NotFound(variable->Uninitialised().message());
+}
+
+void AddAccumulation(OpRegistry& ops, std::string_view name,
+                     std::string_view summary, MapOp op) {
+  AddVariableUpdate(ops, name, summary,
+                    {.attrs = {"dtype: {number}"},
+                     .inputs = {"resource: resource", "value: dtype"},
+                     .shapes =
+                         [](ShapeContext& c) {
+                           return CheckSameShape(c.shape(0), c.shape(1));
+                         },
+                     .lowering =
+                         [op](Lowering& c) {
+                           return c.Return(c.Map(op, {c.input(0), c.input(1)}));
+                         }});
+}
+
+const OpFamily kLifetime([](OpRegistry& ops) {
+  ops.Add("VarHandleOp", "The handle of the variable with a given name.")
+      .Attrs({"container: string = ''", "shared_name: string = ''",
+              "debug_name: string = ''", "dtype: type", "shape: shape",
+              "allowed_devices: list(string) = []"})
+      .Outputs({"resource: resource"})
+      .Stateful()
+      .Shapes(HandleShapes)
+      .Kernel(FindVariable);
+  ops.Add("VarIsInitializedOp", "Whether a variable has a value.")
+      .Inputs({"resource: resource"})
+      .Outputs({"is_initialized: bool"})
+      .Stateful()
+      .Shapes([](ShapeContext& c) {
+        c.set_output(0, {});
+        return CheckHandle(c);
+      })
+      .Kernel(IsInitialized);
+  ops.Add("DestroyResourceOp", "Leaves a variable without a value.")
+      .Attrs({"ignore_lookup_error: bool = true"})
+      .Inputs({"resource: resource"})
+      .Stateful()
+      .ReshapesVariables([](const ShapeContext&) { return true; })
+      .Shapes(CheckHandle)
+      .Kernel(Destroy);
+  ops.Add("DisableCopyOnRead",
+          "Only checks that a variable has a value, since no read copies.")
+      .Inputs({"resource: resource"})
+      .Stateful()
+      .Shapes(CheckHandle)
+      .Kernel([](KernelContext& c) { return ValueOf(c).status(); });
+});
+
+const OpFamily kValues([](OpRegistry& ops) {
+  ops.Add("ReadVariableOp", "The present value of a variable.")
+      .Attrs({"dtype: type"})
+      .Inputs({"resource: resource"})
+      .Outputs({"value: dtype"})
+      .Stateful()
+      .Shapes(ReadShapes)
+      .Kernel(Read);
+  ops.Add("VariableShape", "The present shape of a variable.")
+      .Attrs({"out_type: {int32, int64} = int32"})
+      .Inputs({"input: resource"})
+      .Outputs({"output: out_type"})
+      .Stateful()
+      .Shapes(ShapeShapes)
+      .Kernel(ReadShape);
+  ops.Add("AssignVariableOp", "Gives a variable a new value.")
+      .Attrs({"dtype: type", "validate_shape: bool = false"})
+      .Inputs({"resource: resource", "value: dtype"})
+      .Stateful()
+      .ReshapesVariables(AssignMayReshape)
+      .Shapes(AssignShapes)
+      .Kernel(Assign);
+  AddAccumulation(ops, "AssignAddVariableOp", "Adds to a variable.",
+                  MapOp::kAdd);
+  AddAccumulation(ops, "AssignSubVariableOp", "Subtracts from a variable.",
+                  MapOp::kSub);
+});
+
+}  // namespace
+}  // namespace unified
