@@ -48,8 +48,8 @@ struct VariableUpdate {
 
   // These two describe a pure op, which takes the variables' values in place of
   // their handles and gives the new values. The shape rule need only check.
-  ShapeRule shapes;
-  LoweringRule lowering;
+  ShapeRule shapes = {};
+  LoweringRule lowering = {};
   OpBuilder::Specs value_inputs = {};
 
   // Optional. Checks the values of the inputs before anything is written.
