@@ -54,10 +54,10 @@ Formulas GradientDescent(const Lowering& /*c*/, In var, In rate, In grad) {
 Formulas Momentum(const Lowering& c, In var, In accum, In rate, In grad,
                   In momentum) {
   const Formula next = accum * momentum + grad;
-  return {var - (c.attr<bool>("use_nesterov")
-                     ? grad * rate + next * momentum * rate
-                     : next * rate),
-          next};
+  return {
+      var - (c.attr<bool>("use_nesterov") ? grad * rate + next * momentum * rate
+                                          : next * rate),
+      next};
 }
 
 Formulas KerasMomentum(const Lowering& c, In var, In accum, In rate, In grad,

@@ -203,8 +203,9 @@ void AddVariableUpdate(OpRegistry& ops, std::string_view name,
   op.Attrs(update.attrs).Inputs(update.inputs).Stateful();
   const auto updater =
       std::make_shared<const Updater>(ops.Find(name)->signature, update);
-  op.Shapes([updater](ShapeContext& c) { return updater->CheckShapes(c); })
-      .Kernel([updater](KernelContext& c) { return updater->Run(c); });
+  op.Shapes([updater](ShapeContext& c) {
+      return updater->CheckShapes(c);
+    }).Kernel([updater](KernelContext& c) { return updater->Run(c); });
 }
 
 }  // namespace unified

@@ -32,7 +32,9 @@ absl::Status HandleShapes(ShapeContext& c) {
 
 absl::Status FindVariable(KernelContext& c) {
   const auto make = [&] {
-    return MakeRef<VariableState>(Declared(c))->AsArray();
+    // GCC 12 wrongly warns of moving the default value.
+    static const Array* const kNoValue = new Array();
+    return MakeRef<VariableState>(Declared(c), *kNoValue)->AsArray();
   };
   // As in TensorFlow, the empty name is a name like any other.
   const auto& name = c.attr<std::string>("shared_name");
@@ -93,9 +95,8 @@ absl::Status ShapeShapes(ShapeContext& c) {
 absl::Status ReadShape(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const Array value, ValueOf(c));
   const Shape& shape = value.shape();
-  UNIFIED_ASSIGN_OR_RETURN(
-      Array sizes,
-      IntArray(c.attr<DType>("out_type"), shape.dims(), {shape.rank()}));
+  UNIFIED_ASSIGN_OR_RETURN(Array sizes, IntArray(c.attr<DType>("out_type"),
+                                                 shape.dims(), {shape.rank()}));
   c.set_output(0, std::move(sizes));
   return absl::OkStatus();
 }
@@ -136,10 +137,9 @@ absl::Status Assign(KernelContext& c) {
 absl::Status Destroy(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(VariableState * variable, VariableIn(c.input(0)));
   const std::lock_guard lock(variable->mutex());
-  if (std::exchange(variable->value(), Array()).has_value() ||
-      c.attr<bool>("ignore_lookup_error")) {
-    return absl::OkStatus();
-  }
+  const bool had_value = variable->value().has_value();
+  variable->value() = Array();
+  if (had_value || c.attr<bool>("ignore_lookup_error")) return absl::OkStatus();
   return NotFound(variable->Uninitialised().message());
 }
 

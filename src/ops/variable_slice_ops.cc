@@ -36,8 +36,8 @@ absl::Status GatherShapes(ShapeContext& c) {
 absl::Status GatherNdShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const TensorInfo held,
                            HeldBy(c, 0, c.attr<DType>("dtype")));
-  UNIFIED_ASSIGN_OR_RETURN(
-      c.output(0).shape, InferNested("GatherNd", c.attrs(), {held, c.input(1)}));
+  UNIFIED_ASSIGN_OR_RETURN(c.output(0).shape, InferNested("GatherNd", c.attrs(),
+                                                          {held, c.input(1)}));
   return absl::OkStatus();
 }
 
