@@ -28,6 +28,10 @@ class Callee {
   // The results last until the next call but one, so they may be the arguments
   // of the next. Copies of them last as any array does.
   virtual absl::StatusOr<absl::Span<const Array>> Call(ArrayRefs arguments) = 0;
+
+  // Ends the results early, so that it holds no memory that others allocated
+  // and could reuse.
+  virtual void DropResults() = 0;
 };
 
 class KernelHost {

@@ -101,6 +101,15 @@ void CompiledFunction::AddToKey(const Boundary& start, ArrayRefs inputs,
   }
 }
 
+bool CompiledFunction::IsKeyedByTypes(const Boundary& start,
+                                      ArrayRefs inputs) const {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (IsObjectType(inputs[i]->dtype()) || ReadsValueAt(prepared_, start, i))
+      return false;
+  }
+  return true;
+}
+
 absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::SegmentAt(
     const Boundary& start, Executor& executor, ArrayRefs inputs) {
   SegmentCache& cache =

@@ -45,6 +45,9 @@ class CompiledFunction {
   void AddToKey(const Boundary& start, ArrayRefs inputs,
                 absl::Span<const Spec> contents, PlanKey& key) const;
 
+  // Whether that is only the position, and the inputs' dtypes and shapes.
+  bool IsKeyedByTypes(const Boundary& start, ArrayRefs inputs) const;
+
   // The error of a segment whose plan gave `status`, or that ends in a failure.
   absl::Status FailureOf(const Segment& segment, absl::Status status,
                          int failed_node) const;

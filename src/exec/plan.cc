@@ -131,6 +131,11 @@ class Plan::Frame {
     absl::Status status;
     UNIFIED_RETURN_IF_ERROR(
         Try([&] { status = call.primitive.record->kernel(context); }));
+    if (is_kept_) {
+      for (const auto& callee : callees_[call.number]) {
+        if (callee != nullptr) callee->DropResults();
+      }
+    }
     UNIFIED_RETURN_IF_ERROR(status);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const ArraySource& wanted = call.outputs[i];

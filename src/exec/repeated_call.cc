@@ -24,6 +24,24 @@ class DepthCount {
 
 }  // namespace
 
+inline bool RepeatedCall::Stage::Takes(const Boundary& start,
+                                       ArrayRefs inputs) const {
+  if (!types || position != start.position || types->size() != inputs.size())
+    return false;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto& [dtype, shape] = (*types)[i];
+    if (inputs[i]->dtype() != dtype || inputs[i]->shape() != shape)
+      return false;
+  }
+  return true;
+}
+
+void RepeatedCall::DropResults() {
+  for (const Stages& stages : sets_) {
+    for (const auto& stage : stages) stage->memory.DropShared();
+  }
+}
+
 absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
     ArrayRefs arguments) {
   const DepthCount count;
@@ -41,10 +59,8 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
   for (size_t i = 0;; ++i) {
     if (i == stages.size()) stages.push_back(std::make_unique<Stage>());
     Stage& stage = *stages[i];
-    key_.Clear();
-    function_.AddToKey(*start, arguments, {}, key_);
-    if (key_.words() != stage.key.words()) {
-      UNIFIED_RETURN_IF_ERROR(Replan(*start, arguments, stage));
+    if (!stage.Takes(*start, arguments)) [[unlikely]] {
+      UNIFIED_RETURN_IF_ERROR(Prepare(*start, arguments, stage));
     }
     const Segment& segment = *stage.segment;
     int failed_node = -1;
@@ -64,15 +80,22 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
   }
 }
 
-absl::Status RepeatedCall::Replan(const Boundary& start, ArrayRefs inputs,
-                                  Stage& stage) {
+absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
+                                   Stage& stage) {
+  key_.Clear();
+  function_.AddToKey(start, inputs, {}, key_);
+  if (key_.words() == stage.key.words()) return absl::OkStatus();
+
   UNIFIED_ASSIGN_OR_RETURN(std::shared_ptr<const Segment> segment,
                            function_.SegmentAt(start, executor_, inputs));
   if (const size_t size = segment->plan.scratch_size(); size > scratch_size_) {
     if (scratch_.emplace(size).data() == nullptr) {
       scratch_size_ = 0;
       for (Stages& stages : sets_) {
-        for (const auto& other : stages) other->key.Clear();
+        for (const auto& other : stages) {
+          other->key.Clear();
+          other->types.reset();
+        }
       }
       return Plan::NoMemoryFor(size);
     }
@@ -81,6 +104,13 @@ absl::Status RepeatedCall::Replan(const Boundary& start, ArrayRefs inputs,
   stage.memory.ResetFor(segment->plan);
   stage.segment = std::move(segment);
   stage.key = key_;
+  stage.position = start.position;
+  stage.types.reset();
+  if (function_.IsKeyedByTypes(start, inputs)) {
+    auto& types = stage.types.emplace();
+    for (const Array* input : inputs)
+      types.emplace_back(input->dtype(), input->shape());
+  }
   return absl::OkStatus();
 }
 

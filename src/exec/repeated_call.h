@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/host_memory.h"
@@ -22,10 +23,17 @@ class RepeatedCall final : public Callee {
       : function_(function), executor_(executor) {}
 
   absl::StatusOr<absl::Span<const Array>> Call(ArrayRefs arguments) override;
+  void DropResults() override;
 
  private:
   struct Stage {
+    bool Takes(const Boundary& start, ArrayRefs inputs) const;
+
     PlanKey key;
+    int position = 0;
+    // The inputs' types, if the key holds nothing else. They are faster to
+    // check.
+    std::optional<std::vector<std::pair<DType, Shape>>> types;
     std::shared_ptr<const Segment> segment;
     Plan::Memory memory;
     // The outputs, as the inputs of the next stage.
@@ -33,7 +41,8 @@ class RepeatedCall final : public Callee {
   };
   using Stages = std::vector<std::unique_ptr<Stage>>;
 
-  absl::Status Replan(const Boundary& start, ArrayRefs inputs, Stage& stage);
+  // Gives `stage` the plan for `inputs`, unless it has it.
+  absl::Status Prepare(const Boundary& start, ArrayRefs inputs, Stage& stage);
 
   CompiledFunction& function_;
   Executor& executor_;

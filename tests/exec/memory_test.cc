@@ -113,12 +113,12 @@ TEST_F(Memory, StaysFlatOverAThousandSizes) {
 }
 
 TEST_F(Memory, EagerPlansAreNotKeptForLongValues) {
-  const Tensor data = Ones({5000});
+  const Tensor data = Ones({10000});
   const auto sum_by = [&](int last) {
     const Tensor ids =
-        Tabulate({5000}, kInt32, [&](int64_t i) { return i < last ? 0 : 1; });
+        Tabulate({10000}, kInt32, [&](int64_t i) { return i < last ? 0 : 1; });
     EXPECT_IDENTICAL(SegmentSum(data, ids),
-                     Constant({last, 5000 - last}, kFloat));
+                     Constant({last, 10000 - last}, kFloat));
   };
   sum_by(1);
   const int64_t before = HeapBytesInUse();

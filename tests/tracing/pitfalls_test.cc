@@ -98,10 +98,13 @@ TEST_F(Pitfalls, ATensorKeptFromALoopOrBranchNamesItsLine) {
   const std::string place = "pitfalls_test.cc:" + std::to_string(__LINE__ + 1);
   const auto step = [&](T i) { return kept = i + 1; };
   const auto after_loop = [&](T x) {
-    return While([](T i) { return i < 3; }, step, x) + kept;
+    const Tensor last = While([](T i) { return i < 3; }, step, x);
+    return last + kept;
   };
   const auto after_branch = [&](T x) {
-    return Cond(x < 3, [&] { return step(x); }, [&] { return x; }) + kept;
+    const Tensor chosen =
+        Cond(x < 3, [&] { return step(x); }, [&] { return x; });
+    return chosen + kept;
   };
   constexpr auto kCode = absl::StatusCode::kFailedPrecondition;
   EXPECT_TRUE(AlwaysFails(after_loop, {Constant(0)}, {place}, kCode));
@@ -128,8 +131,9 @@ TEST_F(Pitfalls, AFailedTraceLeavesNothingBehind) {
 
 TEST_F(Pitfalls, WhatDoesNotRunCannotFail) {
   const auto risky = [](T x) {
-    return Gather(Constant({1, 2}), Constant(7)) + Constant(1) / Constant(0) +
-           Gather(x, 9);
+    const Tensor folded = Gather(Constant({1, 2}), Constant(7));
+    const Tensor quotient = Constant(1) / Constant(0);
+    return folded + quotient + Gather(x, Constant(9));
   };
   const auto model = [&](T flag, T x) {
     return std::pair(

@@ -64,11 +64,10 @@ TEST_F(Structures, OutputsMayBeAbsent) {
   EXPECT_EQ(f.outputs().size(), 2);
   const Function outer =
       Trace("outer", [&](T x) { return f(x).As<Gradients>(); }, {number_});
-  EXPECT_THAT(
-      outer(4).As<Gradients>(),
-      ::testing::ElementsAre(
-          ::testing::Optional(::testing::_), std::nullopt,
-          ::testing::Optional(::testing::Property(&Tensor::item<int>, -4))));
+  const auto gradients = outer(4).As<Gradients>();
+  ASSERT_EQ(gradients.size(), 3);
+  EXPECT_FALSE(gradients[1].has_value());
+  EXPECT_IDENTICAL(gradients[2].value_or(Constant(0)), Constant(-4));
   EXPECT_THROWS(f(4).As<std::vector<Tensor>>(), kInvalidArgument, "absent");
 }
 
