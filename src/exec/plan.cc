@@ -61,8 +61,10 @@ class Plan::Frame {
       // A value that a loop only passes on is still there from the last turn.
       const Array& array = ArrayAt(source.place);
       if (is_kept_ && source.shape.has_rank() &&
-          array.buffer() == slots_[index].buffer())
+          array.buffer() == slots_[index].buffer() &&
+          Fits(slots_[index], source)) {
         continue;
+      }
       UNIFIED_ASSIGN_OR_RETURN(slots_[index], Read(source));
     }
     return absl::OkStatus();

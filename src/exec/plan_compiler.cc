@@ -170,8 +170,9 @@ class PlanCompiler {
         }
       }
     }
-    for (const View& view : step.inputs) DropReference(view.storage, compiled);
+    // An unused output may share an input's memory, and so must let go first.
     for (const View& view : step.outputs) DropReference(view.storage, compiled);
+    for (const View& view : step.inputs) DropReference(view.storage, compiled);
     plan_.steps_.push_back(std::move(compiled));
   }
 

@@ -209,6 +209,16 @@ TEST_F(ControlFlow, ResultsOfEarlierCallsAreNotOverwritten) {
   EXPECT_IDENTICAL(second, Constant({80, 80}));
 }
 
+TEST_F(ControlFlow, ABranchMayGiveAViewOfAVariable) {
+  const Variable v("v", Constant({1, 2}));
+  const auto model = [&](T flag) {
+    return Cond(
+        flag, [&] { return ExpandDims(v, 0); }, [&] { return v.Read(); });
+  };
+  EXPECT_TRUE(
+      Are(RunInAllModes(model, {Constant(true)}), {Constant({{1, 2}})}));
+}
+
 TEST_F(ControlFlow, ThreadsShareALoop) {
   const Function steps = Trace("steps", CollatzSteps, {{kInt32, {}}});
   AbstractContext& context = CurrentContext();
