@@ -26,8 +26,10 @@
 #include "unified_api/ops/normalization.h"
 #include "unified_api/ops/numerics.h"
 #include "unified_api/ops/operators.h"
+#include "unified_api/ops/optimizers.h"
 #include "unified_api/ops/padding.h"
 #include "unified_api/ops/pool.h"
+#include "unified_api/ops/printing.h"
 #include "unified_api/ops/random.h"
 #include "unified_api/ops/rearranging.h"
 #include "unified_api/ops/reduction.h"
@@ -42,6 +44,7 @@
 #include "unified_api/ops/softmax.h"
 #include "unified_api/ops/special_math.h"
 #include "unified_api/ops/strings.h"
+#include "unified_api/ops/variable_slices.h"
 #include "unified_api/ops/window.h"
 
 #endif  // UNIFIED_API_OPS_H_

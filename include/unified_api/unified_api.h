@@ -14,6 +14,7 @@
 #include "unified_api/eager_context.h"
 #include "unified_api/error.h"
 #include "unified_api/function.h"
+#include "unified_api/generator.h"
 #include "unified_api/graph_context.h"
 #include "unified_api/literal.h"
 #include "unified_api/numpy.h"

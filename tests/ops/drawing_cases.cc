@@ -26,12 +26,10 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 OP_CASE(Generator, DrawsWhatTensorFlowsDoes) {
   const Generator generator(7);
   const auto model = [&](T three) {
-    return Tensors{generator.Uniform({three}),
-                   generator.Normal({2, 2}),
-                   generator.TruncatedNormal({three}),
-                   generator.UniformInt({4}, -5, 100),
-                   generator.Bits({2}, kUInt32),
-                   generator.state()};
+    return Tensors{
+        generator.Uniform({three}),         generator.Normal({2, 2}),
+        generator.TruncatedNormal({three}), generator.UniformInt({4}, -5, 100),
+        generator.Bits({2}, kUInt32),       generator.state()};
   };
   Given({Constant(3)}, model)
       .Within(1e-5)
@@ -89,9 +87,11 @@ OP_CASE(RngReadAndSkip, CarriesIntoTheHighHalf) {
     return std::pair(before, v.Read());
   };
   Given({Constant({-1, 5, 6, 7}, kInt64), Constant(1)}, model)
-      .GivesAll({Constant({-1, 5, 6}, kInt64), Constant({511, 6, 6, 7}, kInt64)});
+      .GivesAll(
+          {Constant({-1, 5, 6}, kInt64), Constant({511, 6, 6, 7}, kInt64)});
   Given({Counting({3}, kInt64), Constant(2)}, model).Fails({"algorithm 2"});
-  Given({Counting({2}, kInt64), Constant(1)}, model).Fails({"at least 3", "[2]"});
+  Given({Counting({2}, kInt64), Constant(1)}, model)
+      .Fails({"at least 3", "[2]"});
 }
 
 // One call of each op that keeps its own state.
@@ -122,23 +122,18 @@ void ExpectClose(const Tensors& actual, const Tensors& expected) {
 
 TEST(SeededRandomOps, ContinueTensorFlowsStreamInEachNode) {
   const Runtime runtime;
-  const Tensors first = {Constant({0.92373669, 0.37043047}),
-                         Constant({0.28962207, -0.27345106}),
-                         Constant({0.28962207, -0.27345106}),
-                         Constant({61, 60}),
-                         Constant({1, 0, 4, 3, 2}),
-                         Constant({{2, 2, 2, 3, 1}}, kInt64)};
-  const Tensors second = {Constant({0.77825224, 0.22485542}),
-                          Constant({0.69928372, 0.11140691}),
-                          Constant({0.69928372, 0.11140691}),
-                          Constant({73, 20}),
-                          Constant({4, 1, 3, 0, 2}),
-                          Constant({{3, 2, 1, 2, 2}}, kInt64)};
+  const Tensors first = {
+      Constant({0.92373669, 0.37043047}),  Constant({0.28962207, -0.27345106}),
+      Constant({0.28962207, -0.27345106}), Constant({61, 60}),
+      Constant({1, 0, 4, 3, 2}),           Constant({{2, 2, 2, 3, 1}}, kInt64)};
+  const Tensors second = {
+      Constant({0.77825224, 0.22485542}), Constant({0.69928372, 0.11140691}),
+      Constant({0.69928372, 0.11140691}), Constant({73, 20}),
+      Constant({4, 1, 3, 0, 2}),          Constant({{3, 2, 1, 2, 2}}, kInt64)};
   ExpectClose(DrawRaw(3, 4), first);
   ExpectClose(DrawRaw(3, 4), second);
-  const Function twice = Trace("twice", [] {
-    return std::pair(DrawRaw(3, 4), DrawRaw(3, 4));
-  });
+  const Function twice =
+      Trace("twice", [] { return std::pair(DrawRaw(3, 4), DrawRaw(3, 4)); });
   for (const Tensors* expected : {&first, &second}) {
     const auto [a, b] = twice().As<std::pair<Tensors, Tensors>>();
     ExpectClose(a, *expected);
@@ -158,11 +153,12 @@ TEST(SeededRandomOps, DifferBetweenRuntimesWithoutSeeds) {
 OP_CASE(SeededRandomOps, StayWithinTheirRanges) {
   const auto model = [] {
     const Tensors x = DrawRaw(0, 0);
-    return Tensors{Max(x[0]) < 1, Max(x[1]) < 6,           Max(x[2]) < 2,
+    return Tensors{Max(x[0]) < 1,   Max(x[1]) < 6,        Max(x[2]) < 2,
                    Max(x[3]) < 100, TopK(x[4], 5).values, Max(x[5]) < 4};
   };
   const Tensor yes = Constant(true);
-  Given({}, model).GivesAll({yes, yes, yes, yes, Constant({4, 3, 2, 1, 0}), yes});
+  Given({}, model).GivesAll(
+      {yes, yes, yes, yes, Constant({4, 3, 2, 1, 0}), yes});
   Given({Constant({-2})}, [](T shape) {
     return RawOp("RandomUniform").Input(shape).Attr("dtype", kFloat).Run();
   }).Fails({"-2"});

@@ -21,7 +21,8 @@ template <typename Step>
 auto Stepping(Step step) {
   return [step](const Tensors& inputs) {
     std::vector<Variable> variables;
-    for (size_t i = 1; i < inputs.size(); ++i) variables.emplace_back(inputs[i]);
+    for (size_t i = 1; i < inputs.size(); ++i)
+      variables.emplace_back(inputs[i]);
     step(variables, inputs[0]);
     return Tensors(variables.begin(), variables.end());
   };
@@ -132,7 +133,8 @@ OP_CASE(Optimizers, RefuseInputsThatDoNotFit) {
   Given({two, two, Constant({1, 2})}, step).Fails({"int32", "float64"});
   Given({two, two}, Stepping([](V v, T g) { ApplyMomentum(v[0], v[0], g); }))
       .Fails({"given twice"});
-  Given({two, two}, Stepping([](V v, T g) { ApplyGradientDescent(v[0], g, g); }))
+  Given({two, two},
+        Stepping([](V v, T g) { ApplyGradientDescent(v[0], g, g); }))
       .Fails({"alpha", "scalar"});
 }
 

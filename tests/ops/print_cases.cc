@@ -41,7 +41,8 @@ OP_CASE(StringFormat, LeavesOutTheMiddleOfLongAxes) {
 }
 
 OP_CASE(PrintV2, AppendsToAFileInProgramOrder) {
-  const std::string path = ::testing::TempDir() + "printed" + std::to_string(getpid());
+  const std::string path =
+      ::testing::TempDir() + "printed" + std::to_string(getpid());
   std::remove(path.c_str());
   Given({Constant(7)}, [&](T x) {
     Print("x is {}", {x}, {.stream = "file://" + path, .end = ", "});
@@ -74,7 +75,8 @@ TEST(PrintV2, WritesOnEachCallAndNotWhileTracing) {
   f(1);
   f(2);
   const std::string out = ::testing::internal::GetCapturedStdout();
-  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "err 1\nlog\nerr 2\nlog\n");
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(),
+            "err 1\nlog\nerr 2\nlog\n");
   EXPECT_EQ(out, "out 1\nout 2\n");
 }
 

@@ -8,9 +8,6 @@
 
 #include "tests/support/matchers.h"
 #include "tests/support/tensors.h"
-#include "unified_api/generator.h"
-#include "unified_api/ops/optimizers.h"
-#include "unified_api/ops/variable_slices.h"
 #include "unified_api/unified_api.h"
 
 namespace unified {
@@ -45,14 +42,16 @@ std::vector<const void*> Addresses(const std::vector<Variable>& variables) {
 
 TEST_F(State, UpdatesAreInPlaceUnlessAReadIsHeld) {
   const Shape shape = {300, 200};
-  const std::vector<Variable> v = {
-      Variable(Noise(shape)), Variable(Ones(shape)), Variable(Ones(shape)),
-      Variable(Ones(shape))};
+  const std::vector<Variable> v = {Variable(Noise(shape)),
+                                   Variable(Ones(shape)), Variable(Ones(shape)),
+                                   Variable(Ones(shape))};
   const Tensor g = Noise(shape, kFloat, 1);
   const Tensor rows = Noise({2, 200});
   const std::vector<std::function<void()>> updates = {
       [&] { v[0] += g; },
-      [&] { v[0] -= 0.1F * Tanh(v[0]); },
+      [&] {
+ const Tensor decay = 0.1F * Tanh(v[0]);
+ v[0] -= decay; },
       [&] { ScatterAdd(v[0], {5, 5}, rows); },
       [&] { ScatterDiv(v[0], {5, 5}, 2); },
       [&] { ScatterNdUpdate(v[0], Constant({{1}, {2}}), rows); },
@@ -124,7 +123,8 @@ TEST_F(State, ThreadsLoseNoUpdateAndSeeNoneHalfDone) {
       add();
       ScatterAdd(v, Range(1000), 1);
       const Tensor seen = v;
-      ASSERT_THAT(seen.values<int32_t>(), ::testing::Each(seen.at<int32_t>({0})));
+      ASSERT_THAT(seen.values<int32_t>(),
+                  ::testing::Each(seen.at<int32_t>({0})));
     }
   });
   EXPECT_IDENTICAL(v.Read(), 1600 * ones);
@@ -182,7 +182,8 @@ TEST(Generator, RepeatsFromASavedState) {
   EXPECT_IDENTICAL(RandomNormal({4}), first);
   generator.state().Assign(saved);
   EXPECT_IDENTICAL(generator.Normal({4}), first);
-  EXPECT_THROWS(Generator(Variable("s", 1)), kInvalidArgument, "int64[3]", "'s'");
+  EXPECT_THROWS(Generator(Variable("s", 1)), kInvalidArgument, "int64[3]",
+                "'s'");
 }
 
 }  // namespace

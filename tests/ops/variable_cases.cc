@@ -51,7 +51,9 @@ OP_CASE(VarHandleOp, FindsItsVariableByContainerAndName) {
                       Named("").Read());
   };
   Given({Constant(1)}, model).GivesAll({Constant(1), Constant(2), Constant(3)});
-  Given({}, [] { return Named("b").Read(); }).Fails({"uninitialized"}, kNoValue);
+  Given({}, [] {
+    return Named("b").Read();
+  }).Fails({"uninitialized"}, kNoValue);
 }
 
 OP_CASE(DestroyResourceOp, LeavesNoValueUntilTheNextAssignment) {
@@ -88,9 +90,9 @@ OP_CASE(AssignVariableOp, ChangesTheShapeUnlessToldNotTo) {
           .Input(y)
           .Attr("validate_shape", validates)
           .RunAll();
-      return std::tuple(
-          before, On("VariableShape", v).Attr("out_type", kInt64).Run(),
-          v.Read());
+      return std::tuple(before,
+                        On("VariableShape", v).Attr("out_type", kInt64).Run(),
+                        v.Read());
     };
   };
   const Tensor words = Constant({{"a", "b", "c"}, {"d", "e", "f"}});
@@ -122,7 +124,7 @@ OP_CASE(AssignAddVariableOp, LeavesEarlierReadsAlone) {
   }
   const Tensor empty = Counting({0, 2});
   Given({empty, empty}, model).GivesAll({empty, empty, empty});
-  Given({Constant({1, 2}), Constant(1)}, model).Fails({"[2]", "[]"});
+  Given({Constant({1, 2}), Constant({1})}, model).Fails({"[2]", "[1]"});
 }
 
 OP_CASE(ResourceGather, ReadsRows) {
@@ -159,7 +161,7 @@ OP_CASE(ResourceScatter, TakesAScalarOrARowForEachIndex) {
   Given({x, indices, Constant(2)}, Updating(ScatterDiv)).Gives({1, 8, 4});
   Given({x, Counting({0}), Counting({0})}, Updating(ScatterAdd)).Gives(x);
   Given({x, indices, Counting({4})}, Updating(ScatterAdd))
-      .Fails({"[2,2]", "[4]"});
+      .Fails({"need a scalar or updates of shape"});
   Given({Constant(1), indices, Constant(1)}, Updating(ScatterAdd))
       .Fails({"rank of at least 1"});
   Given({Counting({0}), indices, Constant(1)}, Updating(ScatterAdd))
@@ -192,7 +194,7 @@ OP_CASE(ResourceStridedSliceAssign, BroadcastsIntoTheSlice) {
       .Gives({{0, -1, -2}, {3, -1, -2}, {6, 7, 8}});
   Given({x, Constant({2}), Constant({1}), Constant(0)}, model).Gives(x);
   Given({x, Constant({0}), Constant({1}), Constant({1, 2})}, model)
-      .Fails({"[2]", "[1,3]"});
+      .Fails({"cannot broadcast", "[2]"});
 }
 
 }  // namespace

@@ -136,27 +136,27 @@ def slices(random):
 
 
 # The inputs of each update (v: a variable, s: a scalar in (0, 1), p: a negative one, g: the
-# gradient, i: its indices), its switch, and whether it takes complex numbers.
+# gradient, i: its indices), its switch, and the dtypes of TensorFlow's kernels.
 OPTIMIZERS = {
-    "ApplyGradientDescent": ("vsg", None, True),
-    "ApplyMomentum": ("vvsgs", "use_nesterov", True),
-    "ApplyKerasMomentum": ("vvsgs", "use_nesterov", True),
-    "ApplyAdam": ("vvvssssssg", "use_nesterov", True),
-    "ApplyAdamWithAmsgrad": ("vvvvssssssg", None, False),
-    "ApplyAdaMax": ("vvvsssssg", None, False),
-    "ApplyAdagradV2": ("vvssg", "update_slots", True),
-    "ApplyAdadelta": ("vvvsssg", None, True),
-    "ApplyRMSProp": ("vvvssssg", None, True),
-    "ApplyCenteredRMSProp": ("vvvvssssg", None, True),
-    "ApplyFtrlV2": ("vvvgssssp", "multiply_linear_by_lr", False),
-    "SparseApplyAdagradV2": ("vvssgi", "update_slots", False),
-    "SparseApplyKerasMomentum": ("vvsgis", "use_nesterov", True),
+    "ApplyGradientDescent": ("vsg", None, INEXACT),
+    "ApplyMomentum": ("vvsgs", "use_nesterov", INEXACT),
+    "ApplyKerasMomentum": ("vvsgs", "use_nesterov", INEXACT),
+    "ApplyAdam": ("vvvssssssg", "use_nesterov", INEXACT),
+    "ApplyAdamWithAmsgrad": ("vvvvssssssg", None, FLOATS),
+    "ApplyAdaMax": ("vvvsssssg", None, [FLOAT, DOUBLE, HALF]),
+    "ApplyAdagradV2": ("vvssg", "update_slots", INEXACT),
+    "ApplyAdadelta": ("vvvsssg", None, INEXACT),
+    "ApplyRMSProp": ("vvvssssg", None, INEXACT),
+    "ApplyCenteredRMSProp": ("vvvvssssg", None, INEXACT),
+    "ApplyFtrlV2": ("vvvgssssp", "multiply_linear_by_lr", FLOATS),
+    "SparseApplyAdagradV2": ("vvssgi", "update_slots", FLOATS),
+    "SparseApplyKerasMomentum": ("vvsgis", "use_nesterov", INEXACT),
 }
 
 
 def optimizers(random):
-    for op, (roles, switch, takes_complex) in OPTIMIZERS.items():
-        dtype = pick(random, INEXACT if takes_complex else FLOATS)
+    for op, (roles, switch, dtypes) in OPTIMIZERS.items():
+        dtype = pick(random, dtypes)
         shape = some_shape(random, roles.count("i"))
         indices = random.integers(0, [*shape, 1][0], random.integers(0, 7), pick(random, INDEX))
         variables = [Named(next(NAMES), dtype) for _ in range(roles.count("v"))]
@@ -218,7 +218,8 @@ def choices(random):
 
 def generators(random):
     v = Named(next(NAMES), INT64)
-    yield assign(v, random.integers(-(2**63), 2**63, random.integers(2, 5)))
+    # TensorFlow corrupts its heap on a state of more than three words.
+    yield assign(v, random.integers(-(2**63), 2**63, pick(random, [2, 3, 3])))
     for _ in range(3):
         delta = random.integers(0, 2 ** int(random.integers(1, 65)), [], UINT64)
         yield "RngReadAndSkip", [v, np.array(pick(random, [1, 3]), INT32), delta], {}
