@@ -161,7 +161,7 @@ OP_CASE(ResourceScatter, TakesAScalarOrARowForEachIndex) {
   Given({x, indices, Constant(2)}, Updating(ScatterDiv)).Gives({1, 8, 4});
   Given({x, Counting({0}), Counting({0})}, Updating(ScatterAdd)).Gives(x);
   Given({x, indices, Counting({4})}, Updating(ScatterAdd))
-      .Fails({"need a scalar or updates of shape"});
+      .Fails({"updates", "indices", "shape"});
   Given({Constant(1), indices, Constant(1)}, Updating(ScatterAdd))
       .Fails({"rank of at least 1"});
   Given({Counting({0}), indices, Constant(1)}, Updating(ScatterAdd))
