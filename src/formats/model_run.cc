@@ -39,12 +39,12 @@ std::string TensorFor(const std::string& name,
   return name;
 }
 
-// The first `num_fed` parameters have values.
+// The first `num_fed` parameters have values, and so do the captured variables.
 void CheckAllFed(const GraphFunction& function, size_t num_fed,
                  const std::vector<GraphInput>& inputs) {
   const std::vector<Node*>& parameters = function.body().parameters;
-  const std::set<const Node*> fed(parameters.begin(),
-                                  parameters.begin() + num_fed);
+  std::set<const Node*> fed(parameters.begin(), parameters.begin() + num_fed);
+  fed.insert(parameters.end() - function.captures().size(), parameters.end());
   std::vector<std::string> missing;
   for (const auto& node : function.graph().nodes()) {
     if (node->op() == "Placeholder" && !fed.contains(node.get())) {

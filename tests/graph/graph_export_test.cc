@@ -132,7 +132,7 @@ TEST_F(GraphExportTest, AFunctionWithCapturesCannotBeExported) {
         [](const Tensor& x) {
           const Function inner = Trace("inner", [&] { return -x; });
           EXPECT_THROWS(inner.ToGraphDef(), kFailedPrecondition, "'inner'",
-                        "captures 1 tensor");
+                        "a tensor of an enclosing trace");
           EXPECT_THROWS(inner.ToFunctionDef(), kFailedPrecondition, "captures");
         },
         {{kFloat, {}, "x"}});

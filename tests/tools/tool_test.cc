@@ -129,6 +129,14 @@ TEST_F(Tool, TheOpReferenceIsCurrent) {
          " ops --markdown > " OP_REFERENCE;
 }
 
+TEST_F(Tool, RunsAGraphWithItsVariables) {
+  const Variable total("total", 40);
+  Trace("add", [&](const Tensor& n) { return Tensor(total += n); },
+        {{kInt32, {}, "n"}})
+      .Save(scratch.Path("add.pb"));
+  EXPECT_THAT(Prints("run add.pb --input n=n.npy"), HasSubstr("44"));
+}
+
 TEST_F(Tool, ExportsALibrarysFunctionAndRunsIt) {
   for (const std::string file : {"a.pb", "a.pbtxt"}) {
     EXPECT_EQ(Prints("export models.so --function affine -o " + file), "");
