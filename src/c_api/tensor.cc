@@ -9,6 +9,7 @@
 #include "c_api/status.h"
 #include "c_api/strings.h"
 #include "core/host_memory.h"
+#include "core/object.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
@@ -83,6 +84,11 @@ absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
   UNIFIED_REQUIRE_NON_NULL(tensor);
   const auto& [dtype, shape, memory, is_foreign] = *tensor;
   if (dtype == kString) return DecodeStrings(memory, shape);
+  if (IsObjectType(dtype)) {
+    if (memory.dtype() == dtype && shape == memory.shape()) return memory;
+    return InvalidArgument("a tensor of ", dtype, shape,
+                           " must be a scalar that an op has made");
+  }
   if (ElementSize(dtype) == 0) {
     return Unimplemented("no op takes a tensor of ", dtype);
   }
@@ -96,6 +102,10 @@ absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
 
 absl::StatusOr<Array> CopyValue(const TF_Tensor* tensor) {
   UNIFIED_ASSIGN_OR_RETURN(const Array value, ShareValue(tensor));
+  if (IsObjectType(value.dtype())) {
+    return Unimplemented("a tensor of ", value.dtype(),
+                         " cannot be a constant");
+  }
   return value.Snapshot();
 }
 
@@ -218,7 +228,8 @@ size_t TF_TensorByteSize(const TF_Tensor* tensor) {
 }
 
 void* TF_TensorData(const TF_Tensor* tensor) {
-  return tensor == nullptr ? nullptr : const_cast<void*>(tensor->memory.data());
+  if (tensor == nullptr || IsObjectType(tensor->memory.dtype())) return nullptr;
+  return const_cast<void*>(tensor->memory.data());
 }
 
 void TF_SetShape(TF_Tensor* tensor, const int64_t* dims, int num_dims) {

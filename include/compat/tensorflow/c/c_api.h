@@ -26,6 +26,7 @@
 #include "tensorflow/c/tf_status.h"
 #include "tensorflow/c/tf_tensor.h"
 #include "tensorflow/c/tf_tstring.h"
+#include "tensorflow/c/tf_while.h"
 
 #ifdef __cplusplus
 extern "C" {

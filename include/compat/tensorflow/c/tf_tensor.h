@@ -51,6 +51,8 @@ TF_CAPI_EXPORT int TF_NumDims(const TF_Tensor* tensor);
 // The size of an axis, or -1 if there is no such axis.
 TF_CAPI_EXPORT int64_t TF_Dim(const TF_Tensor* tensor, int axis);
 TF_CAPI_EXPORT int64_t TF_TensorElementCount(const TF_Tensor* tensor);
+// A resource or a variant that an op made is opaque: it has no bytes and null
+// data, and can only be fed or made a handle again.
 TF_CAPI_EXPORT size_t TF_TensorByteSize(const TF_Tensor* tensor);
 TF_CAPI_EXPORT void* TF_TensorData(const TF_Tensor* tensor);
 
