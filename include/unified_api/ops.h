@@ -27,6 +27,7 @@
 #include "unified_api/ops/numerics.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/optimizers.h"
+#include "unified_api/ops/optionals.h"
 #include "unified_api/ops/padding.h"
 #include "unified_api/ops/pool.h"
 #include "unified_api/ops/printing.h"

@@ -29,6 +29,7 @@
 #include "unified_api/source_location.h"
 #include "unified_api/structure.h"
 #include "unified_api/tensor.h"
+#include "unified_api/tensor_list.h"
 #include "unified_api/trace.h"
 #include "unified_api/traceable.h"
 #include "unified_api/tracing_context.h"

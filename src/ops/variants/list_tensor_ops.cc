@@ -280,6 +280,9 @@ absl::Status RunConcat(KernelContext& c) {
   for (Array& item : items) {
     if (!item.has_value()) {
       const size_t i = lengths.size();
+      if (i < given.size() && given[i] < 0) {
+        return InvalidArgument("leading_dims has the negative size ", given[i]);
+      }
       const int64_t length = i < given.size() ? given[i] : shape[0];
       UNIFIED_ASSIGN_OR_RETURN(item, UnsetItem(dtype, WithRows(length, row)));
     }
