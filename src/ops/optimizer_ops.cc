@@ -192,7 +192,7 @@ Optimizer Spread(Formulas (*formula)(const Lowering&, Args...)) {
 // The roles of an update's inputs, which follow from their specs. Those that
 // have none are scalars.
 struct Roles {
-  explicit Roles(OpBuilder::Specs inputs) {
+  explicit Roles(absl::Span<const std::string_view> inputs) {
     for (const std::string_view spec : inputs) {
       const int position = static_cast<int>(names.size());
       const std::string_view name = spec.substr(0, spec.find(':'));

@@ -18,7 +18,7 @@ Tensor Doubles(const Literal& values) { return Constant(values, kDouble); }
 
 // A model whose inputs are a gradient, and the values of variables for `step`.
 template <typename Step>
-auto Stepping(Step step) {
+auto Stepping(const Step& step) {
   return [step](const Tensors& inputs) {
     std::vector<Variable> variables;
     for (size_t i = 1; i < inputs.size(); ++i)
@@ -37,7 +37,7 @@ Tensors Start(size_t count) {
 }
 
 template <typename Step>
-void Check(Step step, std::initializer_list<Literal> expected,
+void Check(const Step& step, std::initializer_list<Literal> expected,
            SourceLocation location = SourceLocation::Current()) {
   Tensors values;
   for (const Literal& value : expected) values.push_back(Doubles(value));

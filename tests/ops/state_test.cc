@@ -50,8 +50,9 @@ TEST_F(State, UpdatesAreInPlaceUnlessAReadIsHeld) {
   const std::vector<std::function<void()>> updates = {
       [&] { v[0] += g; },
       [&] {
- const Tensor decay = 0.1F * Tanh(v[0]);
- v[0] -= decay; },
+        const Tensor decay = 0.1F * Tanh(v[0]);
+        v[0] -= decay;
+      },
       [&] { ScatterAdd(v[0], {5, 5}, rows); },
       [&] { ScatterDiv(v[0], {5, 5}, 2); },
       [&] { ScatterNdUpdate(v[0], Constant({{1}, {2}}), rows); },
