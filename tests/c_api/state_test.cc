@@ -28,18 +28,18 @@ class StateTest : public GraphTest {
   }
 
   Owned<TFE_TensorHandle> EagerVariable(float value) {
-    const auto op = NewOp(context_, "VarHandleOp");
+    const auto op = NewOp(context, "VarHandleOp");
     TFE_OpSetAttrType(op, "dtype", TF_FLOAT);
     TFE_OpSetAttrShape(op, "shape", nullptr, 0, status);
     TFE_OpSetAttrString(op, "shared_name", "v", 1);
     auto variable = Execute(op);
     ExecuteForEffect(
-        NewOp(context_, "AssignVariableOp", {variable, Number(value)}));
+        NewOp(context, "AssignVariableOp", {variable, Number(value)}));
     return variable;
   }
 
   std::string ValueOf(TFE_TensorHandle* variable) {
-    const auto op = NewOp(context_, "ReadVariableOp", {variable});
+    const auto op = NewOp(context, "ReadVariableOp", {variable});
     TFE_OpSetAttrType(op, "dtype", TF_FLOAT);
     return Show(Execute(op));
   }
@@ -70,11 +70,11 @@ class StateTest : public GraphTest {
   }
 
   void Share(TF_Function* function, TF_Graph* caller) {
-    EXPECT_C_OK(TFE_ContextAddFunction(context_, function, status));
+    EXPECT_C_OK(TFE_ContextAddFunction(context, function, status));
     EXPECT_C_OK(TF_GraphCopyFunction(caller, function, nullptr, status));
   }
 
-  Owned<TFE_Context> context_ = NewContext();
+  Owned<TFE_Context> context = NewContext();
 };
 
 TEST_F(StateTest, AResourceIsAnOpaqueScalar) {
@@ -148,7 +148,7 @@ TEST_F(StateTest, ATraceKeepsEffectsInProgramOrder) {
       Finalize(trace, Execute(NewOp(trace, "Mul"), {before, after}));
   Share(Own(TFU_ToFunction(bump, status)), graph);
   const auto variable = EagerVariable(10);
-  EXPECT_EQ(Show(Execute(NewOp(context_, "bump", {variable, Number(1)}))),
+  EXPECT_EQ(Show(Execute(NewOp(context, "bump", {variable, Number(1)}))),
             "f32[] 110");
   EXPECT_EQ(ValueOf(variable), "f32[] 11");
 }
@@ -159,7 +159,7 @@ TEST_F(StateTest, EagerBranchesNameTheirFunctions) {
   const auto variable = EagerVariable(10);
   const auto x = Number(3);
   const auto branch = [&](const char* type, int selector) {
-    auto op = NewOp(context_, type, {HandleOf(Int(selector))});
+    auto op = NewOp(context, type, {HandleOf(Int(selector))});
     std::array<TFE_TensorHandle*, 2> inputs = {variable, x};
     TFE_OpAddInputList(op, inputs.data(), 2, status);
     TFE_OpSetAttrTypeList(op, "Tout", kOneFloat.data(), 1);
@@ -172,8 +172,8 @@ TEST_F(StateTest, EagerBranchesNameTheirFunctions) {
   EXPECT_EQ(ValueOf(variable), "f32[] 13");
 
   const auto any = branch("Case", 7);
-  const auto up = NewOp(context_, "up");
-  const auto down = NewOp(context_, "down");
+  const auto up = NewOp(context, "up");
+  const auto down = NewOp(context, "down");
   std::array<const TFE_Op*, 2> branches = {up, down};
   TFE_OpSetAttrFunctionList(any, "branches", branches.data(), 2);
   EXPECT_EQ(Show(Execute(any)), "f32[] -3");
@@ -227,7 +227,7 @@ TEST_F(StateTest, ALoopNamesItsFunctions) {
   Share(ToFunction("square", {x}, {Op("Square", "square", {x})}), caller);
   graph = caller;
 
-  const auto eager = NewOp(context_, "While", {Number(2)});
+  const auto eager = NewOp(context, "While", {Number(2)});
   TFE_OpSetAttrFunctionName(eager, "cond", "small", 5);
   TFE_OpSetAttrFunctionName(eager, "body", "square", 6);
   EXPECT_EQ(Show(Execute(eager)), "f32[] 256");

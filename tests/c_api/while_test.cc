@@ -61,16 +61,16 @@ class WhileTest : public GraphTest {
   }
 
   TF_WhileParams Factorial(const char* name = "factorial") {
-    return Countdown(name, {n_, unit_},
+    return Countdown(name, {n, unit},
                      [&](const Values& v) { return Op("Mul", "times", v); });
   }
 
-  std::vector<float> At(float n, TF_Output output) {
-    return Fetch(output, {{n_, Floats({n}, {})}});
+  std::vector<float> At(float value, TF_Output output) {
+    return Fetch(output, {{n, Floats({value}, {})}});
   }
 
-  TF_Output n_ = Input("n");
-  TF_Output unit_ = Number("unit", 1);
+  TF_Output n = Input("n");
+  TF_Output unit = Number("unit", 1);
 };
 
 TEST_F(WhileTest, IsOneOperation) {
@@ -84,7 +84,7 @@ TEST_F(WhileTest, IsOneOperation) {
 }
 
 TEST_F(WhileTest, NestsAndSurvivesExport) {
-  End(Countdown("outer", {n_, unit_}, [&](const Values& v) {
+  End(Countdown("outer", {n, unit}, [&](const Values& v) {
     return End(Countdown(
         "inner", v, [&](const Values& w) { return Op("AddV2", "sum", w); }))[1];
   }));
@@ -92,20 +92,19 @@ TEST_F(WhileTest, NestsAndSurvivesExport) {
   const std::string exported = GraphDef();
   graph = NewGraph();
   EXPECT_C_OK(Import(exported));
-  n_ = {Find("n"), 0};
+  n = {Find("n"), 0};
   EXPECT_THAT(At(3, {Find("outer/while"), 1}), ElementsAre(11));
 }
 
 TEST_F(WhileTest, ValuesMayPassThroughRepeatAndChangeShape) {
   const Values same =
-      End(Countdown("same", {n_, n_}, [](const Values& v) { return v[1]; }));
+      End(Countdown("same", {n, n}, [](const Values& v) { return v[1]; }));
   EXPECT_THAT(At(2, same[1]), ElementsAre(2));
-  const Values grown =
-      End(Countdown("grown", {n_, unit_}, [&](const Values& v) {
-        TF_OperationDescription* pack = Describe("Pack", "twice");
-        TF_AddInputList(pack, std::array{v[1], v[1]}.data(), 2);
-        return Finish(pack);
-      }));
+  const Values grown = End(Countdown("grown", {n, unit}, [&](const Values& v) {
+    TF_OperationDescription* pack = Describe("Pack", "twice");
+    TF_AddInputList(pack, std::array{v[1], v[1]}.data(), 2);
+    return Finish(pack);
+  }));
   EXPECT_THAT(At(2, grown[1]), ElementsAre(1, 1, 1, 1));
 }
 
@@ -114,7 +113,7 @@ TEST_F(WhileTest, RunsOnlyTheEffectsThatItsOutputsNeed) {
   TF_SetAttrType(description, "dtype", TF_FLOAT);
   TF_SetAttrShape(description, "shape", nullptr, 0);
   const TF_Output total = Finish(description);
-  const Values last = End(Countdown("sum", {n_, total}, [&](const Values& v) {
+  const Values last = End(Countdown("sum", {n, total}, [&](const Values& v) {
     Op("AssignVariableOp", "unneeded", {v[1], Number("junk", -50)});
     TF_Operation* add = Op("AssignAddVariableOp", "add", {v[1], v[0]}).oper;
     TF_OperationDescription* after = Describe("Identity", "after", {v[1]});
@@ -126,8 +125,8 @@ TEST_F(WhileTest, RunsOnlyTheEffectsThatItsOutputsNeed) {
   const TF_Output read = Finish(description);
   TF_Session* session = NewSession();
   EXPECT_C_OK(Run(session, {}, {},
-                  {Op("AssignVariableOp", "start", {total, unit_}).oper}));
-  EXPECT_THAT(Fetch(read, {{n_, Floats({4}, {})}}, session), ElementsAre(11));
+                  {Op("AssignVariableOp", "start", {total, unit}).oper}));
+  EXPECT_THAT(Fetch(read, {{n, Floats({4}, {})}}, session), ElementsAre(11));
 }
 
 TEST_F(WhileTest, CallsFunctionsOfItsOwnGraphsAndOfTheParent) {
@@ -145,7 +144,7 @@ TEST_F(WhileTest, CallsFunctionsOfItsOwnGraphsAndOfTheParent) {
     TF_SetAttrFuncName(description, "f", name.data(), name.size());
     return Finish(description);
   };
-  const Values last = End(Countdown("loop", {n_, unit_}, [&](const Values& v) {
+  const Values last = End(Countdown("loop", {n, unit}, [&](const Values& v) {
     TF_GraphCopyFunction(graph, own, nullptr, status);
     return call("outer", call("own", Op("own", "direct", {v[1]})));
   }));
@@ -154,14 +153,14 @@ TEST_F(WhileTest, CallsFunctionsOfItsOwnGraphsAndOfTheParent) {
 }
 
 TEST_F(WhileTest, RefusesBadInputs) {
-  TF_Output beyond = {n_.oper, 1};
-  EXPECT_C_INVALID("at least one", TF_NewWhile(graph, &n_, 0, status));
+  TF_Output beyond = {n.oper, 1};
+  EXPECT_C_INVALID("at least one", TF_NewWhile(graph, &n, 0, status));
   EXPECT_C_INVALID("inputs", TF_NewWhile(graph, nullptr, 1, status));
-  EXPECT_C_INVALID("null", TF_NewWhile(nullptr, &n_, 1, status));
-  EXPECT_C_INVALID("another graph", TF_NewWhile(NewGraph(), &n_, 1, status));
+  EXPECT_C_INVALID("null", TF_NewWhile(nullptr, &n, 1, status));
+  EXPECT_C_INVALID("another graph", TF_NewWhile(NewGraph(), &n, 1, status));
   EXPECT_C_FAILS(TF_OUT_OF_RANGE, "index 1",
                  TF_NewWhile(graph, &beyond, 1, status));
-  const TF_WhileParams failed = TF_NewWhile(graph, &n_, -1, status);
+  const TF_WhileParams failed = TF_NewWhile(graph, &n, -1, status);
   EXPECT_C_INVALID("TF_NewWhile", TF_FinishWhile(&failed, status, &beyond));
   EXPECT_C_INVALID("TF_NewWhile", TF_FinishWhile(nullptr, status, &beyond));
   TF_AbortWhile(&failed);
@@ -184,7 +183,7 @@ TEST_F(WhileTest, AnAbortedOrWrongLoopLeavesNothingBehind) {
   EXPECT_C_INVALID("body_outputs[1]: it is not set",
                    finish([](auto& p) { p.body_outputs[1] = {}; }));
   EXPECT_C_INVALID("another graph",
-                   finish([&](auto& p) { p.body_outputs[0] = n_; }));
+                   finish([&](auto& p) { p.body_outputs[0] = n; }));
   EXPECT_C_INVALID("another graph",
                    finish([&](auto& p) { p.body_outputs[0] = more(p); }));
   EXPECT_C_INVALID("scalar of bool",
@@ -192,7 +191,7 @@ TEST_F(WhileTest, AnAbortedOrWrongLoopLeavesNothingBehind) {
   EXPECT_C_FAILS(TF_OUT_OF_RANGE, "index 3",
                  finish([](auto& p) { p.cond_output.index = 3; }));
   EXPECT_C_INVALID("must stay float32",
-                   End(Countdown("loop", {n_, unit_}, [&](const Values&) {
+                   End(Countdown("loop", {n, unit}, [&](const Values&) {
                      return Const("whole", Int(1));
                    })));
   const TF_WhileParams aborted = Factorial();
@@ -203,7 +202,7 @@ TEST_F(WhileTest, AnAbortedOrWrongLoopLeavesNothingBehind) {
 
 TEST_F(WhileTest, AConditionThatTurnsOutNotToBeAScalarFails) {
   const Values last = End(Factorial());
-  EXPECT_C_INVALID("[2]", Fetch(last[1], {{n_, Floats({1, 2})}}));
+  EXPECT_C_INVALID("[2]", Fetch(last[1], {{n, Floats({1, 2})}}));
 }
 
 }  // namespace

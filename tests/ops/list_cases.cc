@@ -23,7 +23,7 @@ TensorList AnyFloats(Tensor handle) {
 
 OP_CASE(TensorListPushBack, AndPopBackLeaveOldListsAlone) {
   Given({Constant({1, 2}), Constant({3})},
-        [](Tensor a, Tensor b) -> Tensors {
+        [](const Tensor& a, const Tensor& b) -> Tensors {
           const TensorList one = TensorList::Empty(kInt32).Push(a);
           const TensorList two = one.Push(b);
           const auto [rest, last] = two.Pop();
@@ -35,14 +35,14 @@ OP_CASE(TensorListPushBack, AndPopBackLeaveOldListsAlone) {
 }
 
 OP_CASE(TensorListPushBack, RefusesWhatDoesNotFit) {
-  const auto push = [](Tensor x) {
+  const auto push = [](const Tensor& x) {
     return TensorList::Empty(kInt32, {kAny, 2}).Push(x).Size();
   };
   Given({Counting({5, 2})}, push).Gives(1);
   Given({Counting({5, 3})}, push).Fails({"PushBack", "int32[?,2]", "[5,3]"});
   Given({Counting({5, 2}, kFloat)}, push).Fails({"int32[?,2]", "float32"});
 
-  const auto push_two = [](Tensor capacity) {
+  const auto push_two = [](const Tensor& capacity) {
     return AnyFloats(RawOp("EmptyTensorList")
                          .Input(-1)
                          .Input(capacity)
@@ -57,18 +57,18 @@ OP_CASE(TensorListPushBack, RefusesWhatDoesNotFit) {
 }
 
 OP_CASE(TensorListPopBack, NeedsAnItemOrItsShape) {
-  const auto pop = [](Tensor size) {
+  const auto pop = [](const Tensor& size) {
     return TensorList::Reserve(size, kInt32, {2}).Pop().second;
   };
   Given({Constant(3)}, pop).Gives({0, 0});
   Given({Constant(0)}, pop).Fails({"TensorListPopBack", "empty"});
-  Given({Constant(3)}, [](Tensor size) {
+  Given({Constant(3)}, [](const Tensor& size) {
     return TensorList::Reserve(size, kInt32, {kAny}).Pop().second;
   }).Fails({"never set", "[?]"});
 }
 
 OP_CASE(TensorListReserve, ChecksItsSizeAndShape) {
-  const auto size = [](Tensor n) {
+  const auto size = [](const Tensor& n) {
     return TensorList::Reserve(n, kFloat).Size();
   };
   Given({Constant(1 << 26)}, size).Gives(1 << 26);
@@ -77,7 +77,7 @@ OP_CASE(TensorListReserve, ChecksItsSizeAndShape) {
   Given({Constant(std::numeric_limits<int32_t>::max())}, size)
       .Fails({"2147483647 items", "limit"}, kTooLarge);
 
-  const auto shape = [](Tensor sizes) {
+  const auto shape = [](const Tensor& sizes) {
     return RawOp("TensorListElementShape")
         .Input(RawOp("TensorListReserve")
                    .Input(sizes)
@@ -96,7 +96,7 @@ OP_CASE(TensorListReserve, ChecksItsSizeAndShape) {
 }
 
 OP_CASE(TensorListSetItem, AndGetItemCheckTheIndex) {
-  const auto set_and_get = [](Tensor i, Tensor j) {
+  const auto set_and_get = [](const Tensor& i, const Tensor& j) {
     return TensorList::Reserve(3, kInt32).Set(i, Constant({7, 8})).Get(j);
   };
   Given({Constant(2), Constant(2)}, set_and_get).Gives({7, 8});
@@ -108,18 +108,18 @@ OP_CASE(TensorListSetItem, AndGetItemCheckTheIndex) {
     Given({Constant(0), Constant(index)}, set_and_get)
         .Fails({"TensorListGetItem", "out of range", "3 items"});
   }
-  Given({Constant(0)}, [](Tensor i) {
+  Given({Constant(0)}, [](const Tensor& i) {
     const TensorList list = TensorList::Reserve(1, kInt32).Set(i, 5);
     return AnyFloats(list.handle()).Get(i);
   }).Fails({"items are int32", "not float32"});
-  Given({Constant(0)}, [](Tensor i) {
+  Given({Constant(0)}, [](const Tensor& i) {
     const TensorList list = TensorList::Reserve(1, kInt32).Set(i, 5);
     return TensorList::FromHandle(list.handle(), {kInt32, {2}}).Get(i);
   }).Fails({"shape []", "[2] is needed"});
 }
 
 OP_CASE(TensorListSetItem, GrowsIfAsked) {
-  const auto set = [](Tensor index) {
+  const auto set = [](const Tensor& index) {
     return AnyFloats(RawOp("TensorListSetItem")
                          .Input(TensorList::Empty(kFloat).handle())
                          .Input(index)
@@ -135,7 +135,7 @@ OP_CASE(TensorListSetItem, GrowsIfAsked) {
 }
 
 OP_CASE(TensorListResize, ForgetsWhatItDrops) {
-  const auto resize = [](Tensor x, Tensor size) {
+  const auto resize = [](const Tensor& x, const Tensor& size) {
     return TensorList::Unstack(x).Resize(size).Resize(4).Stack();
   };
   Given({Constant({1, 2, 3}), Constant(1)}, resize).Gives({1, 0, 0, 0});
@@ -146,29 +146,32 @@ OP_CASE(TensorListResize, ForgetsWhatItDrops) {
 }
 
 OP_CASE(TensorListStack, UndoesFromTensor) {
-  const auto again = [](Tensor x) { return TensorList::Unstack(x).Stack(); };
+  const auto again = [](const Tensor& x) {
+    return TensorList::Unstack(x).Stack();
+  };
   for (const Tensor& x :
        {Counting({1}), Counting({0, 2}), Counting({3, 0}), Counting({513, 2}),
         Noise({257, 1, 3}, kHalf), Constant({"a", "", "bc"})}) {
     Given({x}, again).Gives(x);
   }
   Given({Constant(1)}, again).Fails({"TensorListFromTensor", "scalar"});
-  Given({Constant(1)}, [](Tensor i) {
+  Given({Constant(1)}, [](const Tensor& i) {
     return TensorList::Reserve(2, kString).Set(i, Constant("b")).Stack();
   }).Gives({"", "b"});
 }
 
 OP_CASE(TensorListStack, NeedsOneShapeAndTheRightCount) {
-  Given({Constant({1}), Constant({2, 3})}, [](Tensor a, Tensor b) {
+  Given({Constant({1}), Constant({2, 3})}, [](const Tensor& a,
+                                              const Tensor& b) {
     return TensorList::Empty(kInt32).Push(a).Push(b).Stack();
   }).Fails({"TensorListStack", "shape [2]", "[1] is needed"});
-  const auto unset = [](Tensor size) {
+  const auto unset = [](const Tensor& size) {
     return TensorList::Reserve(size, kInt32, {kAny}).Stack();
   };
   Given({Constant(0)}, unset).Fails({"no items", "[0,?]"});
   Given({Constant(1)}, unset).Fails({"never set", "[?]"});
 
-  const auto two = [](Tensor x) {
+  const auto two = [](const Tensor& x) {
     return RawOp("TensorListStack")
         .Input(TensorList::Unstack(x).handle())
         .Input(-1)
@@ -181,7 +184,7 @@ OP_CASE(TensorListStack, NeedsOneShapeAndTheRightCount) {
 }
 
 OP_CASE(TensorListGather, TakesItemsInAnyOrder) {
-  const auto gather = [](Tensor x, Tensor indices) {
+  const auto gather = [](const Tensor& x, const Tensor& indices) {
     return TensorList::Unstack(x).Resize(3).Gather(indices);
   };
   const Tensor x = Constant({{1, 2}, {3, 4}});
@@ -192,7 +195,8 @@ OP_CASE(TensorListGather, TakesItemsInAnyOrder) {
 }
 
 OP_CASE(TensorListScatter, PlacesRows) {
-  const auto scatter = [](Tensor x, Tensor indices, Tensor size) {
+  const auto scatter = [](const Tensor& x, const Tensor& indices,
+                          const Tensor& size) {
     return AnyFloats(RawOp("TensorListScatterV2")
                          .Input(x)
                          .Input(indices)
@@ -209,7 +213,7 @@ OP_CASE(TensorListScatter, PlacesRows) {
   Given({x, indices, Constant(-2)}, scatter).Fails({"-2 items"});
   Given({x, Constant({0, -1, 1}), Constant(3)}, scatter).Fails({"negative"});
   Given({x, Constant({0}), Constant(3)}, scatter).Fails({"3 rows", "[1]"});
-  Given({x, indices}, [](Tensor rows, Tensor at) {
+  Given({x, indices}, [](const Tensor& rows, const Tensor& at) {
     return AnyFloats(
                RawOp("TensorListScatter").Input(rows).Input(at).Input(-1).Run())
         .Stack();
@@ -217,7 +221,8 @@ OP_CASE(TensorListScatter, PlacesRows) {
 }
 
 OP_CASE(TensorListScatterIntoExistingList, Grows) {
-  const auto scatter = [](Tensor x, Tensor indices, Tensor rows) -> Tensors {
+  const auto scatter = [](const Tensor& x, const Tensor& indices,
+                          const Tensor& rows) -> Tensors {
     const TensorList list = TensorList::Unstack(x);
     return {list.Scatter(indices, rows).Stack(), list.Stack()};
   };
@@ -231,7 +236,7 @@ OP_CASE(TensorListScatterIntoExistingList, Grows) {
 }
 
 OP_CASE(TensorListSplit, DividesAlongTheFirstAxis) {
-  const auto split = [](Tensor x, Tensor lengths) -> Tensors {
+  const auto split = [](const Tensor& x, const Tensor& lengths) -> Tensors {
     const TensorList list = TensorList::Split(x, lengths);
     return {list.Get(1), list.Get(2), list.Concat()};
   };
@@ -241,7 +246,8 @@ OP_CASE(TensorListSplit, DividesAlongTheFirstAxis) {
   Given({x, Constant({2, 2, -1})}, split).Fails({"2 rows", "1 of 3"});
   Given({x, Constant({-1, 2, 2})}, split).Fails({"-1 rows"});
   Given({x, Constant({1, 1, 0})}, split).Fails({"leave 1", "unused"});
-  Given({Counting({0, 2}), Counting({0})}, [](Tensor none, Tensor lengths) {
+  Given({Counting({0, 2}), Counting({0})}, [](const Tensor& none,
+                                              const Tensor& lengths) {
     return TensorList::Split(none, lengths).Concat();
   }).Gives(Counting({0, 2}));
 }
@@ -250,7 +256,8 @@ OP_CASE(TensorListConcat, FindsTheLengthsOfUnsetItems) {
   const auto list_of = [](const Tensor& a, const Tensor& b) {
     return TensorList::Reserve(3, kInt32).Set(0, a).Set(2, b).handle();
   };
-  const auto concat = [&](Tensor a, Tensor b, Tensor lengths) -> Tensors {
+  const auto concat = [&](const Tensor& a, const Tensor& b,
+                          const Tensor& lengths) -> Tensors {
     return RawOp("TensorListConcatV2")
         .Input(list_of(a, b))
         .Input(-1)
@@ -270,7 +277,7 @@ OP_CASE(TensorListConcat, FindsTheLengthsOfUnsetItems) {
   Given({one, Constant(2), none}, concat).Fails({"scalar"});
   Given({Counting({1, 2}), Counting({1, 3}), none}, concat)
       .Fails({"[1,3]", "[?,2]"});
-  Given({two, two}, [&](Tensor a, Tensor b) -> Tensors {
+  Given({two, two}, [&](const Tensor& a, const Tensor& b) -> Tensors {
     return RawOp("TensorListConcat")
         .Input(list_of(a, b))
         .Attr("element_dtype", kInt32)
@@ -279,10 +286,10 @@ OP_CASE(TensorListConcat, FindsTheLengthsOfUnsetItems) {
 }
 
 OP_CASE(TensorList, IsALoopsStateAndABranchesResult) {
-  const auto squares = [](Tensor count) {
+  const auto squares = [](const Tensor& count) {
     const auto [n, list] =
-        While([&](Tensor i, const TensorList&) { return i < count; },
-              [](Tensor i, const TensorList& odd) {
+        While([&](const Tensor& i, const TensorList&) { return i < count; },
+              [](const Tensor& i, const TensorList& odd) {
                 return std::tuple(
                     i + 1, Cond(
                                i % 2 == 1, [&] { return odd.Push(i * i); },
@@ -299,10 +306,10 @@ OP_CASE(TensorList, HoldsLists) {
   const auto nested = [](const Tensor& x) {
     return TensorList::Empty(kVariant).Push(TensorList::Unstack(x).handle());
   };
-  Given({Constant({1.0, 2.0})}, [&](Tensor x) {
+  Given({Constant({1.0, 2.0})}, [&](const Tensor& x) {
     return AnyFloats(nested(x).Get(0)).Get(1);
   }).Gives(2.0);
-  Given({Constant({1.0})}, [&](Tensor x) {
+  Given({Constant({1.0})}, [&](const Tensor& x) {
     return nested(x).Stack();
   }).Fails({"variant"}, absl::StatusCode::kUnimplemented);
 }
@@ -313,10 +320,10 @@ OP_CASE(Optional, HoldsTensorsOrNone) {
         given, [&] { return OptionalFromValue({x, Constant("a")}); },
         [] { return OptionalNone(); });
   };
-  const auto has = [&](Tensor given, Tensor x) {
+  const auto has = [&](const Tensor& given, const Tensor& x) {
     return OptionalHasValue(maybe(given, x));
   };
-  const auto get = [&](Tensor given, Tensor x) {
+  const auto get = [&](const Tensor& given, const Tensor& x) {
     return OptionalGetValue(maybe(given, x), {{kInt32, {kAny}}, {kString}});
   };
   const Tensor x = Constant({1, 2});
@@ -329,14 +336,14 @@ OP_CASE(Optional, HoldsTensorsOrNone) {
 }
 
 OP_CASE(Optional, IsNotAList) {
-  Given({Constant(1)}, [](Tensor x) -> Tensors {
+  Given({Constant(1)}, [](const Tensor& x) -> Tensors {
     return {OptionalHasValue(OptionalFromValue({x})),
             OptionalHasValue(OptionalNone())};
   }).GivesAll({Constant(true), Constant(false)});
-  Given({Constant(1)}, [](Tensor x) {
+  Given({Constant(1)}, [](const Tensor& x) {
     return AnyFloats(OptionalFromValue({x})).Size();
   }).Fails({"must be a list", "optional of (int32[])"});
-  Given({Constant({1})}, [](Tensor x) {
+  Given({Constant({1})}, [](const Tensor& x) {
     return OptionalHasValue(TensorList::Unstack(x).handle());
   }).Fails({"must be an optional", "list of 1 item"});
 }

@@ -108,23 +108,26 @@ TEST(TensorList, ALongLoopPushesSetsGetsAndPops) {
   const Runtime runtime;
   const auto repeat = [](const auto& turn, const auto& state) {
     using State = std::decay_t<decltype(state)>;
-    return std::get<1>(While(
-        [](Tensor i, const State&) { return i < kTurns; },
-        [&](Tensor i, const State& s) { return std::tuple(i + 1, turn(i, s)); },
-        std::tuple(Constant(0), state)));
+    return std::get<1>(
+        While([](const Tensor& i, const State&) { return i < kTurns; },
+              [&](const Tensor& i, const State& s) {
+                return std::tuple(i + 1, turn(i, s));
+              },
+              std::tuple(Constant(0), state)));
   };
   const auto model = [&]() -> std::vector<Tensor> {
     const TensorList empty = TensorList::Empty(kInt32, {});
     const TensorList up = repeat(
-        [](Tensor i, const TensorList& list) { return list.Push(i); }, empty);
+        [](const Tensor& i, const TensorList& list) { return list.Push(i); },
+        empty);
     // Each turn reads the first version, and writes an ever later one.
     const TensorList down = repeat(
-        [&](Tensor i, const TensorList& list) {
+        [&](const Tensor& i, const TensorList& list) {
           return list.Set(i, up.Get(kTurns - 1 - i));
         },
         up);
     const auto [none, again] = repeat(
-        [](Tensor, const std::pair<TensorList, TensorList>& lists) {
+        [](const Tensor&, const std::pair<TensorList, TensorList>& lists) {
           const auto [rest, last] = lists.first.Pop();
           return std::pair(rest, lists.second.Push(last));
         },
@@ -182,8 +185,9 @@ TEST(TensorList, CopiesBorrowedItems) {
 TEST(TensorList, PassesInAndOutOfFunctions) {
   const Runtime runtime;
   const TensorList captured = TensorList::Empty(kInt32, {}).Push(1);
-  const Function extend = Trace(
-      "extend", [&](Tensor x) { return captured.Push(x); }, {Spec{kInt32, {}}});
+  const Function extend =
+      Trace("extend", [&](const Tensor& x) { return captured.Push(x); },
+            {Spec{kInt32, {}}});
   EXPECT_IDENTICAL(extend(Constant(2)).As<TensorList>().Stack(),
                    Constant({1, 2}));
   EXPECT_IDENTICAL(extend(Constant(3)).As<TensorList>().Stack(),
@@ -196,7 +200,7 @@ TEST(TensorList, PassesInAndOutOfFunctions) {
 
 TEST(TensorList, TracingKnowsTheShapesOfItems) {
   const Runtime runtime;
-  const auto model = [](Tensor x) -> std::vector<Tensor> {
+  const auto model = [](const Tensor& x) -> std::vector<Tensor> {
     // What the handle carries counts too.
     const TensorList list =
         TensorList::FromHandle(TensorList::Unstack(x).handle(), {kFloat});

@@ -74,7 +74,9 @@ class Drawer:
 
 def call(op, arguments, handle):
     """The op's outputs; a list comes first, and its length last."""
-    outputs = tf.nest.flatten(op(**arguments, **({} if handle is None else {"input_handle": handle})))
+    outputs = tf.nest.flatten(
+        op(**arguments, **({} if handle is None else {"input_handle": handle}))
+    )
     if outputs[0].dtype == tf.variant:
         outputs.append(ops.TensorListLength(input_handle=outputs[0]))
     return outputs
