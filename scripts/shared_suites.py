@@ -1,4 +1,4 @@
-"""Runs what can pass of the shared C stories and conformance cases; see check-shared.
+"""Runs all the shared conformance cases, and the C stories that can pass; see check-shared.
 
 Nothing is listed here. A story waits if it uses a function that the library does
 not export, or names an op that it does not have, and runs as soon as those exist.
@@ -61,7 +61,6 @@ class Suites:
     shared: Path
     library: Path
     headers: Path
-    ops: set[str]
     missing_ops: set[str]
 
     def wants_of(self, story: Path) -> list[str]:
@@ -94,14 +93,13 @@ class Suites:
         return passed
 
     def run_conformance(self, mode: str) -> bool:
-        say(f"Conformance, {mode}: {len(self.missing_ops)} of the suite's ops do not exist yet")
+        say(f"Conformance, {mode}")
         return succeeds(
             sys.executable,
             "-B",
             self.shared / "conformance/run.py",
             f"--library={self.library}",
             f"--mode={mode}",
-            *(f"--op={op}" for op in sorted(self.ops)),
         )
 
 
@@ -113,10 +111,9 @@ def main() -> int:
     shared, build = args.shared.resolve(), args.build.resolve()
 
     library = build / "lib/compat/libtensorflow.so"
-    ops = ops_of(library)
     listed = (shared / "conformance/ops.txt").read_text()
     wanted = set(re.findall(r"^\w+ +(\w+)", listed, re.MULTILINE))
-    suites = Suites(shared, library, build / "include/compat", ops, wanted - ops)
+    suites = Suites(shared, library, build / "include/compat", wanted - ops_of(library))
     results = [suites.run_stories(), *map(suites.run_conformance, ("eager", "traced"))]
     return 0 if all(results) else 1
 
