@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -37,8 +39,12 @@ Tensor Segments(std::string_view op, const Operand& x, const Ints& ids) {
 }
 
 Tensor SparseSegments(std::string_view op, const Operand& x,
-                      const Ints& indices, const Ints& ids) {
-  return RawOp(op).Input(x).IntsInput(indices).IntsInput(ids).Run();
+                      const Ints& indices, const Ints& ids,
+                      const std::optional<Operand>& count) {
+  RawOp raw(std::string(op).append(count ? "WithNumSegments" : ""));
+  raw.Input(x).IntsInput(indices).IntsInput(ids);
+  if (count) raw.Input(*count);
+  return raw.Run();
 }
 
 Tensor UnsortedSegments(std::string_view op, const Operand& x, const Ints& ids,
@@ -154,17 +160,18 @@ Tensor SegmentMin(const Operand& x, const Ints& ids) {
   return Segments("SegmentMin", x, ids);
 }
 
-Tensor SparseSegmentSum(const Operand& x, const Ints& indices,
-                        const Ints& ids) {
-  return SparseSegments("SparseSegmentSum", x, indices, ids);
+Tensor SparseSegmentSum(const Operand& x, const Ints& indices, const Ints& ids,
+                        const std::optional<Operand>& count) {
+  return SparseSegments("SparseSegmentSum", x, indices, ids, count);
 }
-Tensor SparseSegmentMean(const Operand& x, const Ints& indices,
-                         const Ints& ids) {
-  return SparseSegments("SparseSegmentMean", x, indices, ids);
+Tensor SparseSegmentMean(const Operand& x, const Ints& indices, const Ints& ids,
+                         const std::optional<Operand>& count) {
+  return SparseSegments("SparseSegmentMean", x, indices, ids, count);
 }
 Tensor SparseSegmentSqrtN(const Operand& x, const Ints& indices,
-                          const Ints& ids) {
-  return SparseSegments("SparseSegmentSqrtN", x, indices, ids);
+                          const Ints& ids,
+                          const std::optional<Operand>& count) {
+  return SparseSegments("SparseSegmentSqrtN", x, indices, ids, count);
 }
 
 Tensor UnsortedSegmentSum(const Operand& x, const Ints& ids,

@@ -4,33 +4,18 @@
 #include <limits>
 #include <optional>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
-#include "core/dtypes.h"
 #include "core/indexing.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
+#include "ops/finite_limit.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 
 namespace unified {
 namespace {
-
-// The least or the greatest finite number of a real dtype.
-Scalar FiniteLimit(DType dtype, bool least) {
-  if (dtype == kHalf) return least ? -0x1.ffcp15 : 0x1.ffcp15;
-  if (dtype == kBFloat16) return least ? -0x1.fep127 : 0x1.fep127;
-  Scalar limit = 0;
-  VisitDType(dtype, [&]<typename T>(std::type_identity<T>) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      limit = least ? std::numeric_limits<T>::lowest()
-                    : std::numeric_limits<T>::max();
-    }
-  });
-  return limit;
-}
 
 // What an unsorted segment starts from, and so what an empty one gives.
 Scalar FiniteStart(ScatterOp op, DType dtype) {
@@ -96,10 +81,12 @@ absl::StatusOr<int64_t> CountSegments(const ShapeContext& c, int input) {
   return ids->back() + 1;
 }
 
-// The ids are the last input. The one before it has an item for each of them:
-// the data, or the indices of its rows.
+// The input before the ids has an item for each of them: the data, or the
+// indices of its rows. An input after them is the number of segments.
+int IdsInput(int num_inputs) { return num_inputs == 2 ? 1 : 2; }
+
 absl::Status SortedShapes(ShapeContext& c) {
-  const int ids = c.num_inputs() - 1;
+  const int ids = IdsInput(c.num_inputs());
   const bool is_sparse = ids == 2;
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 1, "data"));
   UNIFIED_RETURN_IF_ERROR(CheckVector(c, ids, "segment_ids"));
@@ -107,12 +94,22 @@ absl::Status SortedShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(
       AxesAfter(c, ids - 1, is_sparse ? "indices" : "data", ids, "segment_ids")
           .status());
-  UNIFIED_ASSIGN_OR_RETURN(const int64_t count, CountSegments(c, ids));
+  UNIFIED_ASSIGN_OR_RETURN(int64_t count, CountSegments(c, ids));
+  if (c.num_inputs() > ids + 1) {
+    const int64_t needed = count;
+    UNIFIED_ASSIGN_OR_RETURN(count, SizeFromInput(c, ids + 1, "num_segments"));
+    if (count != kAny && needed > count) {
+      return InvalidArgument("the segment id ", needed - 1, " is not in [0, ",
+                             count, ")");
+    }
+  }
   c.set_output(0, Chained({{count}, AxesOf(c.shape(0), 1)}));
   return absl::OkStatus();
 }
 
-const View& SortedIds(const Lowering& c) { return c.inputs().back(); }
+const View& SortedIds(const Lowering& c) {
+  return c.input(IdsInput(c.num_inputs()));
+}
 
 // How many rows each segment has, shaped to broadcast over the result.
 View SegmentSizes(Lowering& c) {
@@ -125,7 +122,7 @@ View SegmentSizes(Lowering& c) {
 // Long segments are summed in blocks, and those again, to stay accurate.
 absl::StatusOr<View> SumSorted(Lowering& c, View rows) {
   constexpr int64_t kBlockRows = 256;
-  Dims ids = c.ints(c.num_inputs() - 1);
+  Dims ids = c.ints(IdsInput(c.num_inputs()));
   const auto has_long_segment = [&] {
     for (int64_t i = kBlockRows; i < std::ssize(ids); i += kBlockRows) {
       if (ids[i] == ids[i - kBlockRows]) return true;
@@ -174,7 +171,7 @@ View Divided(Lowering& c, const View& sums, Divisor divisor) {
 template <Divisor kDivisor>
 absl::Status LowerSortedSum(Lowering& c) {
   const View rows =
-      c.num_inputs() == 3 ? Gather(c, c.input(0), c.input(1)) : c.input(0);
+      c.num_inputs() > 2 ? Gather(c, c.input(0), c.input(1)) : c.input(0);
   UNIFIED_ASSIGN_OR_RETURN(const View sums, SumSorted(c, Widened(c, rows)));
   return c.Return(c.Cast(Divided(c, sums, kDivisor), c.output_dtype()));
 }
@@ -250,17 +247,27 @@ void AddSorted(OpRegistry& ops, std::string_view name, std::string_view summary,
       .Lower(UnlessEmpty(std::move(lowering)));
 }
 
+// Adds the op, and its twin that is told the number of segments.
 void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
-               std::string_view type_attr, LoweringRule lowering) {
-  ops.Add(name, summary)
-      .Attrs({type_attr, "Tidx: {int32, int64} = int32",
-              "Tsegmentids: {int32, int64} = int32",
-              "sparse_gradient: bool = false"})
-      .Inputs({"data: T", "indices: Tidx", "segment_ids: Tsegmentids"})
-      .Outputs({"output: T"})
-      .ReadsValuesOf({"segment_ids"})
-      .Shapes(SortedShapes)
-      .Lower(UnlessEmpty(std::move(lowering)));
+               std::string_view type_attr, const LoweringRule& lowering) {
+  const auto define = [&](OpBuilder op) {
+    return op
+        .Attrs({"Tsegmentids: {int32, int64} = int32",
+                "sparse_gradient: bool = false"})
+        .Inputs({"data: T", "indices: Tidx", "segment_ids: Tsegmentids"})
+        .Outputs({"output: T"})
+        .ReadsValuesOf({"segment_ids"})
+        .Shapes(SortedShapes)
+        .Lower(UnlessEmpty(lowering));
+  };
+  constexpr std::string_view kIndexType = "Tidx: {int32, int64} = int32";
+  define(ops.Add(name, summary).Attrs({type_attr, kIndexType}));
+  define(ops.Add(Cat(name, "WithNumSegments"),
+                 "The op without this suffix, for a given number of segments.")
+             .Attrs({type_attr, kIndexType,
+                     "Tnumsegments: {int32, int64} = int32"}))
+      .Inputs({"num_segments: Tnumsegments"})
+      .ReadsValuesOf({"num_segments"});
 }
 
 void AddUnsorted(OpRegistry& ops, std::string_view name,

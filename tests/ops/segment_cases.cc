@@ -70,9 +70,10 @@ OP_CASE(Segments, CheckTheirIds) {
 }
 
 OP_CASE(SparseSegments, ReduceChosenRows) {
-  const auto bags = [](decltype(&SparseSegmentSum) reduce) {
-    return [reduce](In x, In indices) {
-      return reduce(x, indices, {0, 0, 0, 0, 2});
+  const auto bags = [](decltype(&SparseSegmentSum) reduce,
+                       const std::optional<Operand>& count = std::nullopt) {
+    return [=](In x, In indices) {
+      return reduce(x, indices, {0, 0, 0, 0, 2}, count);
     };
   };
   const Tensor x = Constant({1.0F, 3.0F, 5.0F});
@@ -80,6 +81,10 @@ OP_CASE(SparseSegments, ReduceChosenRows) {
   Given({x, indices}, bags(SparseSegmentSum)).Gives({12, 0, 5}, kFloat);
   Given({x, indices}, bags(SparseSegmentMean)).Gives({3, 0, 5}, kFloat);
   Given({x, indices}, bags(SparseSegmentSqrtN)).Gives({6, 0, 5}, kFloat);
+  Given({x, indices}, bags(SparseSegmentSum, 4)).Gives({12, 0, 5, 0}, kFloat);
+  Given({x, indices}, bags(SparseSegmentMean, 4)).Gives({3, 0, 5, 0}, kFloat);
+  Given({x, indices}, bags(SparseSegmentSqrtN, 3)).Gives({6, 0, 5}, kFloat);
+  Given({x, indices}, bags(SparseSegmentSum, 2)).Fails({"2 is not in [0, 2)"});
   Given({x, Counting({5})}, bags(SparseSegmentSum)).Fails({"[0, 3)"});
   Given({x, Counting({2})}, bags(SparseSegmentSum)).Fails({"indices", "[5]"});
 }

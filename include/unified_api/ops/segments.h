@@ -20,12 +20,15 @@ Tensor SegmentMax(const Operand& x, const Ints& ids);
 Tensor SegmentMin(const Operand& x, const Ints& ids);
 
 // The same on Gather(x, indices), as for bags of embeddings. The last divides
-// each sum by the square root of its number of rows.
-Tensor SparseSegmentSum(const Operand& x, const Ints& indices, const Ints& ids);
-Tensor SparseSegmentMean(const Operand& x, const Ints& indices,
-                         const Ints& ids);
+// each sum by the square root of its number of rows. With a `count`, which must
+// be above every id, the result has that many rows.
+Tensor SparseSegmentSum(const Operand& x, const Ints& indices, const Ints& ids,
+                        const std::optional<Operand>& count = std::nullopt);
+Tensor SparseSegmentMean(const Operand& x, const Ints& indices, const Ints& ids,
+                         const std::optional<Operand>& count = std::nullopt);
 Tensor SparseSegmentSqrtN(const Operand& x, const Ints& indices,
-                          const Ints& ids);
+                          const Ints& ids,
+                          const std::optional<Operand>& count = std::nullopt);
 
 // These take ids below `count` in any order, with the leading sizes of `x`, and
 // leave out the rows whose id is negative. Each segment starts from 0, 1, or
