@@ -93,6 +93,15 @@ Formula Clip(const Formula& x, const Formula& low, const Formula& high) {
   return Choose(capped < low, low, capped);
 }
 
+// As in TensorFlow, the quotient of 16-bit floats is rounded before its floor
+// is taken.
+Formula FloorDiv(const Formula& x, const Formula& y) {
+  if (x.dtype() == kHalf || x.dtype() == kBFloat16) {
+    return (x / y).Map(MapOp::kFloor);
+  }
+  return x.Map(MapOp::kFloorDiv, y);
+}
+
 Formula TruncateDiv(const Formula& x, const Formula& y) {
   Formula quotient = x / y;
   if (IsInteger(x.dtype())) return quotient;
@@ -162,7 +171,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
          RealDivShape, LowerToMap(MapOp::kDiv));
   binary("FloorDiv", "Divides x by y and rounds down.", kNumber,
          RoundedDivShape(BroadcastAndFollow(FloorDivInts)),
-         LowerToMap(MapOp::kFloorDiv));
+         LowerToFormula(FloorDiv));
   binary("FloorMod", "The remainder of FloorDiv, which has the sign of y.",
          kReal, BroadcastShape, LowerToMap(MapOp::kFloorMod));
   binary("TruncateDiv", "Divides x by y and rounds towards zero.", kNumber,

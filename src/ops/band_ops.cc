@@ -272,7 +272,7 @@ absl::Status DiagShapes(ShapeContext& c) {
   if (c.num_inputs() > 1) {
     UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 2, "num_rows"));
     UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 3, "num_cols"));
-    UNIFIED_RETURN_IF_ERROR(CheckScalarLike(c, 4, "padding_value"));
+    UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 4, "padding_value"));
     rows = KnownInt(c, 2);
     columns = KnownInt(c, 3);
   }

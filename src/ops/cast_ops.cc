@@ -63,7 +63,10 @@ absl::Status LowerCast(Lowering& c) {
   View x = c.input(0);
   const DType from = PartType(x.dtype);
   const DType to = PartType(c.output_dtype());
-  if (c.attr<bool>("Truncate") && IsFloating(from) && IsFloating(to) &&
+  // To bfloat16, TensorFlow truncates only float32, and rounds the rest.
+  const bool truncates =
+      c.attr<bool>("Truncate") && (to != kBFloat16 || x.dtype == kFloat);
+  if (truncates && IsFloating(from) && IsFloating(to) &&
       ElementSize(to) < ElementSize(from)) {
     const int lost = FractionBits(from) - FractionBits(to);
     x = IsComplex(x.dtype)

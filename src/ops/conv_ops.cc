@@ -124,7 +124,7 @@ absl::StatusOr<View> Compute(Lowering& c, Variant variant,
       const Dims image, layout.ToChannelsLast(Shape(dims_of(0)), "the input"));
   Dims filter = dims_of(1);
   if (variant.is_depthwise) filter.back() *= std::exchange(filter[2], 1);
-  UNIFIED_ASSIGN_OR_RETURN(const Windows windows,
+  UNIFIED_ASSIGN_OR_RETURN(Windows windows,
                            PlaceWindows(c, layout, image, filter));
 
   const auto operand = [&](int input) {
@@ -136,9 +136,11 @@ absl::StatusOr<View> Compute(Lowering& c, Variant variant,
   if (variant.wanted == Wanted::kInputGradient) {
     return ConvInputGradient(c, image, first, second, windows);
   }
-  return variant.wanted == Wanted::kOutput
-             ? Convolve(c, first, second, windows)
-             : ConvFilterGradient(c, first, filter, second, windows);
+  if (variant.wanted == Wanted::kFilterGradient) {
+    return ConvFilterGradient(c, first, filter, second, windows);
+  }
+  const View centered = WithWindowsCentered(c, first, windows);
+  return Convolve(c, centered, second, windows);
 }
 
 absl::Status LowerConv(Lowering& c, Variant variant) {

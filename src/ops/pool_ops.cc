@@ -18,6 +18,7 @@
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
+#include "ops/finite_limit.h"
 #include "ops/int_inputs.h"
 #include "ops/pooling.h"
 #include "ops/window.h"
@@ -162,14 +163,26 @@ View Operand(Lowering& c, const Placement& at, int input, DType dtype) {
   return at.layout.ToChannelsLast(c.Cast(c.input(input), dtype));
 }
 
+View PoolImage(Lowering& c, PoolOp op, const Placement& at, DType dtype) {
+  Windows windows = at.windows;
+  const View image = WithWindowsCentered(c, Operand(c, at, 0, dtype), windows);
+  return Pool(c, op, windows, {image});
+}
+
 View Maxima(Lowering& c, const Placement& at) {
   const DType given = c.output_dtype();
   // The narrowest that the primitive takes and that holds every value.
   DType dtype = ElementSize(given) < 4 ? kFloat : given;
   if (given == kInt32) dtype = kDouble;
-  const View image = Operand(c, at, 0, dtype);
-  if (at.channel_group == 1) return Pool(c, PoolOp::kMax, at.windows, {image});
+  if (at.channel_group == 1) {
+    View maxima = PoolImage(c, PoolOp::kMax, at, dtype);
+    if (given != kHalf && given != kBFloat16) return maxima;
+    // The primitive starts from float's lowest, which would become infinite.
+    return c.Map(MapOp::kMaximum,
+                 {maxima, c.Number(dtype, FiniteLimit(given, /*least=*/true))});
+  }
 
+  const View image = Operand(c, at, 0, dtype);
   Dims dims = image.dims;
   dims.back() /= at.channel_group;
   const View groups = c.Reshape(
@@ -255,8 +268,7 @@ View Compute(Lowering& c, Kind kind, const Placement& at) {
     case Kind::kMean:
       break;
   }
-  return Pool(c, PoolOp::kMean, at.windows,
-              {Operand(c, at, 0, AccumulatorType(c.output_dtype()))});
+  return PoolImage(c, PoolOp::kMean, at, AccumulatorType(c.output_dtype()));
 }
 
 absl::Status LowerPool(Lowering& c, Variant variant) {

@@ -2,20 +2,12 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <limits>
 #include <utility>
 #include <vector>
 
+#include "ops/finite_limit.h"
+
 namespace unified {
-namespace {
-
-Scalar Lowest(DType dtype) {
-  if (dtype == kInt64) return std::numeric_limits<int64_t>::lowest();
-  return dtype == kFloat ? std::numeric_limits<float>::lowest()
-                         : std::numeric_limits<double>::lowest();
-}
-
-}  // namespace
 
 View Pool(ProgramBuilder& builder, PoolOp op, const Windows& windows,
           std::initializer_list<View> operands) {
@@ -35,8 +27,8 @@ View Pool(ProgramBuilder& builder, PoolOp op, const Windows& windows,
   if (op == kArgMax) dtype = dtype == kFloat ? kInt32 : kInt64;
 
   if (source.num_elements() == 0) {
-    const Scalar of_nothing =
-        op == kMax ? Lowest(dtype) : Scalar(op == kArgMax ? -1 : 0);
+    const Scalar of_nothing = op == kMax ? FiniteLimit(dtype, /*least=*/true)
+                                         : Scalar(op == kArgMax ? -1 : 0);
     return Broadcast(builder.Number(dtype, of_nothing), dims);
   }
   std::vector<View> inputs;

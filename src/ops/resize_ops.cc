@@ -29,7 +29,7 @@ class Grid {
         new_size_(new_size),
         align_corners_(op.attr<bool>("align_corners")),
         half_pixel_(op.attr<bool>("half_pixel_centers")) {
-    const int ends = align_corners_ && new_size > 1 ? 1 : 0;
+    const int ends = align_corners_ && old_size > 1 && new_size > 1 ? 1 : 0;
     scale_ = static_cast<float>(old_size - ends) /
              static_cast<float>(new_size - ends);
   }
@@ -129,8 +129,9 @@ float CubicWeight(const Grid& grid, int64_t i, int tap) {
   float sum = 0;
   for (int k = 0; k < 4; ++k) {
     const int64_t pixel = grid.Floor(i) + k - 1;
-    if (grid.Clamp(pixel) == pixel)
+    if (grid.Clamp(pixel) == pixel) {
       weights[k] = Cubic(-0.5, k - 1.0 - fraction);
+    }
     sum += weights[k];
   }
   return sum == 0 ? weights[tap] : weights[tap] * (1 / sum);

@@ -186,6 +186,21 @@ absl::StatusOr<Windows> PlaceWindows(const OpContext& op,
   return windows;
 }
 
+View WithWindowsCentered(const OpContext& op, View image, Windows& windows) {
+  if (windows.size() != 3 || op.attr<std::string>("padding") != "SAME") {
+    return image;
+  }
+  for (int i = 0; i < 3; ++i) {
+    WindowAxis& axis = windows[i];
+    const int64_t read = ((axis.output - 1) * axis.stride) +
+                         ((axis.taps - 1) * axis.dilation) + 1;
+    const int64_t skipped = std::max<int64_t>(axis.input - read, 0) / 2;
+    axis.input -= skipped;
+    image = SliceAxis(image, i + 1, skipped, axis.input);
+  }
+  return image;
+}
+
 Dims WindowedDims(int64_t batch, const Windows& windows, int64_t channels) {
   Dims dims = {batch};
   for (const WindowAxis& axis : windows) dims.push_back(axis.output);

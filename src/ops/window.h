@@ -75,6 +75,13 @@ absl::StatusOr<Windows> PlaceWindows(
     absl::Span<const int64_t> image, absl::Span<const int64_t> taps,
     std::string_view dilations_attr = "dilations");
 
+// With SAME padding and strides longer than the windows, part of an axis is
+// never read. TensorFlow's Conv3D, MaxPool3D and AvgPool3D put half of that
+// part before the first window; its other ops, their gradients included, put it
+// all after the last. Cuts that half off the channels-last `image`, if it is a
+// volume, and makes `windows` describe the rest.
+View WithWindowsCentered(const OpContext& op, View image, Windows& windows);
+
 // [batch, the number of windows along each axis..., channels].
 Dims WindowedDims(int64_t batch, const Windows& windows, int64_t channels);
 

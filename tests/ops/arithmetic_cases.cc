@@ -181,5 +181,16 @@ TEST(ArithmeticShapesTest, SizesThatOverflowOrFailAreNotFollowed) {
             Shape({kAny}));
 }
 
+// The quotients are 16.999 and 9.974, and round to whole numbers.
+OP_CASE(FloorDiv, RoundsTheQuotientOfShortFloatsFirst) {
+  const auto divide = [](const Tensor& x, const Tensor& y) {
+    return FloorDiv(x, y);
+  };
+  Given({Constant(17.015625, kHalf), Constant(1.0009765625, kHalf)}, divide)
+      .Gives(17, kHalf);
+  Given({Constant(12.0, kBFloat16), Constant(1.203125, kBFloat16)}, divide)
+      .Gives(10, kBFloat16);
+}
+
 }  // namespace
 }  // namespace unified

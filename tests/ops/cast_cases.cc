@@ -61,6 +61,7 @@ OP_CASE(Cast, TruncatesIfAsked) {
   check(Constant(kAlmostTwo, kDouble), 2 - 0x1p-23, kFloat);
   check(Constant(std::complex(1.0, kAlmostTwo), kComplex128),
         std::complex(1.0, 2 - 0x1p-23), kComplex64);
+  check(Constant(kAlmostTwo, kDouble), 2, kBFloat16);
   check(Constant(0.1F), 0.1F, kDouble);
 }
 

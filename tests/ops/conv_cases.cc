@@ -379,6 +379,14 @@ OP_CASE(Conv3D, HasOlderGradientsThatTakeTensors) {
   }).GivesAll({expected[1], expected[2]});
 }
 
+OP_CASE(Conv3D, CentersWindowsThatLeaveGaps) {
+  Given({Counting({1, 1, 1, 6, 1}, kFloat), Constant({{{{{2.0F}}}}})},
+        [](const Tensor& x, const Tensor& filter) {
+          return Conv3D(x, filter, {.strides = 3, .padding = kSame});
+        })
+      .Gives({{{{{2.0F}, {8.0F}}}}});
+}
+
 OP_CASE(Conv3D, PadsChannelsFirstToTheSameSize) {
   Given({Counting({1, 2, 3, 1, 1}, kFloat), Counting({3, 1, 1, 2, 1}, kFloat)},
         [](const Tensor& x, const Tensor& w) {

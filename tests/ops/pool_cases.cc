@@ -197,6 +197,30 @@ OP_CASE(MaxPool3D, PoolsEveryAxis) {
   }).GivesAll({Of(pooled, {14, 15, 22, 23}), Of(pooled, {7, 8, 19, 20})});
 }
 
+OP_CASE(MaxPool3D, CentersWindowsThatLeaveGaps) {
+  const PoolOptions options = {.strides = 4, .padding = kSame};
+  const Tensor volume = Counting({1, 1, 8, 1, 1}, kFloat);
+  Given({volume}, [&](const Tensor& x) {
+    return MaxPool3D(x, 2, options);
+  }).Gives(Of({1, 1, 2, 1, 1}, {2, 6}));
+  Given({volume}, [&](const Tensor& x) {
+    return AvgPool3D(x, 2, options);
+  }).Gives(Of({1, 1, 2, 1, 1}, {1.5, 5.5}));
+  Given({Counting({1, 8, 1, 1}, kFloat)}, Max(2, options))
+      .Gives(Of({1, 2, 1, 1}, {1, 5}));
+}
+
+OP_CASE(MaxPool, IsNeverBelowTheLowestFiniteNumber) {
+  constexpr double kBottom = -std::numeric_limits<double>::infinity();
+  const auto check = [](DType dtype, double lowest) {
+    Given({Of({1, 1, 1, 1}, {kBottom}, dtype)}, Max(1))
+        .Gives(Of({1, 1, 1, 1}, {lowest}, dtype));
+  };
+  check(kHalf, -65504);
+  check(kBFloat16, -0x1.fep127);
+  check(kFloat, std::numeric_limits<float>::lowest());
+}
+
 OP_CASE(MaxPoolV2, TakesItsWindowsAsInputs) {
   const auto model = [](const Tensor& x, const Tensor& ksize,
                         const Tensor& strides) -> Tensors {

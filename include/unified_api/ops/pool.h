@@ -24,8 +24,8 @@ struct PoolOptions {
 };
 
 // Pools [batch, height, width, channels]. A maximum is NaN if any element of
-// its window is. As in TensorFlow, that of float32 or float64 is never below
-// the lowest finite number. 16-bit floats are summed as floats.
+// its window is. As in TensorFlow, it is never below the lowest finite number.
+// 16-bit floats are summed as floats.
 Tensor MaxPool(const Operand& input, const Spatial& window,
                const PoolOptions& options = {});
 Tensor AvgPool(const Operand& input, const Spatial& window,
