@@ -21,8 +21,9 @@ namespace {
 void FollowJoinedInts(ShapeContext& c, int first, int end, int axis) {
   const TensorInfo& output = c.output(0);
   const int64_t total = output.shape.num_elements();
-  if (!IsInteger(output.dtype) || total <= 0 || total > kMaxFollowedInts)
+  if (!IsInteger(output.dtype) || total <= 0 || total > kMaxFollowedInts) {
     return;
+  }
   int64_t rows = 1;
   for (int i = 0; i < axis; ++i) rows *= output.shape[i];
   PartialInts joined(total);
@@ -186,8 +187,9 @@ absl::Status SplitShapes(ShapeContext& c) {
   const int count = c.num_outputs();
   const std::optional<int64_t> given = KnownInt(c, 0);
   if (!given) {
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       c.set_output(i, Shape::OfRank(input.rank()));
+    }
     return absl::OkStatus();
   }
   UNIFIED_ASSIGN_OR_RETURN(const int axis, NormalizeAxis(*given, input.rank()));

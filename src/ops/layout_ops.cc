@@ -83,8 +83,9 @@ absl::Status BroadcastToShapes(ShapeContext& c) {
 
 absl::Status CheckOnePerAxis(const Shape& input, int64_t length,
                              std::string_view name) {
-  if (!input.has_rank() || length == kAny || length == input.rank())
+  if (!input.has_rank() || length == kAny || length == input.rank()) {
     return absl::OkStatus();
+  }
   return InvalidArgument(name, " must have one item per axis of ", input,
                          ", but has ", length);
 }
@@ -258,8 +259,9 @@ absl::Status LowerReverseSequence(Lowering& c) {
   const View lengths = c.Cast(c.input(1), kInt64);
   const View numbers =
       c.Concat({lengths, Broadcast(c.Number(kInt64, size), {1})}, 0);
-  if (x.num_elements() == 0)
+  if (x.num_elements() == 0) {
     return c.Return(AfterCheck<CheckLengths>(c, numbers, x));
+  }
 
   const Formula length(
       c, AfterCheck<CheckLengths>(c, numbers,

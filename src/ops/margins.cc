@@ -38,8 +38,9 @@ absl::StatusOr<std::vector<Margin>> ReadMargins(const ShapeContext& c,
   const PartialInts amounts = c.partial_ints(input).value_or(PartialInts());
   for (size_t i = 0; i < amounts.size(); ++i) {
     const std::optional<int64_t>& amount = amounts[i];
-    if (amount && *amount < 0)
+    if (amount && *amount < 0) {
       return InvalidArgument(name, " has the negative amount ", *amount);
+    }
     (i % 2 == 0 ? margins[i / 2].before : margins[i / 2].after) =
         amount.value_or(kAny);
   }
@@ -49,8 +50,9 @@ absl::StatusOr<std::vector<Margin>> ReadMargins(const ShapeContext& c,
 std::vector<Margin> MarginsOf(const Lowering& c, int input) {
   const Dims amounts = c.ints(input);
   std::vector<Margin> margins;
-  for (size_t i = 0; i < amounts.size(); i += 2)
+  for (size_t i = 0; i < amounts.size(); i += 2) {
     margins.push_back({amounts[i], amounts[i + 1]});
+  }
   return margins;
 }
 

@@ -40,8 +40,9 @@ absl::Status SetPadded(ShapeContext& c, AxisRule rule) {
 }
 
 absl::Status PadShapes(ShapeContext& c) {
-  if (c.num_inputs() > 2)
+  if (c.num_inputs() > 2) {
     UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 2, "the value"));
+  }
   return SetPadded(c, [](const OpContext&, int64_t size, const Margin& margin) {
     return margin.Around(size);
   });

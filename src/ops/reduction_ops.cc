@@ -144,8 +144,9 @@ absl::Status ArgShape(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 1, "the axis"));
   const Shape& shape = c.shape(0);
   if (!shape.has_rank()) return absl::OkStatus();
-  if (shape.rank() == 0)
+  if (shape.rank() == 0) {
     return InvalidArgument("a scalar has no axis to search");
+  }
   const std::optional<int64_t> given =
       c.input(1).value != nullptr ? AxisIn(*c.input(1).value) : KnownInt(c, 1);
   if (!given) {

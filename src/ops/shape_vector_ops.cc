@@ -34,8 +34,9 @@ absl::StatusOr<Shapes> Broadcasted(const Shapes& given, int64_t /*axis*/) {
 absl::StatusOr<Shapes> RepeatedAxes(const Shapes& given, int64_t /*axis*/) {
   UNIFIED_ASSIGN_OR_RETURN(const Shape both,
                            BroadcastShapes(given[0], given[1]));
-  if (!given[0].is_full() || !given[1].is_full())
+  if (!given[0].is_full() || !given[1].is_full()) {
     return Shapes(2, Shape::Unknown());
+  }
   if (given[0] == given[1]) return Shapes(2);
   Shapes results;
   for (const Shape& shape : given) {
@@ -122,8 +123,9 @@ absl::StatusOr<Dims> Inverse(const Dims& permutation) {
       return InvalidArgument("the index ", position, " is not in [0, ", size,
                              ")");
     }
-    if (inverse[position] >= 0)
+    if (inverse[position] >= 0) {
       return InvalidArgument("the permutation lists ", position, " twice");
+    }
     inverse[position] = i;
   }
   return inverse;

@@ -46,8 +46,9 @@ bool Fills(const Shape& value, const Shape& slice) {
     const int target = axis + slice.rank() - value.rank();
     const int64_t wanted = target < 0 ? 1 : slice[target];
     const int64_t size = value[axis];
-    if (size != wanted && size != 1 && size != kAny && wanted != kAny)
+    if (size != wanted && size != 1 && size != kAny && wanted != kAny) {
       return false;
+    }
   }
   return true;
 }

@@ -69,8 +69,9 @@ absl::Status SparseLossShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "the labels"));
   UNIFIED_RETURN_IF_ERROR(
       AxesAfter(c, 0, "the logits", 1, "the labels").status());
-  if (c.shape(0)[1] == 0)
+  if (c.shape(0)[1] == 0) {
     return InvalidArgument("there must be at least one class");
+  }
   if (c.shape(0)[0] == kAny) {
     return SetLossAndGradient(c, {c.shape(1)[0], c.shape(0)[1]});
   }

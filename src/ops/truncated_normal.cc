@@ -29,8 +29,9 @@ class Words {
 
  private:
   void Refill() {
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       block_[i] = static_cast<uint32_t>(counter_ >> (32 * i));
+    }
     ++counter_;
     used_ = 0;
     for (uint32_t round = 0; round < 10; ++round) {
@@ -83,8 +84,9 @@ void Fill(const KernelContext& c, absl::Span<T> samples) {
   constexpr size_t kBlocksPerSample = 64;
   const absl::Span<const uint32_t> key = c.input(0).values<uint32_t>();
   absl::uint128 counter = 0;
-  for (int i = 4; i-- > 0;)
+  for (int i = 4; i-- > 0;) {
     counter = counter << 32 | c.input(1).values<uint32_t>()[i];
+  }
   for (size_t i = 0; i < samples.size(); i += kGroup) {
     FillGroup(Words(key, counter + absl::uint128(i) * kBlocksPerSample),
               samples.subspan(i, kGroup));

@@ -141,7 +141,7 @@ OP_CASE(FFT, TakesEmptyTensors) {
 OP_CASE(FFT, ChecksItsInputs) {
   const Tensor x = Counting({4}, kFloat);
   const Tensor z = Counting({4}, kComplex64);
-  Given({z}, [](In y) { return IFFT2D(y); }).Fails({"rank", "[4]"});
+  Given({z}, [](In y) { return IFFT2D(y); }).Fails({"a rank of at least 2"});
   Given({x}, Real(5)).Fails({"needs 5", "[4]"});
   Given({z}, RealInverse(8)).Fails({"needs 5", "[4]"});
   Given({x}, Real(-1)).Fails({"-1"});

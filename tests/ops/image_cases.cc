@@ -83,7 +83,8 @@ OP_CASE(Resize, ChecksItsInputs) {
     Given({image}, To(resize, 2, 0)).Fails({"size", "holds 0"});
     Given({image}, To(resize, 2'000'000'000, 1)).Fails({"2000000000"});
     Given({image}, To(resize, 1, 1, {true, true})).Fails({"both"});
-    Given({Counting({1, 2, 2})}, To(resize, 1, 1)).Fails({"rank 4", "[1,2,2]"});
+    Given({Counting({1, 2, 2})}, To(resize, 1, 1))
+        .Fails({"rank 4, but has shape ["});
     Given({Counting({1, 0, 2, 1})}, To(resize, 1, 1)).Fails({"positive"});
     Given({Counting({1, 2, 2, 0})}, To(resize, 1, 1)).Fails({"channel"});
     Given({image, Constant({1, 1, 1})}, [&](In x, In size) {

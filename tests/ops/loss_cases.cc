@@ -35,7 +35,8 @@ OP_CASE(SoftmaxCrossEntropyWithLogits, WeighsEachClass) {
   }
   const Tensor empty = Counting({2, 0}, kFloat);
   Given({empty, empty}, model).GivesAll({Constant({0, 0}, kFloat), empty});
-  Given({Noise({3}), Noise({3})}, model).Fails({"[batch, classes]", "[3]"});
+  Given({Noise({3}), Noise({3})}, model)
+      .Fails({"[batch, classes], but have shape ["});
   Given({Noise({2, 3}), Noise({2, 2})}, model).Fails({"do not broadcast"});
 }
 

@@ -93,7 +93,8 @@ OP_CASE(Roll, WrapsAroundAndAddsShiftsUp) {
       .Gives({{5, 3, 4}, {2, 0, 1}});
   Given({Counting({0}), Constant(1), Constant(0)}, roll).Gives(Counting({0}));
   Given({x, Constant(1), Constant(1)}, roll).Fails({"axis 1 is out of range"});
-  Given({x, Constant({1}), Constant(0)}, roll).Fails({"[1] and []"});
+  Given({x, Constant({1}), Constant(0)}, roll)
+      .Fails({"shift and axis", "] and []"});
 }
 
 OP_CASE(ConjugateTranspose, ConjugatesOnlyComplexNumbers) {

@@ -71,7 +71,7 @@ OP_CASE(Cumsum, RefusesBadAxes) {
   Given({Counting({3}), Constant({0})}, [](const Tensor& x,
                                            const Tensor& axis) {
     return Cumsum(x, axis);
-  }).Fails({"the axis", "[1]"});
+  }).Fails({"the axis must be a scalar"});
 }
 
 }  // namespace

@@ -20,8 +20,9 @@ auto Printed(const AsStringOptions& options = {}) {
 
 OP_CASE(AsString, PrintsEveryDType) {
   for (const DType dtype : kEveryDType) {
-    if (IsInteger(dtype))
+    if (IsInteger(dtype)) {
       Given({Constant({0, 65}, dtype)}, Printed()).Gives({"0", "65"});
+    }
     if (IsFloating(dtype)) {
       Given({Constant({-1.5, INFINITY, NAN}, dtype)}, Printed())
           .Gives({"-1.500000", "inf", "nan"});

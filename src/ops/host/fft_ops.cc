@@ -79,8 +79,9 @@ absl::Status LowerComplex(Lowering& c, int axes) {
 
 // How much of its input a real transform reads along each of its axes.
 Dims SizesRead(Dims lengths, Direction direction) {
-  if (direction == Direction::kInverse)
+  if (direction == Direction::kInverse) {
     lengths.back() = BinsOfReal(lengths.back());
+  }
   return lengths;
 }
 
@@ -155,8 +156,9 @@ absl::Status RealShapes(ShapeContext& c, int axes, Direction direction) {
                              ", but the input has shape ", shape);
     }
   }
-  if (direction == Direction::kForward)
+  if (direction == Direction::kForward) {
     lengths.back() = BinsOfReal(lengths.back());
+  }
   c.set_output(0, Chained({AxesOf(shape, 0, first), Shape(lengths)}));
   return absl::OkStatus();
 }

@@ -90,8 +90,9 @@ void Fourier::ForwardByChirp() {
 void Fourier::InverseByChirp() {
   ForwardByChirp();
   std::reverse(padded_.begin() + 1, padded_.begin() + length_);
-  for (int64_t k = 0; k < length_; ++k)
+  for (int64_t k = 0; k < length_; ++k) {
     padded_[k] /= static_cast<double>(length_);
+  }
 }
 
 }  // namespace unified

@@ -54,8 +54,9 @@ absl::Status AsStringShapes(ShapeContext& c) {
 // The attributes in printf's notation, where "fill" is a flag.
 std::string Conversion(const OpContext& op, DType dtype) {
   std::string text = "%" + op.attr<std::string>("fill");
-  if (const int64_t width = op.attr<int64_t>("width"); width > 0)
+  if (const int64_t width = op.attr<int64_t>("width"); width > 0) {
     text += std::to_string(width);
+  }
   if (dtype == kString) return text + "s";
   if (IsInteger(dtype)) return text + (IsSignedInteger(dtype) ? "d" : "u");
   if (const int64_t precision = op.attr<int64_t>("precision"); precision >= 0) {
@@ -116,9 +117,10 @@ absl::Status ParseAs(absl::Span<const std::string> texts, Array& result) {
     } else {
       parsed = absl::SimpleAtoi(text, next);
     }
-    if (!parsed)
+    if (!parsed) {
       return InvalidArgument("cannot read ", Quoted(text), " as ",
                              result.dtype());
+    }
     ++next;
   }
   return absl::OkStatus();

@@ -38,8 +38,9 @@ bool IsSame(double actual, double expected) {
 // must be met exactly, and what is too small for a normal float may be 0.
 double UlpError(float actual, double exact) {
   const auto rounded = static_cast<float>(exact);
-  if (exact == 0 || !std::isfinite(rounded))
+  if (exact == 0 || !std::isfinite(rounded)) {
     return IsSame(actual, rounded) ? 0 : kInf;
+  }
   if (actual == 0 && std::abs(exact) < kSmallest * (1 + 0x1p-21)) return 0;
   return std::isnan(actual) ? kInf
                             : std::abs(actual - exact) /
@@ -108,8 +109,9 @@ TEST(MapValuesTest, FloatFunctionsKeepTheirErrorBounds) {
       }
       MeasureErrors(function, x, worst);
     }
-    if (setting != nullptr)
+    if (setting != nullptr) {
       std::cout << MapOpName(function.op) << ": " << Join(worst) << '\n';
+    }
   }
 }
 
