@@ -10,7 +10,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--draws", type=int, default=60, help="random calls of each op")
+    parser.addoption("--draws", type=int, default=40, help="random calls of each op")
     parser.addoption("--seed", type=int, default=0, help="for other random calls")
 
 

@@ -7,7 +7,8 @@ from random_ops.comparison import compare, describe
 from random_ops.draw import GENERATORS, Draw
 from random_ops.workers import Worker
 
-# Every fourth call has one of its arguments spoiled.
+# Every fourth call has one of its arguments spoiled, but no large one: it might broadcast to
+# gigabytes.
 SPOILED_EVERY = 4
 
 
@@ -27,12 +28,12 @@ def test_agrees_with_tensorflow(op, workers, pytestconfig):
         with np.errstate(all="ignore"):
             draw = Draw(op, seed, number)
             call = GENERATORS[op](draw)
-            if number % SPOILED_EVERY == 0:
+            if number % SPOILED_EVERY == 0 and not draw.is_large:
                 draw.spoil(call)
             had_values, fault = compare(op, call, *workers)
         compared += had_values
         if fault:
             faults.append(f"draw {number}: {fault}\n    {describe(op, call)}")
     if faults:
-        pytest.fail("\n".join([f"{len(faults)} of {draws} draws", *faults[:10]]), pytrace=False)
+        pytest.fail("\n".join([f"{len(faults)} of {draws} draws", *faults]), pytrace=False)
     assert compared >= draws // 10, "too few calls gave values to compare"

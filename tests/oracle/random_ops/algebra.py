@@ -43,7 +43,11 @@ def reduction(d, usual):
     call = Call(
         x, d.index(axes[0] if len(axes) == 1 and d.chance() else axes), **d.flags("keep_dims")
     )
-    return call.summed(terms(math.prod(x.shape[i] for i in axes))) if usual is NUMBER else call
+    return (
+        call.summed(terms(math.prod(x.shape[i] for i in axes)))
+        if usual is NUMBER
+        else call.either_zero()
+    )
 
 
 @generates("ArgMax ArgMin")
@@ -165,4 +169,5 @@ def fourier(d, rank):
     else:
         given[-1] = given[-1] // 2 + 1
         x, attrs = d.array(batch + given, dtype), {"Treal": real}
-    return Call(x, d.index(lengths, INT32), **attrs).rounded(floor)
+    # For an empty input, TensorFlow hands back memory that it has not written.
+    return Call(x, d.index(lengths, INT32), **attrs).rounded(floor).fragile()

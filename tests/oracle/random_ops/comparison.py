@@ -48,7 +48,7 @@ def our_request(op, call):
     return op, inputs, attrs
 
 
-def difference(got, want, floor):
+def difference(got, want, call):
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"is {got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}"
     if got.dtype not in INEXACT:
@@ -56,10 +56,14 @@ def difference(got, want, floor):
     else:
         wide = COMPLEX128 if got.dtype.kind == "c" else DOUBLE
         a, b = got.astype(wide), want.astype(wide)
-        right = (a == b) | (np.isnan(a) & np.isnan(b))
-        if floor is not None:
+        right = a == b
+        if call.floor is not None:
             relative, least = TOLERANCES[got.dtype]
-            right |= np.isfinite(b) & (abs(a - b) <= relative * (abs(b) + floor) + least)
+            right |= np.isfinite(b) & (abs(a - b) <= relative * (abs(b) + call.floor) + least)
+        elif call.zeros_have_signs:
+            for part in (np.real, np.imag):
+                right &= np.signbit(part(a)) == np.signbit(part(b))
+        right |= np.isnan(a) & np.isnan(b)
     if np.all(right):
         return None
     at = np.unravel_index(np.argmin(right), got.shape)
@@ -67,8 +71,9 @@ def difference(got, want, floor):
     return f"differs in {count} places; at {list(map(int, at))}: {got[at]!r}, not {want[at]!r}"
 
 
-def is_listed(table, op, message):
-    return any(re.fullmatch(ops, op) and re.search(text, message) for ops, text in table)
+def is_listed(table, op, call, message):
+    whole = f"{message} in {describe(op, call)}"
+    return any(re.fullmatch(ops, op) and re.search(text, whole, re.DOTALL) for ops, text in table)
 
 
 def compare(op, call, ours, tensorflow):
@@ -82,22 +87,24 @@ def compare(op, call, ours, tensorflow):
     if isinstance(got, Refusal):
         if got == CRASHED or got.code == INTERNAL:
             return False, got.message
-        agreed = isinstance(want, Refusal) or is_listed(ONLY_WE_REFUSE, op, got.message)
+        agreed = isinstance(want, Refusal) or is_listed(ONLY_WE_REFUSE, op, call, got.message)
         return False, None if agreed else f"only we refuse: {got.message}"
     if isinstance(want, Refusal):
         has_no_answer = want == CRASHED or want.code in (NOT_FOUND, UNIMPLEMENTED)
-        agreed = has_no_answer or is_listed(ONLY_TENSORFLOW_REFUSES, op, want.message)
+        agreed = has_no_answer or is_listed(ONLY_TENSORFLOW_REFUSES, op, call, want.message)
         return False, None if agreed else f"only TensorFlow refuses: {want.message}"
 
+    if call.is_fragile and call.is_spoiled:
+        return False, None
     if short is not None:
         wide = each_array(lambda x: x.astype(FLOAT) if x.dtype == short else x, call.inputs)
         tensorflow.send((op, wide, call.attrs))
         want = [y.astype(x.dtype) for x, y in zip(want, tensorflow.receive(), strict=True)]
     if call.images and call.gives_images:
-        got = [np.moveaxis(got[0], 1, -1)]
+        got[0] = np.moveaxis(got[0], 1, -1)
     if len(got) != len(want):
         return True, f"there are {len(got)} results, not {len(want)}"
     for i in range(call.compared or len(want)):
-        if fault := difference(got[i], want[i], call.floor):
+        if fault := difference(got[i], want[i], call):
             return True, f"result {i} {fault}"
     return True, None

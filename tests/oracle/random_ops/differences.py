@@ -1,9 +1,35 @@
 """Where one library refuses a call on purpose, and the other does not.
 
-Each entry is a pattern for the ops and one for the message of the refusal. Differences in
-values are never listed.
+Each entry is a pattern for the ops and one for "MESSAGE in CALL", as a failing test prints
+the refusal and the call. Differences in values are never listed.
 """
 
-ONLY_WE_REFUSE = []
+# A call whose first input is a shape with a size of 0.
+OF_EMPTY_SHAPE = r".* in \w+\(\[\w+\[\d\]=\[([\d, ]*, )?0\b"
 
-ONLY_TENSORFLOW_REFUSES = []
+# Arguments that make no sense, which TensorFlow does not look at.
+ONLY_WE_REFUSE = [
+    (r"(Max|Avg)Pool.*", r"(ksize|strides) must (have \d positive|be 1 for the batch)"),
+    (r"MaxPool(Grad)?V2", r"ksize and strides must have shape \[4\]"),
+    (r"AvgPool(3D)?Grad", r"the gradient has shape .* for a pool from"),
+    (r"Depthwise.*|Conv.DBackprop.*", r"a window cannot be empty"),
+    (r"Conv2D", r"the input has 0 channels"),
+    (r"Broadcast(Gradient)?Args|ConcatOffset", r"negative size"),
+    # It compares only the numbers of elements.
+    (r"(Tanh|Sigmoid|Sqrt|Rsqrt|Reciprocal|Inv)Grad", r"all inputs must have one shape"),
+    # It returns early if there is nothing to write.
+    (r"TensorStridedSliceUpdate", r"to the slice, \[([\d,]*,)?0\b"),
+    (r"Stateless.*V2", r"algorithm -?\d+ is not supported" + OF_EMPTY_SHAPE),
+    (r"StatelessRandomUniformInt(V2)?", r"m(in|ax)val must be a scalar" + OF_EMPTY_SHAPE),
+]
+
+ONLY_TENSORFLOW_REFUSES = [
+    # Its kernels lack these.
+    (r"Depthwise.*", r"only supports equal length strides"),
+    (r"SplitV", r"only one output.* output size: -1\b"),
+    # The result is empty, so no index is used.
+    (r"SparseSegment.*", r"out of range.* in \w+\(\[\w+\[[\d, ]*, 0\b"),
+    (r"GatherNd", r"params is empty"),
+    (r"ScatterNd|TensorScatter.*", r"specified for empty output"),
+    (r"Reverse", r"Invalid input first dimension"),
+]

@@ -51,8 +51,15 @@ class Call:
         self.inputs, self.attrs = list(inputs), attrs
         self.floor = self.compared = None
         self.widened = False
+        self.zeros_have_signs = True
+        self.is_fragile = self.is_spoiled = False
         self.images = ()
         self.gives_images = True
+
+    def either_zero(self):
+        """Exact, but 0 may stand for -0, since TensorFlow's vector and scalar loops disagree."""
+        self.zeros_have_signs = False
+        return self
 
     def rounded(self, floor=0.0):
         """Allows an error relative to the result plus `floor`, the size of terms that cancel."""
@@ -63,6 +70,11 @@ class Call:
         """As `rounded`, but TensorFlow gets 16-bit floats widened, as it may sum in 16 bits."""
         self.widened = True
         return self.rounded(floor)
+
+    def fragile(self):
+        """Spoiling may break a rule that neither library checks, and so leaves results open."""
+        self.is_fragile = True
+        return self
 
     def first(self, count):
         """Compares only so many results, because the others are scratch space."""
@@ -113,7 +125,7 @@ class Draw:
     def shape(self, low=0, high=4, least=0, large=150_000):
         shape = [self.size(least) for _ in range(self.int(low, high))]
         for _ in range(2 if self.is_large and shape else 0):
-            room = large // max(1, math.prod(shape))
+            room = large // math.prod(max(n, 1) for n in shape)
             shape[self.int(0, len(shape) - 1)] *= self.int(max(1, room // 300), max(1, room))
         return shape
 
@@ -166,7 +178,7 @@ class Draw:
         places += [(call.attrs, name) for name, v in call.attrs.items() if type(v) in (int, list)]
         if places:
             self.spoil_item(*self.pick(*places))
-        call.images = ()
+        call.images, call.is_spoiled = (), True
 
     def spoil_item(self, holder, key):
         item = holder[key]

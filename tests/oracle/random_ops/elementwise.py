@@ -16,6 +16,7 @@ from .draw import (
     NUMBER,
     REAL,
     SIGNED,
+    STRING,
     Call,
     generates,
 )
@@ -33,7 +34,7 @@ def operands(d, usual, first=(-4, 4), second=(-4, 4)):
 
 
 @generates("Floor Ceil Rint IsNan IsInf IsFinite", FLOATING)
-@generates("Neg Round", FLOATING + SIGNED)
+@generates("Neg", FLOATING + SIGNED)
 @generates("ZerosLike OnesLike", ANY)
 @generates("Conj", COMPLEX)
 @generates("Invert", INTEGER)
@@ -42,11 +43,17 @@ def exact_unary(d, usual):
     return Call(numbers(d, d.shape(), d.dtype(usual), -100, 100))
 
 
+@generates("Round")
+def to_nearest(d):
+    # TensorFlow's kernel turns every integer into 0, which is why tf.round does not call it.
+    return Call(numbers(d, d.shape(), d.pick(*FLOATING), -100, 100)).either_zero()
+
+
 @generates("Relu Relu6")
 def relu(d):
     # TensorFlow leaves open what becomes of NaN.
     x = d.array(d.shape(), d.dtype(REAL), -9, 9)
-    return Call(d.with_special_values(x, [0, 6, np.inf, -np.inf]))
+    return Call(d.with_special_values(x, [0, 6, np.inf, -np.inf])).either_zero()
 
 
 @generates("Abs Sign Square", SIGNED + INEXACT, 100, 0)
@@ -55,16 +62,22 @@ def relu(d):
 @generates("Expm1 Log Log1p Sin Cos Tan Asinh Acosh Atan", INEXACT, 10, 0.1)
 @generates("Asin Acos Atanh", INEXACT, 1.1, 0.1)
 @generates("Erf Erfc Softplus Softsign", FLOATING, 8, 0)
-@generates("Erfinv", FLOATING, 1.1, 0.1)
 @generates("Elu Selu", FLOATING, 8, 1)
 def unary(d, usual, limit, floor):
     x = numbers(d, d.shape(), d.dtype(usual), -limit, limit)
     return Call(x).summed(1 if x.dtype in COMPLEX else floor)
 
 
+@generates("Erfinv")
+def inverse_error_function(d):
+    # TensorFlow rounds (1 + x) / 2 first, which costs it the digits of what lies near 1.
+    x = d.array(d.shape(), d.dtype(FLOATING), -0.99, 0.99)
+    return Call(d.with_special_values(x, [0, 1, -1, 1.5, np.inf, np.nan])).summed(0.1)
+
+
 @generates("Lgamma Digamma")
 def gamma(d):
-    return Call(d.array(d.shape(), d.dtype(FLOATING), 0.01, 30)).summed(1)
+    return Call(numbers(d, d.shape(), d.dtype(FLOATING), 0.01, 30)).summed(1)
 
 
 @generates("LeakyRelu", 1)
@@ -88,7 +101,14 @@ def from_parts(d):
     return Call(*parts, Tout=COMPLEX[dtype == DOUBLE])
 
 
-@generates("Add AddV2 Sub Mul SquaredDifference", NUMBER, 0)
+@generates("Add", [*NUMBER, STRING])
+@generates("AddV2 Sub Mul", NUMBER)
+def exact_arithmetic(d, usual):
+    x, y = operands(d, usual, (-100, 100), (-100, 100))
+    return Call(x, y).rounded() if d.op == "Mul" and x.dtype in COMPLEX else Call(x, y)
+
+
+@generates("SquaredDifference", NUMBER, 0)
 @generates("DivNoNan MulNoNan Xdivy Atan2", INEXACT, 0)
 @generates("Xlogy Xlog1py", INEXACT, 1)
 def arithmetic(d, usual, floor):
@@ -115,7 +135,7 @@ def power(d):
 
 @generates("Maximum Minimum")
 def extreme(d):
-    return Call(*operands(d, REAL))
+    return Call(*operands(d, REAL)).either_zero()
 
 
 @generates("Less LessEqual Greater GreaterEqual", REAL)
@@ -154,7 +174,7 @@ def add_n(d):
 def clip(d):
     shape, dtype = d.shape(), d.dtype(REAL)
     low, high = (d.array(d.pick(shape, []), dtype, *span) for span in ((-3, 0), (1, 3)))
-    return Call(d.array(shape, dtype), low, high)
+    return Call(d.array(shape, dtype), low, high).either_zero()
 
 
 @generates("Select")
@@ -178,7 +198,9 @@ def cast(d):
         x = d.array(d.shape(), source, -100 if target in SIGNED else 0, 100)
     else:
         x = numbers(d, d.shape(), source, *d.pick((-2, 2), (-70_000, 70_000), EVERYTHING))
-    return Call(x, DstT=target, Truncate=d.chance(0.2))
+    # Between these two, TensorFlow's truncation clears all the digits and part of the exponent.
+    truncates = d.chance(0.2) and (source, target) != (DOUBLE, COMPLEX64)
+    return Call(x, DstT=target, Truncate=truncates)
 
 
 @generates("Bitcast")
@@ -191,6 +213,12 @@ def bitcast(d):
 @generates("CheckNumerics CheckNumericsV2")
 def check_numerics(d):
     return Call(numbers(d, d.shape(), d.dtype(FLOATING)), message="x")
+
+
+@generates("Assert")
+def assertion(d):
+    data = [d.array(d.shape(large=100), d.dtype()) for _ in range(d.int(1, 3))]
+    return Call(np.array(d.chance(0.7)), data, summarize=d.int(0, 5))
 
 
 @generates("BiasAdd", True)

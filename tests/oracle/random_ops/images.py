@@ -4,20 +4,23 @@ import math
 
 import numpy as np
 
-from .draw import FLOAT, FLOATING, INT32, REAL, Call, generates
+from .draw import BFLOAT16, DOUBLE, FLOAT, FLOATING, HALF, INT32, REAL, SHORT, Call, generates
 
 
 class Windows:
     """Images, and windows that fit into them."""
 
-    def __init__(self, d, rank, paddings=("VALID", "SAME"), dilates=False, is_square=False):
+    def __init__(
+        self, d, rank, paddings=("VALID", "SAME"), dilates=False, is_square=False, most_taps=6
+    ):
         def each(*choices):
             values = [d.pick(*choices) for _ in range(rank)]
             return values[:1] * rank if is_square else values
 
         self.batch = d.pick(0, *[1, 2, 3] * 6)
         self.channels = d.pick(16, 19, 33) if d.is_large else d.size(1)
-        self.taps, self.strides = [d.int(1, 3) for _ in range(rank)], each(1, 1, 2, 3)
+        self.taps = [d.int(1, d.pick(3, most_taps)) for _ in range(rank)]
+        self.strides = each(1, 1, 1, 2, 2, 3, 4)
         self.dilations = each(1, 1, 2) if dilates else [1] * rank
         padding = d.pick(*paddings)
         self.attrs = {"strides": [1, *self.strides, 1], "padding": padding}
@@ -52,14 +55,19 @@ def in_either_format(d, call, images, gives_images=True):
 def convolution(d, rank):
     is_depthwise = "Depthwise" in d.op
     paddings = ("VALID", "SAME", "EXPLICIT")[: 3 if rank == 2 else 2]
+    # TensorFlow's other CPU kernels refuse dilations, or ignore them.
     w = Windows(d, rank, paddings, dilates=d.op == "Conv2D", is_square=is_depthwise)
-    dtype, features = d.dtype(FLOATING), d.int(1, 3) if is_depthwise else d.size(1)
+    if is_depthwise and "Filter" in d.op:
+        # For an empty batch, TensorFlow hands back memory that it has not written.
+        w.batch = w.input[0] = max(w.batch, 1)
+    dtype = d.dtype([*FLOATING, INT32] if d.op == "Conv2D" else FLOATING)
+    features = d.int(1, 3) if is_depthwise else d.size(1)
     groups = d.pick(1, 1, 2, 3) if d.op == "Conv2D" else 1
     w.input[-1] *= groups
     x = d.array(w.input, dtype, -1, 1)
     weights = d.array([*w.taps, w.channels, features * groups], dtype, -1, 1)
-    dy = d.array(w.output(features * (w.channels if is_depthwise else 1)), dtype, -1, 1)
-    attrs = {**w.attrs, "dilations": [1, *w.dilations, 1]}
+    dy = d.array(w.output(features * (w.channels if is_depthwise else groups)), dtype, -1, 1)
+    attrs = {**w.attrs, "dilations": [1, *w.dilations, 1]} if d.op == "Conv2D" else w.attrs
     if "Input" in d.op:
         inputs, images = [d.index(x.shape, INT32), weights, dy], [0, 2]
     elif "Filter" in d.op:
@@ -72,60 +80,94 @@ def convolution(d, rank):
     return in_either_format(d, call, images, "Filter" not in d.op)
 
 
-@generates("MaxPool AvgPool MaxPoolGrad AvgPoolGrad", 2)
-@generates("MaxPool3D AvgPool3D MaxPool3DGrad AvgPool3DGrad", 3)
-def pool(d, rank):
-    is_max = d.op.startswith("Max")
-    w = Windows(d, rank, ("VALID", "SAME", "EXPLICIT")[: 3 if d.op == "MaxPool" else 2])
-    attrs = {**w.attrs, "ksize": [1, *w.taps, 1]}
-    if "Grad" not in d.op:
-        call = Call(d.array(w.input, d.dtype(REAL if d.op == "MaxPool" else FLOATING)), **attrs)
-        return in_either_format(d, call if is_max else call.summed(4), [0])
-    if not is_max:
-        dy = d.array(w.output(w.channels), d.dtype(FLOATING))
-        return in_either_format(d, Call(d.index(w.input, INT32), dy, **attrs).summed(10), [0, 1])
-    # Distinct values. TensorFlow's kernels find the maxima anew, whatever the output holds.
-    x = d.numbers.permutation(math.prod(w.input)).reshape(w.input).astype(FLOAT)
-    y, dy = (d.array(w.output(w.channels), FLOAT) for _ in range(2))
-    return in_either_format(d, Call(x, y, dy, **attrs).summed(10), [0, 1, 2])
+def pool_windows(d):
+    # These gradients of TensorFlow's take a window for the whole axis if it is longer than the
+    # axis, although one that starts 2 or more before the axis may end inside it.
+    most_taps = 4 if d.op in ("AvgPoolGrad", "AvgPool3DGrad", "MaxPool3DGrad") else 6
+    paddings = ("VALID", "SAME", "EXPLICIT")[: 3 if d.op in ("MaxPool", "MaxPoolGrad") else 2]
+    w = Windows(d, 3 if "3D" in d.op else 2, paddings, most_taps=most_taps)
+    w.attrs["ksize"] = [1, *w.taps, 1]
+    return w
 
 
-@generates("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
-@generates("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3")
-def batch_norm(d):
-    shape = d.shape(4, 4, least=2, large=20_000)
-    attrs = {"epsilon": d.pick(0.001, 0.1), "data_format": d.pick("NHWC", "NCHW")}
-    attrs |= d.flags("is_training")
-    channels = shape[attrs["data_format"].index("C")]
-    x, dy = (d.array(shape, FLOAT) for _ in range(2))
+def pool_call(d, w, *inputs):
+    """The V2 ops take two of the attributes as inputs."""
+    if d.op.endswith("V2"):
+        inputs += tuple(d.index(w.attrs.pop(name), INT32) for name in ("ksize", "strides"))
+    return Call(*inputs, **w.attrs)
+
+
+@generates("MaxPool MaxPoolV2", REAL)
+@generates("MaxPool3D", [FLOAT, BFLOAT16])
+@generates("AvgPool AvgPool3D", FLOATING)
+def pool(d, usual):
+    w = pool_windows(d)
+    call = pool_call(d, w, d.array(w.input, d.dtype(usual)))
+    call = call.either_zero() if "Max" in d.op else call.summed(4)
+    return call if "V2" in d.op else in_either_format(d, call, [0])
+
+
+@generates("AvgPoolGrad AvgPool3DGrad")
+def average_pool_gradient(d):
+    w = pool_windows(d)
+    dy = d.array(w.output(w.channels), d.dtype(FLOATING))
+    call = pool_call(d, w, d.index(w.input, INT32), dy).summed(10).fragile()
+    return in_either_format(d, call, [0, 1])
+
+
+@generates("MaxPoolGrad MaxPoolGradV2", REAL)
+@generates("MaxPool3DGrad", [FLOAT, BFLOAT16])
+def max_pool_gradient(d, usual):
+    w, dtype = pool_windows(d), d.pick(*usual)
+    # Few values, so that maxima tie, and elements match what is given as the pool's output.
+    x, y = (d.array(s, INT32, 0, 4).astype(dtype) for s in (w.input, w.output(w.channels)))
+    call = pool_call(d, w, x, y, d.array(y.shape, dtype)).summed(10)
+    call = call.fragile() if "3D" in d.op else call
+    return call if "V2" in d.op else in_either_format(d, call, [0, 1, 2])
+
+
+@generates("FusedBatchNorm FusedBatchNormGrad", [FLOAT])
+@generates("FusedBatchNormV2 FusedBatchNormGradV2", [FLOAT, *SHORT])
+@generates("FusedBatchNormV3 FusedBatchNormGradV3", [FLOAT, *SHORT])
+def batch_norm(d, dtypes):
+    layout = d.pick("NHWC", "NCHW", *(["NDHWC", "NCDHW"] if "V3" in d.op else []))
+    is_training = d.chance()
+    # TensorFlow has this gradient only with the channels last.
+    is_moved = "Grad" in d.op and not is_training and layout.startswith("NC")
+    layout = f"N{layout[2:]}C" if is_moved else layout
+    shape, dtype = d.shape(len(layout), len(layout), least=2, large=20_000), d.pick(*dtypes)
+    attrs = {"epsilon": d.pick(0.001, 0.1), "data_format": layout, "is_training": is_training}
+    channels = shape[layout.index("C")]
+    x, dy = (d.array(shape, dtype) for _ in range(2))
     scale, offset, mean = (d.array([channels], FLOAT, -1, 1) for _ in range(3))
     variance = d.array([channels], FLOAT, 2, 6)
     if "Grad" not in d.op:
         factor = d.pick(1.0, 0.25)
         call = Call(x, scale, offset, mean, variance, exponential_avg_factor=factor, **attrs)
         return call.rounded(10).first(3)
-    if attrs["is_training"]:
-        others = tuple(i for i, c in enumerate(attrs["data_format"]) if c != "C")
-        mean, variance = x.mean(others), x.var(others)
+    if is_training:
+        others = tuple(i for i, c in enumerate(layout) if c != "C")
+        mean, variance = x.astype(FLOAT).mean(others), x.astype(FLOAT).var(others)
     scratch = [np.zeros([], FLOAT)] if "V3" in d.op else []
-    return Call(dy, x, scale, mean, variance, *scratch, **attrs).rounded(10 * x.size**0.5).first(3)
+    call = Call(dy, x, scale, mean, variance, *scratch, **attrs).rounded(10 * x.size**0.5).first(3)
+    return call.channels_first([0, 1]) if is_moved else call
 
 
 @generates("LRN LRNGrad")
 def local_response(d):
-    x = d.array([*d.shape(3, 3, large=1_000), d.size()], d.pick(FLOAT), -2, 2)
+    x = d.array([*d.shape(3, 3, large=1_000), d.size()], d.pick(FLOAT, FLOAT, HALF), -2, 2)
     radius, bias, alpha, beta = (
         d.int(0, 5),
         d.pick(1.0, 2.0),
         d.pick(1.0, 0.1),
-        d.pick(0.5, 0.75, 1.0),
+        d.pick(0.5, 0.75, 1.0, 0.3),
     )
     attrs = {"depth_radius": radius, "bias": bias, "alpha": alpha, "beta": beta}
     if d.op == "LRN":
-        return Call(x, **attrs).rounded(4)
+        return Call(x, **attrs).summed(4)
     channels = np.arange(x.shape[-1])
     y = x * (bias + alpha * x**2 @ (abs(channels[:, None] - channels) <= radius)) ** -beta
-    return Call(d.array(x.shape, FLOAT), x, y.astype(FLOAT), **attrs).rounded(10)
+    return Call(d.array(x.shape, x.dtype), x, y.astype(x.dtype), **attrs).summed(10)
 
 
 @generates("ResizeBilinear ResizeNearestNeighbor ResizeBicubic")
@@ -136,12 +178,17 @@ def resize(d):
     attrs = d.pick({}, {"align_corners": True}, {"half_pixel_centers": True})
     if "Grad" not in d.op:
         return Call(d.array(shape, d.dtype(REAL)), d.index(size, INT32), **attrs).rounded(16)
-    resized = [shape[0], *size, shape[3]]
-    if d.op == "ResizeBilinearGrad":
-        inputs = [d.array(resized, FLOAT), d.array(shape, d.dtype(FLOATING))]
-    else:
-        inputs = [d.array(resized, d.dtype(FLOATING)), d.index(shape[1:3], INT32)]
-    return Call(*inputs, **attrs).summed(8 * math.prod(size) ** 0.5)
+    dtype, floor = d.dtype(FLOATING), 8 * math.prod(size) ** 0.5
+    if d.op == "ResizeNearestNeighborGrad":
+        dy = d.array([shape[0], *size, shape[3]], dtype)
+        return Call(dy, d.index(shape[1:3], INT32), **attrs).summed(floor)
+    if dtype != DOUBLE:
+        dy = d.array([shape[0], *size, shape[3]], FLOAT)
+        return Call(dy, d.array(shape, dtype), **attrs).summed(floor)
+    # TensorFlow multiplies in float even for a result of doubles, so no product may round.
+    size = [2 ** d.int(0, 4) + ("align_corners" in attrs and n > 1) for n in shape[1:3]]
+    dy = d.array([shape[0], *size, shape[3]], INT32).astype(FLOAT)
+    return Call(dy, d.array(shape, dtype), **attrs).rounded(floor).fragile()
 
 
 @generates("CropAndResize")

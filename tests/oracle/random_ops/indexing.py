@@ -2,7 +2,19 @@
 
 import numpy as np
 
-from .draw import BOOL, DOUBLE, FLOAT, FLOATING, INDEX, INT32, NUMBER, REAL, Call, generates
+from .draw import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    FLOATING,
+    INDEX,
+    INT32,
+    INTEGER,
+    NUMBER,
+    REAL,
+    Call,
+    generates,
+)
 
 
 def terms(x):
@@ -58,6 +70,9 @@ def segment_data(d, usual):
 @generates("SegmentMin SegmentMax", REAL)
 def sorted_segments(d, usual):
     x = segment_data(d, usual)
+    if d.op == "SegmentMean" and x.dtype in INTEGER:
+        # TensorFlow's count of the rows wraps around in the data's dtype.
+        x = x[: np.iinfo(x.dtype).max]
     return Call(x, np.sort(d.indices([len(x)], d.size()))).summed(terms(x))
 
 
@@ -68,7 +83,7 @@ def unsorted_segments(d, usual):
     ids = d.array(x.shape[: d.int(0, x.ndim)], d.pick(*INDEX), -1, count - 1)
     call = Call(x, ids, d.index(count))
     # An empty segment has the limit of the dtype, which widening would change.
-    return call.summed(terms(ids.ravel())) if usual is NUMBER else call
+    return call.summed(terms(ids.ravel())) if usual is NUMBER else call.either_zero()
 
 
 @generates("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN")
@@ -121,7 +136,8 @@ def in_top_k(d):
 def bound(d):
     rows, dtype = d.size(), d.pick(*REAL)
     table, values = (d.array([rows, *d.shape(1, 1, large=3_000)], dtype) for _ in range(2))
-    return Call(np.sort(table.astype(DOUBLE)).astype(dtype), values, out_type=d.pick(*INDEX))
+    table = np.sort(table.astype(DOUBLE)).astype(dtype)
+    return Call(table, values, out_type=d.pick(*INDEX)).fragile()
 
 
 @generates("Bucketize")

@@ -195,7 +195,7 @@ def serve():
     """Answers from a child process, which is replaced if it crashes, without a new import."""
     library = CLibrary(sys.argv[1]) if sys.argv[1] else TensorFlow()
     while child := os.fork():
-        if not os.WIFSIGNALED(os.waitpid(child, 0)[1]):
+        if os.waitpid(child, 0)[1] == 0:
             return
         reply(CRASHED)
     while sys.stdin.buffer.peek(1):
