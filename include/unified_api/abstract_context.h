@@ -23,6 +23,7 @@ class AbstractContext {
     kGraph,
     // A tracing engine from outside this library.
     kOtherTracing,
+    kTape,
   };
 
   AbstractContext(const AbstractContext&) = delete;
@@ -46,6 +47,19 @@ class AbstractContext {
   // The handle of the variable that random builders draw from by default. Null
   // if the context has none.
   virtual Handle random_state() { return nullptr; }
+
+ // The context to which this one passes its ops on, or null.
+  virtual AbstractContext* wrapped() const { return nullptr; }
+  // The one at the end of that chain, which runs or records them.
+  AbstractContext& innermost() {
+    AbstractContext* context = this;
+    while (AbstractContext* inner = context->wrapped()) context = inner;
+    return *context;
+  }
+
+  // Whether a tape in or around this context follows `tensor`. A trace captures
+  // such a tensor by reference, where it would otherwise make it a constant.
+  virtual bool Tracks(const AbstractTensorHandle& /*tensor*/) const { return false; }
 
  protected:
   explicit AbstractContext(Kind kind) : kind_(kind) {}

@@ -39,6 +39,7 @@ class AbstractOperation {
     kGraph,
     // Belongs to a tracing engine from outside this library.
     kOtherTracing,
+    kTape,
   };
 
   AbstractOperation(const AbstractOperation&) = delete;
@@ -47,6 +48,9 @@ class AbstractOperation {
 
   Kind kind() const { return kind_; }
   AbstractContext& context() const { return context_; }
+
+  // The operation to which this one passes itself on, or null.
+  virtual AbstractOperation* wrapped() const { return nullptr; }
 
   // Starts afresh as the op or the registered function named `type`. An unknown
   // name is NotFound, and the message suggests the nearest one.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <atomic>
 
 #include "absl/container/inlined_vector.h"
 #include "unified_api/array.h"
@@ -35,7 +36,11 @@ class AbstractTensorHandle : public RefCounted {
   explicit AbstractTensorHandle(Kind kind) : kind_(kind) {}
 
  private:
+  friend class Tape;
+
   Kind kind_;
+  // Tells it from all others, even once it is gone. 0 until a tape needs that.
+  mutable std::atomic<uint64_t> serial_ = 0;
 };
 
 using Handle = Ref<AbstractTensorHandle>;

@@ -55,6 +55,7 @@ class GraphContext final : public TracingContext {
   absl::Status RemoveFunction(std::string_view name) override;
   FunctionPtr FindFunction(std::string_view name) const override;
   Handle random_state() override;
+  bool Tracks(const AbstractTensorHandle& tensor) const override;
 
   absl::StatusOr<Handle> AddParameter(const Spec& spec) override;
   absl::Status PushNameScope(std::string_view name) override;

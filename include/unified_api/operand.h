@@ -17,6 +17,7 @@
 
 namespace unified {
 
+class Gradient;
 class Variable;
 
 // A tensor, or a C++ number, which takes the dtype of the operands beside it.
@@ -31,6 +32,8 @@ class Operand {
   // Reads the variable.
   Operand(const Variable& variable,
           SourceLocation location = SourceLocation::Current());
+  // Takes it as a dense tensor.
+  Operand(const Gradient& gradient, SourceLocation location = SourceLocation::Current());
   template <Number T>
   Operand(T number, SourceLocation location = SourceLocation::Current())
       : number_(number), location_(location) {}

@@ -85,6 +85,9 @@ Layout VisitLeaves(T& value, const Visit& visit) {
     static_assert(std::is_convertible_v<T&, Leaf>,
                   "Expected a Tensor, or tensors nested in tuples, pairs, "
                   "arrays, vectors, maps and optionals.");
+    if constexpr (requires { value.has_value(); }) {
+      if (!value.has_value()) return {Layout::Kind::kAbsent};
+    }
     visit(Leaf(value));
     return {};
   }

@@ -80,6 +80,40 @@ OpBuilder& OpBuilder::ReshapesVariables(OpPredicate predicate) {
   return *this;
 }
 
+OpBuilder& OpBuilder::Gradient(Specs needs, GradientRule rule) {
+  const auto position = [](const std::vector<ArgSpec>& args, std::string_view name) {
+    const auto found = std::ranges::find(args, name, &ArgSpec::name);
+    return found == args.end() ? -1 : static_cast<int>(found - args.begin());
+  };
+  const OpSignature& signature = record_.signature;
+  record_.gradient = std::move(rule);
+  record_.gradient_needs = {};
+  for (const std::string_view need : needs) {
+    if (need == "shapes") {
+      record_.gradient_needs.input_shapes = true;
+      continue;
+    }
+    constexpr std::string_view kFor = " for ";
+    const size_t end = need.find(kFor);
+    const bool is_conditional = end != std::string_view::npos;
+    const int input = position(signature.inputs, need.substr(0, end));
+    const GradientNeeds::Tensor tensor{
+        input < 0, input < 0 ? position(signature.outputs, need.substr(0, end)) : input,
+        is_conditional ? position(signature.inputs, need.substr(end + kFor.size())) : -1};
+    if (tensor.arg < 0 || (is_conditional && tensor.for_arg < 0)) {
+      Fail(InvalidArgument("the gradient cannot need ", Quoted(need)));
+    } else {
+      record_.gradient_needs.tensors.push_back(tensor);
+    }
+  }
+  return *this;
+}
+
+OpBuilder& OpBuilder::StopsGradient() {
+  record_.stops_gradient = true;
+  return *this;
+}
+
 OpBuilder& OpBuilder::Stateful() {
   record_.signature.is_stateful = true;
   return *this;

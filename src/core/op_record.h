@@ -14,6 +14,7 @@
 
 namespace unified {
 
+class Backward;
 class KernelContext;
 class Lowering;
 class ShapeContext;
@@ -29,6 +30,25 @@ using HostKernel = std::function<absl::Status(KernelContext&)>;
 // Says something of an op from its attributes and what is known of its inputs.
 using OpPredicate = std::function<bool(const ShapeContext&)>;
 
+// Gives the gradients of an op's inputs from those of its outputs, as an
+// expression in the current context. It throws Error; see expr/backward.h.
+using GradientRule = std::function<void(Backward&)>;
+
+// What a gradient rule reads of the op. Inputs that cannot have a gradient, such
+// as axes and indices, are always kept.
+struct GradientNeeds {
+  struct Tensor {
+    bool is_output;
+    // Its position in the signature.
+    int arg;
+    // The input whose gradient alone needs it, or -1.
+    int for_arg;
+  };
+
+  std::vector<Tensor> tensors = {};
+  bool input_shapes = false;
+};
+
 struct OpRecord {
   const std::string& name() const { return signature.name; }
 
@@ -36,7 +56,8 @@ struct OpRecord {
   // One sentence for users.
   std::string_view summary = {};
   ShapeRule shape_rule = {};
-  // An op that can run has one of these two.
+  // An op that can run has one of these. If it has both, the kernel serves for
+  // inputs that are resources or variants.
   LoweringRule lowering = {};
   HostKernel kernel = {};
   // The positions in `signature.inputs` whose values, not only whose shapes,
@@ -50,6 +71,12 @@ struct OpRecord {
 
   // Optional. Whether it may give a variable among its inputs another shape.
   OpPredicate reshapes_variables = {};
+
+  // An op that has a rule, and so a gradient, is differentiable. An op that
+  // `stops_gradient` counts as constant. Any other is an error to go through.
+  GradientRule gradient = {};
+  GradientNeeds gradient_needs = {};
+  bool stops_gradient = false;
 
   // Whether an attribute is a function, or a list of them.
   bool takes_functions = false;
@@ -80,6 +107,10 @@ class OpBuilder {
   OpBuilder& Shapes(ShapeRule rule);
   OpBuilder& Lower(LoweringRule rule);
   OpBuilder& Kernel(HostKernel kernel);
+  // `needs` names the inputs and outputs that `rule` reads: "y", or "y for x" if
+  // only the gradient of input x does. "shapes" stands for those of the inputs.
+  OpBuilder& Gradient(Specs needs, GradientRule rule);
+  OpBuilder& StopsGradient();
 
  private:
   void AddArgs(Specs specs, std::vector<ArgSpec>& args);

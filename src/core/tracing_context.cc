@@ -9,7 +9,8 @@ namespace unified {
 
 absl::Status MaybeSetOpName(AbstractOperation& operation,
                             std::string_view name) {
-  auto* tracing = dyn_cast<TracingOperation>(&operation);
+  if (AbstractOperation* inner = operation.wrapped()) return MaybeSetOpName(*inner, name);
+auto* tracing = dyn_cast<TracingOperation>(&operation);
   return tracing == nullptr ? absl::OkStatus() : tracing->SetOpName(name);
 }
 
@@ -18,7 +19,7 @@ absl::StatusOr<FunctionPtr> Finalize(AbstractContext& context,
   if (auto* tracing = dyn_cast<TracingContext>(&context))
     return tracing->Finalize(outputs);
   return InvalidArgument(
-      "only a tracing context can be finalized, and this one is eager");
+      "only a tracing context can be finalized, and this one is ", context.wrapped() == nullptr ? "eager" : "a tape");
 }
 
 }  // namespace unified

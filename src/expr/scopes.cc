@@ -7,6 +7,7 @@
 #include "unified_api/casting.h"
 #include "unified_api/error.h"
 #include "unified_api/tracing_context.h"
+#include "expr/current_trace.h"
 
 namespace unified {
 namespace {
@@ -40,8 +41,13 @@ AbstractContext* ContextScope::Current() {
   return newest_scope == nullptr ? nullptr : &newest_scope->context_;
 }
 
+TracingContext* CurrentTrace() {
+  AbstractContext* context = ContextScope::Current();
+  return context == nullptr ? nullptr : dyn_cast<TracingContext>(&context->innermost());
+}
+
 NameScope::NameScope(std::string_view name)
-    : context_(dyn_cast_or_null<TracingContext>(ContextScope::Current())) {
+    : context_(CurrentTrace()) {
   if (context_ != nullptr) OrThrow(context_->PushNameScope(name));
 }
 

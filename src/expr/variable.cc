@@ -3,10 +3,10 @@
 #include "core/describe.h"
 #include "core/status.h"
 #include "core/variable_state.h"
-#include "unified_api/casting.h"
+
 #include "unified_api/raw_op.h"
-#include "unified_api/scopes.h"
-#include "unified_api/tracing_context.h"
+
+#include "expr/current_trace.h"
 
 namespace unified {
 namespace {
@@ -31,7 +31,7 @@ Variable::Variable(std::string_view name, const Operand& initial,
         " has the shape ", spec_.shape, ", but its initial value has ",
         value.shape()));
   }
-  if (dyn_cast_or_null<TracingContext>(ContextScope::Current()) == nullptr) {
+  if (CurrentTrace() == nullptr) {
     handle_ =
         Tensor(MakeRef<VariableState>(spec_, OrThrow(value.array().Snapshot()))
                    ->AsArray());

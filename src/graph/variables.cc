@@ -203,6 +203,13 @@ absl::StatusOr<FunctionBody> EmbedVariables(FunctionBody body) {
     const auto* eager = dyn_cast<EagerTensor>(body.captures[i].get());
     const auto* variable =
         eager == nullptr ? nullptr : Object::In<VariableState>(eager->array());
+    if (eager != nullptr && !IsObjectType(eager->dtype())) {
+      // A tape followed it while the function was traced.
+      UNIFIED_ASSIGN_OR_RETURN(Array value, eager->array().Snapshot());
+      copier.Replace(*body.parameters[num_declared + i],
+                     *result.graph.AddConst(result.graph.UniqueName("captured"), std::move(value)));
+      continue;
+    }
     if (variable == nullptr) {
       return FailedPrecondition(
           "function ", Quoted(body.name), " cannot be exported: it captures ",

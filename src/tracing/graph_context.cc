@@ -24,10 +24,8 @@ GraphContext::GraphContext(std::string_view function_name,
     : TracingContext(Kind::kGraph),
       outer_(outer),
       functions_(std::make_unique<FunctionRegistry>()) {
-  const auto* outer_trace = dyn_cast_or_null<GraphContext>(outer);
-  recorder_ = std::make_unique<GraphRecorder>(
-      function_name,
-      outer_trace == nullptr ? nullptr : outer_trace->recorder_.get());
+  const auto* outer_trace = outer == nullptr ? nullptr : dyn_cast<GraphContext>(&outer->innermost());
+  recorder_ = std::make_unique<GraphRecorder>(function_name, outer_trace == nullptr ? nullptr : outer_trace->recorder_.get(), *this);
 }
 
 GraphContext::~GraphContext() = default;
@@ -59,6 +57,10 @@ Handle GraphContext::random_state() {
     if (own.ok()) random_state_ = MakeRef<EagerTensor>(*std::move(own));
   }
   return random_state_;
+}
+
+bool GraphContext::Tracks(const AbstractTensorHandle& tensor) const {
+  return outer_ != nullptr && outer_->Tracks(tensor);
 }
 
 absl::StatusOr<Handle> GraphContext::AddParameter(const Spec& spec) {

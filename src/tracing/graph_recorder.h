@@ -14,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "graph/graph_function.h"
 #include "unified_api/graph_context.h"
+#include "unified_api/abstract_context.h"
 
 namespace unified {
 
@@ -27,7 +28,7 @@ struct TraceToken {
 // See TracingContext for the contracts.
 class GraphRecorder {
  public:
-  GraphRecorder(std::string_view function_name, const GraphRecorder* outer);
+  GraphRecorder(std::string_view function_name, const GraphRecorder* outer, const AbstractContext& context);
   GraphRecorder(const GraphRecorder&) = delete;
   GraphRecorder& operator=(const GraphRecorder&) = delete;
   ~GraphRecorder();
@@ -58,7 +59,8 @@ class GraphRecorder {
   absl::StatusOr<std::vector<std::string>> ResultNames(
       const OutputList& outputs) const;
 
-  std::shared_ptr<TraceToken> token_;
+  const AbstractContext& context_;
+std::shared_ptr<TraceToken> token_;
   FunctionBody body_;
 
   std::string scope_;

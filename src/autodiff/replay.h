@@ -1,0 +1,25 @@
+// Executes a function's nodes one by one, so that a tape sees each. Everything
+// here throws Error.
+
+#ifndef UNIFIED_API_SRC_AUTODIFF_REPLAY_H_
+#define UNIFIED_API_SRC_AUTODIFF_REPLAY_H_
+
+#include <vector>
+
+#include "graph/graph_function.h"
+#include "unified_api/abstract_context.h"
+#include "unified_api/tensor.h"
+
+namespace unified {
+
+// The function with its attributes given, the names in it looked up in
+// `context`, its calls inlined and its unused nodes dropped.
+GraphFunctionPtr Flattened(const FunctionAttr& function, const AbstractContext& context);
+
+// Executes the nodes of a flattened function in the current context. `arguments`
+// includes its captures. Its constants become eager tensors.
+std::vector<Tensor> Replay(const GraphFunction& function, const std::vector<Tensor>& arguments);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_AUTODIFF_REPLAY_H_
