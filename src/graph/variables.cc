@@ -72,16 +72,31 @@ absl::StatusOr<Node*> AddInitializer(Graph& graph, Ports pairs) {
                         {std::string(kInitializerNote), true}}});
 }
 
-// Adds the handle to `graph`, and to `pairs` with its value if it has one.
+// The shared names that the handles in `graph` have.
+absl::flat_hash_set<std::string> SharedNames(const Graph& graph) {
+  absl::flat_hash_set<std::string> names = {std::string(kAnonymousName)};
+  for (const auto& node : graph.nodes()) {
+    if (IsHandle(node)) {
+      names.insert(OpContext(node->attrs()).attr<std::string>("shared_name"));
+    }
+  }
+  return names;
+}
+
+// Adds the handle to `graph`, under a shared name that is not `taken`, and to
+// `pairs` with its value if it has one.
 absl::StatusOr<Node*> AddVariable(const VariableState& variable, Graph& graph,
+                                  absl::flat_hash_set<std::string>& taken,
                                   Ports& pairs) {
   const Spec& spec = variable.declared();
   const std::string name =
       graph.UniqueName(CheckNodeName(spec.name).ok() ? spec.name : "variable");
+  std::string shared_name = name;
+  while (!taken.insert(shared_name).second) shared_name += '_';
   UNIFIED_ASSIGN_OR_RETURN(Node * handle,
                            Add(graph, "VarHandleOp",
                                {.name = name,
-                                .attrs = {{"shared_name", name},
+                                .attrs = {{"shared_name", shared_name},
                                           {"dtype", spec.dtype},
                                           {"shape", spec.shape}}}));
   if (absl::StatusOr<Array> value = variable.Read(); value.ok()) {
@@ -199,6 +214,7 @@ absl::StatusOr<FunctionBody> EmbedVariables(FunctionBody body) {
   for (size_t i = 0; i < num_declared; ++i) copier.Copy(*body.parameters[i]);
 
   Ports pairs;
+  absl::flat_hash_set<std::string> taken = SharedNames(body.graph);
   for (size_t i = 0; i < body.captures.size(); ++i) {
     const auto* eager = dyn_cast<EagerTensor>(body.captures[i].get());
     const auto* variable =
@@ -219,8 +235,8 @@ absl::StatusOr<FunctionBody> EmbedVariables(FunctionBody body) {
                 "inside, or",
           " pass it as a parameter");
     }
-    UNIFIED_ASSIGN_OR_RETURN(Node * handle,
-                             AddVariable(*variable, result.graph, pairs));
+    UNIFIED_ASSIGN_OR_RETURN(
+        Node * handle, AddVariable(*variable, result.graph, taken, pairs));
     copier.Replace(*body.parameters[num_declared + i], *handle);
   }
   Node* initializer = nullptr;

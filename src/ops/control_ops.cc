@@ -27,7 +27,14 @@ const AbstractFunction* Known(const FunctionAttr& attr) {
 // The shapes are left to the call, which may never happen.
 absl::Status CheckTakes(const AbstractFunction& function, const ShapeContext& c,
                         int first) {
-  UNIFIED_RETURN_IF_ERROR(CheckArgumentCount(function, c.num_inputs() - first));
+  const size_t count = c.num_inputs() - first;
+  if (count != function.inputs().size() && !function.captures().empty()) {
+    return InvalidArgument("the function ", Quoted(function.name()), " takes ",
+                           Count(function.inputs().size(), "input"),
+                           ", of which it captured the last ",
+                           function.captures().size(), ", but got ", count);
+  }
+  UNIFIED_RETURN_IF_ERROR(CheckArgumentCount(function, count));
   for (int i = first; i < c.num_inputs(); ++i) {
     UNIFIED_RETURN_IF_ERROR(
         CheckArgument(function, i - first, c.dtype(i), Shape::Unknown()));
