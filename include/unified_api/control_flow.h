@@ -4,7 +4,8 @@
 // node, and its callables are traced into functions. The callables may use any
 // tensor or variable around them, and take and give structures; see
 // structure.h. A tensor that they compute may leave only as a result: in both
-// modes, an op that takes it afterwards fails.
+// modes, an op that takes it afterwards fails. In eager code so does one in a
+// later turn, which a trace cannot see.
 
 #ifndef UNIFIED_API_CONTROL_FLOW_H_
 #define UNIFIED_API_CONTROL_FLOW_H_
@@ -43,10 +44,48 @@ std::vector<Tensor> ScanFlat(FlatBody body, std::vector<Tensor> carried,
                              const std::vector<Tensor>& sequences,
                              SourceLocation location);
 
-// A call's Outputs and a Variable stand for the one Tensor that they give.
+// A structure that owns its tensors. A call's Outputs, a Variable and a number
+// stand for one Tensor, also in tuples and pairs, and references for copies.
 template <typename T>
-using Held = std::conditional_t<std::is_convertible_v<T, Tensor>, Tensor,
-                                std::remove_cvref_t<T>>;
+struct Holder {
+  using Type = std::conditional_t<std::is_convertible_v<T, Tensor> || Number<T>,
+                                  Tensor, T>;
+};
+template <typename T>
+using Held = typename Holder<std::remove_cvref_t<T>>::Type;
+template <typename... T>
+struct Holder<std::tuple<T...>> {
+  using Type = std::tuple<Held<T>...>;
+};
+template <typename A, typename B>
+struct Holder<std::pair<A, B>> {
+  using Type = std::pair<Held<A>, Held<B>>;
+};
+
+// An initial state. Only here do numbers convert, as Constant has it: among
+// results they would seem to take the dtype of the tensor that they replace.
+template <typename T>
+Held<T> Hold(const T& value) {
+  if constexpr (Number<T>) {
+    return Constant(value);
+  } else if constexpr (TupleLike<T> && !std::is_same_v<T, Held<T>>) {
+    return std::apply(
+        [](const auto&... items) { return Held<T>{Hold(items)...}; }, value);
+  } else {
+    return value;
+  }
+}
+
+// What a body gave, as the structure `T`. The body may be a Function.
+template <typename T, typename Given>
+T ResultAs(Given given) {
+  if constexpr (std::is_same_v<Given, Outputs> &&
+                !std::is_convertible_v<Outputs, T>) {
+    return given.template As<T>();
+  } else {
+    return given;
+  }
+}
 
 // Calls `body` with the items of a tuple or a pair, and with all else whole.
 template <typename Body, typename State>
@@ -119,7 +158,10 @@ auto Switch(const Operand& index, First&& first, More&&... more) {
 //                           [&](Tensor n, Tensor p) {
 //                             return std::tuple(n + 1, p * x);
 //                           },
-//                           std::tuple(Constant(0), Constant(1.0)));
+//                           std::tuple(0, 1.0));
+//
+// Numbers in `initial` convert as with Constant, and Variables are read once.
+// The callables may be Functions.
 //
 // The structure and the dtypes must stay as they are. A shape may change: then
 // `body` is traced again, with the sizes that changed unknown.
@@ -128,15 +170,15 @@ auto While(Condition&& condition, Body&& body, const Initial& initial,
            SourceLocation location = SourceLocation::Current()) {
   using State = internal::Held<Initial>;
   using Tensors = std::vector<Tensor>;
-  const State state = initial;
+  const State state = internal::Hold(initial);
   Tensors values;
   const internal::Layout layout = internal::Flatten(state, values);
   const auto holds = [&](const Tensors& flat) -> Tensors {
     return {internal::Spread(condition, internal::WithTensors(state, flat))};
   };
   const auto turn = [&](const Tensors& flat) {
-    const State next =
-        internal::Spread(body, internal::WithTensors(state, flat));
+    const auto next = internal::ResultAs<State>(
+        internal::Spread(body, internal::WithTensors(state, flat)));
     Tensors results;
     internal::CheckLayout("the loop's body gives",
                           internal::Flatten(next, results), layout);
@@ -150,15 +192,18 @@ auto While(Condition&& condition, Body&& body, const Initial& initial,
 // equally long. `body(carried, slices)` gives a pair: the next carried value,
 // and this turn's results. Returns the last carried value, and the results
 // stacked along a new first axis. The results must have the same shapes in each
-// turn.
+// turn. `initial` is as for While. `body` may be a Function whose results to be
+// stacked are one tensor.
 template <typename Body, typename Initial, typename Sequences>
 auto Scan(Body&& body, const Initial& initial, const Sequences& sequences,
           SourceLocation location = SourceLocation::Current()) {
   using Carried = internal::Held<Initial>;
   using Slices = internal::Held<Sequences>;
-  using Turn = std::invoke_result_t<Body&, const Carried&, const Slices&>;
+  using Given = std::invoke_result_t<Body&, const Carried&, const Slices&>;
+  using Turn = std::conditional_t<std::is_same_v<Given, Outputs>,
+                                  std::pair<Carried, Tensor>, Given>;
   using Results = internal::Held<std::tuple_element_t<1, Turn>>;
-  const Carried carried = initial;
+  const Carried carried = internal::Hold(initial);
   const Slices slices = sequences;
   std::vector<Tensor> values;
   std::vector<Tensor> inputs;
@@ -168,9 +213,9 @@ auto Scan(Body&& body, const Initial& initial, const Sequences& sequences,
   std::optional<Results> first;
   internal::Layout wanted;
   const auto turn = [&](const std::vector<Tensor>& flat) {
-    const Turn given = body(
+    const auto given = internal::ResultAs<internal::Held<Turn>>(body(
         internal::WithTensors(carried, flat),
-        internal::WithTensors(slices, absl::MakeSpan(flat).subspan(count)));
+        internal::WithTensors(slices, absl::MakeSpan(flat).subspan(count))));
     std::vector<Tensor> next;
     internal::CheckLayout("the scan's body carries on",
                           internal::Flatten(Carried(std::get<0>(given)), next),

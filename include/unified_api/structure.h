@@ -3,11 +3,13 @@
 // A structure is a Tensor, or any nesting of them in tuples, pairs, arrays,
 // vectors and maps with string keys. An empty `std::optional` is absent: it
 // holds no tensor, and comes back empty. A class of your own is a structure if
-// its member function `tensors()` returns `std::tie` of its parts.
+// its member function `tensors()` returns `std::tie` of its parts. Its other
+// members must be the same in all branches and turns, as a trace has one set.
 
 #ifndef UNIFIED_API_STRUCTURE_H_
 #define UNIFIED_API_STRUCTURE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -69,9 +71,15 @@ Layout VisitLeaves(T& value, const Visit& visit) {
     return VisitLeaves<Leaf>(*value, visit);
   } else if constexpr (MapLike<Plain>) {
     layout.kind = Layout::Kind::kMap;
-    for (auto& [key, item] : value) {
-      layout.keys.emplace_back(key);
-      add(item);
+    // By key, since even the copy of a hash map has an order of its own.
+    std::vector<decltype(&*value.begin())> entries;
+    entries.reserve(value.size());
+    for (auto& entry : value) entries.push_back(&entry);
+    std::sort(entries.begin(), entries.end(),
+              [](auto* a, auto* b) { return a->first < b->first; });
+    for (auto* entry : entries) {
+      layout.keys.emplace_back(entry->first);
+      add(entry->second);
     }
   } else if constexpr (TupleLike<Plain>) {
     std::apply([&](auto&... items) { (add(items), ...); }, value);
@@ -118,9 +126,11 @@ void Unflatten(const Layout& layout, const Tensor*& next, T& value) {
     CheckReadableAs(layout, Kind::kTensor);
     value = *next++;
   } else if constexpr (OptionalLike<T>) {
+    value.reset();
     if (layout.kind != Kind::kAbsent) Unflatten(layout, next, value.emplace());
   } else if constexpr (MapLike<T>) {
     CheckReadableAs(layout, Kind::kMap);
+    value.clear();
     for (size_t i = 0; i < layout.items.size(); ++i) {
       Unflatten(layout.items[i], next, value[layout.keys[i]]);
     }
@@ -134,6 +144,7 @@ void Unflatten(const Layout& layout, const Tensor*& next, T& value) {
     Unflatten(layout, next, parts);
   } else {
     CheckReadableAs(layout, Kind::kSequence);
+    value.clear();
     for (const Layout& item : layout.items) {
       Unflatten(item, next, value.emplace_back());
     }

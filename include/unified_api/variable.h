@@ -75,6 +75,9 @@ class Variable : tensor_operators::Enabled {
 
   Tensor handle_;
   Spec spec_;
+  // Whether it must keep the shape of its initial value, which a trace may know
+  // only in part.
+  bool keeps_shape_ = false;
 };
 
 }  // namespace unified

@@ -21,7 +21,8 @@ RawOp Update(std::string_view type, const Variable& variable,
 }  // namespace
 
 Variable::Variable(std::string_view name, const Operand& initial,
-                   const VariableOptions& options) {
+                   const VariableOptions& options)
+    : keeps_shape_(!options.shape) {
   const Tensor value = initial.ToTensor();
   spec_ = {value.dtype(), options.shape.value_or(value.shape()),
            std::string(name)};
@@ -65,7 +66,9 @@ void Variable::Assign(const Operand& value) const {
                  .Attr("shape", shape())
                  .Run();
   }
-  Update("AssignVariableOp", *this, tensor, value.location()).RunAll();
+  RawOp assign = Update("AssignVariableOp", *this, tensor, value.location());
+  if (keeps_shape_ && !shape().is_full()) assign.Attr("validate_shape", true);
+  assign.RunAll();
 }
 
 void Variable::AssignAdd(const Operand& delta) const {

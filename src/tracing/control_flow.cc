@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "core/describe.h"
 #include "core/eager_region.h"
@@ -56,22 +57,25 @@ std::vector<Spec> SpecsOf(const Tensors& tensors) {
   return specs;
 }
 
-// Runs `body` as an eager region, and hands its results to the one around it.
-Tensors InRegion(std::string_view kind, SourceLocation location,
-                 absl::FunctionRef<Tensors()> body) {
+// The values of `tensors`, which can leave their eager region.
+std::vector<Array> ValuesOf(const Tensors& tensors) {
   std::vector<Array> values;
-  {
-    const EagerRegion region(kind);
-    for (const Tensor& result : body()) {
-      values.push_back(result.array());
-      OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*result.handle())));
-    }
+  values.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) {
+    values.push_back(tensor.array());
+    OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*tensor.handle())));
   }
-  Tensors results;
-  for (Array& value : values) {
-    results.emplace_back(EagerRegion::NewTensor(std::move(value), location));
+  return values;
+}
+
+// Tensors that belong to the innermost eager region.
+Tensors TensorsOf(const std::vector<Array>& values, SourceLocation location) {
+  Tensors tensors;
+  tensors.reserve(values.size());
+  for (const Array& value : values) {
+    tensors.emplace_back(EagerRegion::NewTensor(value, location));
   }
-  return results;
+  return tensors;
 }
 
 // "If" where one of `functions` has effects, and else "StatelessIf".
@@ -176,6 +180,26 @@ Tensors TraceLoop(FlatBody condition, FlatBody body, Tensors values,
   return results;
 }
 
+// Each call has a region of its own. A trace cannot see a tensor that a C++
+// variable carries from one call to the next, and would give other results.
+Tensors RunLoop(FlatBody condition, FlatBody body, Tensors initial,
+                SourceLocation location) {
+  const std::vector<Spec> specs = SpecsOf(initial);
+  std::vector<Array> values = ValuesOf(std::exchange(initial, {}));
+  const auto holds = [&] {
+    const EagerRegion region("a loop's condition");
+    return ValuesOf(condition(TensorsOf(values, location)))[0]
+        .values<bool>()[0];
+  };
+  while (holds()) {
+    const EagerRegion region("a loop's turn");
+    const Tensors next = body(TensorsOf(values, location));
+    CheckDTypes("the loop's body", SpecsOf(next), specs, location);
+    values = ValuesOf(next);
+  }
+  return TensorsOf(values, location);
+}
+
 }  // namespace
 
 Tensors BranchFlat(const Operand& selector, DType selector_dtype,
@@ -194,11 +218,13 @@ Tensors BranchFlat(const Operand& selector, DType selector_dtype,
                                       : value.item<int32_t>();
   OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*value.handle())));
   if (index < 0 || index >= num_branches) index = num_branches - 1;
-  return InRegion("a branch", location, [&] {
+  const auto run = [&] {
+    const EagerRegion region("a branch");
     Tensors results;
     branches(index, results);
-    return results;
-  });
+    return ValuesOf(results);
+  };
+  return TensorsOf(run(), location);
 }
 
 Tensors WhileFlat(FlatBody condition, FlatBody body, Tensors values,
@@ -209,14 +235,7 @@ Tensors WhileFlat(FlatBody condition, FlatBody body, Tensors values,
   if (isa<TracingContext>(CurrentContext())) {
     return TraceLoop(holds, body, std::move(values), location);
   }
-  return InRegion("a loop", location, [&] {
-    const std::vector<Spec> specs = SpecsOf(values);
-    while (holds(values)[0].item<bool>()) {
-      values = body(values);
-      CheckDTypes("the loop's body", SpecsOf(values), specs, location);
-    }
-    return std::move(values);
-  });
+  return RunLoop(holds, body, std::move(values), location);
 }
 
 }  // namespace unified::internal

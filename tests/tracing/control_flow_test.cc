@@ -7,6 +7,7 @@
 #include <string>
 #include <thread>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "tests/support/tensors.h"
@@ -243,6 +244,77 @@ TEST_F(ControlFlow, DeepNestingIsRefusedWithoutOverflowingTheStack) {
   };
   EXPECT_IDENTICAL(traced(50)(1), Constant(2));
   EXPECT_THROWS(traced(101)(1), kResourceExhausted, "nested");
+}
+
+TEST_F(ControlFlow, AnEagerLoopRefusesWhatATraceWouldGetWrong) {
+  const auto below = [](T s) { return s < 20; };
+  Tensor kept = Constant(3);
+  const auto keeps_result = [&](T s) { return kept = s + kept; };
+  EXPECT_THROWS(While(below, keeps_result, 3), kFailedPrecondition,
+                "a loop's turn");
+  kept = Constant(3);
+  const auto keeps_state = [&](T s) { return s + std::exchange(kept, s); };
+  EXPECT_THROWS(While(below, keeps_state, 3), kFailedPrecondition,
+                "a loop's turn");
+  const auto keeps_double = [&](T s) { return (kept = s * 2) < 20; };
+  EXPECT_THROWS(While(
+                    keeps_double, [&](T s) { return s + kept; }, 3),
+                kFailedPrecondition, "a loop's condition");
+}
+
+TEST_F(ControlFlow, AStateMayBeginAsNumbersAndVariables) {
+  const Variable base("base", 2.0);
+  const auto model = [&] {
+    const auto turn = [&](T i, T power, T) {
+      return std::tuple(i + 1, power * base, base);
+    };
+    return While([](T i, T, T) { return i < 3; }, turn,
+                 std::tuple(0, base, 0.5));
+  };
+  EXPECT_TRUE(
+      Are(RunInAllModes(model), {Constant(3), Constant(16.0), Constant(2.0)}));
+}
+
+TEST_F(ControlFlow, FunctionsServeAsBodies) {
+  const std::vector<Spec> two = {{kInt32, {}}, {kInt32, {}}};
+  const Function small = Trace("small", [](T a, T) { return a < 5; }, two);
+  const Function next =
+      Trace("next", [](T a, T b) { return std::pair(b, a + b); }, two);
+  const Function add = Trace("add", [](T a, T b) { return a + b; }, two);
+  const auto model = [&](T xs) {
+    return std::tuple(
+        While(small, next, std::pair(1, 1)), Scan(next, 0, xs),
+        Map([&](T x) { return std::pair(add(x, x), x); }, xs).first);
+  };
+  EXPECT_TRUE(Are(RunInAllModes(model, {Constant({1, 2})}),
+                  {Constant(5), Constant(8), Constant(2), Constant({1, 3}),
+                   Constant({2, 4})}));
+}
+
+TEST_F(ControlFlow, TiedTensorsAreNotWrittenTo) {
+  const auto model = [](Tensor a, Tensor b) {
+    const auto sorted = Cond(
+        a > b, [&] { return std::tie(a, b); }, [&] { return std::tie(b, a); });
+    const auto raised =
+        While([](T x, T) { return x < 4; },
+              [&](T x, T y) { return std::tuple(x + a, y); }, std::tie(a, b));
+    return std::tuple(a, b, std::get<0>(sorted), std::get<0>(raised));
+  };
+  EXPECT_TRUE(Are(RunInAllModes(model, {Constant(1), Constant(2)}),
+                  {Constant(1), Constant(2), Constant(2), Constant(4)}));
+}
+
+TEST_F(ControlFlow, ARawBranchMustBeGivenItsCaptures) {
+  const Variable v("v", 1);
+  const Function read = Trace("read", [&] { return v.Read(); });
+  EXPECT_THROWS(RawOp("If")
+                    .Input(Constant(true))
+                    .InputList(Tensors())
+                    .Attr("Tout", std::vector<DType>{kInt32})
+                    .Attr("then_branch", read.get())
+                    .Attr("else_branch", read.get())
+                    .Run(),
+                kInvalidArgument, "takes 1 input", "captured", "got 0");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "tests/support/matchers.h"
 #include "unified_api/unified_api.h"
 
@@ -79,6 +80,35 @@ TEST_F(Structures, AClassTakesPartThroughItsTensors) {
   EXPECT_IDENTICAL(moments.squares.at(0), Constant(9));
   EXPECT_IDENTICAL(same, Constant(3));
   EXPECT_THROWS(f(3).As<Named>(), kInvalidArgument, "map");
+}
+
+TEST_F(Structures, AHashMapKeepsEachTensorWithItsKey) {
+  using Hashed = absl::flat_hash_map<std::string, Tensor>;
+  Hashed state;
+  for (int i = 0; i < 40; ++i) state[std::to_string(i)] = Constant(i);
+  const auto turn = [](Hashed s) {
+    s["0"] += 1;
+    return s;
+  };
+  const Hashed last =
+      While([](const Hashed& s) { return s.at("0") < 2; }, turn, state);
+  for (int i = 0; i < 40; ++i) {
+    EXPECT_IDENTICAL(last.at(std::to_string(i)), Constant(i == 0 ? 2 : i));
+  }
+}
+
+TEST_F(Structures, ReadingReplacesAClassesDefaults) {
+  struct Layers {
+    auto tensors() { return std::tie(weights, bias); }
+
+    std::vector<Tensor> weights = std::vector<Tensor>(2);
+    std::optional<Tensor> bias = Constant(0);
+  };
+  const Function f =
+      Trace("f", [](T x) { return Layers{{x, x}, std::nullopt}; }, {number_});
+  const auto layers = f(3).As<Layers>();
+  EXPECT_EQ(layers.weights.size(), 2);
+  EXPECT_FALSE(layers.bias.has_value());
 }
 
 }  // namespace

@@ -93,5 +93,31 @@ TEST_F(TracedVariables, AreExportedWithTheirValuesAndImportedAfresh) {
   EXPECT_THROWS(next.ToFunctionDef(), kFailedPrecondition, "export a GraphDef");
 }
 
+TEST_F(TracedVariables, MadeInsideKeepAShapeThatTheTraceDoesNotKnow) {
+  const auto model = [](T x, T y) {
+    const Variable local("local", x);
+    local.Assign(y);
+    return local.Read();
+  };
+  EXPECT_TRUE(
+      AlwaysFails(model, {Constant({1}), Constant({1, 2})}, {"[1]", "[2]"}));
+  EXPECT_TRUE(Are(RunInAllModes(model, {Constant({1}), Constant({2})}),
+                  {Constant({2})}));
+}
+
+TEST_F(TracedVariables, AreNotExportedUnderASharedNameThatIsInUse) {
+  const Variable captured("w", 1);
+  const Function f = Trace("f", [&] {
+    const Tensor handle = RawOp("VarHandleOp")
+                              .Attr("shared_name", "w")
+                              .Attr("dtype", kInt32)
+                              .Attr("shape", Shape())
+                              .Run();
+    Variable::FromHandle(handle, {kInt32, {}}).Assign(7);
+    return captured.Read();
+  });
+  EXPECT_IDENTICAL(Function::FromGraphDef(f.ToGraphDef())(), Constant(1));
+}
+
 }  // namespace
 }  // namespace unified
