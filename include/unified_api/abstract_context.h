@@ -48,7 +48,7 @@ class AbstractContext {
   // if the context has none.
   virtual Handle random_state() { return nullptr; }
 
- // The context to which this one passes its ops on, or null.
+  // The context to which this one passes its ops on, or null.
   virtual AbstractContext* wrapped() const { return nullptr; }
   // The one at the end of that chain, which runs or records them.
   AbstractContext& innermost() {
@@ -59,7 +59,9 @@ class AbstractContext {
 
   // Whether a tape in or around this context follows `tensor`. A trace captures
   // such a tensor by reference, where it would otherwise make it a constant.
-  virtual bool Tracks(const AbstractTensorHandle& /*tensor*/) const { return false; }
+  virtual bool Tracks(const AbstractTensorHandle& /*tensor*/) const {
+    return false;
+  }
 
  protected:
   explicit AbstractContext(Kind kind) : kind_(kind) {}

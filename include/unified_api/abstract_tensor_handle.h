@@ -3,10 +3,10 @@
 #ifndef UNIFIED_API_ABSTRACT_TENSOR_HANDLE_H_
 #define UNIFIED_API_ABSTRACT_TENSOR_HANDLE_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <utility>
-#include <atomic>
 
 #include "absl/container/inlined_vector.h"
 #include "unified_api/array.h"

@@ -4,11 +4,11 @@
 // An argument is a floating-point or complex Tensor, or such tensors nested in
 // vectors, maps with string keys, tuples and pairs. Its gradient is nested in
 // the same way, with a Gradient for each. For complex numbers that is the
-// conjugate of the derivative, as in TensorFlow. An op that has no gradient, on a
-// path that needs one, is a NotFound error that names it.
+// conjugate of the derivative, as in TensorFlow. An op that has no gradient, on
+// a path that needs one, is a NotFound error that names it.
 //
-// While a derivative is taken, Cond, Switch, While and Scan trace their callables
-// in eager code too. Those that cannot be traced run as usual.
+// While a derivative is taken, Cond, Switch, While and Scan trace their
+// callables in eager code too. Those that cannot be traced run as usual.
 
 #ifndef UNIFIED_API_AUTODIFF_H_
 #define UNIFIED_API_AUTODIFF_H_
@@ -38,8 +38,10 @@ namespace internal {
 // A run of a callable under a tape.
 class Recording {
  public:
-  // `body` gets stand-ins for `arguments`; `handles` are variables that it uses.
-  Recording(FlatBody body, const std::vector<Tensor>& arguments, const std::vector<Tensor>& handles = {});
+  // `body` gets stand-ins for `arguments`; `handles` are variables that it
+  // uses.
+  Recording(FlatBody body, const std::vector<Tensor>& arguments,
+            const std::vector<Tensor>& handles = {});
 
   const std::vector<Tensor>& results() const { return results_; }
 
@@ -66,12 +68,15 @@ auto NestLike(const T& argument, const Gradient*& next) {
     // Braces fix the order of evaluation.
     return std::apply(
         [&](const auto&... items) {
-          return std::tuple<decltype(NestLike(items, next))...>{NestLike(items, next)...};
+          return std::tuple<decltype(NestLike(items, next))...>{
+              NestLike(items, next)...};
         },
         argument);
   } else if constexpr (MapLike<T>) {
-    std::map<std::string, decltype(NestLike(argument.begin()->second, next))> nested;
-    for (const auto& [key, item] : argument) nested.emplace(key, NestLike(item, next));
+    std::map<std::string, decltype(NestLike(argument.begin()->second, next))>
+        nested;
+    for (const auto& [key, item] : argument)
+      nested.emplace(key, NestLike(item, next));
     return nested;
   } else {
     std::vector<decltype(NestLike(*argument.begin(), next))> nested;
@@ -89,7 +94,8 @@ auto NestLike(const T& argument, const std::vector<Gradient>& flat) {
 
 // A call's Outputs, a Gradient and a Variable stand for their one Tensor.
 template <typename T>
-using Plain = std::conditional_t<std::is_convertible_v<T, Tensor>, Tensor, std::remove_cvref_t<T>>;
+using Plain = std::conditional_t<std::is_convertible_v<T, Tensor>, Tensor,
+                                 std::remove_cvref_t<T>>;
 
 // Gives the result of `f(argument)`, and its recording.
 template <typename F, typename Argument>
@@ -108,7 +114,9 @@ auto Record(F& f, const Argument& argument) {
 
 Tensor JacobianOf(const Recording& recording, const Tensor& x);
 
-std::vector<Tensor> CustomGradientFlat(const std::vector<Tensor>& inputs, const std::vector<Tensor>& results, FlatBody backward);
+std::vector<Tensor> CustomGradientFlat(const std::vector<Tensor>& inputs,
+                                       const std::vector<Tensor>& results,
+                                       FlatBody backward);
 
 }  // namespace internal
 
@@ -117,11 +125,14 @@ std::vector<Tensor> CustomGradientFlat(const std::vector<Tensor>& inputs, const 
 // item is differentiated.
 template <typename F>
 auto ValueAndGrad(F f) {
-  return [f = std::move(f)]<typename X, typename... More>(const X& x, const More&... more)
+  return [f = std::move(f)]<typename X, typename... More>(const X& x,
+                                                          const More&... more)
     requires std::invocable<const F&, const internal::Plain<X>&, const More&...>
   {
     using Argument = internal::Plain<X>;
-    internal::Plain<std::invoke_result_t<const F&, const Argument&, const More&...>> value;
+    internal::Plain<
+        std::invoke_result_t<const F&, const Argument&, const More&...>>
+        value;
     const auto loss = [&](const Argument& argument) -> Tensor {
       value = f(argument, more...);
       if constexpr (internal::TupleLike<decltype(value)>) {
@@ -131,7 +142,8 @@ auto ValueAndGrad(F f) {
       }
     };
     const Argument& argument = x;
-    auto gradients = internal::NestLike(argument, internal::Record(loss, argument).second.Gradients());
+    auto gradients = internal::NestLike(
+        argument, internal::Record(loss, argument).second.Gradients());
     return std::pair(std::move(value), std::move(gradients));
   };
 }
@@ -140,8 +152,10 @@ auto ValueAndGrad(F f) {
 // an absent gradient is an error.
 template <typename F>
 auto Grad(F f) {
-  return [both = ValueAndGrad(std::move(f))]<typename... Arguments>(const Arguments&... arguments)
-    requires std::invocable<const decltype(ValueAndGrad(std::declval<F>()))&, const Arguments&...>
+  return [both = ValueAndGrad(std::move(f))]<typename... Arguments>(
+             const Arguments&... arguments)
+    requires std::invocable<const decltype(ValueAndGrad(std::declval<F>()))&,
+                            const Arguments&...>
   { return both(arguments...).second; };
 }
 
@@ -151,7 +165,8 @@ using VariableGradients = std::vector<std::pair<Variable, Gradient>>;
 // Runs `loss`, and gives its result, and the gradients of the sum of that with
 // respect to the values that it read from `variables`. The gradient of a
 // variable that was only gathered from, along its first axis, is sparse.
-std::pair<Tensor, VariableGradients> ValueAndGrad(absl::FunctionRef<Tensor()> loss, const std::vector<Variable>& variables);
+std::pair<Tensor, VariableGradients> ValueAndGrad(
+    absl::FunctionRef<Tensor()> loss, const std::vector<Variable>& variables);
 
 // Gives `f(x)`, which is a structure, and its pullback: a callable that takes
 // seeds nested as `f(x)` is, and gives the gradient of `x`. That may be called
@@ -161,7 +176,8 @@ auto Vjp(F&& f, const X& x) {
   const internal::Plain<X>& argument = x;
   auto [result, recorded] = internal::Record(f, argument);
   using Result = decltype(result);
-  auto pullback = [argument = argument, recording = std::move(recorded)](const Result& seeds) {
+  auto pullback = [argument = argument,
+                   recording = std::move(recorded)](const Result& seeds) {
     std::vector<Tensor> flat;
     internal::Flatten(seeds, flat);
     return internal::NestLike(argument, recording.Gradients(flat));
@@ -170,14 +186,16 @@ auto Vjp(F&& f, const X& x) {
 }
 
 // Gives `f(x)`, and its derivative in the direction `tangent`, which is nested
-// as `x` is. That is zeros for a result that does not depend on `x`. It costs two
-// backward passes.
+// as `x` is. That is zeros for a result that does not depend on `x`. It costs
+// two backward passes.
 template <typename F, typename X>
 auto Jvp(F&& f, const X& x, const internal::Plain<X>& tangent) {
-  const auto [result, recording] = internal::Record<F, internal::Plain<X>>(f, x);
+  const auto [result, recording] =
+      internal::Record<F, internal::Plain<X>>(f, x);
   std::vector<Tensor> flat;
   internal::Flatten(tangent, flat);
-  return std::pair(result, internal::WithTensors(result, recording.Tangents(flat)));
+  return std::pair(result,
+                   internal::WithTensors(result, recording.Tangents(flat)));
 }
 
 // The derivative of each element of the tensor `f(x)` with respect to each of
@@ -185,7 +203,9 @@ auto Jvp(F&& f, const X& x, const internal::Plain<X>& tangent) {
 // element of `f(x)`, in one loop.
 template <typename F>
 Tensor Jacobian(F&& f, const Tensor& x) {
-  const auto one_result = [&](const Tensor& argument) -> Tensor { return f(argument); };
+  const auto one_result = [&](const Tensor& argument) -> Tensor {
+    return f(argument);
+  };
   return internal::JacobianOf(internal::Record(one_result, x).second, x);
 }
 
@@ -196,16 +216,20 @@ Tensor Jacobian(F&& f, const Tensor& x) {
 //
 //   CustomGradient(x, Round(x), [](Tensor dy) { return dy; });
 template <typename Inputs, typename Results, typename Rule>
-auto CustomGradient(const Inputs& inputs, const Results& results, Rule&& backward) {
+auto CustomGradient(const Inputs& inputs, const Results& results,
+                    Rule&& backward) {
   const internal::Plain<Results>& plain = results;
   std::vector<Tensor> flat_inputs;
   std::vector<Tensor> flat_results;
   internal::Flatten(inputs, flat_inputs);
   internal::Flatten(plain, flat_results);
   const auto flat_backward = [&](const std::vector<Tensor>& seeds) {
-    return internal::InvokeFlat(backward, nullptr, internal::WithTensors(plain, seeds));
+    return internal::InvokeFlat(backward, nullptr,
+                                internal::WithTensors(plain, seeds));
   };
-  return internal::WithTensors(plain, internal::CustomGradientFlat(flat_inputs, flat_results, flat_backward));
+  return internal::WithTensors(
+      plain,
+      internal::CustomGradientFlat(flat_inputs, flat_results, flat_backward));
 }
 
 }  // namespace unified

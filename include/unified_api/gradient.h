@@ -12,8 +12,8 @@
 namespace unified {
 
 // It is absent if the result does not depend on its subject, sparse if only
-// some rows of that were used, and else dense. An op takes it as a dense tensor.
-// Returned from a traced callable, it is such a tensor, or absent.
+// some rows of that were used, and else dense. An op takes it as a dense
+// tensor. Returned from a traced callable, it is such a tensor, or absent.
 class Gradient : tensor_operators::Enabled {
  public:
   Gradient() = default;
@@ -45,7 +45,7 @@ class Gradient : tensor_operators::Enabled {
     Tensor values;
   };
 
-  Tensor Joined(Tensor Part::*member) const;
+  Tensor Joined(Tensor Part::* member) const;
 
   Tensor dense_;
   // Kept apart, so that their dense sum rounds as that of dense terms would.

@@ -33,7 +33,8 @@ class Operand {
   Operand(const Variable& variable,
           SourceLocation location = SourceLocation::Current());
   // Takes it as a dense tensor.
-  Operand(const Gradient& gradient, SourceLocation location = SourceLocation::Current());
+  Operand(const Gradient& gradient,
+          SourceLocation location = SourceLocation::Current());
   template <Number T>
   Operand(T number, SourceLocation location = SourceLocation::Current())
       : number_(number), location_(location) {}

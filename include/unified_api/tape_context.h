@@ -47,8 +47,9 @@ class TapeContext final : public AbstractContext {
   // A source has no gradient if no target depends on it, or if it is neither
   // watched nor computed from what is. An op without a gradient on a path from
   // a source to a target is NotFound.
-  absl::StatusOr<std::vector<Gradient>> Gradients(absl::Span<const Handle> targets, absl::Span<const Handle> sources,
-                                                  absl::Span<const Handle> seeds = {});
+  absl::StatusOr<std::vector<Gradient>> Gradients(
+      absl::Span<const Handle> targets, absl::Span<const Handle> sources,
+      absl::Span<const Handle> seeds = {});
 
   std::unique_ptr<AbstractOperation> CreateOperation() override;
   absl::Status RegisterFunction(FunctionPtr function) override;
@@ -61,7 +62,9 @@ class TapeContext final : public AbstractContext {
   // The library's own record of the ops.
   const std::shared_ptr<Tape>& tape() const { return tape_; }
 
-  static bool classof(const AbstractContext* context) { return context->kind() == Kind::kTape; }
+  static bool classof(const AbstractContext* context) {
+    return context->kind() == Kind::kTape;
+  }
 
  private:
   AbstractContext& inner_;
@@ -78,7 +81,9 @@ class TapeOperation final : public AbstractOperation {
 
   AbstractOperation* wrapped() const override { return inner_.get(); }
 
-  static bool classof(const AbstractOperation* operation) { return operation->kind() == Kind::kTape; }
+  static bool classof(const AbstractOperation* operation) {
+    return operation->kind() == Kind::kTape;
+  }
 
  private:
   absl::Status CheckInput(const AbstractTensorHandle& input) const override;

@@ -44,7 +44,8 @@ class TracingOperation : public AbstractOperation {
   using AbstractOperation::AbstractOperation;
 };
 
-// Names `operation` if it is being traced, also from under a tape, and does nothing otherwise.
+// Names `operation` if it is being traced, also from under a tape, and does
+// nothing otherwise.
 absl::Status MaybeSetOpName(AbstractOperation& operation,
                             std::string_view name);
 

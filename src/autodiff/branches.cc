@@ -15,9 +15,9 @@
 #include "core/status.h"
 #include "tracing/functional_ops.h"
 #include "unified_api/ops/identity.h"
+#include "unified_api/raw_op.h"
 #include "unified_api/scopes.h"
 #include "unified_api/tensor_list.h"
-#include "unified_api/raw_op.h"
 
 namespace unified {
 namespace {
@@ -34,9 +34,13 @@ struct Branch {
 
 class BranchesRule {
  public:
-  BranchesRule(std::vector<Branch> branches, int num_arguments, bool is_if, SourceLocation location)
-      : branches_(std::make_shared<const std::vector<Branch>>(std::move(branches))),
-        arguments_(num_arguments), is_if_(is_if), location_(location) {
+  BranchesRule(std::vector<Branch> branches, int num_arguments, bool is_if,
+               SourceLocation location)
+      : branches_(
+            std::make_shared<const std::vector<Branch>>(std::move(branches))),
+        arguments_(num_arguments),
+        is_if_(is_if),
+        location_(location) {
     std::iota(arguments_.begin(), arguments_.end(), 1);
   }
 
@@ -44,40 +48,54 @@ class BranchesRule {
     Tape::Ids reached;
     for (const Branch& branch : *branches_) {
       std::vector<Tape::Id> targets;
-      for (const Tape::Seed& seed : SeedsOf(branch, b)) targets.push_back(seed.target);
+      for (const Tape::Seed& seed : SeedsOf(branch, b))
+        targets.push_back(seed.target);
       reached.merge(branch.tape->Ancestors(targets));
     }
     const std::vector<int> given = InputsToGive(b, arguments_, reached);
     if (given.empty()) return;
-    const auto backward = [&](int index, Tensors& results) { results = Differentiate((*branches_)[index], b, given); };
-    const Tensors gradients = internal::TraceBranches(is_if_, b.input(0), static_cast<int>(branches_->size()), backward, location_);
+    const auto backward = [&](int index, Tensors& results) {
+      results = Differentiate((*branches_)[index], b, given);
+    };
+    const Tensors gradients = internal::TraceBranches(
+        is_if_, b.input(0), static_cast<int>(branches_->size()), backward,
+        location_);
     for (size_t i = 0; i < given.size(); ++i) b.set(given[i], gradients[i]);
   }
 
  private:
-  static std::vector<Tape::Seed> SeedsOf(const Branch& branch, const Backward& b) {
+  static std::vector<Tape::Seed> SeedsOf(const Branch& branch,
+                                         const Backward& b) {
     std::vector<Tape::Seed> seeds;
     for (int i = 0; i < b.num_outputs(); ++i) {
-      if (b.output_gradient(i).has_value()) seeds.push_back({branch.result_ids[i], b.output_gradient(i)});
+      if (b.output_gradient(i).has_value())
+        seeds.push_back({branch.result_ids[i], b.output_gradient(i)});
     }
     return seeds;
   }
 
-  Tensors Differentiate(const Branch& branch, const Backward& b, const std::vector<int>& given) const {
+  Tensors Differentiate(const Branch& branch, const Backward& b,
+                        const std::vector<int>& given) const {
     Tensors values;
-    for (int i = branch.first_residual; const Tensor& original : branch.residuals.inner()) {
+    for (int i = branch.first_residual;
+         const Tensor& original : branch.residuals.inner()) {
       // The dummies have made its shape unknown.
       const Tensor& value = b.input(i++);
-      values.push_back(IsObjectType(value.dtype()) ? value : EnsureShape(value, original.shape()));
+      values.push_back(IsObjectType(value.dtype())
+                           ? value
+                           : EnsureShape(value, original.shape()));
     }
     std::vector<Tape::Id> sources;
     sources.reserve(given.size());
     for (const int i : given) sources.push_back(b.saved_input(i).id);
-    const std::vector<Gradient> gradients =
-        branch.tape->Gradients(SeedsOf(branch, b), sources, branch.residuals.SubstitutesIn(b, values));
+    const std::vector<Gradient> gradients = branch.tape->Gradients(
+        SeedsOf(branch, b), sources, branch.residuals.SubstitutesIn(b, values));
     Tensors results;
     for (size_t i = 0; i < given.size(); ++i) {
-      results.push_back(gradients[i].has_value() ? gradients[i].Dense() : b.saved_input(given[i]).Zeros(VariableDType(sources[i])));
+      results.push_back(
+          gradients[i].has_value()
+              ? gradients[i].Dense()
+              : b.saved_input(given[i]).Zeros(VariableDType(sources[i])));
     }
     return results;
   }
@@ -96,13 +114,16 @@ class BranchesRule {
   SourceLocation location_;
 };
 
-TapedBody Retraced(const FunctionAttr& attr, const Tensors& arguments, const Tape& tape) {
+TapedBody Retraced(const FunctionAttr& attr, const Tensors& arguments,
+                   const Tape& tape) {
   const GraphFunctionPtr function = Flattened(attr, CurrentContext());
   std::vector<bool> followed;
-  for (const Tensor& argument : arguments) followed.push_back(tape.IdOf(argument) != 0);
+  for (const Tensor& argument : arguments)
+    followed.push_back(tape.IdOf(argument) != 0);
   TapedBody body(function->name());
   // A branch that is not taken need not suit the actual shapes.
-  if (Try([&] { body.Run(*function, arguments, followed, false); }).ok()) return body;
+  if (Try([&] { body.Run(*function, arguments, followed, false); }).ok())
+    return body;
   body = TapedBody(function->name());
   body.Run(*function, arguments, followed, /*hides_shapes=*/true);
   return body;
@@ -113,7 +134,8 @@ Tensor Dummy(DType dtype) {
   return RawOp("FakeParam").Attr("dtype", dtype).Attr("shape", Shape()).Run();
 }
 
-std::vector<FunctionPtr> WithResiduals(const std::vector<TapedBody>& bodies, const std::vector<Branch>& branches) {
+std::vector<FunctionPtr> WithResiduals(const std::vector<TapedBody>& bodies,
+                                       const std::vector<Branch>& branches) {
   std::vector<FunctionPtr> functions;
   for (size_t i = 0; i < bodies.size(); ++i) {
     const ContextScope scope(bodies[i].trace());
@@ -128,11 +150,14 @@ std::vector<FunctionPtr> WithResiduals(const std::vector<TapedBody>& bodies, con
   return functions;
 }
 
-// Follows output i if a branch does. A variable must be the same in all of them,
-// and then is that one.
-SavedTensor FollowOutput(size_t i, const std::vector<TapedBody>& bodies, Tape& tape, Tensor& output) {
+// Follows output i if a branch does. A variable must be the same in all of
+// them, and then is that one.
+SavedTensor FollowOutput(size_t i, const std::vector<TapedBody>& bodies,
+                         Tape& tape, Tensor& output) {
   SavedTensor saved = SavedTensor::Of(output);
-  if (std::ranges::none_of(bodies, [&](const TapedBody& body) { return body.tape()->IdOf(body.results()[i]) != 0; })) {
+  if (std::ranges::none_of(bodies, [&](const TapedBody& body) {
+        return body.tape()->IdOf(body.results()[i]) != 0;
+      })) {
     return saved;
   }
   if (output.dtype() != kResource) {
@@ -141,8 +166,10 @@ SavedTensor FollowOutput(size_t i, const std::vector<TapedBody>& bodies, Tape& t
   }
   output = bodies[0].results()[i];
   for (const TapedBody& body : bodies) {
-    if (tape.IdOf(output) == 0 || tape.IdOf(body.results()[i]) != tape.IdOf(output)) {
-      internal::Throw(Unimplemented("there is no gradient through a choice between variables"));
+    if (tape.IdOf(output) == 0 ||
+        tape.IdOf(body.results()[i]) != tape.IdOf(output)) {
+      internal::Throw(Unimplemented(
+          "there is no gradient through a choice between variables"));
     }
   }
   return saved;
@@ -150,7 +177,8 @@ SavedTensor FollowOutput(size_t i, const std::vector<TapedBody>& bodies, Tape& t
 
 }  // namespace
 
-Tensors RunBranchesOnTape(Tape& tape, const AbstractOperation& op, absl::Span<const FunctionAttr> functions) {
+Tensors RunBranchesOnTape(Tape& tape, const AbstractOperation& op,
+                          absl::Span<const FunctionAttr> functions) {
   const Tensor selector(op.inputs()[0]);
   const Tensors arguments(op.inputs().begin() + 1, op.inputs().end());
   Tape::Entry entry = EntryFor(op, tape);
@@ -158,25 +186,34 @@ Tensors RunBranchesOnTape(Tape& tape, const AbstractOperation& op, absl::Span<co
   std::vector<TapedBody> bodies;
   std::vector<Branch> branches;
   for (const FunctionAttr& function : functions) {
-    const TapedBody& body = bodies.emplace_back(Retraced(function, arguments, tape));
+    const TapedBody& body =
+        bodies.emplace_back(Retraced(function, arguments, tape));
     if (std::ssize(body.results()) != OrThrow(op.NumOutputs())) {
-      internal::Throw(InvalidArgument("the function ", Quoted(function.name), " gives ",
-                                      Count(body.results().size(), "tensor"), ", but must give ", *op.NumOutputs()));
+      internal::Throw(InvalidArgument("the function ", Quoted(function.name),
+                                      " gives ",
+                                      Count(body.results().size(), "tensor"),
+                                      ", but must give ", *op.NumOutputs()));
     }
     tape.NoteVariablesOf(*body.tape());
-    branches.push_back({body.tape(), body.tape()->IdsOf(body.results()), Residuals(body.tape()->SavedTensors(), op, entry)});
+    branches.push_back({body.tape(), body.tape()->IdsOf(body.results()),
+                        Residuals(body.tape()->SavedTensors(), op, entry)});
   }
   const bool is_if = op.type().ends_with("If");
-  Tensors outputs = internal::EmitBranches(is_if, selector, WithResiduals(bodies, branches), op.location());
+  Tensors outputs = internal::EmitBranches(
+      is_if, selector, WithResiduals(bodies, branches), op.location());
   const size_t count = bodies[0].results().size();
   size_t next = count;
   for (Branch& branch : branches) {
     branch.first_residual = static_cast<int>(entry.inputs.size());
-    for (size_t i = 0; i < branch.residuals.inner().size(); ++i) KeepAlso(outputs[next++], entry);
+    for (size_t i = 0; i < branch.residuals.inner().size(); ++i)
+      KeepAlso(outputs[next++], entry);
   }
   outputs.resize(count);
-  for (size_t i = 0; i < count; ++i) entry.outputs.push_back(FollowOutput(i, bodies, tape, outputs[i]));
-  entry.rule = BranchesRule(std::move(branches), static_cast<int>(arguments.size()), is_if, op.location());
+  for (size_t i = 0; i < count; ++i)
+    entry.outputs.push_back(FollowOutput(i, bodies, tape, outputs[i]));
+  entry.rule =
+      BranchesRule(std::move(branches), static_cast<int>(arguments.size()),
+                   is_if, op.location());
   tape.Add(std::move(entry));
   return outputs;
 }

@@ -13,11 +13,16 @@
 namespace unified {
 
 // Executes `op`, which has a followed input, and the complete `attrs`.
-std::vector<Tensor> RunFunctionsOnTape(TapeContext& context, const AbstractOperation& op, const AttrMap& attrs);
+std::vector<Tensor> RunFunctionsOnTape(TapeContext& context,
+                                       const AbstractOperation& op,
+                                       const AttrMap& attrs);
 
 // The parts of that. The context under the tape is current.
-std::vector<Tensor> RunBranchesOnTape(Tape& tape, const AbstractOperation& op, absl::Span<const FunctionAttr> branches);
-std::vector<Tensor> RunLoopOnTape(Tape& tape, const AbstractOperation& op, const FunctionAttr& condition, const FunctionAttr& body);
+std::vector<Tensor> RunBranchesOnTape(Tape& tape, const AbstractOperation& op,
+                                      absl::Span<const FunctionAttr> branches);
+std::vector<Tensor> RunLoopOnTape(Tape& tape, const AbstractOperation& op,
+                                  const FunctionAttr& condition,
+                                  const FunctionAttr& body);
 
 }  // namespace unified
 

@@ -56,47 +56,55 @@ class BackwardLoop {
   void Run() {
     FindWhatMatters();
     Tensors state = {b_.input(loop_.turns)};
-    for (const Carried* carried : carried_) state.push_back(b_.dy(carried->position));
+    for (const Carried* carried : carried_)
+      state.push_back(b_.dy(carried->position));
     for (const int i : invariants_) {
       const SavedTensor& input = b_.saved_input(i);
       state.push_back(input.Zeros(loop_.tape->VariableDType(input.id)));
     }
-    for (int i = loop_.turns + 1; i < b_.num_inputs(); ++i) state.push_back(b_.input(i));
-    state = internal::TraceLoop([](const Tensors& now) { return Tensors{now[0] > 0}; },
-                                [&](const Tensors& now) { return Turn(now); }, std::move(state), loop_.location);
+    for (int i = loop_.turns + 1; i < b_.num_inputs(); ++i)
+      state.push_back(b_.input(i));
+    state = internal::TraceLoop(
+        [](const Tensors& now) { return Tensors{now[0] > 0}; },
+        [&](const Tensors& now) { return Turn(now); }, std::move(state),
+        loop_.location);
     size_t next = 1;
-    for (const Carried* carried : carried_) b_.set(carried->position, state[next++]);
+    for (const Carried* carried : carried_)
+      b_.set(carried->position, state[next++]);
     for (const int i : invariants_) b_.set(i, state[next++]);
   }
 
  private:
   void FindWhatMatters() {
     Tape::Ids reached;
-    for (size_t before = 1; before != carried_.size() || reached.empty();) {
+    size_t before = 0;
+    do {
       before = carried_.size();
       carried_.clear();
       std::vector<Tape::Id> targets;
       for (const Carried& carried : loop_.carried) {
-        if (b_.output_gradient(carried.position).has_value() || reached.contains(carried.parameter.id)) {
+        if (b_.output_gradient(carried.position).has_value() ||
+            reached.contains(carried.parameter.id)) {
           carried_.push_back(&carried);
           targets.push_back(carried.result_id);
         }
       }
       reached = loop_.tape->Ancestors(targets);
-      if (reached.empty()) break;
-    }
+    } while (carried_.size() != before);
     invariants_ = InputsToGive(b_, loop_.invariants, reached);
   }
 
   Tensors Turn(Tensors state) const {
     state[0] = state[0] - 1;
     Tensors popped;
-    for (size_t i = 1 + carried_.size() + invariants_.size(); const Tensor& item : loop_.residuals.inner()) {
+    for (size_t i = 1 + carried_.size() + invariants_.size();
+         const Tensor& item : loop_.residuals.inner()) {
       auto [rest, value] = ListOf(state[i], item).Pop(loop_.location);
       state[i++] = rest.handle();
       popped.push_back(std::move(value));
     }
-    const Tape::Substitutes substitutes = loop_.residuals.SubstitutesIn(b_, popped);
+    const Tape::Substitutes substitutes =
+        loop_.residuals.SubstitutesIn(b_, popped);
     std::vector<Tape::Seed> seeds;
     std::vector<Tape::Id> sources;
     for (const Carried* carried : carried_) {
@@ -104,7 +112,8 @@ class BackwardLoop {
       sources.push_back(carried->parameter.id);
     }
     for (const int i : invariants_) sources.push_back(b_.saved_input(i).id);
-    const std::vector<Gradient> gradients = loop_.tape->Gradients(seeds, sources, substitutes);
+    const std::vector<Gradient> gradients =
+        loop_.tape->Gradients(seeds, sources, substitutes);
     for (size_t i = 0; i < gradients.size(); ++i) {
       Tensor& value = state[1 + i];
       if (i >= carried_.size()) {
@@ -114,8 +123,11 @@ class BackwardLoop {
       } else if (gradients[i].has_value()) {
         value = gradients[i];
       } else {
-        const SavedTensor parameter = Substituted(carried_[i]->parameter, substitutes);
-        value = parameter.value.handle() || parameter.dynamic_shape.handle() ? parameter.Zeros() : ZerosLike(value);
+        const SavedTensor parameter =
+            Substituted(carried_[i]->parameter, substitutes);
+        value = parameter.value.handle() || parameter.dynamic_shape.handle()
+                    ? parameter.Zeros()
+                    : ZerosLike(value);
       }
     }
     return state;
@@ -129,15 +141,20 @@ class BackwardLoop {
 
 bool IsInvariant(const FunctionBody& body, size_t i) {
   const Node* node = body.results[i].port.node;
-  while (node->record() != nullptr && node->op() == "Identity") node = node->inputs()[0].node;
+  while (node->record() != nullptr && node->op() == "Identity")
+    node = node->inputs()[0].node;
   return node == body.parameters[i];
 }
 
 class ForwardLoop {
  public:
-  ForwardLoop(Tape& tape, const AbstractOperation& op, const FunctionAttr& condition, const FunctionAttr& body)
-      : tape_(tape), op_(op), inputs_(op.inputs().begin(), op.inputs().end()),
-        condition_(Flattened(condition, CurrentContext())), body_(Flattened(body, CurrentContext())) {
+  ForwardLoop(Tape& tape, const AbstractOperation& op,
+              const FunctionAttr& condition, const FunctionAttr& body)
+      : tape_(tape),
+        op_(op),
+        inputs_(op.inputs().begin(), op.inputs().end()),
+        condition_(Flattened(condition, CurrentContext())),
+        body_(Flattened(body, CurrentContext())) {
     DTypeList dtypes;
     for (const Tensor& input : inputs_) dtypes.push_back(input.dtype());
     OrThrow(CheckArgumentCount(*body_, inputs_.size()));
@@ -147,7 +164,8 @@ class ForwardLoop {
       if (IsInvariant(body_->body(), i)) {
         invariants_.push_back(i);
       } else if (followed_[i] && dtypes[i] == kResource) {
-        internal::Throw(Unimplemented("there is no gradient through a loop that swaps variables"));
+        internal::Throw(Unimplemented(
+            "there is no gradient through a loop that swaps variables"));
       } else {
         carried_.push_back({i, SavedTensor::Of(inputs_[i])});
       }
@@ -156,7 +174,8 @@ class ForwardLoop {
 
   Tensors Run() && {
     // A body that never runs need not suit the actual shapes.
-    if (!Try([&] { TraceUntilStable(false); }).ok()) TraceUntilStable(/*hides_shapes=*/true);
+    if (!Try([&] { TraceUntilStable(false); }).ok())
+      TraceUntilStable(/*hides_shapes=*/true);
     const Tape& inner = *traced_->tape();
     tape_.NoteVariablesOf(inner);
     Tape::Entry entry = EntryFor(op_, tape_);
@@ -164,20 +183,25 @@ class ForwardLoop {
     const Tensors state = Emit(residuals.inner());
 
     Tensors outputs = inputs_;
-    for (const Tensor& input : inputs_) entry.outputs.push_back(SavedTensor::Of(input));
+    for (const Tensor& input : inputs_)
+      entry.outputs.push_back(SavedTensor::Of(input));
     for (size_t i = 0; i < carried_.size(); ++i) {
       const int position = carried_[i].position;
-      SavedTensor& saved = entry.outputs[position] = SavedTensor::Of(outputs[position] = state[i]);
+      SavedTensor& saved = entry.outputs[position] =
+          SavedTensor::Of(outputs[position] = state[i]);
       if (!followed_[position]) continue;
       saved.id = tape_.Watch(state[i]);
       saved.KeepShapeOf(state[i]);
     }
     const int turns = static_cast<int>(entry.inputs.size());
-    for (const Tensor& kept : absl::MakeSpan(state).subspan(carried_.size())) KeepAlso(kept, entry);
-    entry.rule = [loop = std::make_shared<const Loop>(Loop{traced_->tape(), std::move(carried_), std::move(invariants_),
-                                                           std::move(residuals), turns, op_.location()})](Backward& b) {
-      BackwardLoop(*loop, b).Run();
-    };
+    for (const Tensor& kept : absl::MakeSpan(state).subspan(carried_.size()))
+      KeepAlso(kept, entry);
+    entry.rule =
+        [loop = std::make_shared<const Loop>(
+             Loop{traced_->tape(), std::move(carried_), std::move(invariants_),
+                  std::move(residuals), turns, op_.location()})](Backward& b) {
+          BackwardLoop(*loop, b).Run();
+        };
     tape_.Add(std::move(entry));
     return outputs;
   }
@@ -189,14 +213,17 @@ class ForwardLoop {
       traced_ = std::make_unique<TapedBody>(body_->name());
       arguments_ = inputs_;
       for (const auto& [i, parameter, result_id] : carried_) {
-        arguments_[i] = traced_->AddParameter({parameter.dtype, parameter.shape});
+        arguments_[i] =
+            traced_->AddParameter({parameter.dtype, parameter.shape});
       }
       traced_->Run(*body_, arguments_, followed_, hides_shapes);
       for (auto& [i, parameter, result_id] : carried_) {
         const Tensor& result = traced_->results()[i];
         result_id = traced_->tape()->IdOf(result);
         parameter.id = traced_->tape()->IdOf(arguments_[i]);
-        if (result.shape().Refines(parameter.shape) && (followed_[i] || result_id == 0)) continue;
+        if (result.shape().Refines(parameter.shape) &&
+            (followed_[i] || result_id == 0))
+          continue;
         parameter.shape = WidenShapes(parameter.shape, result.shape());
         followed_[i] = followed_[i] || result_id != 0;
         is_stable = false;
@@ -210,7 +237,9 @@ class ForwardLoop {
     const ContextScope scope(traced_->trace());
     Tensors saved = traced_->tape()->SavedTensors();
     for (auto& [i, parameter, result_id] : carried_) {
-      if (parameter.id == 0 || traced_->tape()->Ancestors({result_id}).contains(parameter.id)) continue;
+      if (parameter.id == 0 ||
+          traced_->tape()->Ancestors({result_id}).contains(parameter.id))
+        continue;
       parameter.KeepShapeOf(arguments_[i]);
       for (const Tensor& kept : {parameter.value, parameter.dynamic_shape}) {
         if (kept.handle()) saved.push_back(kept);
@@ -229,24 +258,31 @@ class ForwardLoop {
     }
     initial.push_back(Constant(0));
     for (const Tensor& item : residuals) {
-      initial.push_back(TensorList::Empty(item.dtype(), item.shape(), op_.location()).handle());
+      initial.push_back(
+          TensorList::Empty(item.dtype(), item.shape(), op_.location())
+              .handle());
     }
     {
       const ContextScope scope(traced_->trace());
       next.push_back(traced_->AddParameter({kInt32, {}, "turns"}) + 1);
       for (const Tensor& item : residuals) {
-        next.push_back(ListOf(traced_->AddParameter({kVariant, {}}), item).Push(item).handle());
+        next.push_back(ListOf(traced_->AddParameter({kVariant, {}}), item)
+                           .Push(item)
+                           .handle());
       }
     }
     const FunctionPtr body = traced_->Finalize(next);
     const auto holds = [&](const Tensors& state) {
       Tensors arguments = inputs_;
-      for (size_t i = 0; i < carried_.size(); ++i) arguments[carried_[i].position] = state[i];
+      for (size_t i = 0; i < carried_.size(); ++i)
+        arguments[carried_[i].position] = state[i];
       return Replay(*condition_, arguments);
     };
     const auto specs = body->inputs().first(initial.size());
-    const Function condition = internal::TraceFlat(condition_->name(), holds, {specs.begin(), specs.end()}, {});
-    return internal::EmitLoop(condition.get(), body, std::move(initial), op_.location());
+    const Function condition = internal::TraceFlat(
+        condition_->name(), holds, {specs.begin(), specs.end()}, {});
+    return internal::EmitLoop(condition.get(), body, std::move(initial),
+                              op_.location());
   }
 
   Tape& tape_;
@@ -263,7 +299,8 @@ class ForwardLoop {
 
 }  // namespace
 
-Tensors RunLoopOnTape(Tape& tape, const AbstractOperation& op, const FunctionAttr& condition, const FunctionAttr& body) {
+Tensors RunLoopOnTape(Tape& tape, const AbstractOperation& op,
+                      const FunctionAttr& condition, const FunctionAttr& body) {
   return ForwardLoop(tape, op, condition, body).Run();
 }
 

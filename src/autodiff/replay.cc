@@ -19,7 +19,8 @@ HandleList Execute(const Node& node, HandleList inputs, AbstractOperation& op) {
     OrThrow(node.extras().opaque_reason);
     internal::Throw(OpRegistry::Global().UnknownOp(node.op()));
   }
-  if (node.op() == "Const") return {MakeRef<EagerTensor>(*node.attrs().FindAs<Array>("value"))};
+  if (node.op() == "Const")
+    return {MakeRef<EagerTensor>(*node.attrs().FindAs<Array>("value"))};
   // One variable is to have one handle, as it has in eager code.
   if (node.op() == "Identity" && inputs[0]->dtype() == kResource) return inputs;
   OrThrow(op.Reset(node.op()));
@@ -27,7 +28,8 @@ HandleList Execute(const Node& node, HandleList inputs, AbstractOperation& op) {
   for (Handle& input : inputs) OrThrow(op.AddInput(std::move(input)));
   for (const auto& [name, value] : node.attrs()) {
     // A file may hold attributes that are newer than this library.
-    if (name.starts_with('_') || node.record()->signature.FindAttr(name) != nullptr) {
+    if (name.starts_with('_') ||
+        node.record()->signature.FindAttr(name) != nullptr) {
       OrThrow(op.SetAttr(name, value));
     }
   }
@@ -36,16 +38,22 @@ HandleList Execute(const Node& node, HandleList inputs, AbstractOperation& op) {
 
 }  // namespace
 
-GraphFunctionPtr Flattened(const FunctionAttr& function, const AbstractContext& context) {
+GraphFunctionPtr Flattened(const FunctionAttr& function,
+                           const AbstractContext& context) {
   GraphFunctionPtr graph = OrThrow(AsGraphFunction(function.function));
   if (!graph->is_closed()) {
-    graph = OrThrow(Specialize(*graph, function.attrs ? *function.attrs : AttrMap(),
-                               [&](std::string_view name) { return context.FindFunction(name); }));
+    graph = OrThrow(Specialize(
+        *graph, function.attrs ? *function.attrs : AttrMap(),
+        [&](std::string_view name) {
+          return AsGraphFunction(context.FindFunction(name)).value_or(nullptr);
+        }));
   }
-  return std::make_shared<const GraphFunction>(Prune(OrThrow(InlineCalls(graph->body(), /*even_if_open=*/true))));
+  return std::make_shared<const GraphFunction>(
+      Prune(OrThrow(InlineCalls(graph->body(), /*even_if_open=*/true))));
 }
 
-std::vector<Tensor> Replay(const GraphFunction& function, const std::vector<Tensor>& arguments) {
+std::vector<Tensor> Replay(const GraphFunction& function,
+                           const std::vector<Tensor>& arguments) {
   OrThrow(CheckArgumentCount(function, arguments.size()));
   const FunctionBody& body = function.body();
   std::vector<HandleList> values(body.graph.size());
@@ -53,12 +61,15 @@ std::vector<Tensor> Replay(const GraphFunction& function, const std::vector<Tens
     const Tensor& argument = arguments[i];
     OrThrow(CheckArgument(function, i, argument.dtype(), argument.shape()));
     const Shape& declared = function.inputs()[i].shape;
-    const bool fits = argument.shape().Refines(declared) || argument.dtype() == kResource;
-    values[body.parameters[i]->id()] = {(fits ? argument : EnsureShape(argument, declared)).handle()};
+    const bool fits =
+        argument.shape().Refines(declared) || argument.dtype() == kResource;
+    values[body.parameters[i]->id()] = {
+        (fits ? argument : EnsureShape(argument, declared)).handle()};
   }
   std::vector<int> uses_left = CountUses(body.graph);
   for (const auto& result : body.results) ++uses_left[result.port.node->id()];
-  const std::unique_ptr<AbstractOperation> op = CurrentContext().CreateOperation();
+  const std::unique_ptr<AbstractOperation> op =
+      CurrentContext().CreateOperation();
   for (const auto& node : body.graph.nodes()) {
     if (!values[node->id()].empty()) continue;
     HandleList inputs;
@@ -70,7 +81,8 @@ std::vector<Tensor> Replay(const GraphFunction& function, const std::vector<Tens
   }
   std::vector<Tensor> results;
   results.reserve(body.results.size());
-  for (const auto& [name, port] : body.results) results.emplace_back(values[port.node->id()][port.index]);
+  for (const auto& [name, port] : body.results)
+    results.emplace_back(values[port.node->id()][port.index]);
   return results;
 }
 

@@ -14,11 +14,13 @@ namespace unified {
 
 // The function with its attributes given, the names in it looked up in
 // `context`, its calls inlined and its unused nodes dropped.
-GraphFunctionPtr Flattened(const FunctionAttr& function, const AbstractContext& context);
+GraphFunctionPtr Flattened(const FunctionAttr& function,
+                           const AbstractContext& context);
 
-// Executes the nodes of a flattened function in the current context. `arguments`
-// includes its captures. Its constants become eager tensors.
-std::vector<Tensor> Replay(const GraphFunction& function, const std::vector<Tensor>& arguments);
+// Executes the nodes of a flattened function in the current context.
+// `arguments` includes its captures. Its constants become eager tensors.
+std::vector<Tensor> Replay(const GraphFunction& function,
+                           const std::vector<Tensor>& arguments);
 
 }  // namespace unified
 

@@ -44,14 +44,17 @@ class Tape {
 
   // The id of `tensor` if it is followed, and else 0.
   Id IdOf(const AbstractTensorHandle& tensor) const;
-  Id IdOf(const Tensor& tensor) const { return tensor.handle() ? IdOf(*tensor.handle()) : 0; }
+  Id IdOf(const Tensor& tensor) const {
+    return tensor.handle() ? IdOf(*tensor.handle()) : 0;
+  }
   Id Watch(const Tensor& tensor);
 
   // Notes an op that has been executed, if any of its outputs can have a
-  // gradient that leads to a followed input. `attrs` is complete. It may add ops
-  // to the current context, which is the one that executed the op.
+  // gradient that leads to a followed input. `attrs` is complete. It may add
+  // ops to the current context, which is the one that executed the op.
   void Record(const OpRecord& record, AttrMap attrs, SourceLocation location,
-              absl::Span<const Tensor> inputs, absl::Span<const Tensor> outputs);
+              absl::Span<const Tensor> inputs,
+              absl::Span<const Tensor> outputs);
   // The same for an entry whose ids and saved tensors are filled in.
   void Add(Entry entry) { entries_.push_back(std::move(entry)); }
 
@@ -68,12 +71,15 @@ class Tape {
 
   // The gradients of `sources`, computed in the current context. An id of 0 has
   // none, and gives none. The second form leaves the tape empty.
-  std::vector<Gradient> Gradients(absl::Span<const Seed> seeds, absl::Span<const Id> sources,
+  std::vector<Gradient> Gradients(absl::Span<const Seed> seeds,
+                                  absl::Span<const Id> sources,
                                   const Substitutes& substitutes = {}) const;
-  std::vector<Gradient> Spend(absl::Span<const Seed> seeds, absl::Span<const Id> sources);
+  std::vector<Gradient> Spend(absl::Span<const Seed> seeds,
+                              absl::Span<const Id> sources);
 
   // Checks the seeds, and puts ones for those that are missing.
-  std::vector<Seed> SeedsFor(absl::Span<const Tensor> targets, absl::Span<const Tensor> seeds) const;
+  std::vector<Seed> SeedsFor(absl::Span<const Tensor> targets,
+                             absl::Span<const Tensor> seeds) const;
   std::vector<Id> IdsOf(absl::Span<const Tensor> tensors) const;
 
  private:
@@ -87,7 +93,8 @@ class Tape {
 };
 
 // `saved`, with what `substitutes` has for its tensors.
-SavedTensor Substituted(SavedTensor saved, const Tape::Substitutes& substitutes);
+SavedTensor Substituted(SavedTensor saved,
+                        const Tape::Substitutes& substitutes);
 
 }  // namespace unified
 

@@ -19,14 +19,18 @@ std::vector<Tensor> AsTensors(absl::Span<const Handle> handles) {
 }  // namespace
 
 TapeContext::TapeContext(AbstractContext& inner, const TapeOptions& options)
-    : AbstractContext(Kind::kTape), inner_(inner), options_(options), tape_(std::make_shared<Tape>()) {}
+    : AbstractContext(Kind::kTape),
+      inner_(inner),
+      options_(options),
+      tape_(std::make_shared<Tape>()) {}
 
 TapeContext::~TapeContext() = default;
 
 absl::Status TapeContext::Watch(const Handle& tensor) {
   if (!tensor) return InvalidArgument("the tensor to watch is null");
   if (!IsDifferentiable(tensor->dtype())) {
-    return InvalidArgument("there is no gradient with respect to a tensor of ", tensor->dtype(),
+    return InvalidArgument("there is no gradient with respect to a tensor of ",
+                           tensor->dtype(),
                            "; it must be floating-point or complex");
   }
   tape_->Watch(Tensor(tensor));
@@ -34,12 +38,15 @@ absl::Status TapeContext::Watch(const Handle& tensor) {
 }
 
 absl::StatusOr<std::vector<Gradient>> TapeContext::Gradients(
-    absl::Span<const Handle> targets, absl::Span<const Handle> sources, absl::Span<const Handle> seeds) {
+    absl::Span<const Handle> targets, absl::Span<const Handle> sources,
+    absl::Span<const Handle> seeds) {
   if (is_spent_) {
-    return FailedPrecondition("the tape has given its gradients; make it persistent to ask again");
+    return FailedPrecondition(
+        "the tape has given its gradients; make it persistent to ask again");
   }
   const auto is_null = [](const Handle& handle) { return !handle; };
-  if (std::ranges::any_of(targets, is_null) || std::ranges::any_of(sources, is_null)) {
+  if (std::ranges::any_of(targets, is_null) ||
+      std::ranges::any_of(sources, is_null)) {
     return InvalidArgument("a target or a source of the gradient is null");
   }
   const ContextScope scope(inner_);
@@ -47,7 +54,8 @@ absl::StatusOr<std::vector<Gradient>> TapeContext::Gradients(
     const auto checked = tape_->SeedsFor(AsTensors(targets), AsTensors(seeds));
     const auto ids = tape_->IdsOf(AsTensors(sources));
     is_spent_ = !options_.persistent;
-    return is_spent_ ? tape_->Spend(checked, ids) : tape_->Gradients(checked, ids);
+    return is_spent_ ? tape_->Spend(checked, ids)
+                     : tape_->Gradients(checked, ids);
   });
 }
 
@@ -59,44 +67,61 @@ absl::Status TapeContext::RegisterFunction(FunctionPtr function) {
   return inner_.RegisterFunction(std::move(function));
 }
 
-absl::Status TapeContext::RemoveFunction(std::string_view name) { return inner_.RemoveFunction(name); }
+absl::Status TapeContext::RemoveFunction(std::string_view name) {
+  return inner_.RemoveFunction(name);
+}
 
-FunctionPtr TapeContext::FindFunction(std::string_view name) const { return inner_.FindFunction(name); }
+FunctionPtr TapeContext::FindFunction(std::string_view name) const {
+  return inner_.FindFunction(name);
+}
 
 bool TapeContext::Tracks(const AbstractTensorHandle& tensor) const {
   return tape_->IdOf(tensor) != 0 || inner_.Tracks(tensor);
 }
 
 TapeOperation::TapeOperation(TapeContext& context)
-    : AbstractOperation(Kind::kTape, context), tape_context_(context), inner_(context.wrapped()->CreateOperation()) {}
+    : AbstractOperation(Kind::kTape, context),
+      tape_context_(context),
+      inner_(context.wrapped()->CreateOperation()) {}
 
-absl::Status TapeOperation::CheckInput(const AbstractTensorHandle& /*input*/) const { return absl::OkStatus(); }
+absl::Status TapeOperation::CheckInput(
+    const AbstractTensorHandle& /*input*/) const {
+  return absl::OkStatus();
+}
 
 void TapeOperation::OnReset() {
-  reset_status_ = callee() != nullptr ? inner_->ResetToCall(callee()) : inner_->Reset(type());
+  reset_status_ = callee() != nullptr ? inner_->ResetToCall(callee())
+                                      : inner_->Reset(type());
 }
 
 absl::Status TapeOperation::Run(HandleList& outputs) {
   Tape& tape = *tape_context_.tape();
-  const auto is_followed = [&](const Handle& input) { return tape.IdOf(*input) != 0; };
+  const auto is_followed = [&](const Handle& input) {
+    return tape.IdOf(*input) != 0;
+  };
   if (std::ranges::none_of(inputs(), is_followed) &&
-      (callee() == nullptr || std::ranges::none_of(callee()->captures(), is_followed))) {
+      (callee() == nullptr ||
+       std::ranges::none_of(callee()->captures(), is_followed))) {
     return PassOn(outputs);
   }
   UNIFIED_ASSIGN_OR_RETURN(AttrMap completed, CompletedAttrs());
   if (callee() != nullptr || record()->takes_functions) {
     const absl::Status status = Try([&] {
-      for (Tensor& result : RunFunctionsOnTape(tape_context_, *this, completed)) {
+      for (Tensor& result :
+           RunFunctionsOnTape(tape_context_, *this, completed)) {
         outputs.push_back(std::move(result).handle());
       }
     });
-    return status.ok() ? status : Annotate(status, DescribeOp(type(), inputs(), location()));
+    return status.ok()
+               ? status
+               : Annotate(status, DescribeOp(type(), inputs(), location()));
   }
   UNIFIED_RETURN_IF_ERROR(PassOn(outputs));
   // Shapes have no gradient, so no other tape need see how they are found.
   const ContextScope scope(tape_context_.innermost());
   return Try([&] {
-    tape.Record(*record(), std::move(completed), location(), AsTensors(inputs()), AsTensors(outputs));
+    tape.Record(*record(), std::move(completed), location(),
+                AsTensors(inputs()), AsTensors(outputs));
   });
 }
 
@@ -106,10 +131,13 @@ absl::Status TapeOperation::PassOn(HandleList& outputs) {
   inner_->set_location(location());
   absl::Span<const Handle> left = inputs();
   for (const int group : input_groups()) {
-    UNIFIED_RETURN_IF_ERROR(group < 0 ? inner_->AddInput(left.front()) : inner_->AddInputList(left.first(group)));
+    UNIFIED_RETURN_IF_ERROR(group < 0
+                                ? inner_->AddInput(left.front())
+                                : inner_->AddInputList(left.first(group)));
     left.remove_prefix(group < 0 ? 1 : group);
   }
-  for (const auto& [name, value] : attrs()) UNIFIED_RETURN_IF_ERROR(inner_->SetAttr(name, value));
+  for (const auto& [name, value] : attrs())
+    UNIFIED_RETURN_IF_ERROR(inner_->SetAttr(name, value));
   UNIFIED_ASSIGN_OR_RETURN(outputs, inner_->Execute());
   return absl::OkStatus();
 }

@@ -11,19 +11,27 @@
 
 namespace unified {
 
-TapedBody::TapedBody(std::string_view name) : trace_(OrThrow(CreateTracingContext(name, &CurrentContext()))) {}
+TapedBody::TapedBody(std::string_view name)
+    : trace_(OrThrow(CreateTracingContext(name, &CurrentContext()))) {}
 
-Tensor TapedBody::AddParameter(const Spec& spec) const { return Tensor(OrThrow(trace_->AddParameter(spec))); }
+Tensor TapedBody::AddParameter(const Spec& spec) const {
+  return Tensor(OrThrow(trace_->AddParameter(spec)));
+}
 
-void TapedBody::Run(const GraphFunction& function, std::vector<Tensor> arguments,
+void TapedBody::Run(const GraphFunction& function,
+                    std::vector<Tensor> arguments,
                     const std::vector<bool>& followed, bool hides_shapes) {
   TapeContext context(*trace_);
   tape_ = context.tape();
   const ContextScope scope(context);
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (followed[i]) tape_->Watch(arguments[i]);
-    if (hides_shapes && i < function.inputs().size() && !IsObjectType(arguments[i].dtype())) {
-      arguments[i] = RawOp("PlaceholderWithDefault").Input(arguments[i]).Attr("shape", function.inputs()[i].shape).Run();
+    if (hides_shapes && i < function.inputs().size() &&
+        !IsObjectType(arguments[i].dtype())) {
+      arguments[i] = RawOp("PlaceholderWithDefault")
+                         .Input(arguments[i])
+                         .Attr("shape", function.inputs()[i].shape)
+                         .Run();
     }
   }
   results_ = Replay(function, arguments);
@@ -32,7 +40,8 @@ void TapedBody::Run(const GraphFunction& function, std::vector<Tensor> arguments
 
 FunctionPtr TapedBody::Finalize(const std::vector<Tensor>& results) const {
   OutputList outputs;
-  for (const Tensor& result : results) outputs.outputs.push_back(result.handle());
+  for (const Tensor& result : results)
+    outputs.outputs.push_back(result.handle());
   return OrThrow(trace_->Finalize(outputs));
 }
 
@@ -47,11 +56,14 @@ Tape::Entry EntryFor(const AbstractOperation& op, const Tape& tape) {
   return entry;
 }
 
-Residuals::Residuals(const std::vector<Tensor>& saved, const AbstractOperation& op, Tape::Entry& entry) {
+Residuals::Residuals(const std::vector<Tensor>& saved,
+                     const AbstractOperation& op, Tape::Entry& entry) {
   absl::flat_hash_map<const AbstractTensorHandle*, int> positions;
-  for (int i = 0; const Handle& input : op.inputs()) positions.emplace(input.get(), i++);
+  for (int i = 0; const Handle& input : op.inputs())
+    positions.emplace(input.get(), i++);
   for (const Tensor& tensor : saved) {
-    if (const auto found = positions.find(tensor.handle().get()); found != positions.end()) {
+    if (const auto found = positions.find(tensor.handle().get());
+        found != positions.end()) {
       entry.inputs[found->second].value = tensor;
       inputs_.emplace_back(*found);
     } else if (!isa<EagerTensor>(*tensor.handle())) {
@@ -60,10 +72,13 @@ Residuals::Residuals(const std::vector<Tensor>& saved, const AbstractOperation& 
   }
 }
 
-Tape::Substitutes Residuals::SubstitutesIn(const Backward& b, const std::vector<Tensor>& values) const {
+Tape::Substitutes Residuals::SubstitutesIn(
+    const Backward& b, const std::vector<Tensor>& values) const {
   Tape::Substitutes substitutes;
-  for (const auto& [handle, position] : inputs_) substitutes.emplace(handle, b.input(position));
-  for (size_t i = 0; i < inner_.size(); ++i) substitutes.emplace(inner_[i].handle().get(), values[i]);
+  for (const auto& [handle, position] : inputs_)
+    substitutes.emplace(handle, b.input(position));
+  for (size_t i = 0; i < inner_.size(); ++i)
+    substitutes.emplace(inner_[i].handle().get(), values[i]);
   return substitutes;
 }
 
@@ -72,12 +87,15 @@ int KeepAlso(const Tensor& value, Tape::Entry& entry) {
   return static_cast<int>(entry.inputs.size()) - 1;
 }
 
-std::vector<int> InputsToGive(const Backward& b, absl::Span<const int> candidates, const Tape::Ids& reached) {
+std::vector<int> InputsToGive(const Backward& b,
+                              absl::Span<const int> candidates,
+                              const Tape::Ids& reached) {
   std::vector<int> positions;
   Tape::Ids seen;
   for (const int i : candidates) {
     const Tape::Id id = b.saved_input(i).id;
-    if (b.wants(i) && reached.contains(id) && seen.insert(id).second) positions.push_back(i);
+    if (b.wants(i) && reached.contains(id) && seen.insert(id).second)
+      positions.push_back(i);
   }
   return positions;
 }

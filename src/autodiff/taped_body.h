@@ -42,29 +42,35 @@ class TapedBody {
 // the ids, and the shapes of those that are followed.
 Tape::Entry EntryFor(const AbstractOperation& op, const Tape& tape);
 
-// Lets the entry of a control op supply the tensors that its bodies' tapes saved.
+// Lets the entry of a control op supply the tensors that its bodies' tapes
+// saved.
 class Residuals {
  public:
   // Keeps in `entry` those of `saved` that are inputs of `op`. The others, but
   // for constants, were made in the body, which must hand them out.
-  Residuals(const std::vector<Tensor>& saved, const AbstractOperation& op, Tape::Entry& entry);
+  Residuals(const std::vector<Tensor>& saved, const AbstractOperation& op,
+            Tape::Entry& entry);
 
   const std::vector<Tensor>& inner() const { return inner_; }
 
   // `values` has what now stands for each of `inner()`.
-  Tape::Substitutes SubstitutesIn(const Backward& b, const std::vector<Tensor>& values) const;
+  Tape::Substitutes SubstitutesIn(const Backward& b,
+                                  const std::vector<Tensor>& values) const;
 
  private:
   std::vector<Tensor> inner_;
   std::vector<std::pair<const AbstractTensorHandle*, int>> inputs_;
 };
 
-// Appends an input to `entry` that only keeps `value`, and returns its position.
+// Appends an input to `entry` that only keeps `value`, and returns its
+// position.
 int KeepAlso(const Tensor& value, Tape::Entry& entry);
 
-// The positions from `first` to before `end` of the inputs that want a gradient
+// Those of the `candidates` among the inputs that want a gradient
 // and are among `reached`. Of those with one id, only the first counts.
-std::vector<int> InputsToGive(const Backward& b, absl::Span<const int> candidates, const Tape::Ids& reached);
+std::vector<int> InputsToGive(const Backward& b,
+                              absl::Span<const int> candidates,
+                              const Tape::Ids& reached);
 
 }  // namespace unified
 

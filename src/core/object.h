@@ -27,7 +27,7 @@ class Object : public Buffer {
   }
 
   // A scalar that shares this object.
-  Array AsArray() { return {dtype_, Shape(), Ref<Buffer>::Share(this)}; }
+  Array AsArray();
 
   // The dtype of the tensors that it now holds, and a shape that they all have.
   virtual Spec contents() const { return {}; }

@@ -81,7 +81,8 @@ OpBuilder& OpBuilder::ReshapesVariables(OpPredicate predicate) {
 }
 
 OpBuilder& OpBuilder::Gradient(Specs needs, GradientRule rule) {
-  const auto position = [](const std::vector<ArgSpec>& args, std::string_view name) {
+  const auto position = [](const std::vector<ArgSpec>& args,
+                           std::string_view name) {
     const auto found = std::ranges::find(args, name, &ArgSpec::name);
     return found == args.end() ? -1 : static_cast<int>(found - args.begin());
   };
@@ -98,8 +99,11 @@ OpBuilder& OpBuilder::Gradient(Specs needs, GradientRule rule) {
     const bool is_conditional = end != std::string_view::npos;
     const int input = position(signature.inputs, need.substr(0, end));
     const GradientNeeds::Tensor tensor{
-        input < 0, input < 0 ? position(signature.outputs, need.substr(0, end)) : input,
-        is_conditional ? position(signature.inputs, need.substr(end + kFor.size())) : -1};
+        input < 0,
+        input < 0 ? position(signature.outputs, need.substr(0, end)) : input,
+        is_conditional
+            ? position(signature.inputs, need.substr(end + kFor.size()))
+            : -1};
     if (tensor.arg < 0 || (is_conditional && tensor.for_arg < 0)) {
       Fail(InvalidArgument("the gradient cannot need ", Quoted(need)));
     } else {

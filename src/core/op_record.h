@@ -34,8 +34,8 @@ using OpPredicate = std::function<bool(const ShapeContext&)>;
 // expression in the current context. It throws Error; see expr/backward.h.
 using GradientRule = std::function<void(Backward&)>;
 
-// What a gradient rule reads of the op. Inputs that cannot have a gradient, such
-// as axes and indices, are always kept.
+// What a gradient rule reads of the op. Inputs that cannot have a gradient,
+// such as axes and indices, are always kept.
 struct GradientNeeds {
   struct Tensor {
     bool is_output;
@@ -107,8 +107,9 @@ class OpBuilder {
   OpBuilder& Shapes(ShapeRule rule);
   OpBuilder& Lower(LoweringRule rule);
   OpBuilder& Kernel(HostKernel kernel);
-  // `needs` names the inputs and outputs that `rule` reads: "y", or "y for x" if
-  // only the gradient of input x does. "shapes" stands for those of the inputs.
+  // `needs` names the inputs and outputs that `rule` reads: "y", or "y for x"
+  // if only the gradient of input x does. "shapes" stands for those of the
+  // inputs.
   OpBuilder& Gradient(Specs needs, GradientRule rule);
   OpBuilder& StopsGradient();
 

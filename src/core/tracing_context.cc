@@ -9,8 +9,9 @@ namespace unified {
 
 absl::Status MaybeSetOpName(AbstractOperation& operation,
                             std::string_view name) {
-  if (AbstractOperation* inner = operation.wrapped()) return MaybeSetOpName(*inner, name);
-auto* tracing = dyn_cast<TracingOperation>(&operation);
+  if (AbstractOperation* inner = operation.wrapped())
+    return MaybeSetOpName(*inner, name);
+  auto* tracing = dyn_cast<TracingOperation>(&operation);
   return tracing == nullptr ? absl::OkStatus() : tracing->SetOpName(name);
 }
 
@@ -19,7 +20,8 @@ absl::StatusOr<FunctionPtr> Finalize(AbstractContext& context,
   if (auto* tracing = dyn_cast<TracingContext>(&context))
     return tracing->Finalize(outputs);
   return InvalidArgument(
-      "only a tracing context can be finalized, and this one is ", context.wrapped() == nullptr ? "eager" : "a tape");
+      "only a tracing context can be finalized, and this one is ",
+      context.wrapped() == nullptr ? "eager" : "a tape");
 }
 
 }  // namespace unified

@@ -149,8 +149,10 @@ absl::StatusOr<std::vector<View>> LowerOp(const OpRecord& record,
   Lowering lowering(program, origin, attrs, views, infos.all(), output_infos,
                     absl::MakeSpan(outputs));
   absl::Status status;
-  const bool needs_kernel = record.kernel && std::ranges::any_of(views, IsObjectType, &View::dtype);
-  if (record.lowering && !needs_kernel) { status = record.lowering(lowering);
+  const bool needs_kernel =
+      record.kernel && std::ranges::any_of(views, IsObjectType, &View::dtype);
+  if (record.lowering && !needs_kernel) {
+    status = record.lowering(lowering);
     if (status.ok()) status = CheckLowered(output_infos, outputs);
     status.Update(
         CheckNoObjects(absl::MakeSpan(program.steps).subspan(steps_before)));

@@ -14,7 +14,8 @@ namespace unified {
 namespace {
 
 [[noreturn]] void NotKept(std::string_view what) {
-  internal::Throw(Internal("the rule reads ", what, " that its record does not list among its needs"));
+  internal::Throw(Internal("the rule reads ", what,
+                           " that its record does not list among its needs"));
 }
 
 }  // namespace
@@ -40,7 +41,8 @@ Tensor SavedTensor::ShapeVector() const {
 
 Tensor SavedTensor::Zeros(DType variable_dtype) const {
   if (dtype != kVariant) {
-    return unified::Zeros(ShapeVector(), dtype == kResource ? variable_dtype : dtype);
+    return unified::Zeros(ShapeVector(),
+                          dtype == kResource ? variable_dtype : dtype);
   }
   if (!value.handle()) NotKept("a list");
   return ZerosLike(value);
@@ -82,7 +84,8 @@ Tensor SumToInput(const Backward& b, int i, const Tensor& gradient) {
     return sum.shape() == wanted ? sum : Reshape(sum, wanted);
   }
   const Tensor shape = b.shape(i);
-  const Outputs axes = RawOp("BroadcastGradientArgs").Inputs(shape, ShapeOf(gradient)).RunAll();
+  const Outputs axes =
+      RawOp("BroadcastGradientArgs").Inputs(shape, ShapeOf(gradient)).RunAll();
   return Reshape(Sum(gradient, axes[0]), shape);
 }
 

@@ -10,6 +10,9 @@ namespace unified {
 // The current context, or the one under its tapes, if that is a trace.
 TracingContext* CurrentTrace();
 
+// Whether the current context is a tape.
+bool IsTaping();
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_SRC_EXPR_CURRENT_TRACE_H_

@@ -27,9 +27,10 @@ Gradient Gradient::OfRows(Tensor rows, Tensor values, Tensor num_rows) {
 Tensor Gradient::rows() const { return Joined(&Part::rows); }
 Tensor Gradient::values() const { return Joined(&Part::values); }
 
-Tensor Gradient::Joined(Tensor Part::*member) const {
+Tensor Gradient::Joined(Tensor Part::* member) const {
   if (!is_sparse()) {
-    internal::Throw(FailedPrecondition("only a sparse gradient has rows and values"));
+    internal::Throw(
+        FailedPrecondition("only a sparse gradient has rows and values"));
   }
   std::vector<Tensor> tensors;
   tensors.reserve(parts_.size());
@@ -39,8 +40,9 @@ Tensor Gradient::Joined(Tensor Part::*member) const {
 
 Tensor Gradient::Dense() const {
   if (!has_value()) {
-    internal::Throw(FailedPrecondition(
-        "the gradient is absent, since the result does not depend on its subject; ask has_value() first"));
+    internal::Throw(
+        FailedPrecondition("the gradient is absent, since the result does not "
+                           "depend on its subject; ask has_value() first"));
   }
   Tensor sum = dense_;
   for (const auto& [rows, values] : parts_) {

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "core/status.h"
+#include "expr/current_trace.h"
 #include "unified_api/casting.h"
 #include "unified_api/error.h"
 #include "unified_api/tracing_context.h"
-#include "expr/current_trace.h"
 
 namespace unified {
 namespace {
@@ -43,11 +43,15 @@ AbstractContext* ContextScope::Current() {
 
 TracingContext* CurrentTrace() {
   AbstractContext* context = ContextScope::Current();
-  return context == nullptr ? nullptr : dyn_cast<TracingContext>(&context->innermost());
+  return context == nullptr ? nullptr
+                            : dyn_cast<TracingContext>(&context->innermost());
 }
 
-NameScope::NameScope(std::string_view name)
-    : context_(CurrentTrace()) {
+bool IsTaping() {
+  return CurrentContext().kind() == AbstractContext::Kind::kTape;
+}
+
+NameScope::NameScope(std::string_view name) : context_(CurrentTrace()) {
   if (context_ != nullptr) OrThrow(context_->PushNameScope(name));
 }
 

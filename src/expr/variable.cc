@@ -3,10 +3,8 @@
 #include "core/describe.h"
 #include "core/status.h"
 #include "core/variable_state.h"
-
-#include "unified_api/raw_op.h"
-
 #include "expr/current_trace.h"
+#include "unified_api/raw_op.h"
 
 namespace unified {
 namespace {

@@ -223,7 +223,8 @@ absl::StatusOr<FunctionBody> EmbedVariables(FunctionBody body) {
       // A tape followed it while the function was traced.
       UNIFIED_ASSIGN_OR_RETURN(Array value, eager->array().Snapshot());
       copier.Replace(*body.parameters[num_declared + i],
-                     *result.graph.AddConst(result.graph.UniqueName("captured"), std::move(value)));
+                     *result.graph.AddConst(result.graph.UniqueName("captured"),
+                                            std::move(value)));
       continue;
     }
     if (variable == nullptr) {

@@ -11,7 +11,9 @@
 #include "core/shape_inference.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "unified_api/abstract_function.h"
+#include "unified_api/function.h"
 
 namespace unified {
 namespace {
@@ -77,6 +79,31 @@ absl::Status RunFakeParam(KernelContext& c) {
   return absl::OkStatus();
 }
 
+void IdentityNGradient(Backward& b) {
+  const auto* note = b.attrs().FindAs<FunctionAttr>(kCustomGradientNote);
+  const auto* count = b.attrs().FindAs<int64_t>(kCustomResultsNote);
+  if (note == nullptr || count == nullptr) return PassGradients(b);
+  const Function backward(note->function);
+  const int64_t num_inputs = std::ssize(backward.outputs());
+  if (*count < 0 || *count > b.num_inputs() - num_inputs) {
+    internal::Throw(InvalidArgument("the function ", Quoted(note->name),
+                                    " does not fit ", *count, " results of ",
+                                    b.num_inputs(), " tensors"));
+  }
+  std::vector<Tensor> arguments;
+  for (int i = 0; i < b.num_inputs(); ++i) {
+    if (i < *count) {
+      arguments.push_back(b.output_gradient(i).has_value() ? b.dy(i)
+                                                           : b.zeros(i));
+    } else if (i >= *count + num_inputs) {
+      arguments.push_back(b.input(i));
+    }
+  }
+  for (int i = static_cast<int>(*count);
+       const Tensor& gradient : backward.Call(arguments, {}))
+    b.set(i++, gradient);
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
   ops.Add("Const", "A tensor that is fixed when the graph is built.")
       .Attrs({"value: tensor", "dtype: type"})
@@ -98,33 +125,41 @@ const OpFamily kFamily([](OpRegistry& ops) {
 
   const auto add_identity = [&](std::string_view name, std::string_view summary,
                                 OpBuilder::Specs attrs) {
-    ops.Add(name, summary)
+    return ops.Add(name, summary)
         .Attrs(attrs)
         .Inputs({"input: T"})
         .Outputs({"output: T"})
         .Shapes(SameAsInputs)
         .Lower(PassInputs);
   };
-  add_identity("Identity", "Its input, unchanged.", {"T: type"});
+  add_identity("Identity", "Its input, unchanged.", {"T: type"})
+      .Gradient({}, PassGradients);
   add_identity("Snapshot", "Its input, which as a value needs no copy.",
-               {"T: type"});
+               {"T: type"})
+      .Gradient({}, PassGradients);
   add_identity("PreventGradient",
                "Its input, which must not be differentiated.",
-               {"T: type", "message: string = ''"});
+               {"T: type", "message: string = ''"})
+      .Gradient({}, [](Backward& b) {
+        internal::Throw(NotFound("the op forbids its gradient: ",
+                                 b.attr<std::string>("message")));
+      });
 
   ops.Add("IdentityN", "Its inputs, unchanged.")
       .Attrs({"T: list(type) >= 1"})
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(SameAsInputs)
-      .Lower(PassInputs);
+      .Lower(PassInputs)
+      .Gradient({"input"}, IdentityNGradient);
 
   ops.Add("EnsureShape", "Its input, which must have the given shape.")
       .Attrs({"shape: shape", "T: type"})
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(EnsureShapeShape)
-      .Lower(PassInputs);
+      .Lower(PassInputs)
+      .Gradient({}, PassGradients);
 
   ops.Add("NoOp", "Does nothing; a place for control edges to meet.")
       .Lower(PassInputs);
@@ -134,6 +169,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"input: dtype"})
       .Outputs({"output: dtype"})
       .Shapes(DefaultedShape)
+      .Gradient({}, PassGradients)
       .Kernel([](KernelContext& c) {
         c.set_output(0, c.input(0));
         return absl::OkStatus();

@@ -212,6 +212,7 @@ void AddReshapes(OpRegistry& ops) {
       .Shapes(SqueezeShapes)
       .Lower(LowerReshape);
   ops.Add("StopGradient", "Its input, which gradients treat as a constant.")
+      .StopsGradient()
       .Attrs({"T: type"})
       .Inputs({"input: T"})
       .Outputs({"output: T"})

@@ -3,6 +3,7 @@
 #include "unified_api/control_flow.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -11,11 +12,11 @@
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "expr/current_trace.h"
+#include "tracing/functional_ops.h"
 #include "tracing/shared_captures.h"
 #include "unified_api/casting.h"
 #include "unified_api/raw_op.h"
-#include "unified_api/scopes.h"
-#include "unified_api/tracing_context.h"
 
 namespace unified::internal {
 namespace {
@@ -89,9 +90,8 @@ std::string OpFor(const std::string& op,
   return has_effects ? op : "Stateless" + op;
 }
 
-Tensors TraceBranches(const Tensor& selector, int num_branches,
-                      FlatBranches branches, SourceLocation location) {
-  const bool is_if = selector.dtype() == kBool;
+std::vector<FunctionPtr> TraceEach(bool is_if, int num_branches,
+                                   FlatBranches branches) {
   std::vector<FunctionPtr> functions;
   for (int index = 0; index < num_branches; ++index) {
     const auto body = [&](const Tensors& /*unused*/) {
@@ -103,13 +103,91 @@ Tensors TraceBranches(const Tensor& selector, int num_branches,
                              : index == 0 ? "then_branch"
                                           : "else_branch";
     functions.push_back(TraceFlat(name, body, {}, {}).get());
-    CheckDTypes("a branch", functions.back()->outputs(),
-                functions[0]->outputs(), location);
   }
+  return functions;
+}
+
+// Traces `body` until its results fit the `specs` that it was traced with. Each
+// round forgets a size or a rank, so that ends.
+FunctionPtr TraceUntilStable(FlatBody body, std::vector<Spec>& specs,
+                             SourceLocation location) {
+  while (true) {
+    FunctionPtr traced = TraceFlat("while_body", body, specs, {}).get();
+    CheckDTypes("the loop's body", traced->outputs(), specs, location);
+    bool is_stable = true;
+    for (size_t i = 0; i < specs.size(); ++i) {
+      const Shape& shape = traced->outputs()[i].shape;
+      if (shape.Refines(specs[i].shape)) continue;
+      specs[i].shape = WidenShapes(specs[i].shape, shape);
+      is_stable = false;
+    }
+    if (is_stable) return traced;
+  }
+}
+
+// The condition and the body.
+std::pair<FunctionPtr, FunctionPtr> TraceBoth(FlatBody condition, FlatBody body,
+                                              const Tensors& values,
+                                              SourceLocation location) {
+  std::vector<Spec> specs = SpecsOf(values);
+  FunctionPtr turn = TraceUntilStable(body, specs, location);
+  return {TraceFlat("while_cond", condition, specs, {}).get(), std::move(turn)};
+}
+
+// What `trace` gives, or nothing if the callables are to run on the host. Under
+// a tape they are traced in eager code too if they can be, since the gradient
+// of one op rounds differently from that of its turns.
+template <typename Trace>
+auto TraceIfWanted(const Trace& trace) -> std::optional<decltype(trace())> {
+  if (CurrentTrace() != nullptr) return trace();
+  if (!IsTaping()) return std::nullopt;
+  auto traced = Try(trace);
+  if (!traced.ok()) return std::nullopt;
+  return *std::move(traced);
+}
+
+// Each call has a region of its own. A trace cannot see a tensor that a C++
+// variable carries from one call to the next, and would give other results.
+Tensors RunLoop(FlatBody condition, FlatBody body, Tensors initial,
+                SourceLocation location) {
+  const std::vector<Spec> specs = SpecsOf(initial);
+  std::vector<Array> values = ValuesOf(std::exchange(initial, {}));
+  const auto holds = [&] {
+    const EagerRegion region("a loop's condition");
+    return ValuesOf(condition(TensorsOf(values, location)))[0]
+        .values<bool>()[0];
+  };
+  while (holds()) {
+    const EagerRegion region("a loop's turn");
+    const Tensors next = body(TensorsOf(values, location));
+    CheckDTypes("the loop's body", SpecsOf(next), specs, location);
+    values = ValuesOf(next);
+  }
+  return TensorsOf(values, location);
+}
+
+// A tape must see the very tensors, so there are no regions.
+Tensors RunTapedLoop(FlatBody condition, FlatBody body, Tensors values,
+                     SourceLocation location) {
+  const std::vector<Spec> specs = SpecsOf(values);
+  while (condition(values)[0].item<bool>()) {
+    values = body(values);
+    CheckDTypes("the loop's body", SpecsOf(values), specs, location);
+  }
+  return values;
+}
+
+}  // namespace
+
+Tensors EmitBranches(bool is_if, const Tensor& selector,
+                     absl::Span<const FunctionPtr> functions,
+                     SourceLocation location) {
   const SharedCaptures captures(functions);
   std::vector<FunctionAttr> attrs;
   attrs.reserve(functions.size());
   for (const FunctionPtr& function : functions) {
+    CheckDTypes("a branch", function->outputs(), functions[0]->outputs(),
+                location);
     attrs.push_back(
         {function->name(), OrThrow(captures.AsParameters(function))});
   }
@@ -136,71 +214,41 @@ Tensors TraceBranches(const Tensor& selector, int num_branches,
   return op.RunAll();
 }
 
-// Traces `body` until its results fit the `specs` that it was traced with. Each
-// round forgets a size or a rank, so that ends.
-FunctionPtr TraceUntilStable(FlatBody body, std::vector<Spec>& specs,
-                             SourceLocation location) {
-  while (true) {
-    FunctionPtr traced = TraceFlat("while_body", body, specs, {}).get();
-    CheckDTypes("the loop's body", traced->outputs(), specs, location);
-    bool is_stable = true;
-    for (size_t i = 0; i < specs.size(); ++i) {
-      const Shape& shape = traced->outputs()[i].shape;
-      if (shape.Refines(specs[i].shape)) continue;
-      specs[i].shape = WidenShapes(specs[i].shape, shape);
-      is_stable = false;
-    }
-    if (is_stable) return traced;
-  }
-}
-
-Tensors TraceLoop(FlatBody condition, FlatBody body, Tensors values,
-                  SourceLocation location) {
+Tensors EmitLoop(const FunctionPtr& condition, const FunctionPtr& body,
+                 Tensors values, SourceLocation location) {
   const size_t count = values.size();
-  std::vector<Spec> specs = SpecsOf(values);
-  const FunctionPtr turn = TraceUntilStable(body, specs, location);
-  const FunctionPtr holds = TraceFlat("while_cond", condition, specs, {}).get();
-  const SharedCaptures captures({holds, turn});
+  const SharedCaptures captures({condition, body});
   std::vector<Shape> shapes;
-  for (Spec& spec : specs) shapes.push_back(std::move(spec.shape));
+  for (const Spec& spec : body->inputs().first(count))
+    shapes.push_back(spec.shape);
   for (const Handle& capture : captures.handles()) {
     values.emplace_back(capture);
     shapes.push_back(capture->shape());
   }
   Tensors results =
-      RawOp(OpFor("While", {holds, turn}))
+      RawOp(OpFor("While", {condition, body}))
           .At(location)
           .InputList(values)
-          .Attr("cond", OrThrow(captures.AsParameters(holds)))
+          .Attr("cond", OrThrow(captures.AsParameters(condition)))
           .Attr("body",
-                OrThrow(captures.AsParameters(turn, /*returns_them=*/true)))
+                OrThrow(captures.AsParameters(body, /*returns_them=*/true)))
           .Attr("output_shapes", std::move(shapes))
           .RunAll();
   results.resize(count);
   return results;
 }
 
-// Each call has a region of its own. A trace cannot see a tensor that a C++
-// variable carries from one call to the next, and would give other results.
-Tensors RunLoop(FlatBody condition, FlatBody body, Tensors initial,
-                SourceLocation location) {
-  const std::vector<Spec> specs = SpecsOf(initial);
-  std::vector<Array> values = ValuesOf(std::exchange(initial, {}));
-  const auto holds = [&] {
-    const EagerRegion region("a loop's condition");
-    return ValuesOf(condition(TensorsOf(values, location)))[0]
-        .values<bool>()[0];
-  };
-  while (holds()) {
-    const EagerRegion region("a loop's turn");
-    const Tensors next = body(TensorsOf(values, location));
-    CheckDTypes("the loop's body", SpecsOf(next), specs, location);
-    values = ValuesOf(next);
-  }
-  return TensorsOf(values, location);
+Tensors TraceBranches(bool is_if, const Tensor& selector, int num_branches,
+                      FlatBranches branches, SourceLocation location) {
+  return EmitBranches(is_if, selector, TraceEach(is_if, num_branches, branches),
+                      location);
 }
 
-}  // namespace
+Tensors TraceLoop(FlatBody condition, FlatBody body, Tensors values,
+                  SourceLocation location) {
+  const auto [holds, turn] = TraceBoth(condition, body, values, location);
+  return EmitLoop(holds, turn, std::move(values), location);
+}
 
 Tensors BranchFlat(const Operand& selector, DType selector_dtype,
                    int num_branches, FlatBranches branches) {
@@ -211,20 +259,26 @@ Tensors BranchFlat(const Operand& selector, DType selector_dtype,
   }
   const Tensor value = CheckedScalar(selector.ToTensor(selector_dtype),
                                      selector_dtype, location);
-  if (isa<TracingContext>(CurrentContext())) {
-    return TraceBranches(value, num_branches, branches, location);
+  const bool is_if = selector_dtype == kBool;
+  if (const auto functions = TraceIfWanted(
+          [&] { return TraceEach(is_if, num_branches, branches); })) {
+    return EmitBranches(is_if, value, *functions, location);
   }
-  int index = selector_dtype == kBool ? static_cast<int>(!value.item<bool>())
-                                      : value.item<int32_t>();
+  int index =
+      is_if ? static_cast<int>(!value.item<bool>()) : value.item<int32_t>();
   OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*value.handle())));
   if (index < 0 || index >= num_branches) index = num_branches - 1;
   const auto run = [&] {
-    const EagerRegion region("a branch");
     Tensors results;
     branches(index, results);
-    return ValuesOf(results);
+    return results;
   };
-  return TensorsOf(run(), location);
+  if (IsTaping()) return run();
+  const auto run_in_region = [&] {
+    const EagerRegion region("a branch");
+    return ValuesOf(run());
+  };
+  return TensorsOf(run_in_region(), location);
 }
 
 Tensors WhileFlat(FlatBody condition, FlatBody body, Tensors values,
@@ -232,10 +286,12 @@ Tensors WhileFlat(FlatBody condition, FlatBody body, Tensors values,
   const auto holds = [&](const Tensors& state) {
     return Tensors{CheckedScalar(condition(state)[0], kBool, location)};
   };
-  if (isa<TracingContext>(CurrentContext())) {
-    return TraceLoop(holds, body, std::move(values), location);
+  if (const auto traced = TraceIfWanted(
+          [&] { return TraceBoth(holds, body, values, location); })) {
+    return EmitLoop(traced->first, traced->second, std::move(values), location);
   }
-  return RunLoop(holds, body, std::move(values), location);
+  return (IsTaping() ? RunTapedLoop : RunLoop)(holds, body, std::move(values),
+                                               location);
 }
 
 }  // namespace unified::internal

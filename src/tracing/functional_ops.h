@@ -13,12 +13,21 @@ namespace unified::internal {
 
 // Execute an If (or else a Case) or a While of functions that have been traced
 // in the current context. What they capture becomes its inputs.
-std::vector<Tensor> EmitBranches(bool is_if, const Tensor& selector, absl::Span<const FunctionPtr> functions, SourceLocation location);
-std::vector<Tensor> EmitLoop(const FunctionPtr& condition, const FunctionPtr& body, std::vector<Tensor> values, SourceLocation location);
+std::vector<Tensor> EmitBranches(bool is_if, const Tensor& selector,
+                                 absl::Span<const FunctionPtr> functions,
+                                 SourceLocation location);
+std::vector<Tensor> EmitLoop(const FunctionPtr& condition,
+                             const FunctionPtr& body,
+                             std::vector<Tensor> values,
+                             SourceLocation location);
 
 // Trace the callables, and then do the same.
-std::vector<Tensor> TraceBranches(bool is_if, const Tensor& selector, int num_branches, FlatBranches branches, SourceLocation location);
-std::vector<Tensor> TraceLoop(FlatBody condition, FlatBody body, std::vector<Tensor> values, SourceLocation location);
+std::vector<Tensor> TraceBranches(bool is_if, const Tensor& selector,
+                                  int num_branches, FlatBranches branches,
+                                  SourceLocation location);
+std::vector<Tensor> TraceLoop(FlatBody condition, FlatBody body,
+                              std::vector<Tensor> values,
+                              SourceLocation location);
 
 }  // namespace unified::internal
 

@@ -24,8 +24,11 @@ GraphContext::GraphContext(std::string_view function_name,
     : TracingContext(Kind::kGraph),
       outer_(outer),
       functions_(std::make_unique<FunctionRegistry>()) {
-  const auto* outer_trace = outer == nullptr ? nullptr : dyn_cast<GraphContext>(&outer->innermost());
-  recorder_ = std::make_unique<GraphRecorder>(function_name, outer_trace == nullptr ? nullptr : outer_trace->recorder_.get(), *this);
+  const auto* outer_trace =
+      outer == nullptr ? nullptr : dyn_cast<GraphContext>(&outer->innermost());
+  recorder_ = std::make_unique<GraphRecorder>(
+      function_name,
+      outer_trace == nullptr ? nullptr : outer_trace->recorder_.get(), *this);
 }
 
 GraphContext::~GraphContext() = default;

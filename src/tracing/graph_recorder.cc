@@ -27,7 +27,10 @@ GraphTensor::GraphTensor(std::shared_ptr<const TraceToken> trace, Node& node,
       location_(node.spec().location) {}
 
 GraphRecorder::GraphRecorder(std::string_view function_name,
-                             const GraphRecorder* outer, const AbstractContext& context) : context_(context), token_(std::make_shared<TraceToken>()),
+                             const GraphRecorder* outer,
+                             const AbstractContext& context)
+    : context_(context),
+      token_(std::make_shared<TraceToken>()),
       body_{.name = std::string(function_name)} {
   token_->function_name = function_name;
   if (outer != nullptr) token_->outer = outer->token_;
@@ -152,8 +155,9 @@ absl::StatusOr<Port> GraphRecorder::PortOf(const Handle& tensor) {
   if (traced != nullptr && traced->trace_ == token_)
     return Port{traced->node_, traced->index_};
   UNIFIED_RETURN_IF_ERROR(CheckUsable(*tensor));
-  const bool is_by_reference =
-      traced != nullptr || IsObjectType(tensor->dtype()) || context_.Tracks(*tensor);
+  const bool is_by_reference = traced != nullptr ||
+                               IsObjectType(tensor->dtype()) ||
+                               context_.Tracks(*tensor);
   if (const auto known = captured_.find(IdentityOf(*tensor));
       known != captured_.end()) {
     const Port port{known->second.second, 0};

@@ -13,8 +13,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "graph/graph_function.h"
-#include "unified_api/graph_context.h"
 #include "unified_api/abstract_context.h"
+#include "unified_api/graph_context.h"
 
 namespace unified {
 
@@ -28,7 +28,8 @@ struct TraceToken {
 // See TracingContext for the contracts.
 class GraphRecorder {
  public:
-  GraphRecorder(std::string_view function_name, const GraphRecorder* outer, const AbstractContext& context);
+  GraphRecorder(std::string_view function_name, const GraphRecorder* outer,
+                const AbstractContext& context);
   GraphRecorder(const GraphRecorder&) = delete;
   GraphRecorder& operator=(const GraphRecorder&) = delete;
   ~GraphRecorder();
@@ -60,7 +61,7 @@ class GraphRecorder {
       const OutputList& outputs) const;
 
   const AbstractContext& context_;
-std::shared_ptr<TraceToken> token_;
+  std::shared_ptr<TraceToken> token_;
   FunctionBody body_;
 
   std::string scope_;

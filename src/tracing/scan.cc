@@ -5,7 +5,7 @@
 
 #include "core/describe.h"
 #include "core/status.h"
-#include "unified_api/casting.h"
+#include "expr/current_trace.h"
 #include "unified_api/control_flow.h"
 #include "unified_api/ops/conditions.h"
 #include "unified_api/ops/filling.h"
@@ -13,8 +13,6 @@
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
 #include "unified_api/raw_op.h"
-#include "unified_api/scopes.h"
-#include "unified_api/tracing_context.h"
 
 namespace unified::internal {
 namespace {
@@ -40,22 +38,25 @@ class Scanner {
   }
 
   Tensors RunEagerly() const {
-    std::vector<std::vector<Array>> columns;
+    std::vector<Tensors> columns;
     Tensors results = Loop({}, [&](const Tensor& /*position*/,
                                    const Tensors& items, Tensors& /*lists*/) {
       columns.resize(items.size());
       for (size_t i = 0; i < items.size(); ++i) {
-        columns[i].push_back(items[i].array());
+        // A new handle can leave the turn's region, but no tape follows it.
+        columns[i].push_back(IsTaping() ? items[i] : Tensor(items[i].array()));
       }
     });
     if (static_length_ == 0) {
       for (const Spec& item : ItemSpecs()) results.push_back(NoItems(item));
     }
-    for (const std::vector<Array>& column : columns) {
-      results.push_back(
-          Stack(Tensors(column.begin(), column.end()), 0, location_));
-    }
+    for (const Tensors& column : columns)
+      results.push_back(Stack(column, 0, location_));
     return results;
+  }
+
+  bool CanBeTraced() const {
+    return Try([&] { return ItemSpecs(); }).ok();
   }
 
   Tensors Record() const {
@@ -197,8 +198,9 @@ class Scanner {
 Tensors ScanFlat(FlatBody body, Tensors carried, const Tensors& sequences,
                  SourceLocation location) {
   const Scanner scanner(body, std::move(carried), sequences, location);
-  return isa<TracingContext>(CurrentContext()) ? scanner.Record()
-                                               : scanner.RunEagerly();
+  return CurrentTrace() != nullptr || (IsTaping() && scanner.CanBeTraced())
+             ? scanner.Record()
+             : scanner.RunEagerly();
 }
 
 }  // namespace unified::internal

@@ -22,6 +22,8 @@ struct Registry {
   std::vector<CaseBody> unfinished_cases;
   // The ops in the traces of the checks so far that expect a result.
   std::set<std::string, std::less<>> used_ops;
+  // The same for the checks of gradients.
+  std::set<std::string, std::less<>> differentiated_ops;
   int checks = 0;
 };
 
@@ -57,14 +59,15 @@ class CaseTest : public ::testing::Test {
   CaseBody body_;
 };
 
-void NoteOps(internal::FlatBody model, const Tensors& inputs) {
+void NoteOps(internal::FlatBody model, const Tensors& inputs,
+             std::set<std::string, std::less<>>& ops) {
   std::vector<Spec> specs;
   for (const Tensor& input : inputs) {
     specs.push_back({input.dtype(), input.shape()});
   }
   const Function traced = internal::TraceFlat("case", model, specs, {});
   for (const NodeView& node : traced.nodes()) {
-    TheRegistry().used_ops.emplace(node.op());
+    ops.emplace(node.op());
   }
 }
 
@@ -77,6 +80,9 @@ TEST(OpCases, UseEveryOp) {
   for (const OpRecord* record : OpRegistry::Global().records()) {
     EXPECT_TRUE(registry.used_ops.contains(record->name()))
         << "no case gets a result from " << record->name();
+    EXPECT_TRUE(!record->gradient ||
+                registry.differentiated_ops.contains(record->name()))
+        << "no case checks the gradient of " << record->name();
   }
 }
 
@@ -105,7 +111,7 @@ absl::StatusOr<Tensors> Given::RunEverywhere() const {
   ++TheRegistry().checks;
   const auto model = [&](const Tensors& x) { return invoke_(model_, x); };
   absl::StatusOr<Tensors> results = RunInAllModes(model, inputs_, needs_);
-  if (results.ok()) NoteOps(model, inputs_);
+  if (results.ok()) NoteOps(model, inputs_, TheRegistry().used_ops);
   return results;
 }
 
@@ -136,6 +142,15 @@ void Given::Fails(std::initializer_list<std::string_view> parts,
         FailsWith(RunInMode(mode, model, inputs_).status(), code, parts))
         << mode;
   }
+}
+
+void Given::HasGradients(GradientCheckOptions options) && {
+  const ::testing::ScopedTrace trace(location_.file, location_.line, "here");
+  ++TheRegistry().checks;
+  const auto model = [&](const Tensors& x) { return invoke_(model_, x); };
+  options.in_all_modes = needs_;
+  ASSERT_OK(CheckGradients(model, inputs_, options));
+  NoteOps(model, inputs_, TheRegistry().differentiated_ops);
 }
 
 Tensors Given::Results() && {

@@ -27,7 +27,8 @@
 
 #include "absl/status/status.h"
 #include "tests/support/tensors.h"  // IWYU pragma: export
-#include "unified_api/raw_op.h"     // IWYU pragma: export
+#include "unified_api/gradient_check.h"
+#include "unified_api/raw_op.h"  // IWYU pragma: export
 #include "unified_api/source_location.h"
 #include "unified_api/tensor.h"
 #include "unified_api/testing.h"
@@ -67,6 +68,11 @@ class [[nodiscard]] Given {
   // The results on which all modes agree, for checks of the case's own. Ends
   // the case if there are none.
   [[nodiscard]] std::vector<Tensor> Results() &&;
+
+  // Checks the first and second derivatives with respect to each floating-point
+  // or complex input; see CheckGradients. Use doubles, away from kinks and
+  // ties. Every op that has a gradient must be used by such a check.
+  void HasGradients(GradientCheckOptions options = {.order = 2}) &&;
 
  private:
   using Tensors = std::vector<Tensor>;

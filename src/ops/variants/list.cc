@@ -15,9 +15,6 @@ List::List(std::shared_ptr<const Traits> traits, PersistentVector items)
       traits_(std::move(traits)),
       items_(std::move(items)) {}
 
-// GCC 12 takes the unused room in a scalar's shape for an uninitialised value.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
 Array List::Create(Traits traits, PersistentVector items) {
   return Ref<List>::Adopt(
              new List(std::make_shared<const Traits>(std::move(traits)),
@@ -28,7 +25,6 @@ Array List::Create(Traits traits, PersistentVector items) {
 Array List::With(PersistentVector items) const {
   return Ref<List>::Adopt(new List(traits_, std::move(items)))->AsArray();
 }
-#pragma GCC diagnostic pop
 
 absl::Status List::CheckIndex(int64_t index) const {
   if (index >= 0 && index < size()) return absl::OkStatus();
