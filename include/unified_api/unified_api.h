@@ -23,6 +23,7 @@
 #include "unified_api/numpy.h"
 #include "unified_api/operand.h"
 #include "unified_api/ops.h"
+#include "unified_api/optimizer.h"
 #include "unified_api/outputs.h"
 #include "unified_api/raw_op.h"
 #include "unified_api/ref.h"
