@@ -78,12 +78,12 @@ Held<T> Hold(const T& value) {
 
 // What a body gave, as the structure `T`. The body may be a Function.
 template <typename T, typename Given>
-T ResultAs(Given given) {
-  if constexpr (std::is_same_v<Given, Outputs> &&
+T ResultAs(Given&& given) {
+  if constexpr (std::is_same_v<std::remove_cvref_t<Given>, Outputs> &&
                 !std::is_convertible_v<Outputs, T>) {
     return given.template As<T>();
   } else {
-    return given;
+    return std::forward<Given>(given);
   }
 }
 
@@ -204,7 +204,7 @@ auto Scan(Body&& body, const Initial& initial, const Sequences& sequences,
                                   std::pair<Carried, Tensor>, Given>;
   using Results = internal::Held<std::tuple_element_t<1, Turn>>;
   const Carried carried = internal::Hold(initial);
-  const Slices slices = sequences;
+  const Slices slices = internal::Hold(sequences);
   std::vector<Tensor> values;
   std::vector<Tensor> inputs;
   const internal::Layout layout = internal::Flatten(carried, values);
