@@ -36,7 +36,7 @@ class Optimizer {
   virtual ~Optimizer() = default;
 
   // Takes one step. `gradients` has any of variables(), each at most once; if
-  // it has another, or a wrong dtype or shape, nothing changes.
+  // it has another, or a dtype or known size that is wrong, nothing changes.
   //
   // A variable whose gradient is absent stays as it is, and so do its slots.
   // The same goes for the rows that a sparse gradient leaves out, which cost no
