@@ -19,6 +19,7 @@ ONLY_WE_REFUSE = [
     (r"(Tanh|Sigmoid|Sqrt|Rsqrt|Reciprocal|Inv)Grad", r"all inputs must have one shape"),
     # It returns early if there is nothing to write.
     (r"TensorStridedSliceUpdate", r"to the slice, \[([\d,]*,)?0\b"),
+    (r"Unpack", r"into 0 parts"),
     (r"Stateless.*V2", r"algorithm -?\d+ is not supported" + OF_EMPTY_SHAPE),
     (r"StatelessRandomUniformInt(V2)?", r"m(in|ax)val must be a scalar" + OF_EMPTY_SHAPE),
 ]
@@ -26,6 +27,7 @@ ONLY_WE_REFUSE = [
 ONLY_TENSORFLOW_REFUSES = [
     # Its kernels lack these.
     (r"Depthwise.*", r"only supports equal length strides"),
+    (r"ReverseSequence", r"Unhandled input dimensions"),
     (r"SplitV", r"only one output.* output size: -1\b"),
     # The result is empty, so no index is used.
     (r"SparseSegment.*", r"out of range.* in \w+\(\[\w+\[[\d, ]*, 0\b"),

@@ -12,6 +12,7 @@ from .draw import (
     INTEGER,
     NUMBER,
     REAL,
+    SHORT,
     Call,
     generates,
 )
@@ -112,6 +113,9 @@ def where(d):
 @generates("Unique UniqueWithCounts")
 def unique(d):
     values = d.with_special_values(d.array([d.size(1)], d.dtype(), -100, 100))
+    if values.dtype in SHORT:
+        # TensorFlow hashes their bits, and so misses that -0 equals 0.
+        values[values == 0] = 0
     x = values[d.indices(d.shape(1, 1, large=5_000), len(values))]
     return Call(x, out_idx=d.pick(*INDEX))
 
