@@ -2,6 +2,11 @@
 
 namespace unified {
 
-Array Object::AsArray() { return {dtype_, Shape(), Ref<Buffer>::Share(this)}; }
+Array Object::AsArray() {
+  Array array;
+  array.dtype_ = dtype_;
+  array.buffer_ = Ref<Buffer>::Share(this);
+  return array;
+}
 
 }  // namespace unified

@@ -18,10 +18,11 @@ function(add_page_test name page before after)
 endfunction()
 
 add_page_test(readme_test README.md "" "")
-foreach(page guide control_flow state)
+foreach(page guide control_flow gradients state)
   add_page_test(${page}_page_test docs/${page}.md [[
 #include <iostream>
 #include <thread>
+#include "unified_api/gradient_check.h"
 #include "unified_api/unified_api.h"
 using namespace unified;
 int main() {

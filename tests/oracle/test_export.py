@@ -65,7 +65,7 @@ def test_gives_the_same_numbers(folder, model, ending):
 
 
 @pytest.mark.parametrize("ending", FORMATS[:4])
-@pytest.mark.parametrize("model", ["looping", "scanning"])
+@pytest.mark.parametrize("model", ["looping", "scanning", "derivatives"])
 def test_branches_loops_and_lists(folder, model, ending):
     test_gives_the_same_numbers(folder, model, ending)
 

@@ -18,7 +18,8 @@ using Model = std::function<Tensor(const Tensor&)>;
 
 // The names are ones that a FunctionDef cannot have.
 void Write(const std::string& folder, const std::string& name,
-           const Model& model, const Tensor& input) {
+           const Model& model, const Tensor& input,
+           bool has_control_flow = false) {
   const std::string stem = folder + "/" + name;
   Dims dims = input.shape().dims();
   dims[0] = kAny;
@@ -29,7 +30,7 @@ void Write(const std::string& folder, const std::string& name,
     traced.Save(stem + ending);
     traced.Save((stem + ".inline").append(ending), {.inline_calls = true});
     // A FunctionDef cannot hold the functions of branches and loops.
-    if (name == "looping" || name == "scanning") continue;
+    if (has_control_flow) continue;
     traced.SaveFunctionDef((stem + ".function").append(ending));
   }
   OrThrow(SaveNpy(stem + ".input.npy", input.array()));
@@ -109,6 +110,15 @@ Tensor Scanning(const Tensor& x) {
   return Scan(turn, Zeros({4}), x).second;
 }
 
+// The first and second derivatives of all that.
+Tensor Derivatives(const Tensor& x) {
+  const auto loss = [](const Tensor& y) {
+    return Sum(Sin(Looping(y) * 0.01)) + Sum(Square(Scanning(y)));
+  };
+  const auto slope = [&](const Tensor& y) { return Square(Grad(loss)(y)); };
+  return Concat({Grad(loss)(x), Grad(slope)(x)});
+}
+
 // The results of three calls in a row, each of which depends on the order of
 // the effects in all before it.
 void WriteStateful(const std::string& folder, const Tensor& input) {
@@ -144,8 +154,9 @@ void WriteAll(const std::string& folder) {
   Write(folder, "namesakes", Namesakes, rows);
   Write(folder, "checked", Checked, rows);
   Write(folder, "constants", Constants, rows);
-  Write(folder, "looping", Looping, rows);
-  Write(folder, "scanning", Scanning, rows);
+  Write(folder, "looping", Looping, rows, /*has_control_flow=*/true);
+  Write(folder, "scanning", Scanning, rows, /*has_control_flow=*/true);
+  Write(folder, "derivatives", Derivatives, rows, /*has_control_flow=*/true);
   WriteStateful(folder, rows);
 }
 

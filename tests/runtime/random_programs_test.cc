@@ -7,6 +7,12 @@
 #include "tests/runtime/random_program.h"
 #include "tests/support/matchers.h"
 #include "tests/support/tensors.h"
+#include "unified_api/autodiff.h"
+#include "unified_api/ops/cast.h"
+#include "unified_api/ops/filling.h"
+#include "unified_api/ops/math.h"
+#include "unified_api/ops/operators.h"
+#include "unified_api/ops/reduction.h"
 #include "unified_api/runtime.h"
 #include "unified_api/testing.h"
 
@@ -53,6 +59,50 @@ TEST_F(RandomPrograms, GiveTheSameBitsInAllModesWithTwoThreadsOrNoPasses) {
                       program.expected);
       }
     }
+  });
+}
+
+// With respect to the inputs and to the variables.
+Tensors GradientsOf(const RandomProgram& program, const Tensors& inputs) {
+  const auto loss = [&](const Tensors& arguments) {
+    Tensor sum = Constant(0.0);
+    for (const Tensor& output : program(arguments))
+      sum += Sum(Sin(Cast(output, kFloat)));
+    return sum;
+  };
+  std::vector<Variable> variables;
+  for (const auto& [variable, initial] : program.variables)
+    variables.push_back(variable);
+  std::vector<Gradient> gradients;
+  const auto both = [&] {
+    auto [value, of_inputs] = ValueAndGrad(loss)(inputs);
+    gradients = std::move(of_inputs);
+    return value;
+  };
+  // A variable that changes its shape has no one gradient.
+  std::erase_if(variables,
+                [](const Variable& v) { return !v.shape().has_rank(); });
+  for (const auto& [variable, gradient] : ValueAndGrad(both, variables).second)
+    gradients.push_back(gradient);
+  Tensors present;
+  for (const Gradient& gradient : gradients)
+    present.push_back(gradient.has_value() ? gradient.Dense()
+                                           : Constant("absent"));
+  return present;
+}
+
+TEST_F(RandomPrograms, HaveTheSameGradientsInAllModes) {
+  ForEach(100, [](const RandomProgram& program) {
+    const auto model = [&](const Tensors& x) {
+      return GradientsOf(program, x);
+    };
+    const absl::StatusOr<Tensors> gradients =
+        RunInAllModes(model, program.inputs);
+    ASSERT_OK(gradients);
+    program.Reset();
+    const Runtime parallel({.threads = 2});
+    ExpectResults(RunInMode(Mode::kUnknownSizes, model, program.inputs),
+                  *gradients);
   });
 }
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "tests/support/all_modes.h"
 #include "tests/support/tensors.h"
-#include "tests/tracing/all_modes.h"
 #include "unified_api/unified_api.h"
 
 namespace unified {

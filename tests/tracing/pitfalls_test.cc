@@ -5,8 +5,8 @@
 #include <string>
 #include <tuple>
 
+#include "tests/support/all_modes.h"
 #include "tests/support/tensors.h"
-#include "tests/tracing/all_modes.h"
 #include "unified_api/unified_api.h"
 
 namespace unified {

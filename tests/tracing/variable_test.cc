@@ -5,7 +5,7 @@
 #include <optional>
 #include <tuple>
 
-#include "tests/tracing/all_modes.h"
+#include "tests/support/all_modes.h"
 #include "unified_api/unified_api.h"
 
 namespace unified {

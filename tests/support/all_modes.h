@@ -1,7 +1,7 @@
 // Expectations on a model in every Mode.
 
-#ifndef UNIFIED_API_TESTS_TRACING_ALL_MODES_H_
-#define UNIFIED_API_TESTS_TRACING_ALL_MODES_H_
+#ifndef UNIFIED_API_TESTS_SUPPORT_ALL_MODES_H_
+#define UNIFIED_API_TESTS_SUPPORT_ALL_MODES_H_
 
 #include <cstddef>
 #include <vector>
@@ -44,4 +44,4 @@ template <typename Model>
 
 }  // namespace unified
 
-#endif  // UNIFIED_API_TESTS_TRACING_ALL_MODES_H_
+#endif  // UNIFIED_API_TESTS_SUPPORT_ALL_MODES_H_
