@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string_view>
 #include <utility>
+#include <array>
 
 #include "core/lowering.h"
 #include "core/op_record.h"
@@ -16,6 +17,8 @@
 #include "ops/int_inputs.h"
 #include "ops/product_type.h"
 #include "ops/window.h"
+#include "expr/backward.h"
+#include "ops/related_op.h"
 
 namespace unified {
 namespace {
@@ -157,15 +160,48 @@ absl::Status LowerConv(Lowering& c, Variant variant) {
                       : layout.FromChannelsLast(result));
 }
 
+// The ops of the variant's family, in the order of Wanted.
+std::array<std::string_view, 3> FamilyOf(Variant variant) {
+  if (variant.spatial_rank == 3) {
+    return {"Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", "Conv3D"};
+  }
+  if (variant.is_depthwise) {
+    return {"DepthwiseConv2dNativeBackpropInput",
+            "DepthwiseConv2dNativeBackpropFilter", "DepthwiseConv2dNative"};
+  }
+  return {"Conv2DBackpropInput", "Conv2DBackpropFilter", "Conv2D"};
+}
+
+// Each op of a family is the derivative of Sum(Conv(image, filter) * weights)
+// by one of the three, given the other two. So the gradient of an input is the
+// op for that input, with dy in the place of what this op computes.
+void ConvGradient(Backward& b, Variant variant) {
+  const int computed = static_cast<int>(variant.wanted);
+  for (int i = 0; i < b.num_inputs(); ++i) {
+    if (i == computed || !b.wants(i)) continue;
+    RawOp op = RelatedOp(b, FamilyOf(variant)[i]);
+    for (int j = 0; j < 3; ++j) {
+      if (j != i) {
+        op.Input(j == computed ? b.dy() : b.input(j));
+      } else if (i != static_cast<int>(Wanted::kOutput)) {
+        op.Input(b.shape(i));
+      }
+    }
+    b.set(i, op.Run());
+  }
+}
+
 // `op` has its attributes. `sizes` is the input that stands for the operand
 // whose gradient is wanted.
 void Define(OpBuilder op, Variant variant, std::string_view sizes = "") {
+  const auto rule = [variant](Backward& b) { ConvGradient(b, variant); };
   if (variant.wanted == Wanted::kOutput) {
-    op.Inputs({"input: T", "filter: T"});
+    op.Inputs({"input: T", "filter: T"})
+        .Gradient({"filter for input", "input for filter", "shapes"}, rule);
   } else if (variant.wanted == Wanted::kInputGradient) {
-    op.Inputs({sizes, "filter: T", "out_backprop: T"});
+    op.Inputs({sizes, "filter: T", "out_backprop: T"}).Gradient({"filter for out_backprop", "out_backprop for filter", "shapes"}, rule);
   } else {
-    op.Inputs({"input: T", sizes, "out_backprop: T"});
+    op.Inputs({"input: T", sizes, "out_backprop: T"}).Gradient({"input for out_backprop", "out_backprop for input", "shapes"}, rule);
   }
   if (sizes.find("_sizes") != std::string_view::npos) {
     op.ReadsValuesOf({sizes.substr(0, sizes.find(':'))});

@@ -22,6 +22,7 @@
 #include "ops/int_inputs.h"
 #include "ops/pooling.h"
 #include "ops/window.h"
+#include "ops/pool_gradients.h"
 
 namespace unified {
 namespace {
@@ -287,6 +288,27 @@ absl::Status LowerPool(Lowering& c, Variant variant) {
   return c.Return(at.layout.FromChannelsLast(c.Cast(result, c.output_dtype())));
 }
 
+// `image` is the name of input 0.
+void AddRule(OpBuilder op, Variant variant, std::string_view image) {
+  switch (variant.kind) {
+    case Kind::kMax:
+      op.Gradient({image, "output"}, MaxPoolRule);
+      break;
+    case Kind::kMaxGrad:
+      op.Gradient({image, "orig_output"}, MaxPoolGradRule);
+      break;
+    case Kind::kMaxGradGrad:
+      op.Gradient({image, "orig_output"}, MaxPoolGradGradRule);
+      break;
+    case Kind::kMean:
+      op.Gradient({"shapes"}, AvgPoolRule);
+      break;
+    case Kind::kMeanGrad:
+      op.Gradient({}, AvgPoolGradRule);
+      break;
+  }
+}
+
 // `op` has its attributes.
 void Define(OpBuilder op, Variant variant, OpBuilder::Specs inputs) {
   op.Inputs(inputs);
@@ -298,6 +320,8 @@ void Define(OpBuilder op, Variant variant, OpBuilder::Specs inputs) {
   op.Outputs({"output: T"})
       .Shapes([variant](ShapeContext& c) { return PoolShape(c, variant); })
       .Lower([variant](Lowering& c) { return LowerPool(c, variant); });
+  const std::string_view image = *inputs.begin();
+  AddRule(op, variant, image.substr(0, image.find(':')));
 }
 
 void DefineMaxGradient(OpBuilder op, Variant variant) {
