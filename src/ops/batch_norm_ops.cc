@@ -13,6 +13,7 @@
 #include "core/status.h"
 #include "ops/formula.h"
 #include "ops/int_inputs.h"
+#include "ops/normalization_gradients.h"
 
 namespace unified {
 namespace {
@@ -207,16 +208,26 @@ void AddBatchNorm(OpRegistry& ops) {
         .Outputs({"y: T", "batch_mean: U", "batch_variance: U",
                   "reserve_space_1: U", "reserve_space_2: U"});
   };
+  const auto rule = [](std::string_view gradient_op) {
+    return [gradient_op](Backward& b) { BatchNormRule(b, gradient_op); };
+  };
+  const OpBuilder::Specs needs = {
+      "x", "scale", "mean", "variance", "reserve_space_1", "reserve_space_2"};
   add_mixed("FusedBatchNormV3",
             "Normalises each channel by a mean and a variance.", kAnyFormat)
-      .Outputs({"reserve_space_3: U"});
+      .Outputs({"reserve_space_3: U"})
+      .Gradient({"x", "scale", "mean", "variance", "reserve_space_1",
+                 "reserve_space_2", "reserve_space_3"},
+                rule("FusedBatchNormGradV3"));
   add_mixed("FusedBatchNormV2", "FusedBatchNormV3 without its last output.",
-            kFormat);
+            kFormat)
+      .Gradient(needs, rule("FusedBatchNormGradV2"));
   add("FusedBatchNorm", "FusedBatchNormV2 for float32 alone.")
       .Attrs({"T: {float}", kEpsilon, kFactor, kFormat, kTraining})
       .Inputs({"x: T", "scale: T", "offset: T", "mean: T", "variance: T"})
       .Outputs({"y: T", "batch_mean: T", "batch_variance: T",
-                "reserve_space_1: T", "reserve_space_2: T"});
+                "reserve_space_1: T", "reserve_space_2: T"})
+      .Gradient(needs, rule("FusedBatchNormGrad"));
 }
 
 void AddBatchNormGrad(OpRegistry& ops) {
@@ -233,19 +244,24 @@ void AddBatchNormGrad(OpRegistry& ops) {
                  "reserve_space_2: U"})
         .Outputs({"x_backprop: T", "scale_backprop: U", "offset_backprop: U"});
   };
+  const OpBuilder::Specs needs = {"y_backprop", "x", "scale", "reserve_space_1",
+                                  "reserve_space_2"};
   add_mixed("FusedBatchNormGradV3", "The gradients of FusedBatchNormV3.",
             kAnyFormat)
       .Inputs({"reserve_space_3: U"})
-      .Outputs({"reserve_space_4: U", "reserve_space_5: U"});
+      .Outputs({"reserve_space_4: U", "reserve_space_5: U"})
+      .Gradient(needs, BatchNormGradRule);
   add_mixed("FusedBatchNormGradV2", "The gradients of FusedBatchNormV2.",
             kFormat)
-      .Outputs({"reserve_space_3: U", "reserve_space_4: U"});
+      .Outputs({"reserve_space_3: U", "reserve_space_4: U"})
+      .Gradient(needs, BatchNormGradRule);
   add("FusedBatchNormGrad", "The gradients of FusedBatchNorm.")
       .Attrs({"T: {float}", kEpsilon, kFormat, kTraining})
       .Inputs({"y_backprop: T", "x: T", "scale: T", "reserve_space_1: T",
                "reserve_space_2: T"})
       .Outputs({"x_backprop: T", "scale_backprop: T", "offset_backprop: T",
-                "reserve_space_3: T", "reserve_space_4: T"});
+                "reserve_space_3: T", "reserve_space_4: T"})
+      .Gradient(needs, BatchNormGradRule);
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {

@@ -4,21 +4,21 @@
 // sizes of the one whose gradient is wanted. Input 2 is the output's gradient.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <utility>
-#include <array>
 
 #include "core/lowering.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "ops/convolution.h"
 #include "ops/int_inputs.h"
 #include "ops/product_type.h"
-#include "ops/window.h"
-#include "expr/backward.h"
 #include "ops/related_op.h"
+#include "ops/window.h"
 
 namespace unified {
 namespace {
@@ -199,9 +199,15 @@ void Define(OpBuilder op, Variant variant, std::string_view sizes = "") {
     op.Inputs({"input: T", "filter: T"})
         .Gradient({"filter for input", "input for filter", "shapes"}, rule);
   } else if (variant.wanted == Wanted::kInputGradient) {
-    op.Inputs({sizes, "filter: T", "out_backprop: T"}).Gradient({"filter for out_backprop", "out_backprop for filter", "shapes"}, rule);
+    op.Inputs({sizes, "filter: T", "out_backprop: T"})
+        .Gradient(
+            {"filter for out_backprop", "out_backprop for filter", "shapes"},
+            rule);
   } else {
-    op.Inputs({"input: T", sizes, "out_backprop: T"}).Gradient({"input for out_backprop", "out_backprop for input", "shapes"}, rule);
+    op.Inputs({"input: T", sizes, "out_backprop: T"})
+        .Gradient(
+            {"input for out_backprop", "out_backprop for input", "shapes"},
+            rule);
   }
   if (sizes.find("_sizes") != std::string_view::npos) {
     op.ReadsValuesOf({sizes.substr(0, sizes.find(':'))});

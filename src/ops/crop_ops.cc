@@ -11,6 +11,7 @@
 #include "core/status.h"
 #include "ops/formula.h"
 #include "ops/host_step.h"
+#include "ops/image_gradients.h"
 #include "ops/image_helpers.h"
 #include "ops/index_helpers.h"
 #include "ops/window.h"
@@ -198,7 +199,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"crops: float"})
       .ReadsValuesOf({"crop_size"})
       .Shapes(CropShapes)
-      .Lower(UnlessEmpty(LowerCrop));
+      .Lower(UnlessEmpty(LowerCrop))
+      .Gradient({"boxes", "image for boxes", "shapes"}, CropAndResizeRule);
   ops.Add("ExtractImagePatches",
           "The pixels under each window, flattened into its channels.")
       .Attrs({"ksizes: list(int) >= 4", "strides: list(int) >= 4",
@@ -207,7 +209,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"images: T"})
       .Outputs({"patches: T"})
       .Shapes(PatchShapes)
-      .Lower(UnlessEmpty(LowerPatches));
+      .Lower(UnlessEmpty(LowerPatches))
+      .Gradient({"shapes"}, ExtractImagePatchesRule);
 });
 
 }  // namespace

@@ -12,7 +12,9 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/formula.h"
+#include "ops/normalization_gradients.h"
 #include "ops/pooling.h"
+#include "ops/related_op.h"
 
 namespace unified {
 namespace {
@@ -100,10 +102,16 @@ const OpFamily kFamily([](OpRegistry& ops) {
   };
   add("LRN", "Divides each element by a norm of the channels near it.")
       .Inputs({"input: T"})
-      .Lower(LowerLrn);
+      .Lower(LowerLrn)
+      .Gradient({"input", "output"}, [](Backward& b) {
+        b.set(0, RelatedOp(b, "LRNGrad")
+                     .Inputs(b.dy(), b.input(0), b.output())
+                     .Run());
+      });
   add("LRNGrad", "The gradient of LRN.")
       .Inputs({"input_grads: T", "input_image: T", "output_image: T"})
-      .Lower(LowerLrnGrad);
+      .Lower(LowerLrnGrad)
+      .Gradient({"input_grads", "input_image", "output_image"}, LrnGradRule);
 });
 
 }  // namespace

@@ -78,8 +78,9 @@ void AvgPoolRule(Backward& b) {
 }
 
 void AvgPoolGradRule(Backward& b) {
-  b.set(1,
-        RelatedOp(b, IsVolume(b) ? "AvgPool3D" : "AvgPool").Input(b.dy()).Run());
+  b.set(
+      1,
+      RelatedOp(b, IsVolume(b) ? "AvgPool3D" : "AvgPool").Input(b.dy()).Run());
 }
 
 }  // namespace unified

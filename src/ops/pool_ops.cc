@@ -20,9 +20,9 @@
 #include "ops/accumulation.h"
 #include "ops/finite_limit.h"
 #include "ops/int_inputs.h"
+#include "ops/pool_gradients.h"
 #include "ops/pooling.h"
 #include "ops/window.h"
-#include "ops/pool_gradients.h"
 
 namespace unified {
 namespace {

@@ -14,9 +14,13 @@
 #include "core/indexing.h"
 #include "core/op_record.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "ops/accumulation.h"
 #include "ops/image_helpers.h"
 #include "ops/index_helpers.h"
+#include "ops/related_op.h"
+#include "unified_api/ops/cast.h"
+#include "unified_api/ops/slicing.h"
 
 namespace unified {
 namespace {
@@ -298,6 +302,30 @@ absl::Status GradientShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
+// The rule that takes dy back to the size of input 0 with the op `transpose`.
+GradientRule ResizeBack(std::string_view transpose) {
+  return [transpose](Backward& b) {
+    if (!b.wants(0)) return;
+    const Tensor size = b.shape(0)[Slice(kHeightAxis, kWidthAxis + 1)];
+    b.set(0, RelatedOp(b, transpose).Input(b.dy()).Input(size).Run());
+  };
+}
+
+void BilinearRule(Backward& b) {
+  b.set(
+      0,
+      RelatedOp(b, "ResizeBilinearGrad").Input(b.dy()).Input(b.input(0)).Run());
+}
+
+// ResizeBicubicGrad takes no 16-bit floats.
+void BicubicRule(Backward& b) {
+  const bool is_narrow = ElementSize(b.dtype()) == 2;
+  const Tensor images = is_narrow ? Cast(b.input(0), kFloat) : b.input(0);
+  const Tensor gradient =
+      RelatedOp(b, "ResizeBicubicGrad").Input(b.dy()).Input(images).Run();
+  b.set(0, is_narrow ? Cast(gradient, b.dtype()) : gradient);
+}
+
 OpBuilder AddOnGrid(OpRegistry& ops, std::string_view name,
                     std::string_view summary, std::string_view type) {
   return ops.Add(name, summary)
@@ -305,9 +333,10 @@ OpBuilder AddOnGrid(OpRegistry& ops, std::string_view name,
               "half_pixel_centers: bool = false"});
 }
 
-void AddResize(OpRegistry& ops, std::string_view name, std::string_view summary,
-               std::string_view output, LoweringRule lowering) {
-  AddOnGrid(ops, name, summary, "T: {signed, uint8, uint16, floating}")
+OpBuilder AddResize(OpRegistry& ops, std::string_view name,
+                    std::string_view summary, std::string_view output,
+                    LoweringRule lowering) {
+  return AddOnGrid(ops, name, summary, "T: {signed, uint8, uint16, floating}")
       .Inputs({"images: T", "size: int32"})
       .Outputs({output})
       .ReadsValuesOf({"size"})
@@ -315,10 +344,10 @@ void AddResize(OpRegistry& ops, std::string_view name, std::string_view summary,
       .Lower(UnlessEmpty(std::move(lowering)));
 }
 
-void AddGradient(OpRegistry& ops, std::string_view name,
-                 std::string_view summary, std::string_view type,
-                 Filter filter) {
-  AddOnGrid(ops, name, summary, type)
+OpBuilder AddGradient(OpRegistry& ops, std::string_view name,
+                      std::string_view summary, std::string_view type,
+                      Filter filter) {
+  return AddOnGrid(ops, name, summary, type)
       .Inputs({"grads: float", "original_image: T"})
       .Outputs({"output: T"})
       .Shapes(GradientShapes)
@@ -328,13 +357,16 @@ void AddGradient(OpRegistry& ops, std::string_view name,
 const OpFamily kFamily([](OpRegistry& ops) {
   AddResize(ops, "ResizeNearestNeighbor",
             "Resizes images by copying the nearest pixel.", "resized_images: T",
-            LowerNearest);
+            LowerNearest)
+      .Gradient({"shapes"}, ResizeBack("ResizeNearestNeighborGrad"));
   AddResize(ops, "ResizeBilinear",
             "Resizes images by interpolating among 2 by 2 pixels.",
-            "resized_images: float", LowerBilinear);
+            "resized_images: float", LowerBilinear)
+      .Gradient({"images"}, BilinearRule);
   AddResize(ops, "ResizeBicubic",
             "Resizes images by interpolating among 4 by 4 pixels.",
-            "resized_images: float", LowerBicubic);
+            "resized_images: float", LowerBicubic)
+      .Gradient({"images"}, BicubicRule);
   AddOnGrid(ops, "ResizeNearestNeighborGrad",
             "The gradient of ResizeNearestNeighbor.",
             "T: {uint8, int8, int32, floating}")
@@ -342,11 +374,14 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"output: T"})
       .ReadsValuesOf({"size"})
       .Shapes(NearestGradientShapes)
-      .Lower(GradientOf(NearestTaps));
+      .Lower(GradientOf(NearestTaps))
+      .Gradient({"shapes"}, ResizeBack("ResizeNearestNeighbor"));
   AddGradient(ops, "ResizeBilinearGrad", "The gradient of ResizeBilinear.",
-              "T: {floating}", LinearTaps);
+              "T: {floating}", LinearTaps)
+      .Gradient({"shapes"}, ResizeBack("ResizeBilinear"));
   AddGradient(ops, "ResizeBicubicGrad", "The gradient of ResizeBicubic.",
-              "T: {float, double}", CubicTaps);
+              "T: {float, double}", CubicTaps)
+      .Gradient({"shapes"}, ResizeBack("ResizeBicubic"));
 });
 
 }  // namespace

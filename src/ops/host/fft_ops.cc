@@ -2,6 +2,7 @@
 // rows for each axis. Only the final result is rounded to single precision.
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <cstdint>
 #include <numeric>
@@ -13,9 +14,18 @@
 
 #include "core/op_record.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "ops/host/fourier.h"
 #include "ops/host_step.h"
 #include "ops/index_helpers.h"
+#include "unified_api/ops/cast.h"
+#include "unified_api/ops/filling.h"
+#include "unified_api/ops/fourier.h"
+#include "unified_api/ops/operators.h"
+#include "unified_api/ops/padding.h"
+#include "unified_api/ops/reduction.h"
+#include "unified_api/ops/shaping.h"
+#include "unified_api/ops/slicing.h"
 
 namespace unified {
 namespace {
@@ -163,6 +173,53 @@ absl::Status RealShapes(ShapeContext& c, int axes, Direction direction) {
   return absl::OkStatus();
 }
 
+// The number of elements that each transform of a signal covers, as a double.
+Tensor PointsOf(const Tensor& lengths) { return Prod(Cast(lengths, kDouble)); }
+
+// A transform's adjoint is the opposite one, scaled.
+void ComplexRule(Backward& b, int axes, Direction direction) {
+  const Tensor dy = b.dy();
+  const Tensor points = PointsOf(ShapeOf(dy)[Slice(-axes, kOpen)]);
+  const bool is_forward = direction == Direction::kForward;
+  const Tensor scale = Cast(is_forward ? points : 1 / points, b.dtype());
+  const auto opposites = is_forward ? std::array{IFFT, IFFT2D, IFFT3D}
+                                    : std::array{FFT, FFT2D, FFT3D};
+  b.set(0, opposites[axes - 1](dy) * scale);
+}
+
+// Gives the elements that the op did not read a gradient of zero. An input
+// that is empty is shorter than what was read.
+Tensor FittedToInput(const Backward& b, const Tensor& gradient) {
+  if (gradient.shape().is_full() && gradient.shape() == b.static_shape(0)) {
+    return gradient;
+  }
+  const Tensor shape = b.shape(0);
+  const Tensor origin = ZerosLike(shape);
+  const Tensor read = Minimum(shape, ShapeOf(gradient));
+  const Tensor margins = Stack({origin, shape - read}, 1);
+  return Reshape(Pad(SliceBlock(gradient, origin, read), margins), shape);
+}
+
+// The inverse counts each bin twice, but for those that are their own mirror.
+void RealRule(Backward& b, int axes, Direction direction) {
+  const Tensor& lengths = b.input(1);
+  const Tensor dy = b.dy();
+  const bool is_forward = direction == Direction::kForward;
+  const Tensor spectrum =
+      is_forward ? dy : std::array{RFFT, RFFT2D, RFFT3D}[axes - 1](dy, lengths);
+  const Tensor twice = Range(Dim(spectrum, -1)) * 2;
+  const Tensor length = Maximum(lengths[-1], 1);
+  const Tensor counts = Cast(twice % length != 0, kDouble) + 1;
+  const Tensor points = PointsOf(lengths);
+  const Tensor scaled =
+      spectrum *
+      Cast(is_forward ? points / counts : counts / points, spectrum.dtype());
+  b.set(0, FittedToInput(b, is_forward
+                                ? std::array{IRFFT, IRFFT2D, IRFFT3D}[axes - 1](
+                                      scaled, lengths)
+                                : scaled));
+}
+
 constexpr std::string_view kComplexType = "Tcomplex: {complex} = complex64";
 
 template <Direction kDirection>
@@ -173,7 +230,8 @@ void AddComplex(OpRegistry& ops, std::string_view name, int axes,
       .Inputs({"input: Tcomplex"})
       .Outputs({"output: Tcomplex"})
       .Shapes([axes](ShapeContext& c) { return ComplexShapes(c, axes); })
-      .Lower([axes](Lowering& c) { return LowerComplex<kDirection>(c, axes); });
+      .Lower([axes](Lowering& c) { return LowerComplex<kDirection>(c, axes); })
+      .Gradient({}, [axes](Backward& b) { ComplexRule(b, axes, kDirection); });
 }
 
 template <Direction kDirection>
@@ -188,7 +246,9 @@ void AddReal(OpRegistry& ops, std::string_view name, int axes,
       .ReadsValuesOf({"fft_length"})
       .Shapes(
           [axes](ShapeContext& c) { return RealShapes(c, axes, kDirection); })
-      .Lower([axes](Lowering& c) { return LowerReal<kDirection>(c, axes); });
+      .Lower([axes](Lowering& c) { return LowerReal<kDirection>(c, axes); })
+      .Gradient({"shapes"},
+                [axes](Backward& b) { RealRule(b, axes, kDirection); });
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {

@@ -6,10 +6,17 @@
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "ops/accumulation.h"
 #include "ops/host/matrix_routines.h"
 #include "ops/host_step.h"
 #include "ops/index_helpers.h"
+#include "unified_api/ops/complex_parts.h"
+#include "unified_api/ops/diagonals.h"
+#include "unified_api/ops/linalg.h"
+#include "unified_api/ops/matmul.h"
+#include "unified_api/ops/operators.h"
+#include "unified_api/ops/shaping.h"
 
 namespace unified {
 namespace {
@@ -136,6 +143,68 @@ absl::Status LowerTriangularSolve(Lowering& c) {
       turned(Compute<SolveUpperTriangular>(c, {matrices, sides, which}), 2));
 }
 
+Tensor Conjugated(const Tensor& x) {
+  return IsComplex(x.dtype()) ? Conj(x) : x;
+}
+
+Tensor Adjoint(const Tensor& x) {
+  return Conjugated(Einsum("...ij->...ji", x));
+}
+
+// As in TensorFlow, the input counts as Hermitian, and so is its gradient.
+void CholeskyRule(Backward& b) {
+  const Tensor& factor = b.output();
+  const auto solve = [&](const Tensor& rhs) {
+    return MatrixTriangularSolve(factor, rhs, {.adjoint = true});
+  };
+  const Tensor product = BatchMatMul(factor, b.dy(), {.adjoint_a = true});
+  const Tensor half_diagonal = MatrixBandPart(product, 0, 0) * 0.5;
+  const Tensor middle = MatrixBandPart(product, -1, 0) - half_diagonal;
+  const Tensor half = solve(Adjoint(solve(middle))) * 0.5;
+  b.set(0, half + Adjoint(half));
+}
+
+// As in TensorFlow, it fails for a singular matrix.
+void DeterminantRule(Backward& b) {
+  const Tensor determinant = Conjugated(b.output());
+  const Tensor factor = ExpandDims(ExpandDims(b.dy() * determinant, -1), -1);
+  b.set(0, factor * MatrixInverse(b.input(0), {.adjoint = true}));
+}
+
+void InverseRule(Backward& b) {
+  const bool adjoint = b.attr<bool>("adjoint");
+  const Tensor right = BatchMatMul(
+      b.dy(), b.output(), {.adjoint_a = adjoint, .adjoint_b = !adjoint});
+  b.set(0, -BatchMatMul(b.output(), right, {.adjoint_a = !adjoint}));
+}
+
+// The gradient of a system's matrix, from that of its right-hand side.
+Tensor MatrixGradient(const Backward& b, const Tensor& d_rhs) {
+  return -(b.attr<bool>("adjoint")
+               ? BatchMatMul(b.output(), d_rhs, {.adjoint_b = true})
+               : BatchMatMul(d_rhs, b.output(), {.adjoint_b = true}));
+}
+
+void SolveRule(Backward& b) {
+  const Tensor d_rhs =
+      MatrixSolve(b.input(0), b.dy(), {.adjoint = !b.attr<bool>("adjoint")});
+  b.Give(0, [&] { return MatrixGradient(b, d_rhs); });
+  if (b.wants(1)) b.set(1, d_rhs);
+}
+
+void TriangularSolveRule(Backward& b) {
+  const bool lower = b.attr<bool>("lower");
+  const Tensor d_rhs = MatrixTriangularSolve(
+      b.input(0), b.dy(),
+      {.lower = lower, .adjoint = !b.attr<bool>("adjoint")});
+  b.Give(0, [&] {
+    return SumToInput(b, 0,
+                      MatrixBandPart(MatrixGradient(b, d_rhs), lower ? -1 : 0,
+                                     lower ? 0 : -1));
+  });
+  b.Give(1, [&] { return SumToInput(b, 1, d_rhs); });
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
   constexpr std::string_view kType = "T: {half, float, double, complex}";
   constexpr std::string_view kAdjoint = "adjoint: bool = false";
@@ -145,32 +214,37 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(SquareShapes)
-      .Lower(LowerCholesky);
+      .Lower(LowerCholesky)
+      .Gradient({"output"}, CholeskyRule);
   ops.Add("MatrixDeterminant", "The determinants of square matrices.")
       .Attrs({kType})
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(DeterminantShapes)
-      .Lower(LowerDeterminant);
+      .Lower(LowerDeterminant)
+      .Gradient({"input", "output"}, DeterminantRule);
   ops.Add("MatrixInverse", "The inverses of square matrices.")
       .Attrs({kAdjoint, kType})
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(SquareShapes)
-      .Lower(UnlessEmpty(LowerInverse));
+      .Lower(UnlessEmpty(LowerInverse))
+      .Gradient({"output"}, InverseRule);
   ops.Add("MatrixSolve", "Solves systems of linear equations.")
       .Attrs({kAdjoint, kType})
       .Inputs({"matrix: T", "rhs: T"})
       .Outputs({"output: T"})
       .Shapes(SolutionShapes(MergeShapes))
-      .Lower(LowerSolve);
+      .Lower(LowerSolve)
+      .Gradient({"matrix", "output for matrix"}, SolveRule);
   ops.Add("MatrixTriangularSolve",
           "Solves triangular systems of linear equations.")
       .Attrs({"lower: bool = true", kAdjoint, "T: {floating, complex}"})
       .Inputs({"matrix: T", "rhs: T"})
       .Outputs({"output: T"})
       .Shapes(SolutionShapes(BroadcastShapes))
-      .Lower(UnlessEmpty(LowerTriangularSolve));
+      .Lower(UnlessEmpty(LowerTriangularSolve))
+      .Gradient({"matrix", "output for matrix", "shapes"}, TriangularSolveRule);
 });
 
 }  // namespace

@@ -13,6 +13,7 @@
 
 #include "core/op_record.h"
 #include "core/status.h"
+#include "ops/image_gradients.h"
 #include "ops/image_helpers.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
@@ -224,11 +225,13 @@ absl::Status SuppressionShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-void AddVersion(OpRegistry& ops, std::string_view name, OpBuilder::Specs attrs,
-                OpBuilder::Specs inputs, OpBuilder::Specs outputs) {
-  ops.Add(
-         name,
-         "Chooses boxes, best first, that do not overlap better ones too much.")
+OpBuilder AddVersion(OpRegistry& ops, std::string_view name,
+                     OpBuilder::Specs attrs, OpBuilder::Specs inputs,
+                     OpBuilder::Specs outputs) {
+  return ops
+      .Add(name,
+           "Chooses boxes, best first, that do not overlap better ones too "
+           "much.")
       .Attrs(attrs)
       .Inputs(inputs)
       .Outputs(outputs)
@@ -261,7 +264,10 @@ const OpFamily kFamily([](OpRegistry& ops) {
   AddVersion(ops, "NonMaxSuppressionV5", {kType, kPad},
              {"boxes: T", "scores: T", kMost, "iou_threshold: T",
               "score_threshold: T", "soft_nms_sigma: T"},
-             {kIndices, "selected_scores: T", "valid_outputs: int32"});
+             {kIndices, "selected_scores: T", "valid_outputs: int32"})
+      .Gradient({"boxes", "scores", "soft_nms_sigma", "selected_indices",
+                 "valid_outputs"},
+                SuppressionRule);
 });
 
 }  // namespace
