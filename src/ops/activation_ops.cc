@@ -10,17 +10,29 @@
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
+#include "ops/chain_rule.h"
 #include "ops/elementwise.h"
 #include "ops/formula.h"
 #include "ops/index_helpers.h"
+#include "unified_api/ops/activation.h"
+#include "unified_api/ops/elementwise_grad.h"
+#include "unified_api/ops/logic.h"
+#include "unified_api/ops/losses.h"
+#include "unified_api/ops/math.h"
+#include "unified_api/ops/operators.h"
+#include "unified_api/ops/rounding.h"
 
 namespace unified {
 namespace {
 
-int ChannelAxis(const OpContext& c, int rank) {
+std::string_view FormatOf(const OpContext& c) {
   // BiasAddV1 has no format.
   const auto* format = c.attrs().FindAs<std::string>("data_format");
-  return format != nullptr && *format == "NCHW" ? 1 : rank - 1;
+  return format != nullptr ? std::string_view(*format) : "NHWC";
+}
+
+int ChannelAxis(const OpContext& c, int rank) {
+  return FormatOf(c) == "NCHW" ? 1 : rank - 1;
 }
 
 absl::Status BiasAddShape(ShapeContext& c) {
@@ -119,6 +131,56 @@ absl::Status LowerLeak(Lowering& c) {
   return c.Return(Choose(x > 0, value, value * alpha.Cast(x.dtype())).view());
 }
 
+void BiasAddGradient(Backward& b) {
+  const Tensor dy = b.dy();
+  b.set(0, dy);
+  b.Give(1, [&] { return BiasAddGrad(dy, FormatOf(b)); });
+}
+
+// The builder of an activation's gradient op.
+using GradientOp = Tensor (*)(const Operand& dy, const Operand& point);
+
+GradientRule ByFeatures(GradientOp op) {
+  return [op](Backward& b) { b.set(0, op(b.dy(), b.input(0))); };
+}
+// Where either will do, this keeps only what the next layer keeps anyway.
+GradientRule ByActivations(GradientOp op) {
+  return [op](Backward& b) { b.set(0, op(b.dy(), b.output())); };
+}
+
+// The rule of a gradient op, which is linear in its first input. `curvature`
+// gives the gradient of the second.
+GradientRule SecondOrder(GradientOp op, Tensor (*curvature)(const Backward&)) {
+  return [op, curvature](Backward& b) {
+    b.Give(0, [&] { return op(b.dy(), b.input(1)); });
+    b.Give(1, [&] { return curvature(b); });
+  };
+}
+
+Tensor NoCurvature(const Backward& b) { return b.zeros(1); }
+Tensor EluCurvature(const Backward& b) {
+  const Tensor product = b.dy() * b.input(0);
+  return Select(b.input(1) < 0, product, 0);
+}
+Tensor SoftplusCurvature(const Backward& b) {
+  const Tensor product = b.dy() * b.output();
+  return product * Sigmoid(-b.input(1));
+}
+Tensor SoftsignCurvature(const Backward& b) {
+  const Tensor& x = b.input(1);
+  const Tensor product = -2 * b.dy() * b.output();
+  return product / (Abs(x) + 1) * Sign(x);
+}
+
+// For LeakyRelu and its gradient op, whose inputs are as LowerLeak takes them.
+void LeakGradient(Backward& b) {
+  b.Give(0, [&] {
+    return LeakyReluGrad(b.dy(), b.input(b.num_inputs() - 1),
+                         b.attr<float>("alpha"));
+  });
+  if (b.num_inputs() == 2) b.Give(1, [&] { return NoCurvature(b); });
+}
+
 void AddBiasOps(OpRegistry& ops) {
   const auto bias = [&](std::string_view name, std::string_view summary,
                         OpBuilder::Specs attrs) {
@@ -127,7 +189,8 @@ void AddBiasOps(OpRegistry& ops) {
         .Inputs({"value: T", "bias: T"})
         .Outputs({"output: T"})
         .Shapes(BiasAddShape)
-        .Lower(LowerBiasAdd);
+        .Lower(LowerBiasAdd)
+        .Gradient({}, BiasAddGradient);
   };
   bias("BiasAdd", "Adds a vector along the channel axis.",
        {"T: {number}", "data_format: {'NHWC', 'NCHW'} = 'NHWC'"});
@@ -137,7 +200,10 @@ void AddBiasOps(OpRegistry& ops) {
       .Inputs({"out_backprop: T"})
       .Outputs({"output: T"})
       .Shapes(BiasAddGradShape)
-      .Lower(LowerBiasAddGrad);
+      .Lower(LowerBiasAddGrad)
+      .Gradient({"shapes"}, [](Backward& b) {
+        b.set(0, BiasAdd(b.zeros(0), b.dy(), FormatOf(b)));
+      });
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
@@ -150,7 +216,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
 
   const auto activation = [&](std::string_view name, std::string_view summary,
                               OpBuilder::Specs attrs, LoweringRule lowering) {
-    ops.Add(name, summary)
+    return ops.Add(name, summary)
         .Attrs(attrs)
         .Inputs({"features: T"})
         .Outputs({"activations: T"})
@@ -158,24 +224,30 @@ const OpFamily kFamily([](OpRegistry& ops) {
         .Lower(std::move(lowering));
   };
   activation("Relu", "Replaces negative numbers with 0.", real,
-             LowerToFormula(Relu));
-  activation("Relu6", "Clamps numbers to [0, 6].", real, LowerToFormula(Relu6));
+             LowerToFormula(Relu))
+      .Gradient({"activations"}, ByActivations(unified::ReluGrad));
+  activation("Relu6", "Clamps numbers to [0, 6].", real, LowerToFormula(Relu6))
+      .Gradient({"activations"}, ByActivations(unified::Relu6Grad));
   activation("LeakyRelu", "Multiplies negative numbers by alpha.", leaky,
-             LowerLeak);
+             LowerLeak)
+      .Gradient({"features"}, LeakGradient);
   activation("Elu", "Replaces a negative x with exp(x) - 1.", floating,
-             LowerToFormula(Elu));
+             LowerToFormula(Elu))
+      .Gradient({"activations"}, ByActivations(unified::EluGrad));
   activation("Selu", "Elu, scaled to keep mean 0 and variance 1.", floating,
-             LowerToFormula(Selu));
-  activation("Softplus", "log(1 + exp(x)).", floating,
-             LowerToFormula(Softplus));
-  activation("Softsign", "x / (1 + |x|).", floating, LowerToFormula(Softsign));
+             LowerToFormula(Selu))
+      .Gradient({"activations"}, ByActivations(unified::SeluGrad));
+  activation("Softplus", "log(1 + exp(x)).", floating, LowerToFormula(Softplus))
+      .Gradient({"features"}, ByFeatures(unified::SoftplusGrad));
+  activation("Softsign", "x / (1 + |x|).", floating, LowerToFormula(Softsign))
+      .Gradient({"features"}, ByFeatures(unified::SoftsignGrad));
 
   constexpr std::string_view kFeatures = "features: T";
   constexpr std::string_view kOutputs = "outputs: T";
   const auto gradient = [&](std::string_view name, std::string_view summary,
                             OpBuilder::Specs attrs, std::string_view point,
                             LoweringRule lowering) {
-    ops.Add(name, summary)
+    return ops.Add(name, summary)
         .Attrs(attrs)
         .Inputs({"gradients: T", point})
         .Outputs({"backprops: T"})
@@ -183,19 +255,30 @@ const OpFamily kFamily([](OpRegistry& ops) {
         .Lower(std::move(lowering));
   };
   gradient("ReluGrad", "The gradient of Relu.", real, kFeatures,
-           LowerToFormula(ReluGrad));
+           LowerToFormula(ReluGrad))
+      .Gradient({"features"}, SecondOrder(unified::ReluGrad, NoCurvature));
   gradient("Relu6Grad", "The gradient of Relu6.", real, kFeatures,
-           LowerToFormula(Relu6Grad));
+           LowerToFormula(Relu6Grad))
+      .Gradient({"features"}, SecondOrder(unified::Relu6Grad, NoCurvature));
   gradient("LeakyReluGrad", "The gradient of LeakyRelu.", leaky, kFeatures,
-           LowerLeak);
+           LowerLeak)
+      .Gradient({"features"}, LeakGradient);
   gradient("EluGrad", "The gradient of Elu, from its outputs.", floating,
-           kOutputs, LowerToFormula(EluGrad));
+           kOutputs, LowerToFormula(EluGrad))
+      .Gradient({"outputs", "gradients for outputs"},
+                SecondOrder(unified::EluGrad, EluCurvature));
   gradient("SeluGrad", "The gradient of Selu, from its outputs.", floating,
-           kOutputs, LowerToFormula(SeluGrad));
+           kOutputs, LowerToFormula(SeluGrad))
+      .Gradient({"outputs", "gradients for outputs"},
+                SecondOrder(unified::SeluGrad, EluCurvature));
   gradient("SoftplusGrad", "The gradient of Softplus.", floating, kFeatures,
-           LowerToFormula(SoftplusGrad));
+           LowerToFormula(SoftplusGrad))
+      .Gradient({"features", "backprops for features"},
+                SecondOrder(unified::SoftplusGrad, SoftplusCurvature));
   gradient("SoftsignGrad", "The gradient of Softsign.", floating, kFeatures,
-           LowerToFormula(SoftsignGrad));
+           LowerToFormula(SoftsignGrad))
+      .Gradient({"features", "backprops for features"},
+                SecondOrder(unified::SoftsignGrad, SoftsignCurvature));
 });
 
 }  // namespace

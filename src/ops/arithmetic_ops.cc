@@ -11,6 +11,7 @@
 #include "core/shape_inference.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "ops/arithmetic_gradients.h"
 #include "ops/elementwise.h"
 #include "ops/formula.h"
 
@@ -146,7 +147,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
   const auto binary = [&](std::string_view name, std::string_view summary,
                           std::string_view types, ShapeRule shapes,
                           LoweringRule lowering) {
-    ops.Add(name, summary)
+    return ops.Add(name, summary)
         .Attrs({types})
         .Inputs({"x: T", "y: T"})
         .Outputs({"z: T"})
@@ -158,56 +159,76 @@ const OpFamily kFamily([](OpRegistry& ops) {
 
   binary("Add", "Adds numbers, or joins strings.",
          "T: {floating, complex, signed, uint8, string}",
-         BroadcastAndFollow(AddInts), LowerToMap(MapOp::kAdd));
+         BroadcastAndFollow(AddInts), LowerToMap(MapOp::kAdd))
+      .Gradient({"shapes"}, AddGradient);
   binary("AddV2", "Adds numbers.", kNumber, BroadcastAndFollow(AddInts),
-         LowerToMap(MapOp::kAdd));
+         LowerToMap(MapOp::kAdd))
+      .Gradient({"shapes"}, AddGradient);
   binary("Sub", "Subtracts y from x.", kNumber, BroadcastAndFollow(SubInts),
-         LowerToMap(MapOp::kSub));
+         LowerToMap(MapOp::kSub))
+      .Gradient({"shapes"}, SubGradient);
   binary("Mul", "Multiplies element by element.", kNumber,
-         BroadcastAndFollow(MulInts), LowerToMap(MapOp::kMul));
+         BroadcastAndFollow(MulInts), LowerToMap(MapOp::kMul))
+      .Gradient({"y for x", "x for y", "shapes"}, MulGradient);
   binary("Div", "Divides x by y; integers round towards zero.", kNumber,
-         BroadcastShape, LowerToMap(MapOp::kDiv));
+         BroadcastShape, LowerToMap(MapOp::kDiv))
+      .Gradient({"y", "z for y", "shapes"}, DivGradient);
   binary("RealDiv", "Divides floating-point or complex numbers.", kNumber,
-         RealDivShape, LowerToMap(MapOp::kDiv));
+         RealDivShape, LowerToMap(MapOp::kDiv))
+      .Gradient({"y", "z for y", "shapes"}, DivGradient);
   binary("FloorDiv", "Divides x by y and rounds down.", kNumber,
          RoundedDivShape(BroadcastAndFollow(FloorDivInts)),
-         LowerToFormula(FloorDiv));
+         LowerToFormula(FloorDiv))
+      .StopsGradient();
   binary("FloorMod", "The remainder of FloorDiv, which has the sign of y.",
-         kReal, BroadcastShape, LowerToMap(MapOp::kFloorMod));
+         kReal, BroadcastShape, LowerToMap(MapOp::kFloorMod))
+      .Gradient({"x for y", "y for y", "shapes"}, FloorModGradient);
   binary("TruncateDiv", "Divides x by y and rounds towards zero.", kNumber,
-         RoundedDivShape(BroadcastShape), LowerToFormula(TruncateDiv));
+         RoundedDivShape(BroadcastShape), LowerToFormula(TruncateDiv))
+      .StopsGradient();
   for (const std::string_view name : {"TruncateMod", "Mod"}) {
     binary(name, "The remainder of TruncateDiv, which has the sign of x.",
            "T: {floating, int32, int64}", BroadcastShape,
-           LowerToMap(MapOp::kTruncateMod));
+           LowerToMap(MapOp::kTruncateMod))
+        .Gradient({"x for y", "y for y", "shapes"}, TruncateModGradient);
   }
   binary("Pow", "Raises x to the power y.", "T: {floating, complex, signed}",
-         BroadcastShape, LowerToMap(MapOp::kPow));
+         BroadcastShape, LowerToMap(MapOp::kPow))
+      .Gradient({"x", "y", "z for y"}, PowGradient);
   binary("Maximum", "The larger of x and y, or NaN if either is.", kReal,
-         BroadcastAndFollow(MaximumInts), LowerToMap(MapOp::kMaximum));
+         BroadcastAndFollow(MaximumInts), LowerToMap(MapOp::kMaximum))
+      .Gradient({"x", "y"}, MaximumGradient);
   binary("Minimum", "The smaller of x and y, or NaN if either is.", kReal,
-         BroadcastAndFollow(MinimumInts), LowerToMap(MapOp::kMinimum));
+         BroadcastAndFollow(MinimumInts), LowerToMap(MapOp::kMinimum))
+      .Gradient({"x", "y"}, MinimumGradient);
   binary("SquaredDifference", "The squared magnitude of x - y.",
          "T: {floating, complex, int32, int64}", BroadcastShape,
-         LowerSquaredDifference);
+         LowerSquaredDifference)
+      .Gradient({"x", "y"}, SquaredDifferenceGradient);
 
   const auto guarded = [&](std::string_view name, std::string_view summary,
                            BinaryFormula formula) {
-    binary(name, summary, "T: {floating, complex}", BroadcastShape,
-           LowerToFormula(formula));
+    return binary(name, summary, "T: {floating, complex}", BroadcastShape,
+                  LowerToFormula(formula));
   };
-  guarded("DivNoNan", "x / y, but 0 wherever y is 0.", DivNoNan);
-  guarded("MulNoNan", "x * y, but 0 wherever y is 0.", MulNoNan);
-  guarded("Xdivy", "x / y, but 0 wherever x is 0.", Xdivy);
-  guarded("Xlogy", "x * log(y), but 0 wherever x is 0.", Xlogy);
-  guarded("Xlog1py", "x * log(1 + y), but 0 wherever x is 0.", Xlog1py);
+  guarded("DivNoNan", "x / y, but 0 wherever y is 0.", DivNoNan)
+      .Gradient({"y", "z for y", "shapes"}, DivNoNanGradient);
+  guarded("MulNoNan", "x * y, but 0 wherever y is 0.", MulNoNan)
+      .Gradient({"y for x", "x for y", "shapes"}, MulNoNanGradient);
+  guarded("Xdivy", "x / y, but 0 wherever x is 0.", Xdivy)
+      .Gradient({"x", "y"}, XdivyGradient);
+  guarded("Xlogy", "x * log(y), but 0 wherever x is 0.", Xlogy)
+      .Gradient({"x", "y"}, XlogyGradient);
+  guarded("Xlog1py", "x * log(1 + y), but 0 wherever x is 0.", Xlog1py)
+      .Gradient({"x", "y"}, Xlog1pyGradient);
 
   ops.Add("Atan2", "The angle of the point (x, y), from -pi to pi.")
       .Attrs({"T: {floating}"})
       .Inputs({"y: T", "x: T"})
       .Outputs({"z: T"})
       .Shapes(BroadcastShape)
-      .Lower(LowerToMap(MapOp::kAtan2));
+      .Lower(LowerToMap(MapOp::kAtan2))
+      .Gradient({"y", "x"}, Atan2Gradient);
 
   ops.Add("ClipByValue", "Clamps t to a range; complex numbers part by part.")
       .Attrs({kNumber})
@@ -217,12 +238,14 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Lower([](Lowering& c) {
         return c.Return(
             Clip({c, c.input(0)}, {c, c.input(1)}, {c, c.input(2)}).view());
-      });
+      })
+      .Gradient({"t", "clip_value_min", "clip_value_max"}, ClipGradient);
 
   ops.Add("AddN", "Adds tensors of one shape, from first to last.")
       .Attrs({"N: int >= 1", kNumber})
       .Inputs({"inputs: N * T"})
       .Outputs({"sum: T"})
+      .Gradient({}, AddNGradient)
       .Shapes(CommonShape)
       .Lower(LowerAddN);
 });

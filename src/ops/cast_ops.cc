@@ -8,7 +8,9 @@
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "ops/elementwise.h"
+#include "unified_api/ops/cast.h"
 
 namespace unified {
 namespace {
@@ -99,19 +101,31 @@ absl::Status BitcastShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
+// Only a change between complex numbers and pairs of their parts is smooth.
+void BitcastGradient(Backward& b) {
+  const DType to = b.attr<DType>("type");
+  if (PartType(to) != PartType(b.dtype())) {
+    internal::Throw(NotFound("reading the bits of ", b.dtype(), " as ", to,
+                             " has no gradient"));
+  }
+  b.set(0, Bitcast(b.dy(), b.dtype()));
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
   ops.Add("Cast", "Converts numbers to another dtype.")
       .Attrs({"SrcT: type", "DstT: type", "Truncate: bool = false"})
       .Inputs({"x: SrcT"})
       .Outputs({"y: DstT"})
       .Shapes(CastShape)
-      .Lower(LowerCast);
+      .Lower(LowerCast)
+      .Gradient({}, [](Backward& b) { b.set(0, Cast(b.dy(), b.dtype())); });
 
   ops.Add("Bitcast", "Reads the same bytes as another dtype.")
       .Attrs({"T: {number}", "type: {number}"})
       .Inputs({"input: T"})
       .Outputs({"output: type"})
       .Shapes(BitcastShape)
+      .Gradient({}, BitcastGradient)
       .Lower([](Lowering& c) {
         return c.Return(c.Bitcast(c.input(0), c.output_dtype()));
       });

@@ -12,6 +12,7 @@
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "ops/einsum_equation.h"
+#include "ops/einsum_gradient.h"
 #include "ops/product_type.h"
 
 namespace unified {
@@ -197,7 +198,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"inputs: N * T"})
       .Outputs({"output: T"})
       .Shapes(EinsumShape)
-      .Lower(LowerEinsum);
+      .Lower(LowerEinsum)
+      .Gradient({"inputs"}, EinsumGradient);
 });
 
 }  // namespace

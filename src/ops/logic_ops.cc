@@ -9,7 +9,11 @@
 #include "core/shape_inference.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "ops/chain_rule.h"
 #include "ops/elementwise.h"
+#include "unified_api/ops/filling.h"
+#include "unified_api/ops/logic.h"
+#include "unified_api/raw_op.h"
 
 namespace unified {
 namespace {
@@ -76,6 +80,21 @@ absl::Status LowerSelect(Lowering& c) {
   dims.resize(c.input(1).rank(), 1);
   return c.Return(c.Map(MapOp::kSelect,
                         {c.Reshape(c.input(0), dims), c.input(1), c.input(2)}));
+}
+
+void SelectV2Gradient(Backward& b) {
+  GiveSummed(b, 1, [&] { return Select(b.input(0), b.dy(), 0); });
+  GiveSummed(b, 2, [&] { return Select(b.input(0), 0, b.dy()); });
+}
+
+void SelectGradient(Backward& b) {
+  const Tensor dy = b.dy();
+  const Tensor zeros = ZerosLike(dy);
+  const auto select = [&](const Tensor& t, const Tensor& e) {
+    return RawOp("Select").Input(b.input(0)).Inputs(t, e).Run();
+  };
+  b.Give(1, [&] { return select(dy, zeros); });
+  b.Give(2, [&] { return select(zeros, dy); });
 }
 
 absl::Status LowerInvert(Lowering& c) {
@@ -166,10 +185,12 @@ const OpFamily kFamily([](OpRegistry& ops) {
   };
   select("SelectV2", "t where the condition holds, and e elsewhere.")
       .Shapes(BroadcastShape)
-      .Lower(LowerToMap(MapOp::kSelect));
+      .Lower(LowerToMap(MapOp::kSelect))
+      .Gradient({"shapes"}, SelectV2Gradient);
   select("Select", "Elements or whole rows of t or e, as the condition says.")
       .Shapes(SelectShape)
-      .Lower(LowerSelect);
+      .Lower(LowerSelect)
+      .Gradient({}, SelectGradient);
 });
 
 }  // namespace

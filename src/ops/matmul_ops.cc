@@ -9,7 +9,9 @@
 #include "core/shape_inference.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "ops/chain_rule.h"
 #include "ops/product_type.h"
+#include "unified_api/ops/matmul.h"
 
 namespace unified {
 namespace {
@@ -107,9 +109,47 @@ absl::Status LowerProduct(Lowering& c) {
   return c.Return(c.Cast(c.Gemm(a, b), c.output_dtype()));
 }
 
-void AddBatchProduct(OpBuilder op, std::string_view types) {
-  op.Attrs({types, "adj_x: bool = false", "adj_y: bool = false",
-            "grad_x: bool = false", "grad_y: bool = false"})
+// A factor in the product that gives a gradient.
+struct Matrices {
+  Tensor value;
+  bool is_transposed;
+};
+
+Tensor Product(const Variant& variant, const Matrices& a, const Matrices& b) {
+  if (variant.batching == Batching::kNone) {
+    return MatMul(a.value, b.value, {a.is_transposed, b.is_transposed});
+  }
+  return BatchMatMul(a.value, b.value, {a.is_transposed, b.is_transposed});
+}
+
+// For C = A B, A gets dC B' and B gets A' dC. An input that the op transposes
+// gets the transpose of that: the factors swapped, and each transposed.
+Tensor FactorGradient(const Backward& b, const Variant& variant, int input) {
+  const bool is_transposed = b.attr<bool>(variant.transposes[input]);
+  const Tensor& other = b.input(1 - input);
+  const Matrices dy = {b.dy(), is_transposed};
+  const Matrices factor = {
+      variant.conjugates ? other : ConjIfComplex(other),
+      b.attr<bool>(variant.transposes[1 - input]) == is_transposed};
+  const Tensor product = (input == 0) != is_transposed
+                             ? Product(variant, dy, factor)
+                             : Product(variant, factor, dy);
+  return variant.batching == Batching::kBroadcast
+             ? SumToInput(b, input, product)
+             : product;
+}
+
+template <const Variant& kVariant>
+void ProductGradient(Backward& b) {
+  for (const int i : {0, 1}) {
+    b.Give(i, [&] { return FactorGradient(b, kVariant, i); });
+  }
+}
+
+OpBuilder AddBatchProduct(OpBuilder op, std::string_view types) {
+  return op
+      .Attrs({types, "adj_x: bool = false", "adj_y: bool = false",
+              "grad_x: bool = false", "grad_y: bool = false"})
       .Inputs({"x: T", "y: T"})
       .Outputs({"output: T"});
 }
@@ -123,17 +163,21 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"a: T", "b: T"})
       .Outputs({"product: T"})
       .Shapes(ProductShape<kMatMul>)
-      .Lower(LowerProduct<kMatMul>);
+      .Lower(LowerProduct<kMatMul>)
+      .Gradient({"b for a", "a for b"}, ProductGradient<kMatMul>);
   AddBatchProduct(
       ops.Add("BatchMatMul", "Multiplies two equal batches of matrices.")
           .Shapes(ProductShape<kBatchMatMul>)
           .Lower(LowerProduct<kBatchMatMul>),
-      "T: {floating, int32, int64, complex}");
+      "T: {floating, int32, int64, complex}")
+      .Gradient({"y for x", "x for y"}, ProductGradient<kBatchMatMul>);
   AddBatchProduct(
       ops.Add("BatchMatMulV2", "Multiplies batches of matrices that broadcast.")
           .Shapes(ProductShape<kBatchMatMulV2>)
           .Lower(LowerProduct<kBatchMatMulV2>),
-      "T: {floating, int16, int32, int64, unsigned, complex}");
+      "T: {floating, int16, int32, int64, unsigned, complex}")
+      .Gradient({"y for x", "x for y", "shapes"},
+                ProductGradient<kBatchMatMulV2>);
 });
 
 }  // namespace

@@ -13,8 +13,12 @@
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
+#include "ops/chain_rule.h"
 #include "ops/elementwise.h"
 #include "ops/formula.h"
+#include "unified_api/ops/numerics.h"
+#include "unified_api/ops/operators.h"
+#include "unified_api/raw_op.h"
 
 namespace unified {
 namespace {
@@ -36,6 +40,17 @@ Formula Angle(const Formula& z) {
   return z.Map(MapOp::kImag).Map(MapOp::kAtan2, z.Map(MapOp::kReal));
 }
 
+void ComplexGradient(Backward& b) {
+  GiveSummed(b, 0, [&] { return Real(b.dy()); });
+  GiveSummed(b, 1, [&] { return Imag(b.dy()); });
+}
+
+// It is 0 at the origin.
+void ComplexAbsGradient(Backward& b) {
+  const Tensor scaled = MakeComplex(b.dy(), 0) * b.input(0);
+  b.set(0, DivNoNan(scaled, MakeComplex(b.output(), 0)));
+}
+
 void AddComplexOps(OpRegistry& ops) {
   constexpr std::string_view kComplex = "T: {complex} = complex64";
   ops.Add("Complex", "Makes complex numbers of their parts.")
@@ -43,31 +58,39 @@ void AddComplexOps(OpRegistry& ops) {
       .Inputs({"real: T", "imag: T"})
       .Outputs({"out: Tout"})
       .Shapes(PartsShape(MapOp::kComplex))
-      .Lower(LowerToMap(MapOp::kComplex));
+      .Lower(LowerToMap(MapOp::kComplex))
+      .Gradient({"shapes"}, ComplexGradient);
   ops.Add("Conj", "The complex conjugate.")
       .Attrs({kComplex})
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(UnchangedShape)
-      .Lower(LowerToMap(MapOp::kConj));
+      .Lower(LowerToMap(MapOp::kConj))
+      .Gradient({}, [](Backward& b) { b.set(0, Conj(b.dy())); });
 
   const auto part = [&](std::string_view name, std::string_view summary,
                         LoweringRule lowering,
                         std::string_view input = "input: T",
                         std::string_view output = "output: Tout") {
-    ops.Add(name, summary)
+    return ops.Add(name, summary)
         .Attrs({kComplex, "Tout: {float, double} = float"})
         .Inputs({input})
         .Outputs({output})
         .Shapes(PartsShape(MapOp::kReal))
         .Lower(std::move(lowering));
   };
-  part("Real", "The real part.", LowerToMap(MapOp::kReal));
-  part("Imag", "The imaginary part.", LowerToMap(MapOp::kImag));
+  part("Real", "The real part.", LowerToMap(MapOp::kReal))
+      .Gradient({}, [](Backward& b) { b.set(0, MakeComplex(b.dy(), 0)); });
+  part("Imag", "The imaginary part.", LowerToMap(MapOp::kImag))
+      .Gradient({}, [](Backward& b) { b.set(0, MakeComplex(0, b.dy())); });
   part("Angle", "The argument of a complex number, from -pi to pi.",
-       LowerToFormula(Angle));
+       LowerToFormula(Angle))
+      .Gradient({"input"}, AtInput([](const Tensor& dy, const Tensor& z) {
+                  return MakeComplex(0, dy) / z;
+                }));
   part("ComplexAbs", "The magnitude of a complex number.",
-       LowerToMap(MapOp::kComplexAbs), "x: T", "y: Tout");
+       LowerToMap(MapOp::kComplexAbs), "x: T", "y: Tout")
+      .Gradient({"x", "y"}, ComplexAbsGradient);
 }
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -122,6 +145,16 @@ HostKernel CheckNumericsKernel(bool tells_signs) {
   };
 }
 
+// The op checks the gradient too.
+GradientRule CheckGradientWith(std::string_view op) {
+  return [op](Backward& b) {
+    const std::string message =
+        "Not a number (NaN) or infinity (Inf) values detected in gradient. " +
+        b.attr<std::string>("message");
+    b.set(0, RawOp(op).Input(b.dy()).Attr("message", message).Run());
+  };
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
   AddComplexOps(ops);
 
@@ -147,7 +180,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
         .Outputs({"output: T"})
         .Stateful()
         .Shapes(UnchangedShape)
-        .Kernel(CheckNumericsKernel(tells_signs));
+        .Kernel(CheckNumericsKernel(tells_signs))
+        .Gradient({}, CheckGradientWith(name));
   };
   check("CheckNumerics", "Its input, which must be finite.",
         /*tells_signs=*/false);

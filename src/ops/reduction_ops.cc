@@ -14,6 +14,7 @@
 #include "core/status.h"
 #include "ops/accumulation.h"
 #include "ops/int_inputs.h"
+#include "ops/reduction_gradients.h"
 
 namespace unified {
 namespace {
@@ -218,18 +219,24 @@ const OpFamily kFamily([](OpRegistry& ops) {
         c.set_output(0, {});
         return absl::OkStatus();
       })
-      .Lower(LowerL2Loss);
+      .Lower(LowerL2Loss)
+      .Gradient({"t"}, L2LossGradient);
   Numeric(ops.Add("Sum", "Adds the elements along axes."), "T: {number}")
-      .Lower(Fold(ReduceOp::kSum));
+      .Lower(Fold(ReduceOp::kSum))
+      .Gradient({"shapes"}, SumGradient);
   Numeric(ops.Add("Mean", "Averages the elements along axes."), "T: {number}")
-      .Lower(LowerMean);
+      .Lower(LowerMean)
+      .Gradient({"shapes"}, MeanGradient);
   Numeric(ops.Add("Prod", "Multiplies the elements along axes."), "T: {number}")
       .Shapes(ProdShape)
-      .Lower(Fold(ReduceOp::kProd));
+      .Lower(Fold(ReduceOp::kProd))
+      .Gradient({"input"}, ProdGradient);
   Numeric(ops.Add("Max", "The greatest element along axes."), "T: {real}")
-      .Lower(Fold(ReduceOp::kMax));
+      .Lower(Fold(ReduceOp::kMax))
+      .Gradient({"input", "output"}, ExtremeGradient);
   Numeric(ops.Add("Min", "The least element along axes."), "T: {real}")
-      .Lower(Fold(ReduceOp::kMin));
+      .Lower(Fold(ReduceOp::kMin))
+      .Gradient({"input", "output"}, ExtremeGradient);
   Logical(ops.Add("All", "Whether every element along axes is true."))
       .Lower(Fold(ReduceOp::kMin));
   Logical(ops.Add("Any", "Whether some element along axes is true."))

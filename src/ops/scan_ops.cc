@@ -9,7 +9,11 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
+#include "ops/chain_rule.h"
 #include "ops/int_inputs.h"
+#include "unified_api/ops/cumulative.h"
+#include "unified_api/ops/numerics.h"
+#include "unified_api/ops/operators.h"
 
 namespace unified {
 namespace {
@@ -40,8 +44,21 @@ absl::Status LowerScan(Lowering& c, ReduceOp op) {
   return c.Return(c.Cast(result, x.dtype));
 }
 
-void Define(OpBuilder builder, ReduceOp op) {
-  builder
+// Sums, for each element, the `terms` of the results that it went into.
+Tensor SumBack(const Backward& b, const Tensor& terms) {
+  return Cumsum(terms, b.input(1),
+                {.exclusive = b.attr<bool>("exclusive"),
+                 .reverse = !b.attr<bool>("reverse")});
+}
+
+// As in TensorFlow, an element that is 0 gets 0.
+void CumprodGradient(Backward& b) {
+  const Tensor sums = SumBack(b, b.dy() * ConjIfComplex(b.output()));
+  b.set(0, DivNoNan(sums, ConjIfComplex(b.input(0))));
+}
+
+OpBuilder Define(OpBuilder builder, ReduceOp op) {
+  return builder
       .Attrs({"exclusive: bool = false", "reverse: bool = false", "T: {number}",
               "Tidx: {int32, int64} = int32"})
       .Inputs({"x: T", "axis: Tidx"})
@@ -52,9 +69,11 @@ void Define(OpBuilder builder, ReduceOp op) {
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
-  Define(ops.Add("Cumsum", "The running sums along an axis."), ReduceOp::kSum);
+  Define(ops.Add("Cumsum", "The running sums along an axis."), ReduceOp::kSum)
+      .Gradient({}, [](Backward& b) { b.set(0, SumBack(b, b.dy())); });
   Define(ops.Add("Cumprod", "The running products along an axis."),
-         ReduceOp::kProd);
+         ReduceOp::kProd)
+      .Gradient({"x", "out"}, CumprodGradient);
 });
 
 }  // namespace

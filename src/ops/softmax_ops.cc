@@ -7,8 +7,14 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
+#include "ops/chain_rule.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "unified_api/ops/math.h"
+#include "unified_api/ops/operators.h"
+#include "unified_api/ops/reduction.h"
+#include "unified_api/ops/shaping.h"
+#include "unified_api/ops/softmax.h"
 
 namespace unified {
 namespace {
@@ -122,6 +128,45 @@ absl::Status LowerSparseLoss(Lowering& c) {
               c.Number(scores.shifted.dtype, -1), per_row));
 }
 
+Tensor RowSums(const Tensor& x) { return Sum(x, -1, {.keep_dims = true}); }
+
+Tensor ThroughSoftmax(const Tensor& dy, const Tensor& y) {
+  return (dy - RowSums(dy * y)) * y;
+}
+
+Tensor ThroughLogSoftmax(const Tensor& dy, const Tensor& y) {
+  const Tensor sums = RowSums(dy);
+  return dy - sums * Exp(y);
+}
+
+// The logits of a cross entropy, once they are broadcast against the labels.
+Tensor WholeLogits(const Backward& b) {
+  return BroadcastTo(b.input(0), ShapeOf(b.output(1)));
+}
+
+// The second output is the loss's gradient, if each row of labels sums to 1. It
+// has a gradient of its own only in higher derivatives.
+Tensor LogitsGradient(const Backward& b) {
+  Gradient sum;
+  if (b.output_gradient(0).has_value()) {
+    sum = ExpandDims(b.dy(0), 1) * b.output(1);
+  }
+  if (b.output_gradient(1).has_value()) {
+    const Tensor probabilities = Softmax(WholeLogits(b));
+    sum.Accumulate(ThroughSoftmax(b.dy(1), probabilities));
+  }
+  return sum;
+}
+
+void DenseLossGradient(Backward& b) {
+  GiveSummed(b, 0, [&] { return LogitsGradient(b); });
+  GiveSummed(b, 1, [&] {
+    const Tensor logarithms = LogSoftmax(WholeLogits(b));
+    const Tensor sum = ExpandDims(b.dy(0), 1) * logarithms;
+    return -(b.output_gradient(1).has_value() ? sum + b.dy(1) : sum);
+  });
+}
+
 void AddLosses(OpRegistry& ops) {
   ops.Add("SoftmaxCrossEntropyWithLogits",
           "The cross entropy of each row, and its gradient.")
@@ -129,14 +174,17 @@ void AddLosses(OpRegistry& ops) {
       .Inputs({"features: T", "labels: T"})
       .Outputs({"loss: T", "backprop: T"})
       .Shapes(DenseLossShapes)
-      .Lower(LowerDenseLoss);
+      .Lower(LowerDenseLoss)
+      .Gradient({"features", "backprop", "shapes"}, DenseLossGradient);
   ops.Add("SparseSoftmaxCrossEntropyWithLogits",
           "The cross entropy of each row with one class, and its gradient.")
       .Attrs({"T: {floating}", "Tlabels: {int32, int64} = int64"})
       .Inputs({"features: T", "labels: Tlabels"})
       .Outputs({"loss: T", "backprop: T"})
       .Shapes(SparseLossShapes)
-      .Lower(LowerSparseLoss);
+      .Lower(LowerSparseLoss)
+      .Gradient({"features", "backprop"},
+                [](Backward& b) { b.set(0, LogitsGradient(b)); });
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
@@ -146,13 +194,15 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"logits: T"})
       .Outputs({"softmax: T"})
       .Shapes(SoftmaxShape)
-      .Lower(LowerSoftmax);
+      .Lower(LowerSoftmax)
+      .Gradient({"softmax"}, AtOutput(ThroughSoftmax));
   ops.Add("LogSoftmax", "The logarithm of Softmax, without its underflow.")
       .Attrs({"T: {floating}"})
       .Inputs({"logits: T"})
       .Outputs({"logsoftmax: T"})
       .Shapes(SoftmaxShape)
-      .Lower(LowerLogSoftmax);
+      .Lower(LowerLogSoftmax)
+      .Gradient({"logsoftmax"}, AtOutput(ThroughLogSoftmax));
 });
 
 }  // namespace
