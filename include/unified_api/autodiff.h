@@ -112,6 +112,15 @@ auto Record(F& f, const Argument& argument) {
   return std::pair(std::move(result), std::move(recording));
 }
 
+template <typename Result>
+Tensor LossIn(const Result& result) {
+  if constexpr (TupleLike<Result>) {
+    return std::get<0>(result);
+  } else {
+    return result;
+  }
+}
+
 Tensor JacobianOf(const Recording& recording, const Tensor& x);
 
 std::vector<Tensor> CustomGradientFlat(const std::vector<Tensor>& inputs,
@@ -135,11 +144,7 @@ auto ValueAndGrad(F f) {
         value;
     const auto loss = [&](const Argument& argument) -> Tensor {
       value = f(argument, more...);
-      if constexpr (internal::TupleLike<decltype(value)>) {
-        return std::get<0>(value);
-      } else {
-        return value;
-      }
+      return internal::LossIn(value);
     };
     const Argument& argument = x;
     auto gradients = internal::NestLike(

@@ -33,6 +33,9 @@ class TapeContext final : public AbstractContext {
  public:
   // `inner` must outlive it.
   explicit TapeContext(AbstractContext& inner, const TapeOptions& options = {});
+  // Wraps another tape; it is no copy.
+  explicit TapeContext(TapeContext& inner, const TapeOptions& options = {})
+      : TapeContext(static_cast<AbstractContext&>(inner), options) {}
   ~TapeContext() override;
 
   // Follows `tensor` from now on. It is of a floating-point or complex dtype, a
