@@ -157,6 +157,32 @@ absl::StatusOr<MergeResult> EditableGraph::Import(const GraphFile& source,
   return result;
 }
 
+absl::Status EditableGraph::Extend(
+    absl::FunctionRef<absl::Status(Graph&)> extend) {
+  const int first_node = graph().size();
+  absl::Cleanup undo = [&] { file_.graph.Truncate(first_node); };
+  UNIFIED_RETURN_IF_ERROR(extend(file_.graph));
+  std::move(undo).Cancel();
+  IndexUsesFrom(first_node);
+  return absl::OkStatus();
+}
+
+void EditableGraph::Redirect(Node& node, Node& source) {
+  for (int i = 0; const Port& input : node.inputs()) {
+    std::erase(uses_[input], Use{&node, i++});
+  }
+  node.mutable_inputs().clear();
+  for (int i = 0; i < source.num_outputs(); ++i) {
+    node.mutable_inputs().push_back({&source, i});
+    uses_[{&source, i}].push_back({&node, i});
+  }
+  node.mutable_attrs() = source.attrs();
+  // Nothing else ever changes a node's op.
+  const_cast<NodeSpec&>(node.spec()).record = source.record();
+  node.set_extras({.device = node.extras().device});
+  ++revision_;
+}
+
 void EditableGraph::TakeRecordedShapes(Node& node) {
   const auto* shapes =
       node.attrs().FindAs<std::vector<Shape>>("_output_shapes");

@@ -66,6 +66,11 @@ class EditableGraph {
   // Adds the nodes, the functions and the versions of `source`.
   absl::StatusOr<MergeResult> Import(const GraphFile& source,
                                      const MergeOptions& options);
+  // Keeps the nodes that `extend` appends, unless it fails.
+  absl::Status Extend(absl::FunctionRef<absl::Status(Graph&)> extend);
+  // Turns `node` into an IdentityN of the outputs of `source`, which is an
+  // IdentityN with the same dtypes that does not depend on it.
+  void Redirect(Node& node, Node& source);
   // Makes `use` read `source`, and infers anew all that depends on it.
   absl::Status Rewire(const Use& use, const Port& source);
   // Merges `shape` into what is known of `port`.

@@ -19,6 +19,7 @@
 #include "tensorflow/c/tf_buffer.h"
 #include "tensorflow/c/tf_datatype.h"
 #include "tensorflow/c/tf_function.h"
+#include "tensorflow/c/tf_gradients.h"
 #include "tensorflow/c/tf_graph.h"
 #include "tensorflow/c/tf_graph_import.h"
 #include "tensorflow/c/tf_operation.h"
