@@ -1,4 +1,4 @@
-"""Runs all the shared conformance cases, and the C stories that can pass; see check-shared.
+"""Runs the shared conformance cases, rewrite graphs and C stories; see check-shared.
 
 Nothing is listed here. A story waits if it uses a function that the library does
 not export, or names an op that it does not have, and runs as soon as those exist.
@@ -102,6 +102,17 @@ class Suites:
             f"--mode={mode}",
         )
 
+    def run_rewrites(self) -> bool:
+        say("Graphs that a careless optimiser changes")
+        models = self.shared / "models"
+        return succeeds(
+            sys.executable,
+            "-B",
+            models / "run.py",
+            f"--library={self.library}",
+            models / "rewrites",
+        )
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -114,7 +125,11 @@ def main() -> int:
     listed = (shared / "conformance/ops.txt").read_text()
     wanted = set(re.findall(r"^\w+ +(\w+)", listed, re.MULTILINE))
     suites = Suites(shared, library, build / "include/compat", wanted - ops_of(library))
-    results = [suites.run_stories(), *map(suites.run_conformance, ("eager", "traced"))]
+    results = [
+        suites.run_stories(),
+        *map(suites.run_conformance, ("eager", "traced", "grad")),
+        suites.run_rewrites(),
+    ]
     return 0 if all(results) else 1
 
 

@@ -79,7 +79,8 @@ class Splicer {
       if (gradient != nullptr) is_needed_[gradient->id()] = true;
     }
     NeedInputs();
-    for (const GradientTrace::Rerun& rerun : trace.reruns) TakeOverIfNeeded(rerun);
+    for (const GradientTrace::Rerun& rerun : trace.reruns)
+      TakeOverIfNeeded(rerun);
     NeedInputs();
   }
 

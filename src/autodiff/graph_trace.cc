@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <deque>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "autodiff/tape.h"
+#include "core/calls.h"
 #include "core/dtypes.h"
 #include "core/status.h"
 #include "graph/extract.h"
 #include "unified_api/graph_context.h"
+#include "unified_api/ops/filling.h"
 #include "unified_api/ops/identity.h"
 #include "unified_api/raw_op.h"
 #include "unified_api/scopes.h"
@@ -24,6 +27,22 @@ using Tensors = std::vector<Tensor>;
 
 Tensor FirstOfIdentityN(const Tensors& tensors) {
   return RawOp("IdentityN").InputList(tensors).RunAll()[0];
+}
+
+// Executes `callee`, or else the op of `node`, with the attributes of `node`
+// that it takes.
+Tensors Execute(AbstractContext& context, const FunctionPtr& callee,
+                const Node& node, const Tensors& inputs) {
+  const std::unique_ptr<AbstractOperation> op = context.CreateOperation();
+  OrThrow(callee ? op->ResetToCall(callee) : op->Reset(node.op()));
+  op->set_location(node.spec().location);
+  for (const Tensor& input : inputs) OrThrow(op->AddInput(input.handle()));
+  for (const auto& [name, value] : node.attrs()) {
+    if (op->record()->signature.FindAttr(name) != nullptr)
+      OrThrow(op->SetAttr(name, value));
+  }
+  const HandleList results = OrThrow(op->Execute());
+  return {results.begin(), results.end()};
 }
 
 // Shows a tape the nodes that depend on a source, with parameters of a trace as
@@ -51,7 +70,8 @@ class GradientTracer {
       }
       // Only now, or the tape would not follow them back to their node.
       for (int i = 0; i < node->num_outputs(); ++i) {
-        if (sources_.contains({node, i}) && IsDifferentiable(DTypeOf({node, i})))
+        if (sources_.contains({node, i}) &&
+            IsDifferentiable(DTypeOf({node, i})))
           tape_.Watch(StandIn({node, i}));
       }
     }
@@ -141,13 +161,19 @@ class GradientTracer {
   void Record(Node& node) {
     if (node.num_outputs() == 0) return;
     const OpRecord* record = node.record();
-    if (CalleeOf(node) || (record != nullptr && record->takes_functions)) {
+    if (const std::string* gradient = GradientFunctionOf(node)) {
+      RecordWithRule(node, [this, &node, gradient](Backward& b) {
+        CallGradientFunction(*gradient, node, b);
+      });
+    } else if (CalleeOf(node) ||
+               (record != nullptr && record->takes_functions)) {
       const absl::Status status = Try([&] { RecordRerun(node); });
       if (!status.ok()) RecordFailure(node, status);
     } else if (record == nullptr) {
       const absl::Status& reason = node.extras().opaque_reason;
-      RecordFailure(node, reason.ok() ? OpRegistry::Global().UnknownOp(node.op())
-                                      : reason);
+      RecordFailure(node, reason.ok()
+                              ? OpRegistry::Global().UnknownOp(node.op())
+                              : reason);
     } else {
       Tensors inputs;
       for (const Port& input : node.inputs())
@@ -157,44 +183,69 @@ class GradientTracer {
     }
   }
 
-  // It counts only if a gradient comes this way.
-  void RecordFailure(Node& node, const absl::Status& status) {
-    OpRecord& record = failing_records_.emplace_back();
+  void RecordWithRule(Node& node, GradientRule rule) {
+    OpRecord& record = own_records_.emplace_back();
     record.signature.name = node.op();
-    record.gradient = [error = Annotate(status, "node " + Quoted(node.name()))](
-                          Backward&) { internal::Throw(error); };
+    record.gradient = std::move(rule);
     tape_.Record(record, {}, node.spec().location, StandIns(node.inputs()),
                  OutputsOf(node));
+  }
+
+  // It counts only if a gradient comes this way.
+  void RecordFailure(Node& node, const absl::Status& status) {
+    RecordWithRule(node,
+                   [error = Annotate(status, "node " + Quoted(node.name()))](
+                       Backward&) { internal::Throw(error); });
+  }
+
+  // The name of what the library gives as the gradient of a call, or null.
+  const std::string* GradientFunctionOf(const Node& node) const {
+    const bool is_call_op =
+        node.record() != nullptr && IsCallOp(*node.record());
+    const std::string& callee =
+        is_call_op ? node.attrs().FindAs<FunctionAttr>("f")->name : node.op();
+    for (const auto& [function, gradient] : graph_.file().gradients) {
+      if (function == callee) return &gradient;
+    }
+    return nullptr;
+  }
+
+  // It takes the call's inputs and the gradients of its outputs.
+  void CallGradientFunction(const std::string& name, Node& node, Backward& b) {
+    const FunctionPtr function = graph_.functions().Find(name);
+    if (!function)
+      internal::Throw(NotFound("the graph has no function ", Quoted(name)));
+    Tensors arguments = StandIns(node.inputs());
+    for (int i = 0; i < node.num_outputs(); ++i) {
+      arguments.push_back(b.output_gradient(i).has_value()
+                              ? b.dy(i)
+                              : ZerosLike(StandIn({&node, i})));
+    }
+    const Tensors results = Execute(*trace_, function, node, arguments);
+    DTypeList expected;
+    for (int i = 0; i < b.num_inputs(); ++i) expected.push_back(b.dtype(i));
+    if (!std::ranges::equal(results, expected, {}, &Tensor::dtype)) {
+      internal::Throw(InvalidArgument("the function ", Quoted(name),
+                                      " must give (", Join(expected), ")"));
+    }
+    for (int i = 0; i < b.num_inputs(); ++i) b.set(i, results[i]);
   }
 
   void RecordRerun(Node& node) {
     // No constant is built into a function, where a run could not feed it.
     const Tensors inputs = StandIns(node.inputs());
     const Tensor first = FirstOfIdentityN(inputs);
-    const Tensors results = ExecuteOnTape(node, inputs);
+    const Tensors results = Execute(taping_, CalleeOf(node), node, inputs);
     const Tensors outputs = OutputsOf(node);
     if (results.size() != outputs.size()) {
-      internal::Throw(InvalidArgument("it gives ", Count(results.size(), "tensor"),
-                                      " for ", Count(outputs.size(), "output")));
+      internal::Throw(InvalidArgument("it gives ",
+                                      Count(results.size(), "tensor"), " for ",
+                                      Count(outputs.size(), "output")));
     }
     reruns_.push_back({&node, first, FirstOfIdentityN(results)});
     const OpRecord& identity = *OpRegistry::Global().Find("Identity");
     for (size_t i = 0; i < outputs.size(); ++i)
       tape_.Record(identity, {}, {}, {results[i]}, {outputs[i]});
-  }
-
-  Tensors ExecuteOnTape(const Node& node, const Tensors& inputs) {
-    const std::unique_ptr<AbstractOperation> op = taping_.CreateOperation();
-    const FunctionPtr callee = CalleeOf(node);
-    OrThrow(callee ? op->ResetToCall(callee) : op->Reset(node.op()));
-    op->set_location(node.spec().location);
-    for (const Tensor& input : inputs) OrThrow(op->AddInput(input.handle()));
-    for (const auto& [name, value] : node.attrs()) {
-      if (op->record()->signature.FindAttr(name) != nullptr)
-        OrThrow(op->SetAttr(name, value));
-    }
-    const HandleList results = OrThrow(op->Execute());
-    return {results.begin(), results.end()};
   }
 
   // What is to be found among the function's nodes goes in as a result.
@@ -214,8 +265,9 @@ class GradientTracer {
         OrThrow(AsGraphFunction(OrThrow(trace_->Finalize(results))))};
     const FunctionBody& body = trace.function->body();
     if (!body.captures.empty()) {
-      internal::Throw(InvalidArgument(
-          "a function on the way has captured a tensor from outside the graph"));
+      internal::Throw(
+          InvalidArgument("a function on the way has captured a tensor from "
+                          "outside the graph"));
     }
     auto next = [result = body.results.begin()]() mutable {
       return result++->port.node;
@@ -234,7 +286,7 @@ class GradientTracer {
   const EditableGraph& graph_;
   const GradientRequest& request_;
   const absl::flat_hash_set<Port> sources_;
-  std::deque<OpRecord> failing_records_;
+  std::deque<OpRecord> own_records_;
   const std::unique_ptr<GraphContext> trace_;
   TapeContext taping_;
   Tape& tape_;

@@ -17,7 +17,7 @@
 
 // Counted, so that ops and nested traces may outlive the caller's reference.
 struct TF_ExecutionContext : unified::RefCounted {
-  // The context in which a nested trace began; null for any other.
+  // The context in which a nested trace began, or which a tape wraps.
   unified::Ref<TF_ExecutionContext> outer;
   std::unique_ptr<unified::AbstractContext> inner;
 };

@@ -75,7 +75,7 @@ absl::StatusOr<TF_AbstractTensor*> AddParameter(TF_ExecutionContext* context,
                                                 TF_DataType dtype,
                                                 TF_Shape shape) {
   UNIFIED_REQUIRE_NON_NULL(context);
-  auto* trace = dyn_cast<TracingContext>(context->inner.get());
+  auto* trace = dyn_cast<TracingContext>(&context->inner->innermost());
   if (trace == nullptr) {
     return InvalidArgument(
         "only a trace has parameters; this context is eager");
@@ -120,6 +120,7 @@ TFE_Context* TF_ExecutionContextGetTFEContext(TF_ExecutionContext* context,
                                               TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TFE_Context*> {
     UNIFIED_REQUIRE_NON_NULL(context);
+    while (context->inner->wrapped() != nullptr) context = context->outer.get();
     if (!isa<EagerContext>(*context->inner)) {
       return InvalidArgument("the context is a trace, not an eager context");
     }
@@ -210,11 +211,10 @@ void TF_AbstractOpSetOpName(TF_AbstractOp* op, const char* name,
                             TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(op, name);
-    auto* traced = dyn_cast<TracingOperation>(op->inner.get());
-    if (traced == nullptr) {
+    if (!isa<TracingContext>(op->context->inner->innermost())) {
       return InvalidArgument("only an op of a trace has a name; this is eager");
     }
-    return traced->SetOpName(name);
+    return MaybeSetOpName(*op->inner, name);
   });
 }
 

@@ -110,6 +110,37 @@ TF_CAPI_EXPORT void TFU_OpSetAttrFunctionList(
     TF_AbstractOp* op, const char* name, TF_AbstractFunction* const* values,
     int count, TF_Status* status);
 
+// ---- Gradients ----
+
+// A context that passes its ops on to `context`, which is eager, a trace or
+// another tape, and notes those that depend on a watched tensor. Every function
+// that takes a context takes it, but a trace is finalized through its own.
+// Delete it with TF_DeleteExecutionContext, before or after `context`. One
+// thread at a time may use it.
+//
+// Unless it is `persistent`, it gives gradients once, and frees what it has
+// kept as it does so.
+TF_CAPI_EXPORT TF_ExecutionContext* TFU_NewTape(TF_ExecutionContext* context,
+                                                bool persistent,
+                                                TF_Status* status);
+// Follows `tensor` from now on. It is floating-point or complex, a list of such
+// tensors, or a variable's handle.
+TF_CAPI_EXPORT void TFU_TapeWatch(TF_ExecutionContext* tape,
+                                  TF_AbstractTensor* tensor, TF_Status* status);
+// Writes to `gradients[i]`, for the caller to delete, the gradient with respect
+// to `sources[i]` of the sum of the targets, each weighted by its seed. It is
+// null if no target depends on that source, or if the tape does not follow it.
+// `seeds` is null or has one for each target; a missing or null one is ones.
+// A failure writes nothing.
+//
+// The ops go to the wrapped context, so a tape there gives higher derivatives.
+// An op that lacks a gradient on a path that needs one is TF_NOT_FOUND.
+TF_CAPI_EXPORT void TFU_TapeGradients(
+    TF_ExecutionContext* tape, TF_AbstractTensor* const* targets,
+    TF_AbstractTensor* const* seeds, int num_targets,
+    TF_AbstractTensor* const* sources, int num_sources,
+    TF_AbstractTensor** gradients, TF_Status* status);
+
 // ---- Export ----
 
 // Flags that may be combined with `|`.
