@@ -42,7 +42,10 @@ void KeepNeeded(absl::Span<const Tensor> inputs,
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!IsDifferentiable(inputs[i].dtype())) entry.inputs[i].value = inputs[i];
-    if (needs.input_shapes) entry.inputs[i].KeepShapeOf(inputs[i]);
+    // A variant is a scalar. A rule that needs more of it has to name it.
+    if (needs.input_shapes && inputs[i].dtype() != kVariant) {
+      entry.inputs[i].KeepShapeOf(inputs[i]);
+    }
   }
   // An output that is not used needs zeros.
   if (std::ranges::count(entry.outputs, 0, &SavedTensor::id) + 1 >=

@@ -14,6 +14,7 @@
 #include "ops/arithmetic_gradients.h"
 #include "ops/elementwise.h"
 #include "ops/formula.h"
+#include "ops/variants/arithmetic.h"
 
 namespace unified {
 namespace {
@@ -242,11 +243,12 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Gradient({"t", "clip_value_min", "clip_value_max"}, ClipGradient);
 
   ops.Add("AddN", "Adds tensors of one shape, from first to last.")
-      .Attrs({"N: int >= 1", kNumber})
+      .Attrs({"N: int >= 1", "T: {number, variant}"})
       .Inputs({"inputs: N * T"})
       .Outputs({"sum: T"})
       .Gradient({}, AddNGradient)
       .Shapes(CommonShape)
+      .Kernel(AddVariants)
       .Lower(LowerAddN);
 });
 

@@ -15,6 +15,7 @@
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -332,21 +333,24 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"output: T"})
       .ReadsValuesOf({"depth"})
       .Shapes(OneHotShapes)
-      .Lower(UnlessEmpty(LowerOneHot));
+      .Lower(UnlessEmpty(LowerOneHot))
+      .Gradient({}, OneHotGradient);
   ops.Add("MatrixBandPart", "Matrices with zeros outside a band of diagonals.")
       .Attrs({kTypeAttr, "Tindex: {int32, int64} = int64"})
       .Inputs({"input: T", "num_lower: Tindex", "num_upper: Tindex"})
       .Outputs({"band: T"})
       .ReadsValuesOf({"num_lower", "num_upper"})
       .Shapes(BandPartShapes)
-      .Lower(UnlessEmpty(LowerBandPart));
+      .Lower(UnlessEmpty(LowerBandPart))
+      .Gradient({}, TransposedBy("MatrixBandPart"));
   AddVersions(
       ops, "MatrixDiag", "Matrices with the given diagonals.",
       [](OpBuilder& op) {
         op.Inputs({"diagonal: T"})
             .Outputs({"output: T"})
             .Shapes(DiagShapes)
-            .Lower(UnlessEmpty(LowerDiag));
+            .Lower(UnlessEmpty(LowerDiag))
+.Gradient({}, DiagGradient);
       },
       {"k: int32", "num_rows: int32", "num_cols: int32", "padding_value: T"},
       {"k", "num_rows", "num_cols"});
@@ -355,7 +359,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
                 op.Inputs({"input: T"})
                     .Outputs({"diagonal: T"})
                     .Shapes(DiagPartShapes)
-                    .Lower(UnlessEmpty(LowerDiagPart));
+                    .Lower(UnlessEmpty(LowerDiagPart))
+.Gradient({"shapes"}, DiagPartGradient);
               },
               {"k: int32", "padding_value: T"}, {"k"});
   AddVersions(ops, "MatrixSetDiag", "Matrices with diagonals replaced.",
@@ -363,7 +368,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
                 op.Inputs({"input: T", "diagonal: T"})
                     .Outputs({"output: T"})
                     .Shapes(SetDiagShapes)
-                    .Lower(UnlessEmpty(LowerSetDiag));
+                    .Lower(UnlessEmpty(LowerSetDiag))
+.Gradient({}, SetDiagGradient);
               },
               {"k: int32"}, {"k"});
 });

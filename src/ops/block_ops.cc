@@ -15,6 +15,7 @@
 #include "ops/int_inputs.h"
 #include "ops/margins.h"
 #include "ops/size_arithmetic.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -186,7 +187,8 @@ void DepthOp(OpBuilder op) {
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(DepthShapes<kToDepth>)
-      .Lower(UnlessEmpty(LowerDepth<kToDepth>));
+      .Lower(UnlessEmpty(LowerDepth<kToDepth>))
+.Gradient({}, TransposedBy(kToDepth ? "DepthToSpace" : "SpaceToDepth", {"block_size", "data_format"}));
 }
 
 template <bool kToBatch>
@@ -211,19 +213,23 @@ const OpFamily kFamily([](OpRegistry& ops) {
               "Pads images, and makes an image of each position in a block."))
       .Attrs({kBlockType, kPaddingType})
       .Inputs({"block_shape: Tblock_shape", "paddings: Tpaddings"})
-      .ReadsValuesOf({"block_shape", "paddings"});
+      .ReadsValuesOf({"block_shape", "paddings"})
+      .Gradient({}, TransposedBy("BatchToSpaceND"));
   BatchOp<false>(ops.Add("BatchToSpaceND", "Undoes SpaceToBatchND."))
       .Attrs({kBlockType, "Tcrops: {int32, int64} = int32"})
       .Inputs({"block_shape: Tblock_shape", "crops: Tcrops"})
-      .ReadsValuesOf({"block_shape", "crops"});
+      .ReadsValuesOf({"block_shape", "crops"})
+      .Gradient({}, TransposedBy("SpaceToBatchND"));
   BatchOp<true>(ops.Add("SpaceToBatch", "SpaceToBatchND with a square block."))
       .Attrs({kPaddingType, "block_size: int >= 2"})
       .Inputs({"paddings: Tpaddings"})
-      .ReadsValuesOf({"paddings"});
+      .ReadsValuesOf({"paddings"})
+      .Gradient({}, TransposedBy("BatchToSpace", {"block_size"}));
   BatchOp<false>(ops.Add("BatchToSpace", "BatchToSpaceND with a square block."))
       .Attrs({"block_size: int >= 2", "Tidx: {int32, int64} = int32"})
       .Inputs({"crops: Tidx"})
-      .ReadsValuesOf({"crops"});
+      .ReadsValuesOf({"crops"})
+      .Gradient({}, TransposedBy("SpaceToBatch", {"block_size"}));
 });
 
 }  // namespace

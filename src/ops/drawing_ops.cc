@@ -21,6 +21,7 @@
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
 #include "ops/variable_access.h"
+#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -385,7 +386,8 @@ const OpFamily kChoices([](OpRegistry& ops) {
       .Shapes(ShuffleShapes)
       .Kernel([](KernelContext& c) {
         return Shuffle(c, {c.input(1), c.input(2), c.input(3)});
-      });
+      })
+      .Gradient({}, ShuffleGradient);
   Seeded(ops.Add("Multinomial",
                  "Classes drawn from each row of logits, new on each run."))
       .Attrs({"T: {floating}", kClassType})

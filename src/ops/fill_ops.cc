@@ -15,6 +15,8 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"
+#include "ops/layout_gradients.h"
+#include "ops/variants/arithmetic.h"
 
 namespace unified {
 namespace {
@@ -193,26 +195,30 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Shapes(FillShapes)
       .Lower([](Lowering& c) {
         return c.Return(Repeat(c.input(1), c.output_dims()));
-      });
+      })
+      .Gradient({"shapes"}, FillGradient);
   ops.Add("ZerosLike", "Zeros, or empty strings, in the shape of a tensor.")
       .Attrs({"T: type"})
       .Inputs({"x: T"})
       .Outputs({"y: T"})
       .Shapes(LikeShapes<0>)
-      .Lower(LowerLike<0>);
+      .Lower(LowerLike<0>)
+      .Kernel(ZerosLikeVariant).StopsGradient();
   ops.Add("OnesLike", "Ones in the shape of a tensor.")
       .Attrs({"T: {number, bool}"})
       .Inputs({"x: T"})
       .Outputs({"y: T"})
       .Shapes(LikeShapes<1>)
-      .Lower(LowerLike<1>);
+      .Lower(LowerLike<1>)
+      .StopsGradient();
   ops.Add("Range", "The numbers from start towards limit, delta apart.")
       .Attrs({"Tidx: {floating, signed, uint16, uint32} = int32"})
       .Inputs({"start: Tidx", "limit: Tidx", "delta: Tidx"})
       .Outputs({"output: Tidx"})
       .ReadsValuesOf({"start", "limit", "delta"})
       .Shapes(RangeShapes)
-      .Kernel(RangeKernel);
+      .Kernel(RangeKernel)
+      .Gradient({"shapes"}, RangeGradient);
 });
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -232,11 +233,11 @@ absl::Status LowerSparseToDense(Lowering& c) {
                           c.input(2), {.tuples = true}));
 }
 
-void AddTensorScatter(
+OpBuilder AddTensorScatter(
     OpRegistry& ops, std::string_view name, std::string_view summary,
     std::string_view type_attr, LoweringRule lowering,
     std::string_view index_attr = "Tindices: {int32, int64}") {
-  ops.Add(name, summary)
+  return ops.Add(name, summary)
       .Attrs({type_attr, index_attr, kPolicyAttr})
       .Inputs({"tensor: T", "indices: Tindices", "updates: T"})
       .Outputs({"output: T"})
@@ -253,7 +254,8 @@ const OpFamily kGathers([](OpRegistry& ops) {
       .Shapes([](ShapeContext& c) { return GatherShapes(c, 0, 0); })
       .Lower([](Lowering& c) {
         return c.Return(Gather(c, c.input(0), c.input(1)));
-      });
+      })
+      .Gradient({"shapes"}, GatherGradient);
   ops.Add("GatherV2", "The slices at the indices along an axis.")
       .Attrs({"batch_dims: int = 0", "Tparams: type",
               "Tindices: {int16, int32, int64}", "Taxis: {int32, int64}"})
@@ -261,7 +263,8 @@ const OpFamily kGathers([](OpRegistry& ops) {
       .Outputs({"output: Tparams"})
       .ReadsValuesOf({"axis"})
       .Shapes(GatherV2Shapes)
-      .Lower(LowerGatherV2);
+      .Lower(LowerGatherV2)
+      .Gradient({"shapes"}, GatherGradient);
   ops.Add("GatherNd", "The slices at tuples of indices into the leading axes.")
       .Attrs({"Tparams: type", "Tindices: {int16, int32, int64}", kPolicyAttr})
       .Inputs({"params: Tparams", "indices: Tindices"})
@@ -269,7 +272,8 @@ const OpFamily kGathers([](OpRegistry& ops) {
       .Shapes(GatherNdShapes)
       .Lower([](Lowering& c) {
         return c.Return(Gather(c, c.input(0), c.input(1), TupleIndexing(c)));
-      });
+      })
+      .Gradient({"shapes"}, GatherNdGradient);
 });
 
 const OpFamily kScatters([](OpRegistry& ops) {
@@ -279,23 +283,29 @@ const OpFamily kScatters([](OpRegistry& ops) {
       .Outputs({"output: T"})
       .ReadsValuesOf({"shape"})
       .Shapes(ScatterNdShapes)
-      .Lower(LowerScatterNd);
+      .Lower(LowerScatterNd)
+      .Gradient({}, ScatterNdGradient);
   AddTensorScatter(ops, "TensorScatterUpdate",
                    "A tensor with the slices at tuples of indices replaced.",
                    "T: type", LowerTensorScatter<ScatterOp::kAssign>,
-                   "Tindices: {int16, int32, int64, uint16}");
+                   "Tindices: {int16, int32, int64, uint16}")
+      .Gradient({}, ScatterUpdateGradient);
   AddTensorScatter(ops, "TensorScatterAdd",
                    "A tensor with updates added at tuples of indices.",
-                   "T: {number}", LowerTensorScatter<ScatterOp::kAdd>);
+                   "T: {number}", LowerTensorScatter<ScatterOp::kAdd>)
+      .Gradient({}, ScatterAddGradient);
   AddTensorScatter(ops, "TensorScatterSub",
                    "A tensor with updates subtracted at tuples of indices.",
-                   "T: {number}", LowerTensorScatterSub);
+                   "T: {number}", LowerTensorScatterSub)
+      .Gradient({}, ScatterSubGradient);
   AddTensorScatter(ops, "TensorScatterMin",
                    "A tensor lowered to the updates at tuples of indices.",
-                   "T: {real}", LowerTensorScatter<ScatterOp::kMin>);
+                   "T: {real}", LowerTensorScatter<ScatterOp::kMin>)
+      .Gradient({"tensor", "updates", "output"}, ScatterExtremeGradient);
   AddTensorScatter(ops, "TensorScatterMax",
                    "A tensor raised to the updates at tuples of indices.",
-                   "T: {real}", LowerTensorScatter<ScatterOp::kMax>);
+                   "T: {real}", LowerTensorScatter<ScatterOp::kMax>)
+      .Gradient({"tensor", "updates", "output"}, ScatterExtremeGradient);
   ops.Add("SparseToDense", "A default value, with others at given positions.")
       .Attrs({"validate_indices: bool = true", "T: type",
               "Tindices: {int32, int64}"})
@@ -304,7 +314,8 @@ const OpFamily kScatters([](OpRegistry& ops) {
       .Outputs({"dense: T"})
       .ReadsValuesOf({"output_shape"})
       .Shapes(SparseToDenseShapes)
-      .Lower(LowerSparseToDense);
+      .Lower(LowerSparseToDense)
+      .Gradient({"shapes"}, SparseToDenseGradient);
 });
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "core/status.h"
 #include "ops/int_inputs.h"
 #include "ops/size_arithmetic.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -288,20 +289,23 @@ void AddJoins(OpRegistry& ops) {
       .Outputs({"output: T"})
       .ReadsValuesOf({"axis"})
       .Shapes(ConcatShapes<0>)
-      .Lower(LowerConcat<0>);
+      .Lower(LowerConcat<0>)
+      .Gradient({"shapes"}, ConcatGradient);
   ops.Add("Concat", "ConcatV2, with the axis first.")
       .Attrs({"N: int >= 2", "T: type"})
       .Inputs({"concat_dim: int32", "values: N * T"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"concat_dim"})
       .Shapes(ConcatShapes<1>)
-      .Lower(LowerConcat<1>);
+      .Lower(LowerConcat<1>)
+      .Gradient({"shapes"}, ConcatGradient);
   ops.Add("Pack", "Joins tensors of one shape along a new axis.")
       .Attrs({"N: int >= 1", "T: type", "axis: int = 0"})
       .Inputs({"values: N * T"})
       .Outputs({"output: T"})
       .Shapes(PackShapes)
-      .Lower(LowerPack);
+      .Lower(LowerPack)
+      .Gradient({}, PackGradient);
 }
 
 void AddDivisions(OpRegistry& ops) {
@@ -312,7 +316,8 @@ void AddDivisions(OpRegistry& ops) {
       .Shapes(UnpackShapes)
       .Lower([](Lowering& c) {
         return LowerPieces(c, c.input(0), c.attr<int64_t>("axis"));
-      });
+      })
+      .Gradient({}, UnpackGradient);
   ops.Add("Split", "Divides a tensor into equal parts along an axis.")
       .Attrs({"num_split: int >= 1", "T: type"})
       .Inputs({"split_dim: int32", "value: T"})
@@ -320,7 +325,8 @@ void AddDivisions(OpRegistry& ops) {
       .ReadsValuesOf({"split_dim"})
       .Shapes(SplitShapes)
       .Lower(
-          [](Lowering& c) { return LowerPieces(c, c.input(1), c.ints(0)[0]); });
+          [](Lowering& c) { return LowerPieces(c, c.input(1), c.ints(0)[0]); })
+      .Gradient({}, SplitGradient);
   ops.Add("SplitV",
           "Divides a tensor into parts of given sizes; one may be -1.")
       .Attrs({"num_split: int >= 1", "T: type",
@@ -329,7 +335,8 @@ void AddDivisions(OpRegistry& ops) {
       .Outputs({"output: num_split * T"})
       .ReadsValuesOf({"size_splits", "split_dim"})
       .Shapes(SplitVShapes)
-      .Lower(LowerSplitV);
+      .Lower(LowerSplitV)
+      .Gradient({}, SplitGradient);
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {

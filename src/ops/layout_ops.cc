@@ -17,6 +17,7 @@
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/size_arithmetic.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -290,7 +291,8 @@ void AddViews(OpRegistry& ops) {
       .Shapes(TransposeShapes)
       .Lower([](Lowering& c) {
         return c.Return(Transposed(c.input(0), c.ints(1)));
-      });
+      })
+      .Gradient({}, TransposeGradient);
   ops.Add("ConjugateTranspose", "Transpose, with complex numbers conjugated.")
       .Attrs({"T: type", "Tperm: {int32, int64} = int32"})
       .Inputs({"x: T", "perm: Tperm"})
@@ -300,7 +302,8 @@ void AddViews(OpRegistry& ops) {
       .Lower([](Lowering& c) {
         const View y = Transposed(c.input(0), c.ints(1));
         return c.Return(IsComplex(y.dtype) ? c.Map(MapOp::kConj, {y}) : y);
-      });
+      })
+      .Gradient({}, ConjugateTransposeGradient);
   ops.Add("Tile", "Repeats a tensor some number of times along each axis.")
       .Attrs({"T: type", "Tmultiples: {int32, int64} = int32"})
       .Inputs({"input: T", "multiples: Tmultiples"})
@@ -310,7 +313,8 @@ void AddViews(OpRegistry& ops) {
       .Lower(UnlessEmpty([](Lowering& c) {
         return c.Return(
             c.Reshape(Repeated(c.input(0), c.ints(1)), c.output_dims()));
-      }));
+      }))
+      .Gradient({"shapes"}, TileGradient);
   ops.Add("BroadcastTo", "Repeats a tensor to fill a shape, as NumPy does.")
       .Attrs({"T: type", "Tidx: {int32, int64} = int32"})
       .Inputs({"input: T", "shape: Tidx"})
@@ -319,7 +323,8 @@ void AddViews(OpRegistry& ops) {
       .Shapes(BroadcastToShapes)
       .Lower([](Lowering& c) {
         return c.Return(Broadcast(c.input(0), c.output_dims()));
-      });
+      })
+      .Gradient({"shapes"}, BroadcastToGradient);
 }
 
 void AddReorderings(OpRegistry& ops) {
@@ -329,7 +334,8 @@ void AddReorderings(OpRegistry& ops) {
       .Outputs({"output: T"})
       .ReadsValuesOf({"axis"})
       .Shapes(ReverseV2Shapes)
-      .Lower(LowerReverseV2);
+      .Lower(LowerReverseV2)
+      .Gradient({}, TransposedBy("ReverseV2"));
   ops.Add("Reverse", "ReverseV2, with a bool for each axis.")
       .Attrs({kReversibleType})
       .Inputs({"tensor: T", "dims: bool"})
@@ -338,21 +344,24 @@ void AddReorderings(OpRegistry& ops) {
       .Shapes(ReverseShapes)
       .Lower([](Lowering& c) {
         return c.Return(Reversed(c.input(0), c.value(1).values<bool>()));
-      });
+      })
+      .Gradient({}, TransposedBy("Reverse"));
   ops.Add("ReverseSequence", "Reverses the start of each sequence of a batch.")
       .Attrs({"seq_dim: int", "batch_dim: int = 0", "T: type",
               "Tlen: {int32, int64} = int64"})
       .Inputs({"input: T", "seq_lengths: Tlen"})
       .Outputs({"output: T"})
       .Shapes(ReverseSequenceShapes)
-      .Lower(LowerReverseSequence);
+      .Lower(LowerReverseSequence)
+      .Gradient({}, TransposedBy("ReverseSequence", {"seq_dim", "batch_dim"}));
   ops.Add("Roll", "Shifts elements along axes; those that leave come back in.")
       .Attrs({"T: type", "Tshift: {int32, int64}", "Taxis: {int32, int64}"})
       .Inputs({"input: T", "shift: Tshift", "axis: Taxis"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"shift", "axis"})
       .Shapes(RollShapes)
-      .Lower(UnlessEmpty(LowerRoll));
+      .Lower(UnlessEmpty(LowerRoll))
+      .Gradient({}, RollGradient);
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {

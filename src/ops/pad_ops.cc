@@ -15,6 +15,7 @@
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/margins.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -131,19 +132,23 @@ const OpFamily kFamily([](OpRegistry& ops) {
   constexpr std::string_view kMode = "mode: {'REFLECT', 'SYMMETRIC'}";
   Padding(ops.Add("Pad", "Adds zeros before and after each axis."))
       .Shapes(PadShapes)
-      .Lower(UnlessEmpty(LowerPad));
+      .Lower(UnlessEmpty(LowerPad))
+      .Gradient({"shapes"}, PadGradient);
   Padding(ops.Add("PadV2", "Adds a constant before and after each axis."))
       .Inputs({"constant_values: T"})
       .Shapes(PadShapes)
-      .Lower(UnlessEmpty(LowerPad));
+      .Lower(UnlessEmpty(LowerPad))
+      .Gradient({"shapes"}, PadGradient);
   Padding(ops.Add("MirrorPad", "Extends each axis with its mirror image."))
       .Attrs({kMode})
       .Shapes([](ShapeContext& c) { return SetPadded(c, MirroredSize); })
-      .Lower(UnlessEmpty(LowerMirrorPad));
+      .Lower(UnlessEmpty(LowerMirrorPad))
+      .Gradient({}, TransposedBy("MirrorPadGrad", {"mode"}));
   Padding(ops.Add("MirrorPadGrad", "The gradient of MirrorPad."), "T: {number}")
       .Attrs({kMode})
       .Shapes([](ShapeContext& c) { return SetPadded(c, UnmirroredSize); })
-      .Lower(UnlessEmpty(LowerMirrorPadGrad));
+      .Lower(UnlessEmpty(LowerMirrorPadGrad))
+      .Gradient({}, TransposedBy("MirrorPad", {"mode"}));
 });
 
 }  // namespace

@@ -22,6 +22,7 @@
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -226,26 +227,30 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"x: T"})
       .Outputs({"y: T", "idx: out_idx"})
       .Shapes(UniqueShapes)
-      .Kernel([](KernelContext& c) { return UniqueKernel(c, false); });
+      .Kernel([](KernelContext& c) { return UniqueKernel(c, false); })
+      .Gradient({"idx"}, UniqueGradient);
   ops.Add("UniqueWithCounts", "Unique, and how often each element occurs.")
       .Attrs(unique_attrs)
       .Inputs({"x: T"})
       .Outputs({"y: T", "idx: out_idx", "count: out_idx"})
       .Shapes(UniqueShapes)
-      .Kernel([](KernelContext& c) { return UniqueKernel(c, true); });
+      .Kernel([](KernelContext& c) { return UniqueKernel(c, true); })
+      .Gradient({"idx"}, UniqueGradient);
   ops.Add("DynamicPartition", "Deals out rows among several tensors.")
       .Attrs({"num_partitions: int >= 1", "T: type"})
       .Inputs({"data: T", "partitions: int32"})
       .Outputs({"outputs: num_partitions * T"})
       .Shapes(PartitionShapes)
-      .Kernel(PartitionKernel);
+      .Kernel(PartitionKernel)
+      .Gradient({"shapes"}, PartitionGradient);
   for (const char* name : {"DynamicStitch", "ParallelDynamicStitch"}) {
     ops.Add(name, "Puts the rows of several tensors at given indices in one.")
         .Attrs({"N: int >= 1", "T: type"})
         .Inputs({"indices: N * int32", "data: N * T"})
         .Outputs({"merged: T"})
         .Shapes(StitchShapes)
-        .Kernel(StitchKernel);
+        .Kernel(StitchKernel)
+.Gradient({}, StitchGradient);
   }
 });
 

@@ -14,6 +14,7 @@
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -170,7 +171,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"values: T", "indices: int32"})
       .Shapes(
           [](ShapeContext& c) { return TopKShapes(c, c.attr<int64_t>("k")); })
-      .Lower(LowerTopK);
+      .Lower(LowerTopK)
+      .Gradient({"shapes", "indices"}, TopKGradient);
   ops.Add("TopKV2", kTopKSummary)
       .Attrs({"sorted: bool = true", "T: {real}",
               "Tk: {int16, int32, int64} = int32",
@@ -179,7 +181,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"values: T", "indices: index_type"})
       .ReadsValuesOf({"k"})
       .Shapes(TopKV2Shapes)
-      .Lower(LowerTopK);
+      .Lower(LowerTopK)
+      .Gradient({"shapes", "indices"}, TopKGradient);
   constexpr std::string_view kInTopKSummary =
       "Whether each target is among the k greatest predictions of its row.";
   ops.Add("InTopK", kInTopKSummary)

@@ -13,6 +13,7 @@
 #include "ops/finite_limit.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -236,9 +237,9 @@ absl::Status LowerBincount(Lowering& c, bool is_binary) {
   return c.Return(c.Cast(bins, c.output_dtype()));
 }
 
-void AddSorted(OpRegistry& ops, std::string_view name, std::string_view summary,
+OpBuilder AddSorted(OpRegistry& ops, std::string_view name, std::string_view summary,
                std::string_view type_attr, LoweringRule lowering) {
-  ops.Add(name, summary)
+  return ops.Add(name, summary)
       .Attrs({type_attr, "Tindices: {int32, int64}"})
       .Inputs({"data: T", "segment_ids: Tindices"})
       .Outputs({"output: T"})
@@ -249,7 +250,7 @@ void AddSorted(OpRegistry& ops, std::string_view name, std::string_view summary,
 
 // Adds the op, and its twin that is told the number of segments.
 void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
-               std::string_view type_attr, const LoweringRule& lowering) {
+               std::string_view type_attr, const LoweringRule& lowering, const GradientRule& gradient) {
   const auto define = [&](OpBuilder op) {
     return op
         .Attrs({"Tsegmentids: {int32, int64} = int32",
@@ -258,7 +259,8 @@ void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
         .Outputs({"output: T"})
         .ReadsValuesOf({"segment_ids"})
         .Shapes(SortedShapes)
-        .Lower(UnlessEmpty(lowering));
+        .Lower(UnlessEmpty(lowering))
+.Gradient({"shapes"}, gradient);
   };
   constexpr std::string_view kIndexType = "Tidx: {int32, int64} = int32";
   define(ops.Add(name, summary).Attrs({type_attr, kIndexType}));
@@ -270,10 +272,10 @@ void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
       .ReadsValuesOf({"num_segments"});
 }
 
-void AddUnsorted(OpRegistry& ops, std::string_view name,
+OpBuilder AddUnsorted(OpRegistry& ops, std::string_view name,
                  std::string_view summary, ScatterOp op) {
   const bool orders = op == ScatterOp::kMin || op == ScatterOp::kMax;
-  ops.Add(name, summary)
+  return ops.Add(name, summary)
       .Attrs({orders ? "T: {real}" : "T: {number}",
               op == ScatterOp::kAdd ? "Tindices: {int16, int32, int64}"
                                     : "Tindices: {int32, int64}",
@@ -288,32 +290,41 @@ void AddUnsorted(OpRegistry& ops, std::string_view name,
 
 const OpFamily kSegments([](OpRegistry& ops) {
   AddSorted(ops, "SegmentSum", "The sums of the rows with equal, sorted ids.",
-            "T: {number}", LowerSortedSum<Divisor::kOne>);
+            "T: {number}", LowerSortedSum<Divisor::kOne>)
+      .Gradient({}, SegmentSumGradient);
   AddSorted(ops, "SegmentMean", "The means of the rows with equal, sorted ids.",
-            "T: {number}", LowerSortedSum<Divisor::kSize>);
+            "T: {number}", LowerSortedSum<Divisor::kSize>)
+      .Gradient({}, SegmentMeanGradient);
   AddSorted(ops, "SegmentProd",
             "The products of the rows with equal, sorted ids.", "T: {number}",
-            LowerSortedProduct);
+            LowerSortedProduct)
+      .Gradient({"data", "output"}, SegmentProdGradient);
   AddSorted(ops, "SegmentMax", "The maxima of the rows with equal, sorted ids.",
-            "T: {real}", LowerSortedExtreme<ScatterOp::kMax>);
+            "T: {real}", LowerSortedExtreme<ScatterOp::kMax>)
+      .Gradient({"data", "output"}, SegmentExtremeGradient);
   AddSorted(ops, "SegmentMin", "The minima of the rows with equal, sorted ids.",
-            "T: {real}", LowerSortedExtreme<ScatterOp::kMin>);
+            "T: {real}", LowerSortedExtreme<ScatterOp::kMin>)
+      .Gradient({"data", "output"}, SegmentExtremeGradient);
   AddSparse(ops, "SparseSegmentSum", "SegmentSum of the rows at given indices.",
-            "T: {real}", LowerSortedSum<Divisor::kOne>);
+            "T: {real}", LowerSortedSum<Divisor::kOne>, SparseSegmentSumGradient);
   AddSparse(ops, "SparseSegmentMean",
             "SegmentMean of the rows at given indices.", "T: {floating}",
-            LowerSortedSum<Divisor::kSize>);
+            LowerSortedSum<Divisor::kSize>, SparseSegmentMeanGradient);
   AddSparse(ops, "SparseSegmentSqrtN",
             "SparseSegmentSum over the root of each segment's size.",
-            "T: {floating}", LowerSortedSum<Divisor::kRootOfSize>);
+            "T: {floating}", LowerSortedSum<Divisor::kRootOfSize>, SparseSegmentSqrtNGradient);
   AddUnsorted(ops, "UnsortedSegmentSum", "The sums of the rows with equal ids.",
-              ScatterOp::kAdd);
+              ScatterOp::kAdd)
+      .Gradient({}, SegmentSumGradient);
   AddUnsorted(ops, "UnsortedSegmentProd",
-              "The products of the rows with equal ids.", ScatterOp::kMul);
+              "The products of the rows with equal ids.", ScatterOp::kMul)
+      .Gradient({"data", "output"}, SegmentProdGradient);
   AddUnsorted(ops, "UnsortedSegmentMax",
-              "The maxima of the rows with equal ids.", ScatterOp::kMax);
+              "The maxima of the rows with equal ids.", ScatterOp::kMax)
+      .Gradient({"data", "output"}, SegmentExtremeGradient);
   AddUnsorted(ops, "UnsortedSegmentMin",
-              "The minima of the rows with equal ids.", ScatterOp::kMin);
+              "The minima of the rows with equal ids.", ScatterOp::kMin)
+      .Gradient({"data", "output"}, SegmentExtremeGradient);
 });
 
 const OpFamily kBincounts([](OpRegistry& ops) {
@@ -324,7 +335,8 @@ const OpFamily kBincounts([](OpRegistry& ops) {
       .Outputs({"bins: T"})
       .ReadsValuesOf({"size"})
       .Shapes([](ShapeContext& c) { return BincountShapes(c, false); })
-      .Lower([](Lowering& c) { return LowerBincount(c, false); });
+      .Lower([](Lowering& c) { return LowerBincount(c, false); })
+      .Gradient({"shapes"}, BincountGradient);
   ops.Add("DenseBincount", "How often each number below a size is in each row.")
       .Attrs(
           {"Tidx: {int32, int64}", kWeightAttr, "binary_output: bool = false"})
@@ -334,7 +346,8 @@ const OpFamily kBincounts([](OpRegistry& ops) {
       .Shapes([](ShapeContext& c) { return BincountShapes(c, true); })
       .Lower([](Lowering& c) {
         return LowerBincount(c, c.attr<bool>("binary_output"));
-      });
+      })
+      .Gradient({"shapes"}, BincountGradient);
 });
 
 }  // namespace

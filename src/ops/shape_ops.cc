@@ -12,6 +12,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -197,20 +198,23 @@ void AddReshapes(OpRegistry& ops) {
       .Outputs({"output: T"})
       .ReadsValuesOf({"shape"})
       .Shapes(ReshapeShapes)
-      .Lower(LowerReshape);
+      .Lower(LowerReshape)
+      .Gradient({"shapes"}, ReshapeGradient);
   ops.Add("ExpandDims", "Inserts an axis of size 1.")
       .Attrs({"T: type", "Tdim: {int32, int64} = int32"})
       .Inputs({"input: T", "dim: Tdim"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"dim"})
       .Shapes(ExpandDimsShapes)
-      .Lower(LowerReshape);
+      .Lower(LowerReshape)
+      .Gradient({"shapes"}, ReshapeGradient);
   ops.Add("Squeeze", "Removes the listed axes of size 1, or all of them.")
       .Attrs({"T: type", "squeeze_dims: list(int) >= 0 = []"})
       .Inputs({"input: T"})
       .Outputs({"output: T"})
       .Shapes(SqueezeShapes)
-      .Lower(LowerReshape);
+      .Lower(LowerReshape)
+      .Gradient({"shapes"}, ReshapeGradient);
   ops.Add("StopGradient", "Its input, which gradients treat as a constant.")
       .StopsGradient()
       .Attrs({"T: type"})

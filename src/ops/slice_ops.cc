@@ -12,6 +12,7 @@
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/slicing.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -177,7 +178,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .ReadsValuesOf({"begin", "size"})
       .RunsWithoutValues(BlockHasKnownSizes)
       .Shapes(SliceShapes)
-      .Lower([](Lowering& c) { return LowerSlicing(c, BlockSlicing); });
+      .Lower([](Lowering& c) { return LowerSlicing(c, BlockSlicing); })
+      .Gradient({"shapes"}, SliceGradient);
   ops.Add("StridedSlice",
           "Indexes as NumPy does, with positions, ranges, new axes and an "
           "ellipsis.")
@@ -189,7 +191,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .ReadsValuesOf({"begin", "end", "strides"})
       .RunsWithoutValues(OnlyPositionsAreOpen)
       .Shapes(StridedSliceShapes)
-      .Lower([](Lowering& c) { return LowerSlicing(c, StridedSlicing); });
+      .Lower([](Lowering& c) { return LowerSlicing(c, StridedSlicing); })
+      .Gradient({"shapes"}, StridedSliceGradient);
 });
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/slicing.h"
+#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -100,13 +101,15 @@ const OpFamily kFamily([](OpRegistry& ops) {
          "shape: Index", "dy: T")
       .ReadsValuesOf({"shape", "begin", "end", "strides"})
       .Shapes(GradShapes)
-      .Lower(LowerGrad);
+      .Lower(LowerGrad)
+      .Gradient({}, StridedSliceGradGradient);
   Writer(ops.Add("TensorStridedSliceUpdate",
                  "A copy of a tensor with a slice replaced."),
          "input: T", "value: T")
       .ReadsValuesOf({"begin", "end", "strides"})
       .Shapes(UpdateShapes)
-      .Lower([](Lowering& c) { return ReturnUpdated(c, c.input(0)); });
+      .Lower([](Lowering& c) { return ReturnUpdated(c, c.input(0)); })
+      .Gradient({"shapes"}, SliceUpdateGradient);
 });
 
 }  // namespace

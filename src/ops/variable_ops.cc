@@ -11,6 +11,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/variable_access.h"
+#include "expr/backward.h"
 
 namespace unified {
 namespace {
@@ -198,7 +199,8 @@ const OpFamily kValues([](OpRegistry& ops) {
       .Outputs({"value: dtype"})
       .Stateful()
       .Shapes(ReadShapes)
-      .Kernel(Read);
+      .Kernel(Read)
+      .Gradient({}, PassGradients);
   ops.Add("VariableShape", "The present shape of a variable.")
       .Attrs({"out_type: {int32, int64} = int32"})
       .Inputs({"input: resource"})

@@ -11,6 +11,7 @@
 #include "ops/nested_ops.h"
 #include "ops/slicing.h"
 #include "ops/variable_access.h"
+#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -158,14 +159,16 @@ const OpFamily kGathers([](OpRegistry& ops) {
       .Outputs({"output: dtype"})
       .Stateful()
       .Shapes(GatherShapes)
-      .Kernel(GatherRows);
+      .Kernel(GatherRows)
+      .Gradient({"shapes"}, GatherGradient);
   ops.Add("ResourceGatherNd", "The slices of a variable at tuples of indices.")
       .Attrs({"dtype: type", kIndexType})
       .Inputs({"resource: resource", "indices: Tindices"})
       .Outputs({"output: dtype"})
       .Stateful()
       .Shapes(GatherNdShapes)
-      .Kernel([](KernelContext& c) { return GatherWith(c, "GatherNd"); });
+      .Kernel([](KernelContext& c) { return GatherWith(c, "GatherNd"); })
+      .Gradient({"shapes"}, GatherNdGradient);
 });
 
 const OpFamily kRowScatters([](OpRegistry& ops) {

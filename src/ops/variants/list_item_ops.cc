@@ -8,6 +8,7 @@
 #include "core/status.h"
 #include "ops/int_inputs.h"
 #include "ops/variants/list.h"
+#include "ops/variants/list_gradients.h"
 
 namespace unified {
 namespace {
@@ -187,7 +188,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"input_handle: variant", "size: int32"})
       .Outputs({"output_handle: variant"})
       .Shapes(ResizeShapes)
-      .Kernel(RunResize);
+      .Kernel(RunResize)
+      .Gradient({"input_handle"}, ListResizeGradient);
 
   ops.Add("TensorListLength", "The number of items in a list.")
       .Inputs({"input_handle: variant"})
@@ -207,14 +209,16 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"input_handle: variant", "tensor: element_dtype"})
       .Outputs({"output_handle: variant"})
       .Shapes(WriteShapes)
-      .Kernel(RunPushBack);
+      .Kernel(RunPushBack)
+      .Gradient({"shapes"}, ListPushBackGradient);
   ops.Add("TensorListSetItem", "A list with another item at an index.")
       .Attrs({"element_dtype: type",
               "resize_if_index_out_of_bounds: bool = false"})
       .Inputs({"input_handle: variant", "index: int32", "item: element_dtype"})
       .Outputs({"output_handle: variant"})
       .Shapes(SetItemShapes)
-      .Kernel(RunSetItem);
+      .Kernel(RunSetItem)
+      .Gradient({"shapes", "input_handle for input_handle"}, ListSetItemGradient);
 
   ops.Add("TensorListGetItem", "A list's item, or zeros if it was never set.")
       .Attrs({"element_dtype: type"})
@@ -222,14 +226,16 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"item: element_dtype"})
       .ReadsValuesOf({"element_shape"})
       .Shapes(GetItemShapes)
-      .Kernel(RunGetItem);
+      .Kernel(RunGetItem)
+      .Gradient({"input_handle"}, ListGetItemGradient);
   ops.Add("TensorListPopBack", "A list without its last item, and that item.")
       .Attrs({"element_dtype: type"})
       .Inputs({"input_handle: variant", "element_shape: int32"})
       .Outputs({"output_handle: variant", "tensor: element_dtype"})
       .ReadsValuesOf({"element_shape"})
       .Shapes(PopBackShapes)
-      .Kernel(RunPopBack);
+      .Kernel(RunPopBack)
+      .Gradient({}, ListPopBackGradient);
 });
 
 }  // namespace

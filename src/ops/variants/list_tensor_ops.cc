@@ -11,6 +11,7 @@
 #include "ops/int_inputs.h"
 #include "ops/variants/list.h"
 #include "ops/variants/rows.h"
+#include "ops/variants/list_gradients.h"
 
 namespace unified {
 namespace {
@@ -309,25 +310,29 @@ const OpFamily kFamily([](OpRegistry& ops) {
   AddDivider(ops.Add("TensorListFromTensor", "The list of a tensor's rows."),
              {"tensor: element_dtype", "element_shape: shape_type"})
       .Shapes([](ShapeContext& c) { return FromRowsShapes(c, 1); })
-      .Kernel(RunFromTensor);
+      .Kernel(RunFromTensor)
+      .Gradient({"shapes"}, ListFromTensorGradient);
   AddDivider(
       ops.Add("TensorListSplit",
               "The list of a tensor's parts of given lengths along axis 0."),
       {"tensor: element_dtype", "element_shape: shape_type", "lengths: int64"})
       .Shapes(SplitShapes)
-      .Kernel(RunSplit);
+      .Kernel(RunSplit)
+      .Gradient({"shapes"}, ListSplitGradient);
   AddDivider(ops.Add("TensorListScatterV2",
                      "A list with a tensor's rows at given indices."),
              {"tensor: element_dtype", "indices: int32",
               "element_shape: shape_type", "num_elements: int32"})
       .Shapes(ScatterShapes)
-      .Kernel(RunScatter);
+      .Kernel(RunScatter)
+      .Gradient({"shapes"}, ListScatterGradient);
   AddDivider(
       ops.Add("TensorListScatter",
               "TensorListScatterV2, ending at the greatest index."),
       {"tensor: element_dtype", "indices: int32", "element_shape: shape_type"})
       .Shapes(ScatterShapes)
-      .Kernel(RunScatter);
+      .Kernel(RunScatter)
+      .Gradient({"shapes"}, ListScatterGradient);
   ops.Add("TensorListScatterIntoExistingList",
           "A list with a tensor's rows at given indices, grown if need be.")
       .Attrs({"element_dtype: type"})
@@ -335,7 +340,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
           {"input_handle: variant", "tensor: element_dtype", "indices: int32"})
       .Outputs({"output_handle: variant"})
       .Shapes(ScatterIntoShapes)
-      .Kernel(RunScatterInto);
+      .Kernel(RunScatterInto)
+      .Gradient({"shapes", "input_handle for input_handle"}, ListScatterIntoGradient);
 
   ops.Add("TensorListStack", "A list's items, joined along a new first axis.")
       .Attrs({"element_dtype: type", "num_elements: int = -1"})
@@ -343,7 +349,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"tensor: element_dtype"})
       .ReadsValuesOf({"element_shape"})
       .Shapes(StackShapes)
-      .Kernel(RunStack);
+      .Kernel(RunStack)
+      .Gradient({}, ListStackGradient);
   ops.Add("TensorListGather", "A list's items at given indices, stacked.")
       .Attrs({"element_dtype: type"})
       .Inputs(
@@ -351,7 +358,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"values: element_dtype"})
       .ReadsValuesOf({"element_shape"})
       .Shapes(GatherShapes)
-      .Kernel(RunGather);
+      .Kernel(RunGather)
+      .Gradient({"input_handle"}, ListGatherGradient);
   ops.Add("TensorListConcatV2",
           "A list's items, joined along their first axis, and their lengths.")
       .Attrs({"element_dtype: type", "shape_type: {int32, int64}"})
@@ -360,14 +368,16 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"tensor: element_dtype", "lengths: int64"})
       .ReadsValuesOf({"element_shape"})
       .Shapes(ConcatShapes)
-      .Kernel(RunConcat);
+      .Kernel(RunConcat)
+      .Gradient({"lengths"}, ListConcatGradient);
   ops.Add("TensorListConcat",
           "TensorListConcatV2, with the shape as an attribute.")
       .Attrs({"element_dtype: type", "element_shape: shape = ?"})
       .Inputs({"input_handle: variant"})
       .Outputs({"tensor: element_dtype", "lengths: int64"})
       .Shapes(ConcatShapes)
-      .Kernel(RunConcat);
+      .Kernel(RunConcat)
+      .Gradient({"lengths"}, ListConcatGradient);
 });
 
 }  // namespace

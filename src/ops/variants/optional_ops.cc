@@ -9,31 +9,23 @@
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"
-#include "ops/variants/variant.h"
+#include "ops/variants/optional.h"
+#include "expr/backward.h"
+#include "unified_api/ops/filling.h"
+#include "unified_api/ops/optionals.h"
 
 namespace unified {
-namespace {
 
-class Optional final : public Variant {
- public:
-  explicit Optional(ArrayList values)
-      : Variant(NestingOf(values)), values_(std::move(values)) {}
-
-  // Empty if it has no value.
-  const ArrayList& values() const { return values_; }
-
-  std::string Describe() const override {
-    if (values_.empty()) return "optional without a value";
-    std::vector<std::string> types;
-    for (const Array& value : values_) {
-      types.push_back(Cat(value.dtype(), value.shape()));
-    }
-    return Cat("optional of (", Join(types), ")");
+std::string Optional::Describe() const {
+  if (values_.empty()) return "optional without a value";
+  std::vector<std::string> types;
+  for (const Array& value : values_) {
+    types.push_back(Cat(value.dtype(), value.shape()));
   }
+  return Cat("optional of (", Join(types), ")");
+}
 
- private:
-  ArrayList values_;
-};
+namespace {
 
 absl::StatusOr<const Optional*> InputOptional(const KernelContext& c) {
   if (const auto* optional = Object::In<Optional>(c.input(0))) return optional;
@@ -99,6 +91,37 @@ absl::Status RunGetValue(KernelContext& c) {
   return absl::OkStatus();
 }
 
+// The gradient of an optional holds that of each tensor, as ZerosLike lays them
+// out: zeros for those that can have none, and each handle as it is.
+void FromValueGradient(Backward& b) {
+  std::vector<Spec> specs;
+  specs.reserve(b.num_inputs());
+  for (int i = 0; i < b.num_inputs(); ++i) {
+    specs.push_back({b.dtype(i), b.static_shape(i)});
+  }
+  const std::vector<Tensor> gradients = OptionalGetValue(b.dy(), specs);
+  for (int i = 0; i < b.num_inputs(); ++i) {
+    if (b.dtype(i) != kResource) b.set(i, gradients[i]);
+  }
+}
+
+void GetValueGradient(Backward& b) {
+  std::vector<Tensor> gradients;
+  for (int i = 0; i < b.num_outputs(); ++i) {
+    const Tensor& value = b.output(i);
+    const bool is_used = b.output_gradient(i).has_value();
+    if (value.dtype() != kResource) {
+      gradients.push_back(is_used ? b.dy(i) : ZerosLike(value));
+    } else if (is_used) {
+      internal::Throw(Unimplemented(
+          "there is no gradient through an optional that holds a variable"));
+    } else {
+      gradients.push_back(value);
+    }
+  }
+  b.set(0, OptionalFromValue(gradients));
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
   ops.Add("OptionalNone", "An optional without a value.")
       .Outputs({"optional: variant"})
@@ -109,7 +132,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"components: Toutput_types"})
       .Outputs({"optional: variant"})
       .Shapes(ScalarOutput)
-      .Kernel(RunFromValue);
+      .Kernel(RunFromValue)
+      .Gradient({}, FromValueGradient);
   ops.Add("OptionalHasValue", "Whether an optional holds tensors.")
       .Inputs({"optional: variant"})
       .Outputs({"has_value: bool"})
@@ -121,7 +145,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"optional: variant"})
       .Outputs({"components: output_types"})
       .Shapes(GetValueShapes)
-      .Kernel(RunGetValue);
+      .Kernel(RunGetValue)
+      .Gradient({"components"}, GetValueGradient);
 });
 
 }  // namespace
