@@ -350,7 +350,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
             .Outputs({"output: T"})
             .Shapes(DiagShapes)
             .Lower(UnlessEmpty(LowerDiag))
-.Gradient({}, DiagGradient);
+            .Gradient({}, DiagGradient);
       },
       {"k: int32", "num_rows: int32", "num_cols: int32", "padding_value: T"},
       {"k", "num_rows", "num_cols"});
@@ -360,7 +360,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
                     .Outputs({"diagonal: T"})
                     .Shapes(DiagPartShapes)
                     .Lower(UnlessEmpty(LowerDiagPart))
-.Gradient({"shapes"}, DiagPartGradient);
+                    .Gradient({"shapes"}, DiagPartGradient);
               },
               {"k: int32", "padding_value: T"}, {"k"});
   AddVersions(ops, "MatrixSetDiag", "Matrices with diagonals replaced.",
@@ -369,7 +369,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
                     .Outputs({"output: T"})
                     .Shapes(SetDiagShapes)
                     .Lower(UnlessEmpty(LowerSetDiag))
-.Gradient({}, SetDiagGradient);
+                    .Gradient({}, SetDiagGradient);
               },
               {"k: int32"}, {"k"});
 });

@@ -13,9 +13,9 @@
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/layout_gradients.h"
 #include "ops/margins.h"
 #include "ops/size_arithmetic.h"
-#include "ops/layout_gradients.h"
 
 namespace unified {
 namespace {
@@ -188,7 +188,8 @@ void DepthOp(OpBuilder op) {
       .Outputs({"output: T"})
       .Shapes(DepthShapes<kToDepth>)
       .Lower(UnlessEmpty(LowerDepth<kToDepth>))
-.Gradient({}, TransposedBy(kToDepth ? "DepthToSpace" : "SpaceToDepth", {"block_size", "data_format"}));
+      .Gradient({}, TransposedBy(kToDepth ? "DepthToSpace" : "SpaceToDepth",
+                                 {"block_size", "data_format"}));
 }
 
 template <bool kToBatch>

@@ -17,11 +17,11 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/formula.h"
+#include "ops/index_gradients.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
 #include "ops/variable_access.h"
-#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {

@@ -203,7 +203,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"y: T"})
       .Shapes(LikeShapes<0>)
       .Lower(LowerLike<0>)
-      .Kernel(ZerosLikeVariant).StopsGradient();
+      .Kernel(ZerosLikeVariant)
+      .StopsGradient();
   ops.Add("OnesLike", "Ones in the shape of a tensor.")
       .Attrs({"T: {number, bool}"})
       .Inputs({"x: T"})

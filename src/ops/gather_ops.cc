@@ -10,9 +10,9 @@
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "ops/index_gradients.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {

@@ -62,7 +62,8 @@ Gradient UndoRowGather(const Backward& b) {
   Tensor values = b.dy();
   if (rows.shape().rank() != 1) {
     rows = Reshape(rows, {-1});
-    values = Reshape(values, Concat({ShapeOf(rows), b.shape(0)[Slice(1, kOpen)]}));
+    values =
+        Reshape(values, Concat({ShapeOf(rows), b.shape(0)[Slice(1, kOpen)]}));
   }
   return Gradient::OfRows(rows, values, RowsOfInput(b, 0));
 }

@@ -11,8 +11,8 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"
-#include "ops/size_arithmetic.h"
 #include "ops/layout_gradients.h"
+#include "ops/size_arithmetic.h"
 
 namespace unified {
 namespace {

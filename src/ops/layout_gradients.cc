@@ -33,7 +33,8 @@ RawOp& CopyAttrs(const Backward& b, absl::Span<const std::string_view> names,
 // The forward op may have counted axes from the end.
 Ints InverseOrder(const Backward& b) {
   const std::optional<Dims> order = b.known_ints(1);
-  if (!order) return InvertPermutation(b.input(1) % Size(b.input(1), b.dtype(1)));
+  if (!order)
+    return InvertPermutation(b.input(1) % Size(b.input(1), b.dtype(1)));
   const int64_t rank = std::ssize(*order);
   std::vector<int64_t> inverse(rank);
   for (int64_t i = 0; i < rank; ++i) inverse[((*order)[i] + rank) % rank] = i;
@@ -62,7 +63,8 @@ Ints SizesAlong(const Backward& b, int first, int end, int axis_input) {
   const std::optional<Dims> axis = b.known_ints(axis_input);
   for (int i = first; axis && i < end && b.static_shape(i).has_rank(); ++i) {
     const Shape& shape = b.static_shape(i);
-    const int64_t size = shape.dims()[((*axis)[0] + shape.rank()) % shape.rank()];
+    const int64_t size =
+        shape.dims()[((*axis)[0] + shape.rank()) % shape.rank()];
     if (size != kAny) known.push_back(size);
   }
   if (std::ssize(known) == end - first) return known;
@@ -249,7 +251,8 @@ void PadGradient(Backward& b) {
   });
   if (b.num_inputs() == 2) return;
   b.Give(2, [&] {
-    return SumWhere(Pad(Fill(b.shape(0), Constant(false)), margins, Constant(true)), dy);
+    return SumWhere(
+        Pad(Fill(b.shape(0), Constant(false)), margins, Constant(true)), dy);
   });
 }
 

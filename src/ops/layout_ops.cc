@@ -16,8 +16,8 @@
 #include "ops/formula.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/size_arithmetic.h"
 #include "ops/layout_gradients.h"
+#include "ops/size_arithmetic.h"
 
 namespace unified {
 namespace {

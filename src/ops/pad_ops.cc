@@ -14,8 +14,8 @@
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/margins.h"
 #include "ops/layout_gradients.h"
+#include "ops/margins.h"
 
 namespace unified {
 namespace {

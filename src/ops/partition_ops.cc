@@ -20,9 +20,9 @@
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "ops/index_gradients.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -250,7 +250,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
         .Outputs({"merged: T"})
         .Shapes(StitchShapes)
         .Kernel(StitchKernel)
-.Gradient({}, StitchGradient);
+        .Gradient({}, StitchGradient);
   }
 });
 

@@ -11,9 +11,9 @@
 #include "core/status.h"
 #include "ops/accumulation.h"
 #include "ops/finite_limit.h"
+#include "ops/index_gradients.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {
@@ -237,8 +237,9 @@ absl::Status LowerBincount(Lowering& c, bool is_binary) {
   return c.Return(c.Cast(bins, c.output_dtype()));
 }
 
-OpBuilder AddSorted(OpRegistry& ops, std::string_view name, std::string_view summary,
-               std::string_view type_attr, LoweringRule lowering) {
+OpBuilder AddSorted(OpRegistry& ops, std::string_view name,
+                    std::string_view summary, std::string_view type_attr,
+                    LoweringRule lowering) {
   return ops.Add(name, summary)
       .Attrs({type_attr, "Tindices: {int32, int64}"})
       .Inputs({"data: T", "segment_ids: Tindices"})
@@ -250,7 +251,8 @@ OpBuilder AddSorted(OpRegistry& ops, std::string_view name, std::string_view sum
 
 // Adds the op, and its twin that is told the number of segments.
 void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
-               std::string_view type_attr, const LoweringRule& lowering, const GradientRule& gradient) {
+               std::string_view type_attr, const LoweringRule& lowering,
+               const GradientRule& gradient) {
   const auto define = [&](OpBuilder op) {
     return op
         .Attrs({"Tsegmentids: {int32, int64} = int32",
@@ -260,7 +262,7 @@ void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
         .ReadsValuesOf({"segment_ids"})
         .Shapes(SortedShapes)
         .Lower(UnlessEmpty(lowering))
-.Gradient({"shapes"}, gradient);
+        .Gradient({"shapes"}, gradient);
   };
   constexpr std::string_view kIndexType = "Tidx: {int32, int64} = int32";
   define(ops.Add(name, summary).Attrs({type_attr, kIndexType}));
@@ -273,7 +275,7 @@ void AddSparse(OpRegistry& ops, std::string_view name, std::string_view summary,
 }
 
 OpBuilder AddUnsorted(OpRegistry& ops, std::string_view name,
-                 std::string_view summary, ScatterOp op) {
+                      std::string_view summary, ScatterOp op) {
   const bool orders = op == ScatterOp::kMin || op == ScatterOp::kMax;
   return ops.Add(name, summary)
       .Attrs({orders ? "T: {real}" : "T: {number}",
@@ -306,13 +308,15 @@ const OpFamily kSegments([](OpRegistry& ops) {
             "T: {real}", LowerSortedExtreme<ScatterOp::kMin>)
       .Gradient({"data", "output"}, SegmentExtremeGradient);
   AddSparse(ops, "SparseSegmentSum", "SegmentSum of the rows at given indices.",
-            "T: {real}", LowerSortedSum<Divisor::kOne>, SparseSegmentSumGradient);
+            "T: {real}", LowerSortedSum<Divisor::kOne>,
+            SparseSegmentSumGradient);
   AddSparse(ops, "SparseSegmentMean",
             "SegmentMean of the rows at given indices.", "T: {floating}",
             LowerSortedSum<Divisor::kSize>, SparseSegmentMeanGradient);
   AddSparse(ops, "SparseSegmentSqrtN",
             "SparseSegmentSum over the root of each segment's size.",
-            "T: {floating}", LowerSortedSum<Divisor::kRootOfSize>, SparseSegmentSqrtNGradient);
+            "T: {floating}", LowerSortedSum<Divisor::kRootOfSize>,
+            SparseSegmentSqrtNGradient);
   AddUnsorted(ops, "UnsortedSegmentSum", "The sums of the rows with equal ids.",
               ScatterOp::kAdd)
       .Gradient({}, SegmentSumGradient);

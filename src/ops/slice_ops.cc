@@ -11,8 +11,8 @@
 #include "ops/formula.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/slicing.h"
 #include "ops/layout_gradients.h"
+#include "ops/slicing.h"
 
 namespace unified {
 namespace {

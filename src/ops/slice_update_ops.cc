@@ -10,8 +10,8 @@
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/slicing.h"
 #include "ops/layout_gradients.h"
+#include "ops/slicing.h"
 
 namespace unified {
 namespace {

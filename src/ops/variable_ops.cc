@@ -10,8 +10,8 @@
 #include "core/resource_table.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "ops/variable_access.h"
 #include "expr/backward.h"
+#include "ops/variable_access.h"
 
 namespace unified {
 namespace {

@@ -7,11 +7,11 @@
 
 #include "core/indexing.h"
 #include "core/status.h"
+#include "ops/index_gradients.h"
 #include "ops/index_helpers.h"
 #include "ops/nested_ops.h"
 #include "ops/slicing.h"
 #include "ops/variable_access.h"
-#include "ops/index_gradients.h"
 
 namespace unified {
 namespace {

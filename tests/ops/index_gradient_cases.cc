@@ -5,6 +5,7 @@
 #include "tests/ops/raw_gradients.h"
 #include "unified_api/autodiff.h"
 #include "unified_api/ops/gathering.h"
+#include "unified_api/ops/operators.h"
 #include "unified_api/ops/searching.h"
 #include "unified_api/ops/segments.h"
 #include "unified_api/ops/variable_slices.h"
@@ -184,6 +185,18 @@ OP_CASE(ReadVariableOp, AndTheGathersGiveGradientsToTheVariable) {
       .Gives({{0, 0}, {1, 0}}, kFloat);
 }
 
+OP_CASE(ReadVariableOp, AndTheGathersHaveGradientsThatAreDifferentiable) {
+  const Variable v(Doubles({3}));
+  Given({Doubles({3})}, [&](T weights) -> Tensor {
+    const auto loss = [&] {
+      const Tensor rows = SparseRead(v, {2, 0, 2});
+      const Tensor elements = SparseReadNd(v, Constant({{1}, {1}, {0}}));
+      return v * rows * elements * weights;
+    };
+    return ValueAndGrad(loss, {v}).second[0].second;
+  }).HasGradients();
+}
+
 OP_CASE(ResourceGather, GivesOnlyTheRowsThatWereRead) {
   Given({Counting({9, 1}, kFloat), Constant({{4, 7}})},
         [](T x, T indices) -> Tensors {
@@ -193,7 +206,8 @@ OP_CASE(ResourceGather, GivesOnlyTheRowsThatWereRead) {
             const auto lookup = [&] {
               return reads_all ? Gather(v, indices) : SparseRead(v, indices);
             };
-            const Gradient gradient = ValueAndGrad(lookup, {v}).second[0].second;
+            const Gradient gradient =
+                ValueAndGrad(lookup, {v}).second[0].second;
             results.insert(results.end(), {gradient.rows(), gradient.values()});
           }
           return results;

@@ -35,9 +35,9 @@ OP_CASE(PreventGradient, FailsWithItsMessage) {
 
 OP_CASE(ZerosLike, AndOnesLikeAreConstant) {
   Given({Doubles({2})}, [](T x) {
-    return Constant(Grad([](T y) {
-                      return Stack({ZerosLike(y), OnesLike(y)});
-                    })(x).has_value());
+    return Constant(
+        Grad([](T y) { return Stack({ZerosLike(y), OnesLike(y)}); })(x)
+            .has_value());
   }).Gives(false);
 }
 
@@ -66,7 +66,7 @@ OP_CASE(Reverse, AndOtherReorderingsHaveGradients) {
   CheckOp("ReverseV2", {x, Constant({-2})});
   CheckOp("Reverse", {x, Constant({false, true})});
   CheckOp("ReverseSequence", {x, Constant({2, 3})},
-        {{"seq_dim", 0}, {"batch_dim", 1}});
+          {{"seq_dim", 0}, {"batch_dim", 1}});
   CheckOp("Roll", {x, Constant({4, -1}), Constant({0, -1})});
   CheckOp("Roll", {x, Constant(1, kInt64), Constant(0)});
 }
@@ -111,9 +111,9 @@ OP_CASE(Fill, AndOthersHaveGradientsForTheirScalars) {
   CheckOp("Fill", {Constant({2, 3}), Doubles({})});
   CheckOp("Fill", {Constant({0}), Doubles({1})});
   CheckOp("Range", {Constant(0.25, kDouble), Constant(2.0, kDouble),
-                  Constant(0.5, kDouble)});
+                    Constant(0.5, kDouble)});
   CheckOp("OneHot", {Constant({2, -1}), Constant(3), Doubles({}), Doubles({})},
-        {{"axis", 0}});
+          {{"axis", 0}});
 }
 
 OP_CASE(Pad, HasGradients) {
@@ -126,14 +126,14 @@ OP_CASE(Pad, HasGradients) {
     CheckOp("MirrorPad", {x, margins}, {{"mode", mode}});
   }
   CheckOp("MirrorPadGrad", {Doubles({5}), Constant({{1, 1}})},
-        {{"mode", "REFLECT"}});
+          {{"mode", "REFLECT"}});
 }
 
 OP_CASE(SpaceToDepth, AndOtherBlockOpsHaveGradients) {
   const AttrMap block = {{"block_size", 2}};
   const Tensor margins = Constant({{1, 0}, {0, 0}});
   CheckOp("SpaceToDepth", {Doubles({1, 2, 2, 2})},
-        {{"block_size", 2}, {"data_format", "NCHW"}});
+          {{"block_size", 2}, {"data_format", "NCHW"}});
   CheckOp("DepthToSpace", {Doubles({1, 1, 2, 4})}, block);
   CheckOp("SpaceToBatch", {Doubles({1, 3, 2, 1}), margins}, block);
   CheckOp("BatchToSpace", {Doubles({4, 2, 1, 1}), margins}, block);
@@ -143,7 +143,8 @@ OP_CASE(SpaceToDepth, AndOtherBlockOpsHaveGradients) {
 
 OP_CASE(Slice, HasGradients) {
   CheckOp("Slice", {Doubles({3, 3}), Constant({1, 1}), Constant({1, -1})});
-  CheckOp("Slice", {Doubles({3}), Constant({3}, kInt64), Constant({0}, kInt64)});
+  CheckOp("Slice",
+          {Doubles({3}), Constant({3}, kInt64), Constant({0}, kInt64)});
 }
 
 OP_CASE(StridedSlice, HasGradients) {
@@ -162,14 +163,14 @@ OP_CASE(StridedSlice, HasGradients) {
         .Run();
   }).HasGradients();
   CheckOp("StridedSliceGrad", {Constant({5, 2}), Constant({4}), Constant({0}),
-                             Constant({-2}), Doubles({2, 2})});
+                               Constant({-2}), Doubles({2, 2})});
 }
 
 OP_CASE(TensorStridedSliceUpdate, SumsOverWhereTheValueWasBroadcast) {
   for (const Shape& shape : {Shape{}, Shape{2, 1}, Shape{1, 1, 2}}) {
     CheckOp("TensorStridedSliceUpdate",
-          {Doubles({3, 2}), Constant({0}), Constant({3}), Constant({2}),
-           Doubles(shape)});
+            {Doubles({3, 2}), Constant({0}), Constant({3}), Constant({2}),
+             Doubles(shape)});
   }
 }
 
@@ -186,7 +187,8 @@ OP_CASE(MatrixDiag, AndItsKinHaveGradients) {
   CheckOp("MatrixDiagPartV2", {x, k, padding});
   CheckOp("MatrixSetDiagV2", {x, band, k});
   const AttrMap align = {{"align", "LEFT_RIGHT"}};
-  CheckOp("MatrixDiagV3", {band, k, Constant(-1), Constant(-1), padding}, align);
+  CheckOp("MatrixDiagV3", {band, k, Constant(-1), Constant(-1), padding},
+          align);
   CheckOp("MatrixDiagPartV3", {x, k, padding}, align);
   CheckOp("MatrixSetDiagV3", {x, band, k}, align);
 }

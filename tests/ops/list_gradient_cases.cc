@@ -23,18 +23,20 @@ TensorList ListOf(T handle, DType dtype = kDouble) {
 TensorList Lists() { return TensorList::Empty(kVariant); }
 
 OP_CASE(ZerosLike, KeepsTheStructureOfVariants) {
-  Given({Constant({1, 2}), Constant({3})}, [](T a, T b) -> Tensors {
-    const TensorList inner = TensorList::Empty(kInt32).Push(a).Push(b);
-    const Tensor optional =
-        OptionalFromValue({inner.handle(), Constant("a"), Constant(true)});
-    const TensorList zeros =
-        ListOf(ZerosLike(Lists().Push(optional).Resize(2).handle()), kVariant);
-    const Tensors values =
-        OptionalGetValue(zeros.Get(0), {{kVariant}, {kString}, {kBool}});
-    return {zeros.Size(), ListOf(values[0], kInt32).Concat(), values[1],
-            values[2], OptionalHasValue(ZerosLike(OptionalNone()))};
-  }).GivesAll({Constant(2), Constant({0, 0, 0}), Constant(""), Constant(false),
-               Constant(false)});
+  Given({Constant({1, 2}), Constant({3})},
+        [](T a, T b) -> Tensors {
+          const TensorList inner = TensorList::Empty(kInt32).Push(a).Push(b);
+          const Tensor optional = OptionalFromValue(
+              {inner.handle(), Constant("a"), Constant(true)});
+          const TensorList zeros = ListOf(
+              ZerosLike(Lists().Push(optional).Resize(2).handle()), kVariant);
+          const Tensors values =
+              OptionalGetValue(zeros.Get(0), {{kVariant}, {kString}, {kBool}});
+          return {zeros.Size(), ListOf(values[0], kInt32).Concat(), values[1],
+                  values[2], OptionalHasValue(ZerosLike(OptionalNone()))};
+        })
+      .GivesAll({Constant(2), Constant({0, 0, 0}), Constant(""),
+                 Constant(false), Constant(false)});
 }
 
 OP_CASE(AddN, AddsVariantsItemByItem) {
@@ -46,7 +48,8 @@ OP_CASE(AddN, AddsVariantsItemByItem) {
     };
     const Tensor a = wrap(unset.Set(0, x).Set(1, x), false);
     const Tensor b = wrap(unset.Set(1, x).Set(2, x), true);
-    const Tensors sums = OptionalGetValue(AddN({a, b, a}), {{kVariant}, {kBool}});
+    const Tensors sums =
+        OptionalGetValue(AddN({a, b, a}), {{kVariant}, {kBool}});
     return {ListOf(ListOf(sums[0], kVariant).Get(0), kInt32).Stack(), sums[1]};
   }).GivesAll({Constant({{2, 4}, {3, 6}, {1, 2}, {0, 0}}), Constant(true)});
 }
@@ -63,7 +66,8 @@ OP_CASE(AddN, RefusesVariantsThatDiffer) {
       .Fails({"AddN", "1 item", "0 items"});
   Given({x}, plus_one_item([] { return OptionalNone(); }))
       .Fails({"AddN", "optional without a value"});
-  Given({x}, plus_one_item([] { return TensorList::Reserve(1, kFloat).handle(); }))
+  Given({x},
+        plus_one_item([] { return TensorList::Reserve(1, kFloat).handle(); }))
       .Fails({"AddN", "int32", "float32"});
   Given({x}, plus_one_item([] {
           return TensorList::Empty(kInt32).Push(Constant({1, 2})).handle();
@@ -82,8 +86,9 @@ OP_CASE(ZerosLike, VisitsASharedVariantOnceAndLimitsTheDepth) {
     };
   };
   Given({}, nested(64)).Gives(true);
-  Given({}, nested(100)).Fails({"ZerosLike", "more than 100 deep"},
-                               absl::StatusCode::kResourceExhausted);
+  Given({}, nested(100))
+      .Fails({"ZerosLike", "more than 100 deep"},
+             absl::StatusCode::kResourceExhausted);
 }
 
 OP_CASE(TensorListPushBack, AndPopBackHaveGradients) {
@@ -94,8 +99,10 @@ OP_CASE(TensorListPushBack, AndPopBackHaveGradients) {
   }).HasGradients();
   Given(inputs, [](T a, T b) {
     const TensorList list = TensorList::Empty(kDouble).Push(a);
-    const TensorList lists =
-        Lists().Push(list.handle()).Push(list.Push(b).handle()).Push(list.handle());
+    const TensorList lists = Lists()
+                                 .Push(list.handle())
+                                 .Push(list.Push(b).handle())
+                                 .Push(list.handle());
     return ListOf(lists.Pop().first.Get(1)).Concat();
   }).HasGradients();
 }
@@ -165,7 +172,9 @@ OP_CASE(OptionalGetValue, HasGradients) {
 
 OP_CASE(TensorListStack, CarriesGradientsThroughAScan) {
   Given({Doubles({2}), Doubles({3, 2})}, [](T initial, T xs) {
-    const auto turn = [](T state, T x) { return std::pair(state * x, state * state); };
+    const auto turn = [](T state, T x) {
+      return std::pair(state * x, state * state);
+    };
     return Scan(turn, initial, xs).second;
   }).HasGradients({.order = 3});
 }

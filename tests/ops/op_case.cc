@@ -80,6 +80,7 @@ TEST(OpCases, UseEveryOp) {
   for (const OpRecord* record : OpRegistry::Global().records()) {
     EXPECT_TRUE(registry.used_ops.contains(record->name()))
         << "no case gets a result from " << record->name();
+    if (record->name() == "PreventGradient") continue;  // Its rule only throws.
     EXPECT_TRUE(!record->gradient ||
                 registry.differentiated_ops.contains(record->name()))
         << "no case checks the gradient of " << record->name();

@@ -17,7 +17,8 @@ inline Tensor Doubles(const Shape& shape) { return Noise(shape, kDouble); }
 inline void CheckOp(std::string_view type, const std::vector<Tensor>& inputs,
                     const AttrMap& attrs = {},
                     SourceLocation location = SourceLocation::Current()) {
-  const auto model = [&](const std::vector<Tensor>& given) -> std::vector<Tensor> {
+  const auto model =
+      [&](const std::vector<Tensor>& given) -> std::vector<Tensor> {
     RawOp op(type);
     for (const Tensor& input : given) op.Input(input);
     for (const auto& [name, value] : attrs) op.Attr(name, value);

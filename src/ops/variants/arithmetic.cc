@@ -18,7 +18,8 @@ namespace {
 // A handle among them has no arithmetic, and is kept as it is.
 class Zipper {
  public:
-  using Leaf = absl::FunctionRef<absl::StatusOr<Array>(const Array&, const Array&)>;
+  using Leaf =
+      absl::FunctionRef<absl::StatusOr<Array>(const Array&, const Array&)>;
 
   explicit Zipper(Leaf leaf) : leaf_(leaf) {}
 

@@ -39,7 +39,8 @@ Tensor RowShape(const Backward& b, int input) {
 }
 
 // Starts an op that reads the list `gradient`.
-RawOp Reading(const Backward& b, std::string_view type, const Tensor& gradient) {
+RawOp Reading(const Backward& b, std::string_view type,
+              const Tensor& gradient) {
   RawOp op(type);
   op.Input(gradient).Attr("element_dtype", ItemType(b));
   return op;
@@ -154,8 +155,8 @@ void ListScatterIntoGradient(Backward& b) {
   const Tensor rows = ScatteredRows(b, 1);
   b.set(1, rows);
   b.Give(0, [&] {
-    return ResizedToInput(
-        b, AsList(b.dy()).Scatter(b.input(2), ZerosLike(rows)));
+    return ResizedToInput(b,
+                          AsList(b.dy()).Scatter(b.input(2), ZerosLike(rows)));
   });
 }
 

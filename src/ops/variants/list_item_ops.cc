@@ -218,7 +218,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"output_handle: variant"})
       .Shapes(SetItemShapes)
       .Kernel(RunSetItem)
-      .Gradient({"shapes", "input_handle for input_handle"}, ListSetItemGradient);
+      .Gradient({"shapes", "input_handle for input_handle"},
+                ListSetItemGradient);
 
   ops.Add("TensorListGetItem", "A list's item, or zeros if it was never set.")
       .Attrs({"element_dtype: type"})

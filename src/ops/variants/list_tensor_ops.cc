@@ -10,8 +10,8 @@
 #include "core/status.h"
 #include "ops/int_inputs.h"
 #include "ops/variants/list.h"
-#include "ops/variants/rows.h"
 #include "ops/variants/list_gradients.h"
+#include "ops/variants/rows.h"
 
 namespace unified {
 namespace {
@@ -341,7 +341,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"output_handle: variant"})
       .Shapes(ScatterIntoShapes)
       .Kernel(RunScatterInto)
-      .Gradient({"shapes", "input_handle for input_handle"}, ListScatterIntoGradient);
+      .Gradient({"shapes", "input_handle for input_handle"},
+                ListScatterIntoGradient);
 
   ops.Add("TensorListStack", "A list's items, joined along a new first axis.")
       .Attrs({"element_dtype: type", "num_elements: int = -1"})

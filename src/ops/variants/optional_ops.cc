@@ -8,9 +8,9 @@
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "ops/int_inputs.h"
 #include "ops/variants/optional.h"
-#include "expr/backward.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/optionals.h"
 
