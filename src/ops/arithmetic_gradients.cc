@@ -128,7 +128,8 @@ void SquaredDifferenceGradient(Backward& b) {
 
 void XdivyGradient(Backward& b) {
   GuardedGradient(b, Xdivy, [](const Tensor& x, const Tensor& y) {
-    return -Xdivy(x, Square(y));
+    const Tensor square = Square(y);
+    return Xdivy(-x, square);
   });
 }
 void XlogyGradient(Backward& b) {

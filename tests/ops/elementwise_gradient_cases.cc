@@ -162,6 +162,13 @@ OP_CASE(Arithmetic, HigherDerivativesOfSharedTermsKeepTheirBits) {
   Given({Inner({8}), Inner({8}, kDouble, 1)}, model).HasGradients();
 }
 
+// Only some modes know that nothing is broadcast, and so leave out the sum.
+OP_CASE(Arithmetic, GradientsKeepTheSignOfZero) {
+  Given({Doubles({-0.0})}, [](const Tensor& x) -> Tensor {
+    return Grad([&](const Tensor& w) { return w * x; })(Doubles({1}));
+  }).Gives({-0.0}, kDouble);
+}
+
 OP_CASE(Arithmetic, TiesGoToTheFirstOperand) {
   const Tensors inputs = {Doubles({1, 2, 3}), Doubles(2)};
   Given(inputs, Slopes{"Maximum"}).GivesAll({Doubles({0, 1, 1}), Doubles(1)});
