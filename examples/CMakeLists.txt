@@ -9,3 +9,15 @@ target_link_libraries(lower_level PRIVATE unified_api::unified_api unified_api::
 
 add_executable(c_mlp c_mlp.c)
 target_link_libraries(c_mlp PRIVATE unified_api::tensorflow)
+
+add_executable(fit_ode fit_ode.cc)
+target_link_libraries(fit_ode PRIVATE unified_api::unified_api)
+
+# All of the example but its main function, which tests/examples checks.
+find_package(ZLIB REQUIRED)
+add_library(fashion_mnist_parts STATIC fashion_mnist/dataset.cc)
+target_link_libraries(fashion_mnist_parts PUBLIC
+  unified_api::unified_api absl::str_format absl::strings ZLIB::ZLIB)
+
+add_executable(fashion_mnist fashion_mnist/fashion_mnist.cc)
+target_link_libraries(fashion_mnist PRIVATE fashion_mnist_parts absl::flags absl::flags_parse)

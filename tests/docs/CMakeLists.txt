@@ -18,7 +18,7 @@ function(add_page_test name page before after)
 endfunction()
 
 add_page_test(readme_test README.md "" "")
-foreach(page guide control_flow gradients state)
+foreach(page guide control_flow gradients state training)
   add_page_test(${page}_page_test docs/${page}.md [[
 #include <iostream>
 #include <thread>

@@ -21,11 +21,12 @@ def build():
 
 @pytest.fixture(scope="session")
 def run(build):
-    """Runs a program of build/bin, which must succeed."""
+    """Runs a program of build/bin, which must succeed, and gives what it printed."""
 
     def run_program(name, *arguments):
         command = [build / "bin" / name, *arguments]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         assert result.returncode == 0, result.stderr
+        return result.stdout
 
     return run_program

@@ -1,0 +1,129 @@
+// Trains a small convolutional network on Fashion-MNIST, with the whole step
+// traced as one function, and exports it as a GraphDef. --help lists the flags.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <iostream>
+#include <string>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "absl/strings/str_format.h"
+#include "dataset.h"
+#include "model.h"
+#include "progress.h"
+#include "unified_api/unified_api.h"
+
+ABSL_FLAG(std::string, data, "/usr/share/datasets/fashion-mnist",
+          "The folder with the four gzipped IDX files");
+ABSL_FLAG(std::string, output, "fashion_mnist.pb",
+          "Where the trained model goes");
+ABSL_FLAG(uint16_t, epochs, 4, "How many passes to make over the images");
+ABSL_FLAG(uint32_t, images, 0, "How many training images to use; 0 is all");
+ABSL_FLAG(uint16_t, threads, 0, "How many threads to use; 0 is one per core");
+ABSL_FLAG(uint64_t, seed, 1, "For the initial weights and the order of images");
+
+namespace unified {
+namespace {
+
+using examples::Cnn;
+using examples::Dataset;
+using examples::kImageSize;
+
+constexpr int64_t kBatchSize = 64;
+
+Spec ImagesSpec() { return {kUInt8, {kAny, kImageSize, kImageSize}, "images"}; }
+
+// The items of `data` at the positions in batch `index` of `order`. The last
+// batch may be smaller.
+Dataset Batch(const Dataset& data, const Tensor& order, int64_t index) {
+  const int64_t start = index * kBatchSize;
+  const int64_t size = std::min(kBatchSize, order.size(0) - start);
+  const Tensor picked = SliceBlock(order, {start}, {size});
+  return {Gather(data.images, picked), Gather(data.labels, picked)};
+}
+
+int64_t CountBatches(const Tensor& order) {
+  return (order.size(0) + kBatchSize - 1) / kBatchSize;
+}
+
+// Trains on the items of `data` at `positions`.
+void Train(const Cnn& net, const Dataset& data, const Tensor& positions,
+           int epochs) {
+  const int64_t batches = CountBatches(positions);
+  // The schedule, the loss, its gradients and the updates, for any batch size.
+  const Function step =
+      Trace("step", examples::TrainingStep(net, epochs * batches),
+            {ImagesSpec(), {kInt32, {kAny}, "labels"}});
+
+  for (int epoch = 1; epoch <= epochs; ++epoch) {
+    examples::Progress progress(std::cout, isatty(STDOUT_FILENO) == 1,
+                                absl::StrFormat("Epoch %d/%d", epoch, epochs),
+                                batches);
+    const Tensor order = RandomShuffle(positions);
+    for (int64_t i = 0; i < batches; ++i) {
+      const auto [images, labels] = Batch(data, order, i);
+      const Tensor loss = step(images, labels);
+      progress.Advance(loss.item<float>());
+    }
+  }
+}
+
+int64_t CountCorrect(const Function& classify, const Dataset& data) {
+  const Tensor order = Range(Dim(data.labels, 0));
+  int64_t correct = 0;
+  for (int64_t i = 0; i < CountBatches(order); ++i) {
+    const auto [images, labels] = Batch(data, order, i);
+    const Tensor hits = ArgMax(classify(images), 1, kInt32) == labels;
+    correct += Sum(Cast(hits, kInt64)).item<int64_t>();
+  }
+  return correct;
+}
+
+void Run() {
+  const Runtime runtime({.threads = absl::GetFlag(FLAGS_threads),
+                         .seed = absl::GetFlag(FLAGS_seed)});
+  const std::string folder = absl::GetFlag(FLAGS_data);
+  const Dataset train = examples::ReadDataset(folder, "train");
+  const Dataset test = examples::ReadDataset(folder, "t10k");
+  int64_t count = train.labels.size(0);
+  if (const int64_t most = absl::GetFlag(FLAGS_images); most > 0)
+    count = std::min(count, most);
+
+  const Cnn net;
+  // It refers to the variables, so it follows the training.
+  const Function classify = Trace(
+      "classify", [&](const Tensor& images) { return Softmax(net(images)); },
+      {ImagesSpec()}, {.output_names = {"probabilities"}});
+
+  Train(net, train, Range(count), absl::GetFlag(FLAGS_epochs));
+  const int64_t correct = CountCorrect(classify, test);
+  const int64_t total = test.labels.size(0);
+  std::cout << absl::StrFormat("Test accuracy: %.2f%% (%d of %d)\n",
+                               100.0 * correct / total, correct, total);
+
+  const std::string output = absl::GetFlag(FLAGS_output);
+  classify.Save(output);
+  std::cout << "Wrote " << output << '\n';
+}
+
+}  // namespace
+}  // namespace unified
+
+int main(int argc, char** argv) {
+  absl::SetProgramUsageMessage("Trains and exports a Fashion-MNIST classifier");
+  if (const auto rest = absl::ParseCommandLine(argc, argv); rest.size() > 1) {
+    std::cerr << "'" << rest[1] << "' is not a flag; --help lists them\n";
+    return 1;
+  }
+  try {
+    unified::Run();
+    return 0;
+  } catch (const unified::Error& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}
