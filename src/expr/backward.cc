@@ -45,6 +45,7 @@ Tensor SavedTensor::ShapeVector() const {
     if (!value.handle()) NotKept("a variable");
     return RawOp("VariableShape").Input(value).Run();
   }
+  if (dtype == kVariant) return Ints().ToTensor();
   if (shape.is_full()) return Ints(shape).ToTensor();
   if (dynamic_shape.handle()) return dynamic_shape;
   if (!value.handle()) NotKept("a shape");

@@ -188,8 +188,7 @@ void DepthOp(OpBuilder op) {
       .Outputs({"output: T"})
       .Shapes(DepthShapes<kToDepth>)
       .Lower(UnlessEmpty(LowerDepth<kToDepth>))
-      .Gradient({}, TransposedBy(kToDepth ? "DepthToSpace" : "SpaceToDepth",
-                                 {"block_size", "data_format"}));
+      .Gradient({}, TransposedBy(kToDepth ? "DepthToSpace" : "SpaceToDepth"));
 }
 
 template <bool kToBatch>
@@ -225,12 +224,12 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Attrs({kPaddingType, "block_size: int >= 2"})
       .Inputs({"paddings: Tpaddings"})
       .ReadsValuesOf({"paddings"})
-      .Gradient({}, TransposedBy("BatchToSpace", {"block_size"}));
+      .Gradient({}, TransposedBy("BatchToSpace"));
   BatchOp<false>(ops.Add("BatchToSpace", "BatchToSpaceND with a square block."))
       .Attrs({"block_size: int >= 2", "Tidx: {int32, int64} = int32"})
       .Inputs({"crops: Tidx"})
       .ReadsValuesOf({"crops"})
-      .Gradient({}, TransposedBy("SpaceToBatch", {"block_size"}));
+      .Gradient({}, TransposedBy("SpaceToBatch"));
 });
 
 }  // namespace

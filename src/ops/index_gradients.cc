@@ -13,6 +13,7 @@
 #include "unified_api/ops/complex_parts.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/gathering.h"
+#include "unified_api/ops/identity.h"
 #include "unified_api/ops/logic.h"
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/operators.h"
@@ -58,14 +59,14 @@ Tensor UndoGather(const Backward& b, const Tensor& indices, const Tensor& dy,
 }
 
 Gradient UndoRowGather(const Backward& b) {
-  Tensor rows = b.input(1);
-  Tensor values = b.dy();
-  if (rows.shape().rank() != 1) {
-    rows = Reshape(rows, {-1});
-    values =
-        Reshape(values, Concat({ShapeOf(rows), b.shape(0)[Slice(1, kOpen)]}));
+  const Tensor count = RowsOfInput(b, 0);
+  // Both ways take one op, so that higher derivatives group their sums alike.
+  if (b.static_shape(1).rank() == 1) {
+    return Gradient::OfRows(b.input(1), Identity(b.dy()), count);
   }
-  return Gradient::OfRows(rows, values, RowsOfInput(b, 0));
+  const Tensor rows = Reshape(b.input(1), {-1});
+  const Tensor shape = Concat({ShapeOf(rows), b.shape(0)[Slice(1, kOpen)]});
+  return Gradient::OfRows(rows, Reshape(b.dy(), shape), count);
 }
 
 // Reads and writes at the tuples of an input, under the op's policy.

@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
+#include <vector>
 
 #include "expr/backward.h"
+#include "ops/related_op.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/gathering.h"
@@ -21,14 +22,6 @@
 
 namespace unified {
 namespace {
-
-RawOp& CopyAttrs(const Backward& b, absl::Span<const std::string_view> names,
-                 RawOp& op) {
-  for (const std::string_view name : names) {
-    op.Attr(name, *b.attrs().Find(name));
-  }
-  return op;
-}
 
 // The forward op may have counted axes from the end.
 Ints InverseOrder(const Backward& b) {
@@ -87,15 +80,11 @@ DType BoundsType(const Backward& b) {
 // Runs `type` with the bounds and the masks of the op that `b` is about.
 Tensor WithBounds(const Backward& b, std::string_view type, const Tensor& first,
                   const Tensor& last = {}) {
-  RawOp op(type);
+  RawOp op = RelatedOp(b, type);
   op.Input(first);
   for (const int i : {1, 2, 3}) op.Input(AsType(b.input(i), BoundsType(b)));
   if (last.handle()) op.Input(last);
-  return CopyAttrs(b,
-                   {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask",
-                    "shrink_axis_mask"},
-                   op)
-      .Run();
+  return op.Run();
 }
 
 // Whether a StridedSlice is x[i].
@@ -143,10 +132,7 @@ Tensor AsType(const Tensor& x, DType dtype) {
 }
 
 Tensor ReshapeToInput(const Backward& b, int i, const Tensor& gradient) {
-  const Shape& shape = b.static_shape(i);
-  return shape.is_full() && gradient.shape() == shape
-             ? gradient
-             : Reshape(gradient, b.shape(i));
+  return Reshape(gradient, b.shape(i));
 }
 
 Tensor RowsOfInput(const Backward& b, int i) {
@@ -155,14 +141,12 @@ Tensor RowsOfInput(const Backward& b, int i) {
                                               : b.shape(i)[0];
 }
 
-GradientRule TransposedBy(std::string_view op,
-                          std::vector<std::string_view> attrs) {
-  return [op, attrs = std::move(attrs)](Backward& b) {
-    const Tensor dy = b.dy();
-    RawOp transposed(op);
-    transposed.Input(dy);
+GradientRule TransposedBy(std::string_view op) {
+  return [op](Backward& b) {
+    RawOp transposed = RelatedOp(b, op);
+    transposed.Input(b.dy());
     for (int i = 1; i < b.num_inputs(); ++i) transposed.Input(b.input(i));
-    b.set(0, CopyAttrs(b, attrs, transposed).Run());
+    b.set(0, transposed.Run());
   };
 }
 

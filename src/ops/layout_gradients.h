@@ -5,7 +5,6 @@
 #define UNIFIED_API_SRC_OPS_LAYOUT_GRADIENTS_H_
 
 #include <string_view>
-#include <vector>
 
 #include "core/op_record.h"
 #include "unified_api/dtype.h"
@@ -15,9 +14,8 @@ namespace unified {
 class Tensor;
 
 // The rule of an op that is linear in its first input, and whose transpose `op`
-// takes the same further inputs and `attrs`. The names must be literals.
-GradientRule TransposedBy(std::string_view op,
-                          std::vector<std::string_view> attrs = {});
+// takes the same further inputs and attributes. `op` must be a literal.
+GradientRule TransposedBy(std::string_view op);
 
 void TransposeGradient(Backward& b);
 void ConjugateTransposeGradient(Backward& b);

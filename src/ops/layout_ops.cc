@@ -353,7 +353,7 @@ void AddReorderings(OpRegistry& ops) {
       .Outputs({"output: T"})
       .Shapes(ReverseSequenceShapes)
       .Lower(LowerReverseSequence)
-      .Gradient({}, TransposedBy("ReverseSequence", {"seq_dim", "batch_dim"}));
+      .Gradient({}, TransposedBy("ReverseSequence"));
   ops.Add("Roll", "Shifts elements along axes; those that leave come back in.")
       .Attrs({"T: type", "Tshift: {int32, int64}", "Taxis: {int32, int64}"})
       .Inputs({"input: T", "shift: Tshift", "axis: Taxis"})

@@ -143,12 +143,12 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Attrs({kMode})
       .Shapes([](ShapeContext& c) { return SetPadded(c, MirroredSize); })
       .Lower(UnlessEmpty(LowerMirrorPad))
-      .Gradient({}, TransposedBy("MirrorPadGrad", {"mode"}));
+      .Gradient({}, TransposedBy("MirrorPadGrad"));
   Padding(ops.Add("MirrorPadGrad", "The gradient of MirrorPad."), "T: {number}")
       .Attrs({kMode})
       .Shapes([](ShapeContext& c) { return SetPadded(c, UnmirroredSize); })
       .Lower(UnlessEmpty(LowerMirrorPadGrad))
-      .Gradient({}, TransposedBy("MirrorPad", {"mode"}));
+      .Gradient({}, TransposedBy("MirrorPad"));
 });
 
 }  // namespace
