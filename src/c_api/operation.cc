@@ -61,11 +61,12 @@ const char* TF_OperationName(TF_Operation* oper) {
 }
 
 const char* TF_OperationOpType(TF_Operation* oper) {
-  return oper == nullptr ? "" : oper->node->op().c_str();
+  return Inspect(oper, "", [](const Node& node) { return node.op().c_str(); });
 }
 
 const char* TF_OperationDevice(TF_Operation* oper) {
-  return oper == nullptr ? "" : oper->node->extras().device.c_str();
+  return Inspect(oper, "",
+                 [](const Node& node) { return node.extras().device.c_str(); });
 }
 
 void TF_OperationToNodeDef(TF_Operation* oper, TF_Buffer* output_node_def,

@@ -179,6 +179,7 @@ void EditableGraph::Redirect(Node& node, Node& source) {
   node.mutable_attrs() = source.attrs();
   // Nothing else ever changes a node's op.
   const_cast<NodeSpec&>(node.spec()).record = source.record();
+  old_extras_.push_back(node.spec().extras);
   node.set_extras({.device = node.extras().device});
   ++revision_;
 }

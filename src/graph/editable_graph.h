@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
@@ -102,6 +103,8 @@ class EditableGraph {
   absl::flat_hash_map<Port, std::vector<Use>> uses_;
   // What RefineShape was told, which outlasts inferring anew.
   absl::flat_hash_map<Port, Shape> given_shapes_;
+  // Of redirected nodes; a user may still hold the strings in them.
+  std::vector<std::shared_ptr<const NodeExtras>> old_extras_;
   std::atomic<int64_t> revision_ = 0;
 };
 

@@ -257,6 +257,30 @@ TEST_F(GradientsTest, TheEffectsOfACallHappenOnce) {
   EXPECT_THAT(At(10, y), ElementsAre(40));
 }
 
+TEST_F(GradientsTest, ACallThatIsTakenOverKeepsItsPlace) {
+  Define("scale", {TF_RESOURCE, TF_FLOAT}, [&](const Values& v) {
+    return Op("Mul", "result", {Incremented(v[0]), v[1]});
+  });
+  const TF_Output v = Typed("VarHandleOp", "v");
+  TF_OperationDescription* description = Describe("scale", "y", {v, x});
+  TF_SetDevice(description, "/device:CPU:0");
+  TF_AddControlInput(description, Op("AssignVariableOp", "reset", {v, x}).oper);
+  const TF_Output y = Finish(description);
+  const char* device = TF_OperationDevice(y.oper);
+  const TF_Output slope = Slope(y, x);
+  EXPECT_STREQ(TF_OperationOpType(y.oper), "IdentityN");
+  EXPECT_STREQ(TF_OperationDevice(y.oper), device);
+  EXPECT_THAT(AllAt(3, {slope, y}), ElementsAre(4, 12));
+
+  TF_Function* both = ToFunction("both", {x}, {slope, y});
+  graph = NewGraph();
+  x = Input("x");
+  session = NewSession();
+  EXPECT_C_OK(TF_GraphCopyFunction(graph, both, nullptr, status));
+  TF_Operation* call = Op("both", "call", {x}).oper;
+  EXPECT_THAT(AllAt(3, {{call, 0}, {call, 1}}), ElementsAre(4, 12));
+}
+
 TEST_F(GradientsTest, GivesThreeDerivativesOfALoop) {
   const TF_Output m = Input("m", {1, 1});
   const TF_Output y = End(Begin(
