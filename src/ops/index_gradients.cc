@@ -85,7 +85,13 @@ class Tuples {
   }
   Tensor AddToZeros(const Tensor& shape, const Tensor& updates) const {
     const Tensor sizes = AsType(shape, indices_.dtype());
-    return Run(RawOp("ScatterNd").Input(indices_).Input(updates).Input(sizes));
+    // TensorFlow's ScatterNd does not take a vector for one tuple.
+    const auto batched = [&](const Tensor& x) {
+      return indices_.shape().rank() > 1 ? x : ExpandDims(x, 0);
+    };
+    const Tensor tuples = batched(indices_);
+    const Tensor slices = batched(updates);
+    return Run(RawOp("ScatterNd").Input(tuples).Input(slices).Input(sizes));
   }
 
  private:

@@ -184,14 +184,14 @@ void ConcatGradient(Backward& b) {
   const int axis = first == 0 ? count : 0;
   const Ints sizes = SizesAlong(b, first, first + count, axis);
   const Tensor dy = b.dy();
-  SetAll(b, first, SplitInto(dy, sizes, AsType(b.input(axis), kInt32)));
+  SetAll(b, first, SplitInto(dy, sizes, AsType(AsScalar(b.input(axis)), kInt32)));
 }
 
 // Serves Split and SplitV, which have the axis first and last.
 void SplitGradient(Backward& b) {
   const bool has_sizes = b.num_inputs() == 3;
   const std::vector<Tensor> parts = AllOutputGradients(b);
-  b.set(has_sizes ? 0 : 1, Concat(parts, b.input(has_sizes ? 2 : 0)));
+  b.set(has_sizes ? 0 : 1, Concat(parts, AsScalar(b.input(has_sizes ? 2 : 0))));
 }
 
 void PackGradient(Backward& b) {
