@@ -184,7 +184,8 @@ void ConcatGradient(Backward& b) {
   const int axis = first == 0 ? count : 0;
   const Ints sizes = SizesAlong(b, first, first + count, axis);
   const Tensor dy = b.dy();
-  SetAll(b, first, SplitInto(dy, sizes, AsType(AsScalar(b.input(axis)), kInt32)));
+  SetAll(b, first,
+         SplitInto(dy, sizes, AsType(AsScalar(b.input(axis)), kInt32)));
 }
 
 // Serves Split and SplitV, which have the axis first and last.
