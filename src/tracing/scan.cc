@@ -10,9 +10,12 @@
 #include "unified_api/ops/conditions.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/operators.h"
+#include "unified_api/ops/rearranging.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
 #include "unified_api/raw_op.h"
+#include "unified_api/scopes.h"
+#include "unified_api/tensor_list.h"
 
 namespace unified::internal {
 namespace {
@@ -39,14 +42,18 @@ class Scanner {
 
   Tensors RunEagerly() const {
     std::vector<Tensors> columns;
-    Tensors results = Loop({}, [&](const Tensor& /*position*/,
-                                   const Tensors& items, Tensors& /*lists*/) {
-      columns.resize(items.size());
-      for (size_t i = 0; i < items.size(); ++i) {
-        // A new handle can leave the turn's region, but no tape follows it.
-        columns[i].push_back(IsTaping() ? items[i] : Tensor(items[i].array()));
-      }
-    });
+    Tensors results =
+        Loop({}, {},
+             [&](const Tensor& /*position*/, const Tensors& items,
+                 Tensors& /*lists*/) {
+               columns.resize(items.size());
+               for (size_t i = 0; i < items.size(); ++i) {
+                 // A new handle can leave the turn's region, but no tape
+                 // follows it.
+                 columns[i].push_back(IsTaping() ? items[i]
+                                                 : Tensor(items[i].array()));
+               }
+             });
     if (static_length_ == 0) {
       for (const Spec& item : ItemSpecs()) results.push_back(NoItems(item));
     }
@@ -70,19 +77,20 @@ class Scanner {
                           .Attr("element_dtype", item.dtype)
                           .Run());
     }
-    Tensors results = Loop(lists, [&](const Tensor& position,
-                                      const Tensors& items, Tensors& filled) {
-      for (size_t i = 0; i < items.size(); ++i) {
-        // The last trace is the one whose shapes hold for every turn.
-        specs[i].shape = items[i].shape();
-        filled[i] = RawOp("TensorListSetItem")
-                        .At(location_)
-                        .Input(filled[i])
-                        .Input(position)
-                        .Input(items[i])
-                        .Run();
-      }
-    });
+    Tensors results = Loop(
+        lists, TapedSequences(),
+        [&](const Tensor& position, const Tensors& items, Tensors& filled) {
+          for (size_t i = 0; i < items.size(); ++i) {
+            // The last trace is the one whose shapes hold for every turn.
+            specs[i].shape = items[i].shape();
+            filled[i] = RawOp("TensorListSetItem")
+                            .At(location_)
+                            .Input(filled[i])
+                            .Input(position)
+                            .Input(items[i])
+                            .Run();
+          }
+        });
     for (size_t i = 0; i < specs.size(); ++i) {
       Tensor& list = results[carried_.size() + i];
       list = RawOp("TensorListStack")
@@ -97,6 +105,8 @@ class Scanner {
   }
 
  private:
+  // Lists that stand in for sequences, with the positions of those.
+  using Stacks = std::vector<std::pair<size_t, TensorList>>;
   using Gatherer = absl::FunctionRef<void(
       const Tensor& position, const Tensors& items, Tensors& lists)>;
 
@@ -157,8 +167,23 @@ class Scanner {
     return Tensor(OrThrow(Array::Allocate(item.dtype, Shape(dims))));
   }
 
+  // The gradient of x[i] costs each turn as much as all of x, and that of a pop
+  // only a row. So a sequence that a tape follows becomes a list, last row
+  // first.
+  Stacks TapedSequences() const {
+    Stacks stacks;
+    for (size_t i = 0; i < sequences_.size(); ++i) {
+      if (!CurrentContext().Tracks(*sequences_[i].handle())) continue;
+      stacks.emplace_back(
+          i, TensorList::Unstack(Reverse({sequences_[i], location_}, {0})));
+    }
+    return stacks;
+  }
+
   // Gives the carried values, and then the `lists`.
-  Tensors Loop(const Tensors& lists, Gatherer gather) const {
+  Tensors Loop(const Tensors& lists, const Stacks& stacks,
+               Gatherer gather) const {
+    const size_t first_stack = carried_.size() + lists.size();
     const auto count = static_cast<ptrdiff_t>(carried_.size());
     const auto holds = [&](const Tensors& state) {
       return Tensors{state.back() < length_};
@@ -166,22 +191,36 @@ class Scanner {
     const auto turn = [&](const Tensors& state) {
       const Tensor& position = state.back();
       Tensors arguments(state.begin(), state.begin() + count);
-      for (const Tensor& sequence : sequences_) {
-        arguments.push_back(sequence[Index(position, location_)]);
+      Tensors rests;
+      for (size_t i = 0; i < sequences_.size(); ++i) {
+        const size_t k = rests.size();
+        if (k == stacks.size() || stacks[k].first != i) {
+          arguments.push_back(sequences_[i][Index(position, location_)]);
+          continue;
+        }
+        const auto [rest, row] =
+            TensorList::FromHandle(state[first_stack + k],
+                                   stacks[k].second.element())
+                .Pop(location_);
+        rests.push_back(rest.handle());
+        arguments.push_back(row);
       }
       Tensors next = body_(arguments);
-      Tensors filled(state.begin() + count, state.end() - 1);
+      Tensors filled(state.begin() + count,
+                     state.begin() + count + std::ssize(lists));
       gather(position, Tensors(next.begin() + count, next.end()), filled);
       next.resize(count);
       next.insert(next.end(), filled.begin(), filled.end());
+      next.insert(next.end(), rests.begin(), rests.end());
       next.push_back(position + 1);
       return next;
     };
     Tensors state = carried_;
     state.insert(state.end(), lists.begin(), lists.end());
+    for (const auto& [sequence, list] : stacks) state.push_back(list.handle());
     state.push_back(Constant(0));
     state = WhileFlat(holds, turn, std::move(state), location_);
-    state.pop_back();
+    state.resize(first_stack);
     return state;
   }
 

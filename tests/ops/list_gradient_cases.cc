@@ -1,3 +1,4 @@
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -177,6 +178,21 @@ OP_CASE(TensorListStack, CarriesGradientsThroughAScan) {
     };
     return Scan(turn, initial, xs).second;
   }).HasGradients({.order = 3});
+}
+
+OP_CASE(TensorListPopBack, FeedsAScanTheSequencesThatNeedGradients) {
+  for (const int length : {0, 2}) {
+    Given({Doubles({length}), Doubles({length})},
+          [&](T xs, T ys) {
+            const auto turn = [](T sum, const Tensors& x) {
+              return std::pair(sum * x[0] + x[1] * x[2], std::tuple<>());
+            };
+            const Tensors sequences = {xs, Noise({length}, kDouble, 1), ys};
+            return Scan(turn, Constant(1.0, kDouble), sequences).first;
+          })
+        .Needing(Needs::kRanks)
+        .HasGradients();
+  }
 }
 
 }  // namespace
