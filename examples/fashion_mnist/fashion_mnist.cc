@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
 #include <iostream>
 #include <string>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
 #include "absl/flags/usage.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_format.h"
 #include "dataset.h"
 #include "model.h"
@@ -83,7 +85,19 @@ int64_t CountCorrect(const Function& classify, const Dataset& data) {
   return correct;
 }
 
+// Finds a mistyped path before the training rather than after it.
+void CheckOutput(const std::filesystem::path& path) {
+  if ((path.extension() != ".pb" && path.extension() != ".pbtxt") ||
+      access(("." / path).parent_path().c_str(), W_OK) != 0) {
+    throw Error(absl::InvalidArgumentError(
+        "--output must be a .pb or .pbtxt file in a writable folder, not " +
+        path.string()));
+  }
+}
+
 void Run() {
+  const std::string output = absl::GetFlag(FLAGS_output);
+  CheckOutput(output);
   const Runtime runtime({.threads = absl::GetFlag(FLAGS_threads),
                          .seed = absl::GetFlag(FLAGS_seed)});
   const std::string folder = absl::GetFlag(FLAGS_data);
@@ -105,7 +119,6 @@ void Run() {
   std::cout << absl::StrFormat("Test accuracy: %.2f%% (%d of %d)\n",
                                100.0 * correct / total, correct, total);
 
-  const std::string output = absl::GetFlag(FLAGS_output);
   classify.Save(output);
   std::cout << "Wrote " << output << '\n';
 }
