@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "gtest/gtest.h"
 #include "tests/ops/op_case.h"
 #include "unified_api/autodiff.h"
 #include "unified_api/ops/activation.h"

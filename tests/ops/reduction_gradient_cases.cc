@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "gtest/gtest.h"
 #include "tests/ops/op_case.h"
 #include "unified_api/autodiff.h"
 #include "unified_api/ops/complex_parts.h"
@@ -26,7 +27,7 @@ using Tensors = std::vector<Tensor>;
 Tensor Doubles(const Literal& values) { return Constant(values, kDouble); }
 
 Tensor Numbers(const Shape& shape, DType dtype = kDouble, int seed = 0) {
-  const Tensor real = Noise(shape, kDouble, seed);
+  Tensor real = Noise(shape, kDouble, seed);
   if (!IsComplex(dtype)) return real;
   return MakeComplex(real, Noise(shape, kDouble, seed + 10));
 }
