@@ -19,7 +19,9 @@ set(common_headers <algorithm> <array> <atomic> <cmath> <complex> <functional> <
   <absl/container/inlined_vector.h> <absl/functional/function_ref.h> <absl/status/statusor.h>
   <absl/types/span.h>)
 set(common_headers ${common_headers} PARENT_SCOPE)
-add_precompiled_headers(unified_api_precompiled unified_api_internals ${common_headers})
+add_precompiled_headers(unified_api_precompiled unified_api_internals ${common_headers}
+  <absl/container/flat_hash_set.h> <core/lowering.h> <core/op_record.h> <core/status.h>
+  <expr/backward.h> <unified_api/raw_op.h>)
 
 # Links the objects of every layer into a library or a program.
 add_library(unified_api_objects INTERFACE)

@@ -8,7 +8,8 @@ target_include_directories(test_support INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support INTERFACE
   unified_api::unified_api unified_api_internals GTest::gmock GTest::gtest_main)
 
-add_precompiled_headers(test_precompiled GTest::gmock ${common_headers} <gmock/gmock.h>)
+add_precompiled_headers(test_precompiled "GTest::gmock;unified_api_headers" ${common_headers}
+  <gmock/gmock.h> <unified_api/raw_op.h> <unified_api/trace.h>)
 
 # With the same flags as the precompiled headers, which a program does not get by itself.
 function(use_precompiled_headers program)

@@ -34,6 +34,7 @@ class TapeContext final : public AbstractContext {
   // `inner` must outlive it.
   explicit TapeContext(AbstractContext& inner, const TapeOptions& options = {});
   // Wraps another tape; it is no copy.
+  // NOLINTNEXTLINE(google-explicit-constructor)
   explicit TapeContext(TapeContext& inner, const TapeOptions& options = {})
       : TapeContext(static_cast<AbstractContext&>(inner), options) {}
   ~TapeContext() override;

@@ -11,10 +11,8 @@
 #include "autodiff/replay.h"
 #include "autodiff/taped_body.h"
 #include "core/calls.h"
-#include "core/object.h"
 #include "core/status.h"
 #include "tracing/functional_ops.h"
-#include "unified_api/ops/identity.h"
 #include "unified_api/raw_op.h"
 #include "unified_api/scopes.h"
 #include "unified_api/tensor_list.h"
@@ -26,7 +24,8 @@ using Tensors = std::vector<Tensor>;
 
 struct Branch {
   std::shared_ptr<Tape> tape;
-  std::vector<Tape::Id> result_ids;
+  // Of the finished trace: they serve only for their ids and shapes.
+  Tensors results;
   Residuals residuals;
   // Among the entry's inputs.
   int first_residual = 0;
@@ -48,8 +47,8 @@ class BranchesRule {
     Tape::Ids reached;
     for (const Branch& branch : *branches_) {
       std::vector<Tape::Id> targets;
-      for (const Tape::Seed& seed : SeedsOf(branch, b))
-        targets.push_back(seed.target);
+      for (const int i : SeededOutputs(branch, b))
+        targets.push_back(branch.tape->IdOf(branch.results[i]));
       reached.merge(branch.tape->Ancestors(targets));
     }
     const std::vector<int> given = InputsToGive(b, arguments_, reached);
@@ -64,14 +63,15 @@ class BranchesRule {
   }
 
  private:
-  static std::vector<Tape::Seed> SeedsOf(const Branch& branch,
-                                         const Backward& b) {
-    std::vector<Tape::Seed> seeds;
+  static std::vector<int> SeededOutputs(const Branch& branch,
+                                        const Backward& b) {
+    std::vector<int> seeded;
     for (int i = 0; i < b.num_outputs(); ++i) {
-      if (b.output_gradient(i).has_value())
-        seeds.push_back({branch.result_ids[i], b.output_gradient(i)});
+      if (b.output_gradient(i).has_value() &&
+          branch.tape->IdOf(branch.results[i]) != 0)
+        seeded.push_back(i);
     }
-    return seeds;
+    return seeded;
   }
 
   Tensors Differentiate(const Branch& branch, const Backward& b,
@@ -79,17 +79,19 @@ class BranchesRule {
     Tensors values;
     for (int i = branch.first_residual;
          const Tensor& original : branch.residuals.inner()) {
-      // The dummies have made its shape unknown.
-      const Tensor& value = b.input(i++);
-      values.push_back(IsObjectType(value.dtype())
-                           ? value
-                           : EnsureShape(value, original.shape()));
+      values.push_back(Assuming(original.shape(), b.input(i++)));
+    }
+    std::vector<Tape::Seed> seeds;
+    for (const int i : SeededOutputs(branch, b)) {
+      const Tensor& result = branch.results[i];
+      seeds.push_back(
+          {branch.tape->IdOf(result), Assuming(result.shape(), b.dy(i))});
     }
     std::vector<Tape::Id> sources;
     sources.reserve(given.size());
     for (const int i : given) sources.push_back(b.saved_input(i).id);
     const std::vector<Gradient> gradients = branch.tape->Gradients(
-        SeedsOf(branch, b), sources, branch.residuals.SubstitutesIn(b, values));
+        seeds, sources, branch.residuals.SubstitutesIn(b, values));
     Tensors results;
     for (size_t i = 0; i < given.size(); ++i) {
       results.push_back(
@@ -122,10 +124,10 @@ TapedBody Retraced(const FunctionAttr& attr, const Tensors& arguments,
     followed.push_back(tape.IdOf(argument) != 0);
   TapedBody body(function->name());
   // A branch that is not taken need not suit the actual shapes.
-  if (Try([&] { body.Run(*function, arguments, followed, false); }).ok())
+  if (Try([&] { body.Run(*function, arguments, followed, tape, false); }).ok())
     return body;
   body = TapedBody(function->name());
-  body.Run(*function, arguments, followed, /*hides_shapes=*/true);
+  body.Run(*function, arguments, followed, tape, /*hides_shapes=*/true);
   return body;
 }
 
@@ -195,7 +197,7 @@ Tensors RunBranchesOnTape(Tape& tape, const AbstractOperation& op,
                                       ", but must give ", *op.NumOutputs()));
     }
     tape.NoteVariablesOf(*body.tape());
-    branches.push_back({body.tape(), body.tape()->IdsOf(body.results()),
+    branches.push_back({body.tape(), body.results(),
                         Residuals(body.tape()->SavedTensors(), op, entry)});
   }
   const bool is_if = op.type().ends_with("If");

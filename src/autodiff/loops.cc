@@ -30,6 +30,7 @@ struct Carried {
   // With its id on the body's tape.
   SavedTensor parameter;
   Tape::Id result_id = 0;
+  Shape result_shape = {};
 };
 
 struct Loop {
@@ -108,7 +109,8 @@ class BackwardLoop {
     std::vector<Tape::Seed> seeds;
     std::vector<Tape::Id> sources;
     for (const Carried* carried : carried_) {
-      seeds.push_back({carried->result_id, state[1 + seeds.size()]});
+      seeds.push_back({carried->result_id, Assuming(carried->result_shape,
+                                                    state[1 + seeds.size()])});
       sources.push_back(carried->parameter.id);
     }
     for (const int i : invariants_) sources.push_back(b_.saved_input(i).id);
@@ -212,14 +214,15 @@ class ForwardLoop {
     for (bool is_stable = false; !std::exchange(is_stable, true);) {
       traced_ = std::make_unique<TapedBody>(body_->name());
       arguments_ = inputs_;
-      for (const auto& [i, parameter, result_id] : carried_) {
+      for (const auto& [i, parameter, result_id, result_shape] : carried_) {
         arguments_[i] =
             traced_->AddParameter({parameter.dtype, parameter.shape});
       }
-      traced_->Run(*body_, arguments_, followed_, hides_shapes);
-      for (auto& [i, parameter, result_id] : carried_) {
+      traced_->Run(*body_, arguments_, followed_, tape_, hides_shapes);
+      for (auto& [i, parameter, result_id, result_shape] : carried_) {
         const Tensor& result = traced_->results()[i];
         result_id = traced_->tape()->IdOf(result);
+        result_shape = result.shape();
         parameter.id = traced_->tape()->IdOf(arguments_[i]);
         if (result.shape().Refines(parameter.shape) &&
             (followed_[i] || result_id == 0))
@@ -236,7 +239,7 @@ class ForwardLoop {
   Tensors NoteParameters() {
     const ContextScope scope(traced_->trace());
     Tensors saved = traced_->tape()->SavedTensors();
-    for (auto& [i, parameter, result_id] : carried_) {
+    for (auto& [i, parameter, result_id, result_shape] : carried_) {
       if (parameter.id == 0 ||
           traced_->tape()->Ancestors({result_id}).contains(parameter.id))
         continue;

@@ -56,6 +56,14 @@ void KeepNeeded(absl::Span<const Tensor> inputs,
   }
 }
 
+bool IsAmong(const Gradient& gradient, absl::Span<const Gradient> others) {
+  const auto dense = [](const Gradient& g) {
+    return g.has_value() && !g.is_sparse() ? g.Dense().handle().get() : nullptr;
+  };
+  return dense(gradient) != nullptr &&
+         std::ranges::count(others, dense(gradient), dense) > 0;
+}
+
 const void* EagerVariableOf(const AbstractTensorHandle& tensor) {
   const auto* eager = dyn_cast<EagerTensor>(&tensor);
   return eager != nullptr && eager->dtype() == kResource ? eager->array().data()
@@ -111,7 +119,10 @@ class Tape::Pass {
     const absl::Status status = Try([&] {
       rule(backward);
       for (size_t i = 0; i < found.size(); ++i) {
-        if (wanted[i]) sums_[entry.inputs[i].id].Accumulate(found[i]);
+        if (!wanted[i]) continue;
+        sums_[entry.inputs[i].id].Accumulate(
+            IsAmong(found[i], given) ? Gradient(InPlaceOfAnOp(found[i]))
+                                     : found[i]);
       }
     });
     if (!status.ok())
@@ -145,10 +156,11 @@ Tape::Id Tape::IdOf(const AbstractTensorHandle& tensor) const {
   const Id id = variable != nullptr
                     ? reinterpret_cast<uintptr_t>(variable)
                     : tensor.serial_.load(std::memory_order_relaxed);
-  return id != 0 && followed_.contains(id) ? id : 0;
+  const auto found = followed_.find(id);
+  return found == followed_.end() ? 0 : found->second;
 }
 
-Tape::Id Tape::Watch(const Tensor& tensor) {
+Tape::Id Tape::Watch(const Tensor& tensor, Id alias) {
   // Odd, so that none is the address of a variable.
   static std::atomic<Id> next_serial = 1;
   const AbstractTensorHandle& handle = *tensor.handle();
@@ -160,8 +172,7 @@ Tape::Id Tape::Watch(const Tensor& tensor) {
              handle.serial_.compare_exchange_strong(id, fresh)) {
     id = fresh;
   }
-  followed_.insert(id);
-  return id;
+  return followed_[id] = alias != 0 ? alias : id;
 }
 
 void Tape::Record(const OpRecord& record, AttrMap attrs,
@@ -178,6 +189,13 @@ void Tape::Record(const OpRecord& record, AttrMap attrs,
         all, [](const SavedTensor& saved) { return saved.id != 0; });
   };
   if (!any_followed(entry.inputs)) return;
+  // These come and go with what is known of the shapes. A sum of their own
+  // would regroup that of their input.
+  if (record.name() == "EnsureShape" ||
+      record.name() == "PlaceholderWithDefault") {
+    Watch(outputs[0], entry.inputs[0].id);
+    return;
+  }
   for (const Tensor& output : outputs) {
     SavedTensor& saved = entry.outputs.emplace_back(SavedTensor::Of(output));
     // An eager handle that an op passes on is followed already.

@@ -47,7 +47,8 @@ class Tape {
   Id IdOf(const Tensor& tensor) const {
     return tensor.handle() ? IdOf(*tensor.handle()) : 0;
   }
-  Id Watch(const Tensor& tensor);
+  // With an `alias`, it counts as the tensor of that id.
+  Id Watch(const Tensor& tensor, Id alias = 0);
 
   // Notes an op that has been executed, if any of its outputs can have a
   // gradient that leads to a followed input. `attrs` is complete. It may add
@@ -86,7 +87,8 @@ class Tape {
   class Pass;
 
   std::vector<Entry> entries_;
-  Ids followed_;
+  // From the serial number of a handle, or the address of a variable.
+  absl::flat_hash_map<Id, Id> followed_;
   // Their addresses are their ids.
   std::vector<Tensor> eager_variables_;
   absl::flat_hash_map<Id, DType> variable_dtypes_;

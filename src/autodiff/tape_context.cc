@@ -5,6 +5,7 @@
 
 #include "autodiff/functions.h"
 #include "autodiff/tape.h"
+#include "core/calls.h"
 #include "core/describe.h"
 #include "core/status.h"
 #include "unified_api/scopes.h"
@@ -104,7 +105,10 @@ absl::Status TapeOperation::Run(HandleList& outputs) {
        std::ranges::none_of(callee()->captures(), is_followed))) {
     return PassOn(outputs);
   }
-  UNIFIED_ASSIGN_OR_RETURN(AttrMap completed, CompletedAttrs());
+  AttrMap completed;
+  if (callee() == nullptr || HasOwnAttrs(*callee())) {
+    UNIFIED_ASSIGN_OR_RETURN(completed, CompletedAttrs());
+  }
   if (callee() != nullptr || record()->takes_functions) {
     const absl::Status status = Try([&] {
       for (Tensor& result :

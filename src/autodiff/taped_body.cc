@@ -5,11 +5,23 @@
 #include "autodiff/replay.h"
 #include "core/object.h"
 #include "unified_api/casting.h"
+#include "unified_api/ops/identity.h"
 #include "unified_api/raw_op.h"
 #include "unified_api/scopes.h"
 #include "unified_api/tape_context.h"
 
 namespace unified {
+namespace {
+
+// Leaves shape inference nothing but `shape`.
+Tensor Hidden(const Tensor& value, const Shape& shape) {
+  return RawOp("PlaceholderWithDefault")
+      .Input(value)
+      .Attr("shape", shape)
+      .Run();
+}
+
+}  // namespace
 
 TapedBody::TapedBody(std::string_view name)
     : trace_(OrThrow(CreateTracingContext(name, &CurrentContext()))) {}
@@ -20,18 +32,16 @@ Tensor TapedBody::AddParameter(const Spec& spec) const {
 
 void TapedBody::Run(const GraphFunction& function,
                     std::vector<Tensor> arguments,
-                    const std::vector<bool>& followed, bool hides_shapes) {
+                    const std::vector<bool>& followed, const Tape& outer,
+                    bool hides_shapes) {
   TapeContext context(*trace_);
   tape_ = context.tape();
   const ContextScope scope(context);
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (followed[i]) tape_->Watch(arguments[i]);
+    if (followed[i]) tape_->Watch(arguments[i], outer.IdOf(arguments[i]));
     if (hides_shapes && i < function.inputs().size() &&
         !IsObjectType(arguments[i].dtype())) {
-      arguments[i] = RawOp("PlaceholderWithDefault")
-                         .Input(arguments[i])
-                         .Attr("shape", function.inputs()[i].shape)
-                         .Run();
+      arguments[i] = Hidden(arguments[i], function.inputs()[i].shape);
     }
   }
   results_ = Replay(function, arguments);
@@ -80,6 +90,15 @@ Tape::Substitutes Residuals::SubstitutesIn(
   for (size_t i = 0; i < inner_.size(); ++i)
     substitutes.emplace(inner_[i].handle().get(), values[i]);
   return substitutes;
+}
+
+Tensor Assuming(const Shape& shape, Tensor value) {
+  if (IsObjectType(value.dtype())) return value;
+  if (!value.shape().IsCompatibleWith(shape) ||
+      (IsInteger(value.dtype()) && isa<EagerTensor>(*value.handle()))) {
+    value = Hidden(value, Shape::Unknown());
+  }
+  return value.shape().Refines(shape) ? value : EnsureShape(value, shape);
 }
 
 int KeepAlso(const Tensor& value, Tape::Entry& entry) {

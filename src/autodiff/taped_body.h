@@ -23,10 +23,12 @@ class TapedBody {
   TracingContext& trace() const { return *trace_; }
   Tensor AddParameter(const Spec& spec) const;
 
-  // Replays `function`, and follows the `arguments` that are `followed`. With
-  // `hides_shapes`, it knows of them only what the function declares.
+  // Replays `function`, and follows the `arguments` that are `followed`, under
+  // the ids that they have on `outer` if they have any. With `hides_shapes`, it
+  // knows of them only what the function declares.
   void Run(const GraphFunction& function, std::vector<Tensor> arguments,
-           const std::vector<bool>& followed, bool hides_shapes);
+           const std::vector<bool>& followed, const Tape& outer,
+           bool hides_shapes);
   const std::vector<Tensor>& results() const { return results_; }
   const std::shared_ptr<Tape>& tape() const { return tape_; }
 
@@ -61,6 +63,10 @@ class Residuals {
   std::vector<Tensor> inner_;
   std::vector<std::pair<const AbstractTensorHandle*, int>> inputs_;
 };
+
+// `value` as a tensor of `shape`, which it has if this trace is ever run. What
+// else is known of it may hold only if it is not.
+Tensor Assuming(const Shape& shape, Tensor value);
 
 // Appends an input to `entry` that only keeps `value`, and returns its
 // position.

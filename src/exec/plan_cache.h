@@ -69,9 +69,9 @@ class PlanCache {
     return entry;
   }
 
-  void Insert(const PlanKey& key, std::shared_ptr<const T> entry) {
+  void Insert(const PlanKey& key, const std::shared_ptr<const T>& entry) {
     const std::lock_guard lock(mutex_);
-    InsertLocked(key, std::move(entry));
+    InsertLocked(key, entry);
   }
 
   void Clear() {
@@ -101,10 +101,9 @@ class PlanCache {
                                          std::shared_ptr<const T>, Hash, Equal>;
 
   // Two generations approximate "least recently used" at no cost to a hit.
-  void InsertLocked(const PlanKey& key, std::shared_ptr<const T> entry) {
+  void InsertLocked(const PlanKey& key, const std::shared_ptr<const T>& entry) {
     if (young_.size() >= capacity_) old_ = std::exchange(young_, {});
-    young_.emplace(std::vector(key.words().begin(), key.words().end()),
-                   std::move(entry));
+    young_.emplace(std::vector(key.words().begin(), key.words().end()), entry);
   }
 
   const size_t capacity_;

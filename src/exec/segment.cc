@@ -198,8 +198,7 @@ class SegmentPlanner {
 
   void Define(const Node& node, int output, View view) {
     const int id = function_.IdOf(node, output);
-    if (function_.value(id).last_read > node.id())
-      views_.emplace(id, std::move(view));
+    if (function_.value(id).last_read > node.id()) views_[id] = std::move(view);
   }
 
   // Computing these lets a step that fails before a planning error speak first.

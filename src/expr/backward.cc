@@ -4,13 +4,13 @@
 
 #include "core/object.h"
 #include "core/status.h"
+#include "expr/current_trace.h"
 #include "unified_api/casting.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/identity.h"
 #include "unified_api/ops/reduction.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/raw_op.h"
-#include "unified_api/scopes.h"
 
 namespace unified {
 namespace {
@@ -18,16 +18,6 @@ namespace {
 [[noreturn]] void NotKept(std::string_view what) {
   internal::Throw(Internal("the rule reads ", what,
                            " that its record does not list among its needs"));
-}
-
-// Stands in for a sum that changes nothing. A higher derivative adds up what
-// flows into a tensor before it passes that on, so without an op here its terms
-// would be grouped otherwise than where the shapes are unknown.
-Tensor AsOwnTerm(const Tensor& gradient) {
-  const AbstractTensorHandle& handle = *gradient.handle();
-  const bool is_constant =
-      isa<EagerTensor>(handle) && !CurrentContext().Tracks(handle);
-  return is_constant ? gradient : Identity(gradient);
 }
 
 }  // namespace
@@ -81,12 +71,16 @@ void PassGradients(Backward& b) {
   for (int i = 0; i < b.num_outputs(); ++i) b.set(i, b.output_gradient(i));
 }
 
+Tensor InPlaceOfAnOp(const Tensor& x) {
+  return CurrentTrace() != nullptr || IsTaping() ? Identity(x) : x;
+}
+
 // Every way sums over the same axes of a size above 1. One of size 1 may be
 // among them or not, which changes no bit.
 Tensor SumToInput(const Backward& b, int i, const Tensor& gradient) {
   const Shape& wanted = b.static_shape(i);
   const Shape& given = gradient.shape();
-  if (wanted.is_full() && given == wanted) return AsOwnTerm(gradient);
+  if (wanted.is_full() && given == wanted) return InPlaceOfAnOp(gradient);
   if (wanted.is_full() && given.has_rank() && given.rank() >= wanted.rank()) {
     std::vector<int64_t> axes;
     const int extra = given.rank() - wanted.rank();

@@ -126,6 +126,11 @@ constexpr bool IsDifferentiable(DType dtype) {
 // The rule of an op whose output i is its input i.
 void PassGradients(Backward& b);
 
+// `x`, where a static shape lets a rule leave an op out. A higher derivative
+// sums over the uses of each tensor, so it must meet as many tensors in every
+// mode.
+Tensor InPlaceOfAnOp(const Tensor& x);
+
 // Undoes the broadcasting of input i: sums `gradient` down to that input's
 // shape. The rule must need "shapes", or the input itself.
 Tensor SumToInput(const Backward& b, int i, const Tensor& gradient);

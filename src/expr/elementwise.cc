@@ -161,6 +161,9 @@ Tensor Erfc(const Operand& x) { return Apply("Erfc", x); }
 Tensor Erfinv(const Operand& x) { return Apply("Erfinv", x); }
 Tensor Lgamma(const Operand& x) { return Apply("Lgamma", x); }
 Tensor Digamma(const Operand& x) { return Apply("Digamma", x); }
+Tensor Polygamma(const Operand& order, const Operand& x) {
+  return RawOp("Polygamma").Inputs(order, x).Run();
+}
 
 Tensor Ceil(const Operand& x) { return Apply("Ceil", x); }
 Tensor Round(const Operand& x) { return Apply("Round", x); }

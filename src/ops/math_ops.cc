@@ -143,7 +143,7 @@ constexpr double kErfSlope = 2 * std::numbers::inv_sqrtpi;
 Tensor Trigamma(const Tensor& x) {
   const DType wide = AccumulatorType(x.dtype());
   if (wide != x.dtype()) return Cast(Trigamma(Cast(x, wide)), x.dtype());
-  return RawOp("Polygamma").Inputs(1, x).Run();
+  return Polygamma(1, x);
 }
 
 using In = const Tensor&;

@@ -11,6 +11,7 @@
 #include "ops/formula.h"
 #include "ops/host_step.h"
 #include "unified_api/ops/operators.h"
+#include "unified_api/ops/special_math.h"
 #include "unified_api/raw_op.h"
 
 namespace unified {
@@ -82,7 +83,7 @@ absl::Status LowerPolygamma(Lowering& c) {
 void PolygammaGradient(Backward& b) {
   GiveSummed(b, 1, [&] {
     const Tensor next_order = b.input(0) + 1;
-    return b.dy() * RawOp("Polygamma").Inputs(next_order, b.input(1)).Run();
+    return b.dy() * Polygamma(next_order, b.input(1));
   });
 }
 

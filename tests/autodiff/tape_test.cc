@@ -100,16 +100,9 @@ TEST_F(Tapes, NameAnOpWithoutAGradientOnlyWhereOneIsNeeded) {
   const Tensor z = Constant(2.0);
   ASSERT_OK(tape.Watch(x_.handle()));
   ASSERT_OK(tape.Watch(z.handle()));
-  const Tensor y = Under(tape, [&] {
-    return RawOp("StatelessShuffle")
-               .Input(x_)
-               .Input(Constant({1}, kUInt64))
-               .Input(Constant({0, 0}, kUInt64))
-               .Input(1)
-               .Run() *
-           z;
-  });
-  EXPECT_THROWS(GradientOf(tape, y, x_), kNotFound, "StatelessShuffle",
+  const Tensor y =
+      Under(tape, [&] { return RawOp("RandomShuffle").Input(x_).Run() * z; });
+  EXPECT_THROWS(GradientOf(tape, y, x_), kNotFound, "RandomShuffle",
                 "tape_test.cc:", "no gradient");
   EXPECT_IDENTICAL(GradientOf(tape, y, z), Constant(4.0));
 }

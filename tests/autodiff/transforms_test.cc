@@ -90,12 +90,14 @@ TEST_F(Transforms, AnEmbeddingsGradientHasOnlyTheRowsUsed) {
   const Function look_up =
       Trace("look_up", [&](T ids) { return Gather(table, ids); }, {{kInt32}});
   const auto model = [&](T ids) {
-    const Gradient gradient =
-        ValueAndGrad(
-            [&] { return Sum(look_up(ids) * 2) + Sum(Gather(table, {7})); },
-            {table})
-            .second[0]
-            .second;
+    const Gradient gradient = ValueAndGrad(
+                                  [&] {
+                                    const Tensor first = Sum(look_up(ids) * 2);
+                                    return first + Sum(Gather(table, {7}));
+                                  },
+                                  {table})
+                                  .second[0]
+                                  .second;
     return std::tuple(gradient.rows(), gradient.values(), gradient.Dense()[7]);
   };
   EXPECT_TRUE(Are(

@@ -28,7 +28,9 @@ OP_CASE(StatelessIf, TakesOneBranch) {
   Given({Constant(true), Constant({1})}, model).Gives({2});
   Given({Constant(false), Constant({1})}, model).Gives({1, 1});
   Given({Constant(1), Constant({1})}, model).Fails({"bool", "int32"});
-  Given({Constant({true}), Constant({1})}, model).Fails({"[1]"});
+  Given({Constant({true}), Constant({1})}, model)
+      .Needing(Needs::kRanks)
+      .Fails({"must be a scalar"});
 }
 
 OP_CASE(StatelessIf, TakesAnyTensorAsItsCondition) {
@@ -53,7 +55,7 @@ OP_CASE(StatelessIf, ChecksItsFunctions) {
     return [=](T x) { return RawIf(Constant(true), x, keep, other); };
   };
   Given({Constant(1)}, with(Trace("none", [] { return Constant(1); })))
-      .Fails({"'none'", "0 arguments"});
+      .Fails({"'none'", "0 inputs"});
   Given({Constant(1)},
         with(Trace("cast", [](T x) { return Cast(x, kFloat); }, {{kInt32}})))
       .Fails({"'cast' gives (float32)"});
@@ -78,7 +80,9 @@ OP_CASE(StatelessCase, TakesTheLastBranchForOtherIndices) {
        {std::pair(0, 5), {1, 10}, {2, -1}, {3, -1}, {-1, -1}}) {
     Given({Constant(index), Constant(5)}, model).Gives(result);
   }
-  Given({Constant({0}), Constant(5)}, model).Fails({"[1]"});
+  Given({Constant({0}), Constant(5)}, model)
+      .Needing(Needs::kRanks)
+      .Fails({"must be a scalar"});
 }
 
 OP_CASE(Case, HasOnlyTheEffectsOfItsBranch) {

@@ -36,6 +36,8 @@ Tensor Erfinv(const Operand& x);
 Tensor Lgamma(const Operand& x);
 // The derivative of Lgamma; NaN at 0 and the negative integers.
 Tensor Digamma(const Operand& x);
+// The derivative of Digamma of the whole `order`, which has the dtype of `x`.
+Tensor Polygamma(const Operand& order, const Operand& x);
 
 }  // namespace unified
 
