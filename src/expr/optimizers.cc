@@ -11,9 +11,9 @@ namespace unified {
 namespace {
 
 // An update of `w` and its `slots`. Numbers among the inputs take w's dtype.
-RawOp Step(std::string_view type, const Operand& g, const Variable& w,
-           std::initializer_list<Variable> slots,
-           std::initializer_list<Operand> inputs) {
+RawOp Update(std::string_view type, const Operand& g, const Variable& w,
+             std::initializer_list<Variable> slots,
+             std::initializer_list<Operand> inputs) {
   RawOp op(type);
   op.At(g.location()).Input(w.handle());
   for (const Variable& slot : slots) op.Input(slot.handle());
@@ -29,21 +29,21 @@ Tensor Power(const Operand& beta, const Operand& step, const Variable& w) {
 
 void ApplyGradientDescent(const Variable& w, const Operand& g,
                           const Operand& rate) {
-  Step("ResourceApplyGradientDescent", g, w, {}, {rate, g}).RunAll();
+  Update("ResourceApplyGradientDescent", g, w, {}, {rate, g}).RunAll();
 }
 
 void ApplyMomentum(const Variable& w, const Variable& sum, const Operand& g,
                    const MomentumOptions& options) {
-  Step("ResourceApplyMomentum", g, w, {sum},
-       {options.rate, g, options.momentum})
+  Update("ResourceApplyMomentum", g, w, {sum},
+         {options.rate, g, options.momentum})
       .Attr("use_nesterov", options.nesterov)
       .RunAll();
 }
 
 void ApplyKerasMomentum(const Variable& w, const Variable& velocity,
                         const Operand& g, const MomentumOptions& options) {
-  Step("ResourceApplyKerasMomentum", g, w, {velocity},
-       {options.rate, g, options.momentum})
+  Update("ResourceApplyKerasMomentum", g, w, {velocity},
+         {options.rate, g, options.momentum})
       .Attr("use_nesterov", options.nesterov)
       .RunAll();
 }
@@ -51,9 +51,9 @@ void ApplyKerasMomentum(const Variable& w, const Variable& velocity,
 void ApplyAdam(const Variable& w, const AdamSlots& slots, const Operand& g,
                const Operand& step, const AdamOptions& options) {
   const auto& [rate, beta1, beta2, epsilon] = options;
-  Step("ResourceApplyAdam", g, w, {slots.m, slots.v},
-       {Power(beta1, step, w), Power(beta2, step, w), rate, beta1, beta2,
-        epsilon, g})
+  Update("ResourceApplyAdam", g, w, {slots.m, slots.v},
+         {Power(beta1, step, w), Power(beta2, step, w), rate, beta1, beta2,
+          epsilon, g})
       .RunAll();
 }
 
@@ -61,31 +61,31 @@ void ApplyAmsgrad(const Variable& w, const AdamSlots& slots,
                   const Variable& peak, const Operand& g, const Operand& step,
                   const AdamOptions& options) {
   const auto& [rate, beta1, beta2, epsilon] = options;
-  Step("ResourceApplyAdamWithAmsgrad", g, w, {slots.m, slots.v, peak},
-       {Power(beta1, step, w), Power(beta2, step, w), rate, beta1, beta2,
-        epsilon, g})
+  Update("ResourceApplyAdamWithAmsgrad", g, w, {slots.m, slots.v, peak},
+         {Power(beta1, step, w), Power(beta2, step, w), rate, beta1, beta2,
+          epsilon, g})
       .RunAll();
 }
 
 void ApplyAdaMax(const Variable& w, const AdamSlots& slots, const Operand& g,
                  const Operand& step, const AdamOptions& options) {
   const auto& [rate, beta1, beta2, epsilon] = options;
-  Step("ResourceApplyAdaMax", g, w, {slots.m, slots.v},
-       {Power(beta1, step, w), rate, beta1, beta2, epsilon, g})
+  Update("ResourceApplyAdaMax", g, w, {slots.m, slots.v},
+         {Power(beta1, step, w), rate, beta1, beta2, epsilon, g})
       .RunAll();
 }
 
 void ApplyAdagrad(const Variable& w, const Variable& squares, const Operand& g,
                   const AdagradOptions& options) {
-  Step("ResourceApplyAdagradV2", g, w, {squares},
-       {options.rate, options.epsilon, g})
+  Update("ResourceApplyAdagradV2", g, w, {squares},
+         {options.rate, options.epsilon, g})
       .RunAll();
 }
 
 void ApplyAdadelta(const Variable& w, const AdadeltaSlots& slots,
                    const Operand& g, const AdadeltaOptions& options) {
-  Step("ResourceApplyAdadelta", g, w, {slots.squares, slots.steps},
-       {options.rate, options.rho, options.epsilon, g})
+  Update("ResourceApplyAdadelta", g, w, {slots.squares, slots.steps},
+         {options.rate, options.rho, options.epsilon, g})
       .RunAll();
 }
 
@@ -94,11 +94,12 @@ void ApplyRmsProp(const Variable& w, const RmsPropSlots& slots,
   const std::initializer_list<Operand> inputs = {
       options.rate, options.rho, options.momentum, options.epsilon, g};
   if (slots.mean) {
-    Step("ResourceApplyCenteredRMSProp", g, w,
-         {*slots.mean, slots.squares, slots.velocity}, inputs)
+    Update("ResourceApplyCenteredRMSProp", g, w,
+           {*slots.mean, slots.squares, slots.velocity}, inputs)
         .RunAll();
   } else {
-    Step("ResourceApplyRMSProp", g, w, {slots.squares, slots.velocity}, inputs)
+    Update("ResourceApplyRMSProp", g, w, {slots.squares, slots.velocity},
+           inputs)
         .RunAll();
   }
 }
@@ -106,16 +107,16 @@ void ApplyRmsProp(const Variable& w, const RmsPropSlots& slots,
 void ApplyFtrl(const Variable& w, const FtrlSlots& slots, const Operand& g,
                const FtrlOptions& options) {
   const auto& [rate, power, l1, l2, l2_shrinkage] = options;
-  Step("ResourceApplyFtrlV2", g, w, {slots.squares, slots.linear},
-       {g, rate, l1, l2, l2_shrinkage, power})
+  Update("ResourceApplyFtrlV2", g, w, {slots.squares, slots.linear},
+         {g, rate, l1, l2, l2_shrinkage, power})
       .RunAll();
 }
 
 void SparseApplyKerasMomentum(const Variable& w, const Variable& velocity,
                               const Ints& indices, const Operand& g,
                               const MomentumOptions& options) {
-  Step("ResourceSparseApplyKerasMomentum", g, w, {velocity},
-       {options.rate, g, indices.ToTensor(), options.momentum})
+  Update("ResourceSparseApplyKerasMomentum", g, w, {velocity},
+         {options.rate, g, indices.ToTensor(), options.momentum})
       .Attr("use_nesterov", options.nesterov)
       .RunAll();
 }
@@ -123,8 +124,8 @@ void SparseApplyKerasMomentum(const Variable& w, const Variable& velocity,
 void SparseApplyAdagrad(const Variable& w, const Variable& squares,
                         const Ints& indices, const Operand& g,
                         const AdagradOptions& options) {
-  Step("ResourceSparseApplyAdagradV2", g, w, {squares},
-       {options.rate, options.epsilon, g, indices.ToTensor()})
+  Update("ResourceSparseApplyAdagradV2", g, w, {squares},
+         {options.rate, options.epsilon, g, indices.ToTensor()})
       .RunAll();
 }
 

@@ -25,7 +25,7 @@ constexpr std::pair<char, DType> kKinds[] = {
     {'V', kBFloat16}, {'c', kComplex64}, {'c', kComplex128}};
 
 // How the elements lie in a file.
-struct Storage {
+struct ItemFormat {
   DType dtype;
   size_t item_size;
   // An item is made of words of this size, each in the file's byte order.
@@ -33,7 +33,7 @@ struct Storage {
   bool is_big_endian;
 };
 
-absl::StatusOr<Storage> ParseDescr(std::string_view descr) {
+absl::StatusOr<ItemFormat> ParseDescr(std::string_view descr) {
   std::string_view rest = descr;
   const bool is_big_endian = rest.starts_with('>');
   if (rest.find_first_of("<>|=") == 0) rest.remove_prefix(1);
@@ -47,18 +47,18 @@ absl::StatusOr<Storage> ParseDescr(std::string_view descr) {
   if (!rest.empty() &&
       std::from_chars(rest.data() + 1, end, count).ptr == end && count > 0) {
     const size_t size = count;
-    if (rest[0] == 'S') return Storage{kString, size, 1, false};
-    if (rest[0] == 'U') return Storage{kString, 4 * size, 4, is_big_endian};
+    if (rest[0] == 'S') return ItemFormat{kString, size, 1, false};
+    if (rest[0] == 'U') return ItemFormat{kString, 4 * size, 4, is_big_endian};
     for (const auto& [kind, dtype] : kKinds) {
       if (kind != rest[0] || ElementSize(dtype) != size) continue;
-      return Storage{dtype, size, IsComplex(dtype) ? size / 2 : size,
-                     is_big_endian};
+      return ItemFormat{dtype, size, IsComplex(dtype) ? size / 2 : size,
+                        is_big_endian};
     }
   }
   return InvalidArgument("tensors cannot hold its dtype, ", Quoted(descr));
 }
 
-absl::Status CheckDataSize(const Shape& shape, const Storage& storage,
+absl::Status CheckDataSize(const Shape& shape, const ItemFormat& storage,
                            size_t available) {
   size_t needed = 0;
   if (!CheckShape(shape).ok() ||
@@ -97,7 +97,7 @@ void CopyFromFortranOrder(const char* from, const Shape& shape,
 
 // Copies `data`, which is not empty, into row-major order and native words.
 void CopyItems(std::string_view data, const NpyHeader& header,
-               const Storage& storage, char* to) {
+               const ItemFormat& storage, char* to) {
   if (header.fortran_order) {
     CopyFromFortranOrder(data.data(), Shape(header.shape), storage.item_size,
                          to);
@@ -134,7 +134,7 @@ absl::StatusOr<std::string> Utf8FromUtf32(std::string_view words) {
 }
 
 // Each item is padded with zeros to the same size.
-absl::Status DecodeStrings(std::string_view items, const Storage& storage,
+absl::Status DecodeStrings(std::string_view items, const ItemFormat& storage,
                            absl::Span<std::string> strings) {
   for (std::string& text : strings) {
     const std::string_view item = items.substr(0, storage.item_size);
@@ -170,7 +170,7 @@ absl::StatusOr<std::string> SerializeStrings(const Array& array) {
 
 absl::StatusOr<Array> ParseNpy(std::string_view bytes) try {
   UNIFIED_ASSIGN_OR_RETURN(const NpyHeader header, ConsumeNpyHeader(bytes));
-  UNIFIED_ASSIGN_OR_RETURN(const Storage storage, ParseDescr(header.descr));
+  UNIFIED_ASSIGN_OR_RETURN(const ItemFormat storage, ParseDescr(header.descr));
   const Shape shape(header.shape);
   UNIFIED_RETURN_IF_ERROR(CheckDataSize(shape, storage, bytes.size()));
   UNIFIED_ASSIGN_OR_RETURN(Array array, Array::Allocate(storage.dtype, shape));
