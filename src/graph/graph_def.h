@@ -41,10 +41,11 @@ struct GraphFile {
 
 // Reads a GraphDef in either encoding. Nodes come out after their inputs, and
 // otherwise in the file's order. Functions that nodes name are bound to those
-// of the library, unless that would close a cycle of calls. A node of an unknown op becomes opaque, and so
-// does one that its op's record refuses, with the reason: both are errors only
-// if they would run. A broken message, a repeated name, a missing input and a
-// cycle that is not a loop's back edge are InvalidArgument.
+// of the library, unless that would close a cycle of calls. A node of an
+// unknown op becomes opaque, and so does one that its op's record refuses, with
+// the reason: both are errors only if they would run. A broken message, a
+// repeated name, a missing input and a cycle that is not a loop's back edge are
+// InvalidArgument.
 absl::StatusOr<GraphFile> ParseGraphDef(std::string_view bytes);
 
 // Writes `file`, adding to its library every function that a node holds.
