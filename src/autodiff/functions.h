@@ -19,7 +19,7 @@ std::vector<Tensor> RunFunctionsOnTape(TapeContext& context,
 
 // The parts of that. The context under the tape is current.
 std::vector<Tensor> RunBranchesOnTape(Tape& tape, const AbstractOperation& op,
-                                      absl::Span<const FunctionAttr> branches);
+                                      absl::Span<const FunctionAttr> functions);
 std::vector<Tensor> RunLoopOnTape(Tape& tape, const AbstractOperation& op,
                                   const FunctionAttr& condition,
                                   const FunctionAttr& body);

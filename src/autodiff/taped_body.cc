@@ -94,7 +94,7 @@ Tape::Substitutes Residuals::SubstitutesIn(
 
 Tensor Assuming(const Shape& shape, Tensor value) {
   if (IsObjectType(value.dtype())) return value;
-  if (!value.shape().IsCompatibleWith(shape) ||
+  if (!shape.Refines(value.shape()) ||
       (IsInteger(value.dtype()) && isa<EagerTensor>(*value.handle()))) {
     value = Hidden(value, Shape::Unknown());
   }

@@ -120,6 +120,17 @@ TEST_F(ControlGradients, ABranchNotTakenNeedNotSuitTheShapes) {
   EXPECT_TRUE(Are(RunInAllModes(Grad(f), {Ones({3})}), {Fill({3}, 2.0)}));
 }
 
+TEST_F(ControlGradients, NorNeedItsGradientSuitTheSeed) {
+  const auto f = [](T x) {
+    const auto unsized = [&] {
+      return Repeat(Constant(0), x, [](T y) { return Concat({y, y}); }) + x[0];
+    };
+    return Cond(Sum(x) > 0, [&] { return x[Slice(0, 2)]; }, unsized);
+  };
+  EXPECT_TRUE(
+      Are(RunInAllModes(Grad(f), {Ones({3})}), {Constant({1.0, 1.0, 0.0})}));
+}
+
 TEST_F(ControlGradients, OfNestedLoopsBranchesAndCalls) {
   const Function squash =
       Trace("squash", [](T y) { return Tanh(y); }, {{kDouble}});
