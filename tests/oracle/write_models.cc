@@ -107,16 +107,19 @@ Tensor Scanning(const Tensor& x) {
         Tanh(state + Map([](const Tensor& y) { return y * y; }, row));
     return std::pair(next, next * 2);
   };
-  return Scan(turn, Zeros({4}), x).second;
+  return Scan(turn, Zeros({4}, x.dtype()), x).second;
 }
 
-// The first and second derivatives of all that.
+// The first and second derivatives of all that. They are taken in double
+// precision, since they magnify the last bits of Tanh, where the libraries
+// differ.
 Tensor Derivatives(const Tensor& x) {
   const auto loss = [](const Tensor& y) {
     return Sum(Sin(Looping(y) * 0.01)) + Sum(Square(Scanning(y)));
   };
   const auto slope = [&](const Tensor& y) { return Square(Grad(loss)(y)); };
-  return Concat({Grad(loss)(x), Grad(slope)(x)});
+  const Tensor wide = Cast(x, kDouble);
+  return Concat({Grad(loss)(wide), Grad(slope)(wide)});
 }
 
 // The results of three calls in a row, each of which depends on the order of
