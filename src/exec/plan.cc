@@ -70,6 +70,26 @@ class Plan::Frame {
     return absl::OkStatus();
   }
 
+  // Notes where the run that has just ended found its operands.
+  void Bind(Memory& memory) const {
+    memory.own_buffers_.clear();
+    for (int slot = 0; slot < plan_.num_slots_; ++slot) {
+      if (!plan_.is_own_slot_[slot]) continue;
+      if (!slots_[slot].has_value()) return;
+      memory.own_buffers_.push_back(slots_[slot].buffer().get());
+    }
+    memory.input_data_.clear();
+    for (const Array* input : inputs_)
+      memory.input_data_.push_back(input->data());
+    memory.operands_.clear();
+    for (const CompiledStep& step : plan_.steps_) {
+      for (const Place& place : step.operands)
+        memory.operands_.push_back(AddressOf(place));
+    }
+    memory.scratch_ = scratch_;
+    memory.is_bound_ = true;
+  }
+
  private:
   static constexpr size_t kMostInlineArrays = 12;
 
@@ -180,12 +200,40 @@ absl::Status Plan::Run(Device& device, KernelHost& host, ArrayRefs inputs,
   return absl::OkStatus();
 }
 
+inline bool Plan::Memory::IsBoundTo(ArrayRefs inputs,
+                                    const void* scratch) const {
+  if (!is_bound_ || scratch != scratch_) return false;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i]->data() != input_data_[i]) return false;
+  }
+  for (const Buffer* buffer : own_buffers_) {
+    if (!buffer->is_unique()) return false;
+  }
+  return true;
+}
+
 absl::Status Plan::RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
                             void* scratch, Memory& memory,
                             int& failed_origin) const {
-  return Frame(*this, device, host, inputs, scratch, memory.slots_.data(),
-               memory.callees_.data(), /*is_kept=*/true)
-      .Run(failed_origin);
+  if (memory.IsBoundTo(inputs, scratch)) {
+    void* const* operands = memory.operands_.data();
+    for (const CompiledStep& step : steps_) {
+      if (absl::Status status = step.kernel->Run(device, operands);
+          !status.ok()) {
+        failed_origin = step.origin;
+        return status;
+      }
+      operands += step.operands.size();
+    }
+    return absl::OkStatus();
+  }
+  memory.is_bound_ = false;
+  Frame frame(*this, device, host, inputs, scratch, memory.slots_.data(),
+              memory.callees_.data(), /*is_kept=*/true);
+  UNIFIED_RETURN_IF_ERROR(frame.Run(failed_origin));
+  if (std::exchange(memory.has_run_, true) && num_host_calls_ == 0)
+    frame.Bind(memory);
+  return absl::OkStatus();
 }
 
 absl::Status Plan::NoMemoryFor(size_t scratch_size) {
@@ -195,12 +243,14 @@ absl::Status Plan::NoMemoryFor(size_t scratch_size) {
 
 void Plan::Memory::ResetFor(const Plan& plan) {
   plan_ = &plan;
+  has_run_ = is_bound_ = false;
   slots_.assign(plan.num_slots_, Array());
   callees_.clear();
   callees_.resize(plan.num_host_calls_);
 }
 
 void Plan::Memory::DropShared() {
+  has_run_ = is_bound_ = false;
   for (size_t i = 0; i < slots_.size(); ++i) {
     if (!plan_->is_own_slot_[i]) slots_[i] = Array();
   }

@@ -63,6 +63,7 @@ class Plan {
   // The status for scratch memory that could not be had.
   static absl::Status NoMemoryFor(size_t scratch_size);
 
+  bool has_host_calls() const { return num_host_calls_ > 0; }
   int num_steps() const { return static_cast<int>(steps_.size()); }
   // The bytes that a run needs for the temporaries that share one block.
   size_t scratch_size() const { return scratch_size_; }
@@ -141,9 +142,20 @@ class Plan::Memory {
  private:
   friend class Plan;
 
+  bool IsBoundTo(ArrayRefs inputs, const void* scratch) const;
+
   const Plan* plan_ = nullptr;
   ArrayList slots_;
   std::vector<KernelContext::Callees> callees_;
+
+  // A loop's turns come to find everything where it was, and then need not look
+  // up their operands. These hold for the last run, if it `is_bound_`.
+  bool has_run_ = false;
+  bool is_bound_ = false;
+  void* scratch_ = nullptr;
+  std::vector<const void*> input_data_;
+  std::vector<const Buffer*> own_buffers_;
+  std::vector<void*> operands_;
 };
 
 }  // namespace unified

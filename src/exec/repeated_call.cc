@@ -24,14 +24,15 @@ class DepthCount {
 
 }  // namespace
 
-inline bool RepeatedCall::Stage::Takes(const Boundary& start,
-                                       ArrayRefs inputs) const {
-  if (!types || position != start.position || types->size() != inputs.size())
-    return false;
+inline bool RepeatedCall::Stage::HasTypesOf(ArrayRefs inputs) const {
+  if (!types || types->size() != inputs.size()) return false;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto& [dtype, shape] = (*types)[i];
-    if (inputs[i]->dtype() != dtype || inputs[i]->shape() != shape)
+    const Array& input = *inputs[i];
+    if (input.dtype() != dtype ||
+        input.shape().dims().size() != shape.dims().size())
       return false;
+    if (!shape.dims().empty() && input.shape() != shape) return false;
   }
   return true;
 }
@@ -44,6 +45,22 @@ void RepeatedCall::DropResults() {
 
 absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
     ArrayRefs arguments) {
+  Stages& stages = sets_[turn_ ^= 1];
+  if (stages.size() != 1) return CallInStages(arguments, stages);
+  Stage& stage = *stages[0];
+  if (!stage.is_whole || !stage.HasTypesOf(arguments))
+    return CallInStages(arguments, stages);
+  int failed_node = -1;
+  const absl::Status status = stage.segment->plan.RunAgain(
+      executor_.device(), executor_, arguments,
+      scratch_ ? scratch_->data() : nullptr, stage.memory, failed_node);
+  if (!status.ok())
+    return function_.FailureOf(*stage.segment, status, failed_node);
+  return stage.memory.outputs();
+}
+
+absl::StatusOr<absl::Span<const Array>> RepeatedCall::CallInStages(
+    ArrayRefs arguments, Stages& stages) {
   const DepthCount count;
   if (DepthCount::depth > kMaxDepth) {
     return ResourceExhausted("branches and loops are nested more than ",
@@ -53,13 +70,13 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
   if (arguments.size() != start->values.size()) {
     return CheckArgumentCount(function_.function(), arguments.size());
   }
-  Stages& stages = sets_[turn_ ^= 1];
   // What the later stages were handed last time is the earlier ones' memory.
   for (size_t i = 1; i < stages.size(); ++i) stages[i]->memory.DropShared();
   for (size_t i = 0;; ++i) {
     if (i == stages.size()) stages.push_back(std::make_unique<Stage>());
     Stage& stage = *stages[i];
-    if (!stage.Takes(*start, arguments)) [[unlikely]] {
+    if (stage.position != start->position || !stage.HasTypesOf(arguments))
+        [[unlikely]] {
       UNIFIED_RETURN_IF_ERROR(Prepare(*start, arguments, stage));
     }
     const Segment& segment = *stage.segment;
@@ -105,6 +122,8 @@ absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
   stage.segment = std::move(segment);
   stage.key = key_;
   stage.position = start.position;
+  stage.is_whole = stage.segment->is_last && stage.segment->failure.ok() &&
+                   !stage.segment->plan.has_host_calls();
   stage.types.reset();
   if (function_.IsKeyedByTypes(start, inputs)) {
     auto& types = stage.types.emplace();

@@ -27,10 +27,13 @@ class RepeatedCall final : public Callee {
 
  private:
   struct Stage {
-    bool Takes(const Boundary& start, ArrayRefs inputs) const;
+    bool HasTypesOf(ArrayRefs inputs) const;
 
     PlanKey key;
     int position = 0;
+    // Whether its kernels are all that is left to do, so that no call can nest
+    // in it.
+    bool is_whole = false;
     // The inputs' types, if the key holds nothing else. They are faster to
     // check.
     std::optional<std::vector<std::pair<DType, Shape>>> types;
@@ -41,6 +44,8 @@ class RepeatedCall final : public Callee {
   };
   using Stages = std::vector<std::unique_ptr<Stage>>;
 
+  absl::StatusOr<absl::Span<const Array>> CallInStages(ArrayRefs arguments,
+                                                       Stages& stages);
   // Gives `stage` the plan for `inputs`, unless it has it.
   absl::Status Prepare(const Boundary& start, ArrayRefs inputs, Stage& stage);
 
