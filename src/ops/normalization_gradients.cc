@@ -171,7 +171,7 @@ void BatchNormGradRule(Backward& b) {
   const Tensor projected_u = project(u);
   const Tensor projected_dy = project(dy);
   const Tensor gain = scale * inverse;
-  const Tensor d_scale = channels.Sum(u * projected_dy) * inverse;
+  Tensor d_scale = channels.Sum(u * projected_dy) * inverse;
 
   b.Give(0, [&] {
     Tensor sum = projected_u * channels.Spread(gain);

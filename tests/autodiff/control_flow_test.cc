@@ -170,7 +170,7 @@ TEST_F(ControlGradients, EffectsHappenOnceAndAreNotReplayed) {
   const Variable other("other", Ones({2}));
   const auto model = [&](T x) {
     const auto turn = [&](T y) {
-      const Tensor next = y * w;
+      Tensor next = y * w;
       w += 1;
       return Cond(
           y < 0, [&] { return next + Sum(other); }, [&] { return next; });
