@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path.cwd()
 BUILD = ROOT / "build-lint"
 JOBS = len(os.sched_getaffinity(0))
-TIDY = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
+TIDY = ["clang-tidy-22", "--quiet", "-p", str(BUILD)]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def scan_units(sources: set[Path] | None) -> dict[Path, Unit]:
         json.dump(chosen, database)
         database.flush()
         scan = output_of(
-            "clang-scan-deps-19",
+            "clang-scan-deps-22",
             f"--compilation-database={database.name}",
             "--format=experimental-full",
             "-j",
