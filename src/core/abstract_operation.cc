@@ -1,12 +1,15 @@
 #include "unified_api/abstract_operation.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "core/calls.h"
 #include "core/describe.h"
+#include "core/file_access.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "core/suggest.h"
@@ -34,6 +37,15 @@ absl::Status UnknownAttr(const OpSignature& signature, std::string_view name) {
                                        const AbstractOperation& op) {
   return Annotate(status, Cat("input ", op.inputs().size(), " of ", op.type(),
                               DescribeLocation(op.location())));
+}
+
+// The arguments of a call are what its caller feeds.
+std::optional<FedPaths> FedBy(const AbstractOperation& op) {
+  if (op.callee() == nullptr &&
+      !(op.record()->takes_functions && IsCallOp(*op.record()))) {
+    return std::nullopt;
+  }
+  return std::optional<FedPaths>(std::in_place, op.inputs());
 }
 
 }  // namespace
@@ -93,6 +105,7 @@ absl::Status AbstractOperation::SetAttr(std::string_view name,
 absl::StatusOr<HandleList> AbstractOperation::Execute() {
   UNIFIED_RETURN_IF_ERROR(CheckHasType());
   absl::StatusOr<HandleList> outputs(absl::in_place);
+  const std::optional<FedPaths> fed = FedBy(*this);
   UNIFIED_RETURN_IF_ERROR(Run(*outputs));
   return outputs;
 }
@@ -105,6 +118,7 @@ absl::Status AbstractOperation::Execute(absl::Span<Handle> outputs) {
                            Count(outputs.size(), "output slot"));
   }
   HandleList results;
+  const std::optional<FedPaths> fed = FedBy(*this);
   UNIFIED_RETURN_IF_ERROR(Run(results));
   std::ranges::move(results, outputs.begin());
   return absl::OkStatus();

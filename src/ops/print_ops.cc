@@ -17,6 +17,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "core/dtypes.h"
+#include "core/file_access.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
@@ -158,12 +159,14 @@ absl::Status Append(const std::string& text, const std::string& path) {
   return std::fclose(file) == 0 ? status : failure();
 }
 
-absl::Status Print(KernelContext& c) {
+absl::Status Print(KernelContext& c, const FileAccess& access) {
   const std::string text =
       c.input(0).values<std::string>()[0] + c.attr<std::string>("end");
   const auto& stream = c.attr<std::string>("output_stream");
   if (stream.starts_with(kFileScheme)) {
-    return Append(text, stream.substr(kFileScheme.size()));
+    const std::string path = stream.substr(kFileScheme.size());
+    UNIFIED_RETURN_IF_ERROR(access.CheckWrite(path));
+    return Append(text, path);
   }
   // A closed terminal is no reason to stop a computation.
   Write(text, stream == "stdout" ? stdout : stderr);
@@ -183,7 +186,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Inputs({"input: string"})
       .Stateful()
       .Shapes(PrintShapes)
-      .Kernel(Print);
+      .Kernel(FileKernel{Print});
 });
 
 }  // namespace

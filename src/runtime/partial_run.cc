@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/file_access.h"
 #include "core/status.h"
 
 namespace unified {
@@ -102,9 +103,11 @@ absl::Status PartialRun::RunNode(const Node& node) {
   const FunctionPtr& callee = node.extras().callee;
   UNIFIED_RETURN_IF_ERROR(callee ? op->ResetToCall(callee)
                                  : op->Reset(node.op()));
-  for (const AttrSpec& spec : node.record()->signature.attrs) {
-    UNIFIED_RETURN_IF_ERROR(
-        op->SetAttr(spec.name, *node.attrs().Find(spec.name)));
+  for (const auto& [name, value] : node.attrs()) {
+    if (name == kLoadedFromAttr ||
+        node.record()->signature.FindAttr(name) != nullptr) {
+      UNIFIED_RETURN_IF_ERROR(op->SetAttr(name, value));
+    }
   }
   for (const Port& input : node.inputs()) {
     UNIFIED_RETURN_IF_ERROR(op->AddInput(ValueOf(input)));
@@ -132,7 +135,9 @@ absl::StatusOr<std::vector<Array>> PartialRun::Step(
   for (size_t i = 0; i < fed.size(); ++i) {
     values_[fed[i].node->id()] = HandleList{kept[i]};
     open_feeds_.erase(step.feeds[i]);
+    fed_.push_back(kept[i]);
   }
+  const FedPaths fed_paths(fed_);
   for (const Port& port : asked) open_fetches_.erase(port);
   for (const Node* node : pending) {
     if (const absl::Status status = RunNode(*node); !status.ok()) {

@@ -53,6 +53,7 @@ class PartialRun {
   mutable std::mutex mutex_;
   PortMap open_feeds_;
   PortMap open_fetches_;
+  HandleList fed_;
   // By the ids of the function's nodes.
   std::vector<std::optional<HandleList>> values_;
 };

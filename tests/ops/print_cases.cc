@@ -9,6 +9,7 @@
 
 #include "gtest/gtest.h"
 #include "tests/ops/op_case.h"
+#include "unified_api/file_access.h"
 #include "unified_api/ops/printing.h"
 #include "unified_api/runtime.h"
 
@@ -44,6 +45,9 @@ OP_CASE(PrintV2, AppendsToAFileInProgramOrder) {
   const std::string path =
       ::testing::TempDir() + "printed" + std::to_string(getpid());
   std::remove(path.c_str());
+  // One mode reads the function back from a GraphDef.
+  const FileAccessGrant grant(::testing::TempDir(),
+                              FileAccessGrant::kReadWrite);
   Given({Constant(7)}, [&](T x) {
     Print("x is {}", {x}, {.stream = "file://" + path, .end = ", "});
     Print("done", {}, {.stream = "file://" + path});

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/file_access.h"
 #include "core/op_record.h"
 
 namespace unified {
@@ -18,6 +19,7 @@ NodeDraft DraftOf(proto::NodeDef message, InputSyntax syntax) {
                   .op = message.op(),
                   .attrs = AttrsFromProto(message.attr()),
                   .extras = {.device = message.device()}};
+  NoteLoaded(draft.op, draft.attrs);
   for (const std::string& input : message.input()) {
     const TensorName name = TensorName::Parse(input);
     if (name.index == TensorName::kControl) {
@@ -100,7 +102,9 @@ void NodeToProtoWithoutInputs(const Node& node, proto::NodeDef& message,
   message.set_name(node.name());
   message.set_op(extras.callee && namer ? namer(*extras.callee) : node.op());
   if (!extras.device.empty()) message.set_device(extras.device);
-  AttrsToProto(node.attrs(), *message.mutable_attr(), namer);
+  AttrMap attrs = node.attrs();
+  attrs.Erase(kLoadedFromAttr);
+  AttrsToProto(attrs, *message.mutable_attr(), namer);
 }
 
 void NodeToProto(const Node& node, proto::NodeDef& message,
