@@ -14,9 +14,15 @@
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "expr/backward.h"
+#include "ops/accumulation.h"
+#include "ops/host_step.h"
 #include "ops/int_inputs.h"
 #include "ops/layout_gradients.h"
 #include "ops/variants/arithmetic.h"
+#include "unified_api/ops/operators.h"
+#include "unified_api/ops/reduction.h"
+#include "unified_api/raw_op.h"
 
 namespace unified {
 namespace {
@@ -186,6 +192,55 @@ absl::Status RangeKernel(KernelContext& c) {
                           });
 }
 
+absl::Status LinSpaceShapes(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 0, "start"));
+  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 1, "stop"));
+  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 2, "num"));
+  const std::optional<int64_t> count = KnownInt(c, 2);
+  if (count && *count < 1) {
+    return InvalidArgument("num must be positive, but is ", *count);
+  }
+  c.set_output(0, {count.value_or(kAny)});
+  return absl::OkStatus();
+}
+
+template <typename T>
+absl::Status SpaceEvenly(const KernelContext& c, Array& result) {
+  const T start = c.input(0).values<T>()[0];
+  const T stop = c.input(1).values<T>()[0];
+  const absl::Span<T> points = result.mutable_values<T>();
+  for (size_t i = 1; i + 1 < points.size(); ++i) {
+    const T step = (stop - start) / static_cast<T>(points.size() - 1);
+    points[i] = start + (step * static_cast<T>(i));
+  }
+  points.back() = stop;
+  points.front() = start;
+  return absl::OkStatus();
+}
+
+absl::Status LowerLinSpace(Lowering& c) {
+  const DType dtype = AccumulatorType(c.output_dtype());
+  const auto on_host = dtype == kFloat ? OnHost<SpaceEvenly<float>>
+                                       : OnHost<SpaceEvenly<double>>;
+  const View points =
+      on_host(c, {c.Cast(c.input(0), dtype), c.Cast(c.input(1), dtype)}, dtype,
+              c.output_dims(), {});
+  return c.Return(c.Cast(points, c.output_dtype()));
+}
+
+void LinSpaceGradient(Backward& b) {
+  for (const int i : {0, 1}) {
+    b.Give(i, [&] {
+      const Tensor weights = RawOp("LinSpace")
+                                 .Input(1 - i, b.dtype())
+                                 .Input(i, b.dtype())
+                                 .Input(b.input(2))
+                                 .Run();
+      return Sum(b.dy() * weights, 0);
+    });
+  }
+}
+
 const OpFamily kFamily([](OpRegistry& ops) {
   ops.Add("Fill", "A tensor of the given shape with one value throughout.")
       .Attrs({"T: type", "index_type: {int32, int64} = int32"})
@@ -220,6 +275,14 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Shapes(RangeShapes)
       .Kernel(RangeKernel)
       .Gradient({"shapes"}, RangeGradient);
+  ops.Add("LinSpace", "So many evenly spaced numbers from start to stop.")
+      .Attrs({"T: {floating}", "Tidx: {int32, int64} = int32"})
+      .Inputs({"start: T", "stop: T", "num: Tidx"})
+      .Outputs({"output: T"})
+      .ReadsValuesOf({"num"})
+      .Shapes(LinSpaceShapes)
+      .Lower(LowerLinSpace)
+      .Gradient({}, LinSpaceGradient);
 });
 
 }  // namespace

@@ -23,6 +23,7 @@
 #include "ops/index_gradients.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/nested_ops.h"
 
 namespace unified {
 namespace {
@@ -121,6 +122,36 @@ absl::Status UniqueKernel(KernelContext& c, bool counts) {
   if (!counts) return absl::OkStatus();
   UNIFIED_ASSIGN_OR_RETURN(Array sizes, IntArray(dtype, groups.sizes, shape));
   c.set_output(2, std::move(sizes));
+  return absl::OkStatus();
+}
+
+absl::Status DifferenceShapes(ShapeContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, 0, "x"));
+  UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "y"));
+  for (const int i : {0, 1}) c.set_output(i, {kAny});
+  return absl::OkStatus();
+}
+
+absl::Status DifferenceKernel(KernelContext& c) {
+  const Array& x = c.input(0);
+  const int64_t excluded = c.input(1).num_elements();
+  UNIFIED_ASSIGN_OR_RETURN(const Array axis, IntArray(kInt32, {0}, {}));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const Array both, RunNested(c, "ConcatV2", {}, {&c.input(1), &x, &axis}));
+  const Groups groups = GroupEqual(both);
+  std::vector<int64_t> kept;
+  for (int64_t i = 0; i < x.num_elements(); ++i) {
+    if (groups.firsts[groups.of_element[excluded + i]] >= excluded) {
+      kept.push_back(i);
+    }
+  }
+  const Shape shape = {std::ssize(kept)};
+  UNIFIED_ASSIGN_OR_RETURN(Array out, Array::Allocate(x.dtype(), shape));
+  for (int64_t i = 0; i < shape[0]; ++i) CopyRow(x, kept[i], out, i, 1);
+  c.set_output(0, std::move(out));
+  UNIFIED_ASSIGN_OR_RETURN(Array indices,
+                           IntArray(c.attr<DType>("out_idx"), kept, shape));
+  c.set_output(1, std::move(indices));
   return absl::OkStatus();
 }
 
@@ -236,6 +267,12 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Shapes(UniqueShapes)
       .Kernel([](KernelContext& c) { return UniqueKernel(c, true); })
       .Gradient({"idx"}, UniqueGradient);
+  ops.Add("ListDiff", "The elements of x that y lacks, and their positions.")
+      .Attrs(unique_attrs)
+      .Inputs({"x: T", "y: T"})
+      .Outputs({"out: T", "idx: out_idx"})
+      .Shapes(DifferenceShapes)
+      .Kernel(DifferenceKernel);
   ops.Add("DynamicPartition", "Deals out rows among several tensors.")
       .Attrs({"num_partitions: int >= 1", "T: type"})
       .Inputs({"data: T", "partitions: int32"})

@@ -213,12 +213,27 @@ absl::Status LowerBilinear(Lowering& c) {
   return c.Return(Lerp(c, top, bottom, WeightsAlong(c, rows[1], kHeightAxis)));
 }
 
-absl::Status LowerBicubic(Lowering& c) {
+// Each new pixel is the mean of the old ones under it, as far as they are.
+absl::StatusOr<Taps> AreaTaps(ProgramBuilder& builder, const Grid& grid) {
+  const float width = grid.Position(1);
+  return WeightedTaps(
+      builder, grid, static_cast<int>(std::ceil(width)) + 1,
+      [&](int64_t i, int tap) { return grid.Floor(i) + tap; },
+      [&](int64_t i, int tap) {
+        const auto pixel = static_cast<float>(grid.Floor(i) + tap);
+        const float covered = std::min(pixel + 1, grid.Position(i + 1)) -
+                              std::max(pixel, grid.Position(i));
+        return std::max(covered, 0.0F) / width;
+      });
+}
+
+template <Filter kFilter>
+absl::Status LowerWeighted(Lowering& c) {
   View images = c.input(0);
   for (const int axis : {kHeightAxis, kWidthAxis}) {
     UNIFIED_ASSIGN_OR_RETURN(
         const Taps taps,
-        TapsAlong(c, CubicTaps, axis, images.dims, c.output_dims()));
+        TapsAlong(c, kFilter, axis, images.dims, c.output_dims()));
     std::optional<View> sum;
     for (const Tap& tap : taps) {
       const View term =
@@ -365,8 +380,15 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Gradient({"images"}, BilinearRule);
   AddResize(ops, "ResizeBicubic",
             "Resizes images by interpolating among 4 by 4 pixels.",
-            "resized_images: float", LowerBicubic)
+            "resized_images: float", LowerWeighted<CubicTaps>)
       .Gradient({"images"}, BicubicRule);
+  ops.Add("ResizeArea", "Resizes images by averaging the pixels under each.")
+      .Attrs({"T: {signed, uint8, uint16, floating}", "align_corners: bool = false"})
+      .Inputs({"images: T", "size: int32"})
+      .Outputs({"resized_images: float"})
+      .ReadsValuesOf({"size"})
+      .Shapes(ResizeShapes)
+      .Lower(UnlessEmpty(LowerWeighted<AreaTaps>));
   AddOnGrid(ops, "ResizeNearestNeighborGrad",
             "The gradient of ResizeNearestNeighbor.",
             "T: {uint8, int8, int32, floating}")

@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from random_ops import algebra, elementwise, images, indexing, layout, seeded, strings  # noqa: F401
+from random_ops import (  # noqa: F401
+    algebra,
+    elementwise,
+    images,
+    indexing,
+    layout,
+    seeded,
+    signals,
+    strings,
+)
 from random_ops.comparison import compare, describe
 from random_ops.draw import GENERATORS, Draw
 from random_ops.workers import Worker

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <queue>
 #include <string_view>
@@ -13,6 +14,7 @@
 
 #include "core/op_record.h"
 #include "core/status.h"
+#include "ops/expected_shape.h"
 #include "ops/image_gradients.h"
 #include "ops/image_helpers.h"
 #include "ops/index_helpers.h"
@@ -60,6 +62,11 @@ float IntersectionOverUnion(const Box& a, const Box& b) {
   return common / (a.area() + b.area() - common);
 }
 
+absl::Status CheckIouThreshold(float threshold) {
+  if (threshold >= 0 && threshold <= 1) return absl::OkStatus();
+  return InvalidArgument("iou_threshold must be in [0, 1], but is ", threshold);
+}
+
 struct Candidate {
   // Of equal scores, the first box's is the better.
   bool operator<(const Candidate& other) const {
@@ -91,10 +98,7 @@ class Suppressor {
   }
 
   absl::StatusOr<std::vector<Candidate>> Choose(int64_t most) {
-    if (!(iou_threshold_ >= 0 && iou_threshold_ <= 1)) {
-      return InvalidArgument("iou_threshold must be in [0, 1], but is ",
-                             iou_threshold_);
-    }
+    UNIFIED_RETURN_IF_ERROR(CheckIouThreshold(iou_threshold_));
     if (!(sigma_ >= 0)) {
       return InvalidArgument("soft_nms_sigma must be at least 0, but is ",
                              sigma_);
@@ -225,6 +229,120 @@ absl::Status SuppressionShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
+// CombinedNonMaxSuppression has its boxes and scores first, and then these.
+enum CombinedInput : uint8_t { kMostPerClass = 2, kMostInAll, kOverlap, kLeastScore };
+
+// How many detections each image has room for.
+int64_t RoomFor(const OpContext& op, int64_t per_class, int64_t classes,
+                int64_t in_all) {
+  if (!op.attr<bool>("pad_per_class")) return in_all;
+  if (per_class == kAny || classes == kAny || in_all == kAny) return kAny;
+  return std::min(in_all, per_class * std::min(classes, in_all));
+}
+
+absl::Status CombinedShapes(ShapeContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const Shape boxes,
+                           ExpectShape(c, kBoxes, "boxes", {kAny, kAny, kAny, 4}));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const Shape scores,
+      ExpectShape(c, kScores, "scores",
+                  {boxes[0], boxes[1], boxes[2] == 1 ? kAny : boxes[2]}));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const int64_t per_class,
+      SizeFromInput(c, kMostPerClass, "max_output_size_per_class"));
+  UNIFIED_ASSIGN_OR_RETURN(const int64_t in_all,
+                           SizeFromInput(c, kMostInAll, "max_total_size"));
+  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, kOverlap, "iou_threshold"));
+  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, kLeastScore, "score_threshold"));
+  const int64_t room = RoomFor(c, per_class, scores[2], in_all);
+  c.set_output(0, {scores[0], room, 4});
+  c.set_output(1, {scores[0], room});
+  c.set_output(2, {scores[0], room});
+  c.set_output(3, {scores[0]});
+  return absl::OkStatus();
+}
+
+struct Detection {
+  // Among the boxes of all images and classes.
+  int64_t box;
+  float score;
+  int64_t label;
+};
+
+void SortByScore(std::vector<Detection>& detections) {
+  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+}
+
+// Appends what is left of one class in one image.
+void Detect(const KernelContext& c, int64_t image, int64_t label,
+            std::vector<Detection>& detections) {
+  const Array& boxes = c.input(kBoxes);
+  const Shape& shape = c.input(kScores).shape();
+  const absl::Span<const float> scores = c.input(kScores).values<float>();
+  const float least = FloatAt(c.input(kLeastScore), 0);
+  std::vector<Detection> candidates;
+  for (int64_t i = image * shape[1]; i < (image + 1) * shape[1]; ++i) {
+    const int64_t own = (i * shape[2]) + label;
+    if (scores[own] > least) {
+      candidates.push_back({boxes.shape()[2] == 1 ? i : own, scores[own], label});
+    }
+  }
+  SortByScore(candidates);
+  const float threshold = FloatAt(c.input(kOverlap), 0);
+  std::vector<Box> chosen;
+  for (const Detection& candidate : candidates) {
+    if (std::ssize(chosen) == c.input(kMostPerClass).values<int32_t>()[0]) break;
+    const Box box = Box::At(boxes, candidate.box);
+    if (std::ranges::none_of(chosen, [&](const Box& better) {
+          return IntersectionOverUnion(box, better) > threshold;
+        })) {
+      chosen.push_back(box);
+      detections.push_back(candidate);
+    }
+  }
+}
+
+absl::Status SuppressCombined(KernelContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckIouThreshold(FloatAt(c.input(kOverlap), 0)));
+  const Shape& shape = c.input(kScores).shape();
+  const int64_t room =
+      RoomFor(c, c.input(kMostPerClass).values<int32_t>()[0], shape[2],
+              c.input(kMostInAll).values<int32_t>()[0]);
+  std::array<Array, 4> outputs;
+  const std::array<Shape, 4> shapes = {
+      {{shape[0], room, 4}, {shape[0], room}, {shape[0], room}, {shape[0]}}};
+  for (int i = 0; i < 4; ++i) {
+    UNIFIED_ASSIGN_OR_RETURN(outputs[i],
+                             Array::Allocate(i < 3 ? kFloat : kInt32, shapes[i]));
+    std::fill_n(static_cast<char*>(outputs[i].mutable_data()),
+                outputs[i].byte_size(), 0);
+  }
+  const bool clips = c.attr<bool>("clip_boxes");
+  const int64_t images = shape.num_elements() == 0 ? 0 : shape[0];
+  for (int64_t image = 0; image < images; ++image) {
+    std::vector<Detection> detections;
+    for (int64_t label = 0; label < shape[2]; ++label) {
+      Detect(c, image, label, detections);
+    }
+    SortByScore(detections);
+    detections.resize(std::min(room, std::ssize(detections)));
+    int64_t at = image * room;
+    for (const auto& [box, score, label] : detections) {
+      for (int k = 0; k < 4; ++k) {
+        const float corner = FloatAt(c.input(kBoxes), (4 * box) + k);
+        outputs[0].mutable_values<float>()[(4 * at) + k] =
+            clips ? std::clamp(corner, 0.0F, 1.0F) : corner;
+      }
+      outputs[1].mutable_values<float>()[at] = score;
+      outputs[2].mutable_values<float>()[at++] = static_cast<float>(label);
+    }
+    outputs[3].mutable_values<int32_t>()[image] =
+        static_cast<int32_t>(detections.size());
+  }
+  for (int i = 0; i < 4; ++i) c.set_output(i, std::move(outputs[i]));
+  return absl::OkStatus();
+}
+
 OpBuilder AddVersion(OpRegistry& ops, std::string_view name,
                      OpBuilder::Specs attrs, OpBuilder::Specs inputs,
                      OpBuilder::Specs outputs) {
@@ -268,6 +386,17 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Gradient({"boxes", "scores", "soft_nms_sigma", "selected_indices",
                  "valid_outputs"},
                 SuppressionRule);
+  ops.Add("CombinedNonMaxSuppression",
+          "Non-max suppression for each class of each image, merged by score.")
+      .Attrs({"pad_per_class: bool = false", "clip_boxes: bool = true"})
+      .Inputs({"boxes: float", "scores: float", "max_output_size_per_class: int32",
+               "max_total_size: int32", "iou_threshold: float",
+               "score_threshold: float"})
+      .Outputs({"nmsed_boxes: float", "nmsed_scores: float",
+                "nmsed_classes: float", "valid_detections: int32"})
+      .ReadsValuesOf({"max_output_size_per_class", "max_total_size"})
+      .Shapes(CombinedShapes)
+      .Kernel(SuppressCombined);
 });
 
 }  // namespace

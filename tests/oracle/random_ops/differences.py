@@ -12,9 +12,12 @@ ONLY_WE_REFUSE = [
     (r"(Max|Avg)Pool.*", r"(ksize|strides) must (have \d positive|be 1 for the batch)"),
     (r"MaxPool(Grad)?V2", r"ksize and strides must have shape \[4\]"),
     (r"AvgPool(3D)?Grad", r"the gradient has shape .* for a pool from"),
-    (r"Depthwise.*|Conv.DBackprop.*", r"a window cannot be empty"),
+    (r"Depthwise.*|Conv.DBackprop.*|Dilation2D|Fused.*PadConv2D", r"a window cannot be empty"),
     (r"Conv2D", r"the input has 0 channels"),
     (r"Broadcast(Gradient)?Args|ConcatOffset", r"negative size"),
+    (r".*LSTM.*|Fused.*PadConv2D", r"must have shape"),
+    # It logs an error, and gives zeros.
+    (r"Mfcc", r"does not reach the upper_frequency_limit"),
     # It compares only the numbers of elements.
     (r"(Tanh|Sigmoid|Sqrt|Rsqrt|Reciprocal|Inv)Grad", r"all inputs must have one shape"),
     # It returns early if there is nothing to write.
@@ -29,6 +32,9 @@ ONLY_TENSORFLOW_REFUSES = [
     (r"Depthwise.*", r"only supports equal length strides"),
     (r"ReverseSequence", r"Unhandled input dimensions"),
     (r"SplitV", r"only one output.* output size: -1\b"),
+    (r"QuantizeAndDequantizeV.", r"input_m(in|ax) must be a scalar|Axis: -1 Input Dimensions: 0"),
+    (r"MaxPoolWithArgmax|Fused.*PadConv2D", r"(must not|can.t) be empty"),
+    (r"CombinedNonMaxSuppression", r"must be (> 0|positive)"),
     # The result is empty, so no index is used.
     (r"SparseSegment.*", r"out of range.* in \w+\(\[\w+\[[\d, ]*, 0\b"),
     (r"GatherNd", r"params is empty"),
