@@ -23,6 +23,24 @@ add_library(unified_api_farmhash INTERFACE)
 target_include_directories(unified_api_farmhash SYSTEM INTERFACE ${FARMHASH_INCLUDE_DIR})
 target_link_libraries(unified_api_farmhash INTERFACE ${FARMHASH_LIBRARY})
 
+# SipHash is one header of the HighwayHash project.
+find_path(SIPHASH_INCLUDE_DIR highwayhash/sip_hash.h REQUIRED)
+add_library(unified_api_siphash INTERFACE)
+target_include_directories(unified_api_siphash SYSTEM INTERFACE ${SIPHASH_INCLUDE_DIR})
+
+# Debian's archive of RE2 cannot go into a shared library.
+find_path(RE2_INCLUDE_DIR re2/re2.h REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED)
+add_library(unified_api_re2 INTERFACE)
+target_include_directories(unified_api_re2 SYSTEM INTERFACE ${RE2_INCLUDE_DIR})
+target_link_libraries(unified_api_re2 INTERFACE ${RE2_LIBRARY})
+
+# ICU is loaded on first use; src/ops/text/unicode.h says when.
+find_path(ICU_INCLUDE_DIR unicode/ucnv.h REQUIRED)
+add_library(unified_api_icu INTERFACE)
+target_include_directories(unified_api_icu SYSTEM INTERFACE ${ICU_INCLUDE_DIR})
+target_link_libraries(unified_api_icu INTERFACE ${CMAKE_DL_LIBS})
+
 add_library(unified_api_casting INTERFACE)
 add_library(unified_api::casting ALIAS unified_api_casting)
 target_include_directories(unified_api_casting SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})

@@ -32,6 +32,13 @@ View OnHost(ProgramBuilder& builder, std::initializer_list<View> inputs,
                         std::move(attrs));
 }
 
+// The lowering of an op whose only output `kRoutine` fills from its only input.
+template <HostRoutine kRoutine>
+absl::Status LowerToHost(Lowering& c) {
+  return c.Return(OnHost<kRoutine>(c, {c.input(0)}, c.output_dtype(),
+                                   c.output_dims(), c.attrs()));
+}
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_SRC_OPS_HOST_STEP_H_

@@ -95,7 +95,7 @@ def differences(ours, theirs):
         "inputs": lambda op: arguments(op.input_arg),
         "outputs": lambda op: arguments(op.output_arg),
         "attributes": attributes,
-        "is_stateful": lambda op: op.is_stateful,
+        "is_stateful": lambda op: op.is_stateful or any(a.is_ref for a in op.input_arg),
     }.items():
         if describe(ours) != describe(theirs):
             yield f"{ours.name} {part}: {describe(ours)}, not {describe(theirs)}"

@@ -1,6 +1,4 @@
-// Ops that write, read, join and hash strings.
-
-#include <farmhash.h>
+// Ops that write, read and join strings.
 
 #include <complex>
 #include <cstdint>
@@ -9,13 +7,13 @@
 #include <type_traits>
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/elementwise.h"
 #include "ops/host_step.h"
+#include "ops/text/read_element.h"
 
 namespace unified {
 namespace {
@@ -105,59 +103,12 @@ absl::Status LowerAsString(Lowering& c) {
   return dtype == kBool ? LowerToPrint<bool>(c) : LowerToPrint<std::string>(c);
 }
 
-template <typename T>
-absl::Status ParseAs(absl::Span<const std::string> texts, Array& result) {
-  T* next = result.mutable_values<T>().data();
-  for (const std::string& text : texts) {
-    bool parsed = false;
-    if constexpr (std::is_same_v<T, float>) {
-      parsed = absl::SimpleAtof(text, next);
-    } else if constexpr (std::is_same_v<T, double>) {
-      parsed = absl::SimpleAtod(text, next);
-    } else {
-      parsed = absl::SimpleAtoi(text, next);
-    }
-    if (!parsed) {
-      return InvalidArgument("cannot read ", Quoted(text), " as ",
-                             result.dtype());
-    }
-    ++next;
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Parse(const KernelContext& c, Array& result) {
-  const absl::Span<const std::string> texts = c.input(0).values<std::string>();
-  switch (result.dtype()) {
-    case kFloat:
-      return ParseAs<float>(texts, result);
-    case kDouble:
-      return ParseAs<double>(texts, result);
-    case kInt32:
-      return ParseAs<int32_t>(texts, result);
-    case kInt64:
-      return ParseAs<int64_t>(texts, result);
-    case kUInt32:
-      return ParseAs<uint32_t>(texts, result);
-    default:
-      return ParseAs<uint64_t>(texts, result);
-  }
-}
-
-absl::Status HashToBuckets(const KernelContext& c, Array& result) {
-  const auto buckets = static_cast<uint64_t>(c.attr<int64_t>("num_buckets"));
-  int64_t* next = result.mutable_values<int64_t>().data();
+  int64_t i = 0;
   for (const std::string& text : c.input(0).values<std::string>()) {
-    *next++ = static_cast<int64_t>(
-        util::Fingerprint64(text.data(), text.size()) % buckets);
+    UNIFIED_RETURN_IF_ERROR(ReadElement(text, result, i++));
   }
   return absl::OkStatus();
-}
-
-template <HostRoutine kRoutine>
-absl::Status LowerToHost(Lowering& c) {
-  return c.Return(OnHost<kRoutine>(c, {c.input(0)}, c.output_dtype(),
-                                   c.output_dims(), c.attrs()));
 }
 
 // Scalars go with any shape.
@@ -208,13 +159,6 @@ const OpFamily kFamily([](OpRegistry& ops) {
       .Outputs({"output: out_type"})
       .Shapes(UnchangedShape)
       .Lower(LowerToHost<Parse>);
-  ops.Add("StringToHashBucketFast",
-          "Each string's FarmHash fingerprint, modulo the number of buckets.")
-      .Attrs({"num_buckets: int >= 1"})
-      .Inputs({"input: string"})
-      .Outputs({"output: int64"})
-      .Shapes(UnchangedShape)
-      .Lower(LowerToHost<HashToBuckets>);
   ops.Add("StringJoin", "Joins the corresponding strings of the inputs.")
       .Attrs({"N: int >= 0", "separator: string = ''"})
       .Inputs({"inputs: N * string"})
