@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -31,6 +34,20 @@ size_t HashOfAttr(const AttrValue& value) {
   if (const auto* flag = value.get_if<bool>()) return absl::HashOf(*flag);
   if (const auto* number = value.get_if<int64_t>())
     return absl::HashOf(*number);
+  if (const auto* text = value.get_if<std::string>())
+    return absl::HashOf(*text);
+  if (const auto* number = value.get_if<float>())
+    return absl::HashOf(std::bit_cast<uint32_t>(*number));
+  // Empty lists of all kinds are equal.
+  if (value.list_size() == 0) return 0;
+  if (const auto* numbers = value.get_if<std::vector<int64_t>>())
+    return absl::HashOf(*numbers);
+  if (const auto* shapes = value.get_if<std::vector<Shape>>()) {
+    size_t hash = 0;
+    for (const Shape& shape : *shapes) hash = absl::HashOf(hash, shape.dims());
+    return hash;
+  }
+  // Printing is slow, and left to the rare kinds.
   return absl::HashOf(Cat(value));
 }
 
