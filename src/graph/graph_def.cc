@@ -7,19 +7,21 @@
 #include "core/status.h"
 #include "graph/function_def.h"
 #include "graph/proto/graph_proto.h"
+#include "graph/proto/large_constants.h"
 #include "graph/proto/message.h"
 
 namespace unified {
 
 absl::StatusOr<GraphFile> ParseGraphDef(std::string_view bytes) {
   proto::GraphDef message;
-  const absl::Status status = ParseMessage(bytes, message);
+  const auto constants = ParseWithoutLargeConstants(bytes, message);
   // A function's signature can pass for a node.
-  if ((!status.ok() || message.node_size() <= 1) && HoldsFunctionDef(bytes)) {
+  if ((!constants.ok() || message.node_size() <= 1) &&
+      HoldsFunctionDef(bytes)) {
     return InvalidArgument("this is a FunctionDef, not a GraphDef");
   }
-  UNIFIED_RETURN_IF_ERROR(status);
-  return GraphFromProto(std::move(message));
+  UNIFIED_RETURN_IF_ERROR(constants.status());
+  return GraphFromProto(std::move(message), {}, *constants);
 }
 
 absl::StatusOr<std::string> SerializeGraphDef(const GraphFile& file,

@@ -46,8 +46,9 @@ void UpgradePlaceholders(std::vector<NodeDraft>& drafts) {
 
 }  // namespace
 
-absl::StatusOr<GraphFile> GraphFromProto(proto::GraphDef message,
-                                         const FunctionLookup& lookup) {
+absl::StatusOr<GraphFile> GraphFromProto(
+    proto::GraphDef message, const FunctionLookup& lookup,
+    absl::Span<const LargeConstant> constants) {
   UNIFIED_RETURN_IF_ERROR(CheckTensorsFitMemory(message));
   GraphFile file;
   UNIFIED_ASSIGN_OR_RETURN(file.versions,
@@ -69,6 +70,9 @@ absl::StatusOr<GraphFile> GraphFromProto(proto::GraphDef message,
   std::vector<NodeDraft> drafts =
       TakeNodeDrafts(*message.mutable_node(), InputSyntax::kGraphDef,
                      LookupIn(file.functions, lookup));
+  for (const auto& [node, value] : constants) {
+    drafts[node].attrs.Set("value", value);
+  }
   if (file.versions.producer <= kLastVersionWithoutScalarPlaceholders) {
     UpgradePlaceholders(drafts);
   }

@@ -4,15 +4,19 @@
 #define UNIFIED_API_SRC_GRAPH_PROTO_GRAPH_PROTO_H_
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "graph/function_def.h"
 #include "graph/graph_def.h"
+#include "graph/proto/large_constants.h"
 #include "unified/proto/graph.pb.h"
 
 namespace unified {
 
 // Functions that the library lacks are taken from `lookup`, if it is set.
-absl::StatusOr<GraphFile> GraphFromProto(proto::GraphDef message,
-                                         const FunctionLookup& lookup = {});
+// `constants` are those that were left out of `message`.
+absl::StatusOr<GraphFile> GraphFromProto(
+    proto::GraphDef message, const FunctionLookup& lookup = {},
+    absl::Span<const LargeConstant> constants = {});
 
 absl::StatusOr<proto::GraphDef> GraphToProto(const GraphFile& file);
 

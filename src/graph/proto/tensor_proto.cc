@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -115,7 +116,7 @@ void WriteElements(absl::Span<const T> elements, proto::TensorProto& message) {
 }
 
 // The lengths come first, as varints, and then all the bytes.
-absl::Status ReadStringContent(const std::string& content,
+absl::Status ReadStringContent(std::string_view content,
                                absl::Span<std::string> elements) {
   google::protobuf::io::CodedInputStream in(
       reinterpret_cast<const uint8_t*>(content.data()),
@@ -134,7 +135,7 @@ absl::Status ReadStringContent(const std::string& content,
                          Count(elements.size(), "string"));
 }
 
-absl::Status ReadContent(const std::string& content, Array& array) {
+absl::Status ReadContent(std::string_view content, Array& array) {
   if (array.dtype() == kString) {
     return ReadStringContent(content, array.mutable_values<std::string>());
   }
@@ -208,13 +209,18 @@ int64_t ArrayBytes(const proto::TensorProto& message) {
 }
 
 absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message) {
+  return ArrayFromProto(message, message.tensor_content());
+}
+
+absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message,
+                                     std::string_view content) {
   const DType dtype = DTypeFromProto(message.dtype());
   UNIFIED_ASSIGN_OR_RETURN(Shape shape, ArrayShape(message));
   UNIFIED_ASSIGN_OR_RETURN(Array array,
                            Array::Allocate(dtype, std::move(shape)));
   if (array.num_elements() == 0) return array;
-  if (!message.tensor_content().empty()) {
-    UNIFIED_RETURN_IF_ERROR(ReadContent(message.tensor_content(), array));
+  if (!content.empty()) {
+    UNIFIED_RETURN_IF_ERROR(ReadContent(content, array));
     return array;
   }
   VisitDType(dtype, [&]<typename T>(std::type_identity<T>) {

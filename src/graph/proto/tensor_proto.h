@@ -4,6 +4,7 @@
 #define UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
 
 #include <cstdint>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "unified/proto/tensor.pb.h"
@@ -27,6 +28,9 @@ void ShapeToProto(const Shape& shape, proto::TensorShapeProto& message);
 // Gives Unimplemented for a dtype that arrays cannot hold, and InvalidArgument
 // if the values do not fit the shape.
 absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message);
+// The same with `content` in place of the message's `tensor_content`.
+absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message,
+                                     std::string_view content);
 // About how much memory that array would take; 0 if there can be none.
 int64_t ArrayBytes(const proto::TensorProto& message);
 // Keeps every bit. Equal elements are written once.
