@@ -41,6 +41,17 @@ add_library(unified_api_icu INTERFACE)
 target_include_directories(unified_api_icu SYSTEM INTERFACE ${ICU_INCLUDE_DIR})
 target_link_libraries(unified_api_icu INTERFACE ${CMAKE_DL_LIBS})
 
+# The same goes for Snappy, which unpacks the blocks of checkpoints.
+find_path(SNAPPY_INCLUDE_DIR snappy.h REQUIRED)
+find_library(SNAPPY_LIBRARY NAMES libsnappy.a snappy REQUIRED)
+add_library(unified_api_snappy INTERFACE)
+target_include_directories(unified_api_snappy SYSTEM INTERFACE ${SNAPPY_INCLUDE_DIR})
+target_link_libraries(unified_api_snappy INTERFACE ${SNAPPY_LIBRARY})
+
+find_path(JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+add_library(unified_api_json INTERFACE)
+target_include_directories(unified_api_json SYSTEM INTERFACE ${JSON_INCLUDE_DIR})
+
 add_library(unified_api_casting INTERFACE)
 add_library(unified_api::casting ALIAS unified_api_casting)
 target_include_directories(unified_api_casting SYSTEM INTERFACE ${LLVM_INCLUDE_DIR})

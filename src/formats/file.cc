@@ -41,28 +41,6 @@ absl::StatusCode CodeOf(int error) {
   }
 }
 
-absl::Status CheckPath(const std::string& path) {
-  if (path.find('\0') == std::string::npos) return absl::OkStatus();
-  return InvalidArgument("a path cannot hold a null byte");
-}
-
-// With its closing slash; "" for a bare name.
-std::string FolderOf(const std::string& path) {
-  return path.substr(0, path.rfind('/') + 1);
-}
-
-// What `path` leads to, which need not exist.
-absl::StatusOr<std::string> FollowLinks(std::string path) {
-  for (int i = 0; i < kMaxLinks; ++i) {
-    std::string target(PATH_MAX, '\0');
-    const ssize_t size = readlink(path.c_str(), target.data(), target.size());
-    if (size <= 0) return path;
-    target.resize(size);
-    path = target.front() == '/' ? target : FolderOf(path) + target;
-  }
-  return SystemError(ELOOP);
-}
-
 absl::StatusOr<std::string> Read(const std::string& path) {
   UNIFIED_RETURN_IF_ERROR(CheckPath(path));
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -77,51 +55,97 @@ absl::StatusOr<std::string> Read(const std::string& path) {
   return file.ReadAll();
 }
 
-// Writes a new file beside `target`, and renames it. `old` describes the file
-// that it replaces, if there is one.
-absl::Status Replace(const std::string& target, std::string_view bytes,
-                     const struct stat* old) {
-  static std::atomic<int> counter = 0;
-  std::string temporary;
-  int number = -1;
-  do {
-    temporary = Cat(FolderOf(target), ".unified-", getpid(), "-", counter++);
-    number =
-        open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  } while (number < 0 && errno == EEXIST);
-  if (number < 0) {
-    return errno == ENOENT ? NotFound("its folder does not exist")
-                           : SystemError(errno);
+absl::Status WriteAll(const Descriptor& file, Pieces pieces) {
+  for (const std::string_view piece : pieces) {
+    UNIFIED_RETURN_IF_ERROR(file.WriteAll(piece));
   }
-  const Descriptor file(number);
-  // Some file systems have no permissions to keep.
-  if (old != nullptr) fchmod(number, old->st_mode & 0777);
-
-  absl::Status status = file.WriteAll(bytes);
-  if (status.ok() &&
-      (fsync(number) != 0 || rename(temporary.c_str(), target.c_str()) != 0)) {
-    status = SystemError(errno);
-  }
-  if (!status.ok()) unlink(temporary.c_str());
-  return status;
+  return absl::OkStatus();
 }
 
-absl::Status Write(const std::string& path, std::string_view bytes) {
+absl::Status Write(const std::string& path, Pieces pieces) {
   UNIFIED_RETURN_IF_ERROR(CheckPath(path));
   struct stat info;
   const bool exists = stat(path.c_str(), &info) == 0;
   if (exists && S_ISDIR(info.st_mode)) return InvalidArgument("it is a folder");
   if (exists && !S_ISREG(info.st_mode)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    return file.is_open() ? file.WriteAll(bytes) : SystemError(errno);
+    return file.is_open() ? WriteAll(file, pieces) : SystemError(errno);
   }
   // Renaming would get round the protection of a read-only file.
   if (exists && access(path.c_str(), W_OK) != 0) return SystemError(errno);
   UNIFIED_ASSIGN_OR_RETURN(const std::string target, FollowLinks(path));
-  return Replace(target, bytes, exists ? &info : nullptr);
+  UNIFIED_ASSIGN_OR_RETURN(TemporaryFile file,
+                           TemporaryFile::Beside(target, pieces));
+  return file.MoveTo(target);
 }
 
 }  // namespace
+
+absl::Status CheckPath(const std::string& path) {
+  if (path.find('\0') == std::string::npos) return absl::OkStatus();
+  return InvalidArgument("a path cannot hold a null byte");
+}
+
+std::string FolderOf(const std::string& path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+absl::StatusOr<std::string> FollowLinks(std::string path) {
+  for (int i = 0; i < kMaxLinks; ++i) {
+    std::string target(PATH_MAX, '\0');
+    const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+    if (size <= 0) return path;
+    target.resize(size);
+    path = target.front() == '/' ? target : FolderOf(path) + target;
+  }
+  return SystemError(ELOOP);
+}
+
+std::string TemporaryNameBeside(const std::string& path) {
+  static std::atomic<int> counter = 0;
+  return Cat(FolderOf(path), ".unified-", getpid(), "-", counter++);
+}
+
+void SyncFolder(const std::string& folder) {
+  const Descriptor file(open(folder.empty() ? "." : folder.c_str(),
+                             O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (file.is_open()) fsync(file.number());
+}
+
+absl::StatusOr<TemporaryFile> TemporaryFile::Beside(const std::string& target,
+                                                    Pieces pieces) {
+  UNIFIED_RETURN_IF_ERROR(CheckPath(target));
+  std::string path;
+  int number = -1;
+  do {
+    path = TemporaryNameBeside(target);
+    number = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  } while (number < 0 && errno == EEXIST);
+  if (number < 0) {
+    return errno == ENOENT ? NotFound("its folder does not exist")
+                           : SystemError(errno);
+  }
+  const Descriptor file(number);
+  TemporaryFile temporary(path);
+  // Some file systems have no permissions to keep.
+  if (struct stat old; stat(target.c_str(), &old) == 0) {
+    fchmod(number, old.st_mode & 0777);
+  }
+  UNIFIED_RETURN_IF_ERROR(WriteAll(file, pieces));
+  if (fsync(number) != 0) return SystemError(errno);
+  return temporary;
+}
+
+TemporaryFile::~TemporaryFile() {
+  if (!path_.empty()) unlink(path_.c_str());
+}
+
+absl::Status TemporaryFile::MoveTo(const std::string& target) {
+  if (rename(path_.c_str(), target.c_str()) != 0) return SystemError(errno);
+  path_.clear();
+  SyncFolder(FolderOf(target));
+  return absl::OkStatus();
+}
 
 absl::Status SystemError(int error) {
   std::string message = std::generic_category().message(error);
@@ -181,7 +205,11 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view bytes) {
-  return WhileWriting(path, Write(path, bytes));
+  return WritePieces(path, {bytes});
+}
+
+absl::Status WritePieces(const std::string& path, Pieces pieces) {
+  return WhileWriting(path, Write(path, pieces));
 }
 
 absl::Status WhileReading(std::string_view path, const absl::Status& status) {

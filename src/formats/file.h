@@ -6,9 +6,11 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 
 namespace unified {
 
@@ -19,6 +21,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 // ones. Symbolic links are followed, and the file keeps its permissions. Pipes
 // and devices are written in place.
 absl::Status WriteFile(const std::string& path, std::string_view bytes);
+// The same for bytes that lie in several places.
+using Pieces = absl::Span<const std::string_view>;
+absl::Status WritePieces(const std::string& path, Pieces pieces);
 
 // These put "cannot read 'path'" or "cannot write 'path'" before a failure.
 absl::Status WhileReading(std::string_view path, const absl::Status& status);
@@ -32,6 +37,43 @@ absl::StatusOr<T> WhileReading(std::string_view path,
 
 // The part of the file's name from its last dot on, in lower case, or "".
 std::string EndingOf(std::string_view path);
+
+// With its closing slash; "" for a bare name.
+std::string FolderOf(const std::string& path);
+
+// Fails if the system would not see all of `path`.
+absl::Status CheckPath(const std::string& path);
+
+// What `path` leads to, which need not exist.
+absl::StatusOr<std::string> FollowLinks(std::string path);
+
+// A hidden name in the folder of `path`; each call gives another.
+std::string TemporaryNameBeside(const std::string& path);
+
+// Has the names in a folder reach the disk, where the file system can.
+void SyncFolder(const std::string& folder);
+
+// A finished file that is removed again unless it is moved to its place.
+class TemporaryFile {
+ public:
+  // Writes it to the disk, in the folder of `target` and with the permissions
+  // of that if it exists.
+  static absl::StatusOr<TemporaryFile> Beside(const std::string& target,
+                                              Pieces pieces);
+
+  TemporaryFile(TemporaryFile&& other) noexcept
+      : path_(std::exchange(other.path_, {})) {}
+  ~TemporaryFile();
+
+  const std::string& path() const { return path_; }
+  // Replaces what is at `target`, even a symbolic link.
+  absl::Status MoveTo(const std::string& target);
+
+ private:
+  explicit TemporaryFile(std::string path) : path_(std::move(path)) {}
+
+  std::string path_;
+};
 
 // Owns a file descriptor; a negative one is none.
 class Descriptor {

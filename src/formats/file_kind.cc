@@ -1,29 +1,149 @@
 #include "formats/file_kind.h"
 
+#include <sys/stat.h>
+
+#include <algorithm>
 #include <cstddef>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "core/status.h"
+#include "formats/byte_source.h"
+#include "formats/file.h"
 
 namespace unified {
 namespace {
 
+using enum FileKind;
+using std::string_view_literals::operator""sv;
+
 struct Signature {
   size_t offset;
   std::string_view bytes;
-  std::string_view kind;
+  FileKind kind;
 };
 
 constexpr Signature kSignatures[] = {
-    {0, kNpyMagic, "a NumPy array (.npy)"},
-    {0, "version https://git-lfs", "a Git LFS pointer (run `git lfs pull`)"},
-    {0, "\x89HDF\r\n", "an HDF5 file, such as a Keras .h5 model"},
-    {1, {"\0\0\0TFL3", 7}, "a TensorFlow Lite model"},
-    {0, "\x08\x01\x12", "part of a SavedModel"},
-    {0, "\x1f\x8b\x08", "a gzip archive (unpack it first)"},
-    {0, "\177ELF", "a program or a shared library"},
-    {0, "<!DOCTYPE html", "a web page"},
-    {0, "<!doctype html", "a web page"},
+    {0, kNpyMagic, kNpy},
+    {0, "\x89HDF\r\n", kHdf5},
+    {1, "\0\0\0TFL3"sv, kTfLite},
+    {0, "\x08\x01\x12", kSavedModel},
+    // The header of a bundle's index, for one whose end is missing.
+    {0, "\0\0\x06\x08"sv, kCheckpoint},
+    {0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", kPyTorch},
+    {0, "GGUF", kGguf},
+    {0, "\x1f\x8b\x08", kGzip},
+    {0, "\177ELF", kProgram},
+    {0, "\xff\xfe", kUtf16Text},
+    {0, "\xfe\xff", kUtf16Text},
 };
+
+// How texts start, in any case, after white space and comments.
+constexpr std::pair<std::string_view, FileKind> kOpenings[] = {
+    {"version https://git-lfs", kLfsPointer},
+    {"saved_model_schema_version", kSavedModel},
+    {"meta_graphs", kSavedModel},
+    {"model_checkpoint_path", kCheckpointState},
+    {"all_model_checkpoint_paths", kCheckpointState},
+    {"<!doctype html", kWebPage},
+    {"<html", kWebPage},
+};
+
+std::string_view SkipToText(std::string_view bytes) {
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+  while (!bytes.empty()) {
+    if (bytes.front() == '#') {
+      bytes.remove_prefix(std::min(bytes.find('\n'), bytes.size()));
+    } else if (absl::ascii_isspace(bytes.front())) {
+      bytes.remove_prefix(1);
+    } else {
+      break;
+    }
+  }
+  return bytes;
+}
+
+// The first member's name is at the start, and all names are at the end.
+FileKind KindOfZip(std::string_view bytes) {
+  constexpr size_t kFirstName = 30;
+  constexpr size_t kFirstNameSize = 26;
+  const std::string_view first =
+      bytes.size() < kFirstName
+          ? ""
+          : bytes.substr(kFirstName,
+                         static_cast<uint8_t>(bytes[kFirstNameSize]));
+  const std::string_view end =
+      bytes.substr(bytes.size() - std::min<size_t>(bytes.size(), 4096));
+  if (first.ends_with(".npy")) return kNpz;
+  if (first.ends_with("data.pkl")) return kPyTorch;
+  if (first == "metadata.json" ||
+      end.find("model.weights.") != std::string_view::npos) {
+    return kKeras;
+  }
+  return kZip;
+}
+
+// The size of a JSON object as 64 bits, and then that object.
+bool IsSafetensors(std::string_view bytes) {
+  return bytes.size() > 8 && bytes.substr(4).starts_with("\0\0\0\0{"sv);
+}
+
+// It starts with its version, where a GraphDef has no number, and goes on with
+// its producer, domain, own version, description or graph.
+bool IsOnnx(std::string_view bytes) {
+  return bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 2 &&
+         bytes[1] < 32 &&
+         "\x12\x1a\x22\x28\x32\x3a"sv.find(bytes[2]) != std::string_view::npos;
+}
+
+std::string_view Describe(FileKind kind) {
+  switch (kind) {
+    case kUnknown:
+      break;
+    case kEmpty:
+      return "empty";
+    case kSavedModel:
+      return "part of a SavedModel";
+    case kCheckpoint:
+      return "part of a checkpoint, which has values but no graph";
+    case kCheckpointState:
+      return "a list of checkpoints";
+    case kNpy:
+      return "a NumPy array (.npy)";
+    case kNpz:
+      return "a zip archive of NumPy arrays (.npz)";
+    case kSafetensors:
+      return "a .safetensors file, which has values but no graph";
+    case kZip:
+      return "a zip archive (unpack it first)";
+    case kKeras:
+      return "a Keras model (.keras); load it in Keras and call "
+             "`model.export(folder)` to get a SavedModel";
+    case kHdf5:
+      return "an HDF5 file, such as a Keras .h5 model; load it in Keras and "
+             "call `model.export(folder)` to get a SavedModel";
+    case kTfLite:
+      return "a TensorFlow Lite model (.tflite); use the model that it was "
+             "converted from";
+    case kOnnx:
+      return "an ONNX model (.onnx); convert it to a SavedModel first";
+    case kPyTorch:
+      return "a PyTorch file; save its tensors as .safetensors";
+    case kGguf:
+      return "a GGUF model";
+    case kLfsPointer:
+      return "a Git LFS pointer (run `git lfs pull`)";
+    case kGzip:
+      return "a gzip archive (unpack it first)";
+    case kProgram:
+      return "a program or a shared library";
+    case kWebPage:
+      return "a web page";
+    case kUtf16Text:
+      return "text in UTF-16 (save it as UTF-8)";
+  }
+  return "";
+}
 
 }  // namespace
 
@@ -31,27 +151,64 @@ bool IsZip(std::string_view bytes) {
   return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6");
 }
 
-std::string_view RecognizeFile(std::string_view bytes) {
-  if (bytes.empty()) return "empty";
-  if (IsZip(bytes)) return "a zip archive, such as a .npz or .keras file";
-  // It starts with its version, where a GraphDef has no number.
-  if (bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 2 && bytes[1] < 32 &&
-      bytes[2] == '\x12') {
-    return "an ONNX model";
-  }
+FileKind KindOf(std::string_view bytes) {
+  if (bytes.empty()) return kEmpty;
+  if (IsZip(bytes)) return KindOfZip(bytes);
+  // Before the others, since its first bytes may be any.
+  if (IsSafetensors(bytes)) return kSafetensors;
   for (const Signature& signature : kSignatures) {
     if (bytes.size() > signature.offset &&
         bytes.substr(signature.offset).starts_with(signature.bytes)) {
       return signature.kind;
     }
   }
-  return "";
+  if (bytes.ends_with(kTableMagic)) return kCheckpoint;
+  if (IsOnnx(bytes)) return kOnnx;
+  // The tags and lengths that start a binary GraphDef may pass for white space,
+  // and its first node may have any name.
+  if (std::ranges::any_of(bytes.substr(0, 256), [](char c) {
+        return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
+      })) {
+    return kUnknown;
+  }
+  const std::string_view text = SkipToText(bytes);
+  for (const auto& [opening, kind] : kOpenings) {
+    if (absl::StartsWithIgnoreCase({text.data(), text.size()},
+                                   {opening.data(), opening.size()})) {
+      return kind;
+    }
+  }
+  return kUnknown;
+}
+
+absl::StatusOr<FileKind> KindOfFile(const std::string& path) {
+  struct stat info;
+  if (stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode) &&
+      !S_ISDIR(info.st_mode)) {
+    return kUnknown;
+  }
+  UNIFIED_ASSIGN_OR_RETURN(const ByteSource source,
+                           WhileReading(path, ByteSource::Open(path)));
+  UNIFIED_ASSIGN_OR_RETURN(const std::string ends,
+                           WhileReading(path, source.Ends()));
+  return KindOf(ends);
+}
+
+std::string_view RecognizeFile(std::string_view bytes) {
+  return Describe(KindOf(bytes));
 }
 
 absl::Status NotA(std::string_view wanted, std::string_view bytes) {
   const std::string_view kind = RecognizeFile(bytes);
   return InvalidArgument("it is not a ", wanted, kind.empty() ? "" : ": it is ",
                          kind);
+}
+
+absl::Status Explain(const absl::Status& failure, std::string_view wanted,
+                     FileKind kind, std::string_view bytes) {
+  if (failure.ok()) return failure;
+  const FileKind actual = KindOf(bytes);
+  return actual == kUnknown || actual == kind ? failure : NotA(wanted, bytes);
 }
 
 }  // namespace unified

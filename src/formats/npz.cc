@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/status.h"
+#include "formats/array_files.h"
 #include "formats/file.h"
 #include "formats/file_kind.h"
 #include "formats/npy.h"
@@ -13,23 +14,6 @@ namespace unified {
 namespace {
 
 constexpr std::string_view kEnding = ".npy";
-
-absl::StatusOr<NamedArrays> ParseNpz(std::string_view bytes) {
-  if (!IsZip(bytes)) {
-    return NotA(".npz file", bytes);
-  }
-  UNIFIED_ASSIGN_OR_RETURN(std::vector<ZipMember> members, Unzip(bytes));
-  NamedArrays arrays;
-  for (auto& [name, npy] : members) {
-    const absl::StatusOr<Array> array = ParseNpy(std::exchange(npy, {}));
-    if (!array.ok()) {
-      return Annotate(array.status(), Cat("its member ", Quoted(name)));
-    }
-    if (name.ends_with(kEnding)) name.resize(name.size() - kEnding.size());
-    arrays.emplace_back(name, *array);
-  }
-  return arrays;
-}
 
 absl::StatusOr<std::string> SerializeNpz(const NamedArrays& arrays) {
   std::vector<ZipMember> members;
@@ -46,6 +30,24 @@ absl::StatusOr<std::string> SerializeNpz(const NamedArrays& arrays) {
 }
 
 }  // namespace
+
+absl::StatusOr<NamedArrays> ParseNpz(std::string_view bytes) {
+  const FileKind kind = KindOf(bytes);
+  if (kind != FileKind::kNpz && kind != FileKind::kZip) {
+    return NotA(".npz file", bytes);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(std::vector<ZipMember> members, Unzip(bytes));
+  NamedArrays arrays;
+  for (auto& [name, npy] : members) {
+    const absl::StatusOr<Array> array = ParseNpy(std::exchange(npy, {}));
+    if (!array.ok()) {
+      return Annotate(array.status(), Cat("its member ", Quoted(name)));
+    }
+    if (name.ends_with(kEnding)) name.resize(name.size() - kEnding.size());
+    arrays.emplace_back(name, *array);
+  }
+  return arrays;
+}
 
 absl::StatusOr<NamedArrays> LoadNpz(const std::string& path) {
   UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));

@@ -237,4 +237,10 @@ void ArrayToProto(const Array& array, proto::TensorProto& message) {
   });
 }
 
+void ElementsToField(const Array& array, proto::TensorProto& message) {
+  VisitDType(array.dtype(), [&]<typename T>(std::type_identity<T>) {
+    for (const T& element : array.values<T>()) WriteToField(element, message);
+  });
+}
+
 }  // namespace unified

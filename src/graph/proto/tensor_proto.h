@@ -35,6 +35,8 @@ absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message,
 int64_t ArrayBytes(const proto::TensorProto& message);
 // Keeps every bit. Equal elements are written once.
 void ArrayToProto(const Array& array, proto::TensorProto& message);
+// Writes only the elements, each one in the dtype's own field.
+void ElementsToField(const Array& array, proto::TensorProto& message);
 
 }  // namespace unified
 

@@ -50,6 +50,38 @@ TF_CAPI_EXPORT int TF_OpIsStateful(const char* op_type, TF_Status* status);
 TF_CAPI_EXPORT TFE_TensorHandle* TFE_NewTensorHandleFromScalar(
     TF_DataType dtype, void* data, size_t length, TF_Status* status);
 
+// An open checkpoint. Threads may share it.
+typedef struct TF_CheckpointReader TF_CheckpointReader;
+
+// Takes the prefix of a checkpoint, one of its files, or its folder. Null on
+// failure, which is TF_NOT_FOUND if there is none.
+TF_CAPI_EXPORT TF_CheckpointReader* TF_NewCheckpointReader(const char* filename,
+                                                           TF_Status* status);
+TF_CAPI_EXPORT void TF_DeleteCheckpointReader(TF_CheckpointReader* reader);
+
+// How many tensors it has, and their names in sorted order. A name lasts as
+// long as the reader, and is null for an index that is out of range.
+TF_CAPI_EXPORT int TF_CheckpointReaderSize(TF_CheckpointReader* reader);
+TF_CAPI_EXPORT const char* TF_CheckpointReaderGetVariable(
+    TF_CheckpointReader* reader, int index);
+
+TF_CAPI_EXPORT int TF_CheckpointReaderHasTensor(TF_CheckpointReader* reader,
+                                                const char* name);
+// 0 if there is no such tensor.
+TF_CAPI_EXPORT TF_DataType TF_CheckpointReaderGetVariableDataType(
+    TF_CheckpointReader* reader, const char* name);
+// -1 if there is no such tensor.
+TF_CAPI_EXPORT int TF_CheckpointReaderGetVariableNumDims(
+    TF_CheckpointReader* reader, const char* name);
+// `num_dims` must be the tensor's rank.
+TF_CAPI_EXPORT void TF_CheckpointReaderGetVariableShape(
+    TF_CheckpointReader* reader, const char* name, int64_t* dims, int num_dims,
+    TF_Status* status);
+
+// Reads a tensor, which the caller deletes. Null on failure.
+TF_CAPI_EXPORT TF_Tensor* TF_CheckpointReaderGetTensor(
+    TF_CheckpointReader* reader, const char* name, TF_Status* status);
+
 typedef struct TF_ShapeAndType {
   int num_dims;       // -1 if the rank is unknown.
   int64_t* dims;      // -1 for a size that is unknown.
