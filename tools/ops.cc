@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "core/op_record.h"
+#include "core/ref_types.h"
 #include "core/status.h"
 #include "sections.h"
 #include "unified_api/error.h"
@@ -33,9 +34,11 @@ std::string ArgsText(const std::vector<ArgSpec>& args) {
   for (const ArgSpec& arg : args) {
     const std::string& attr =
         arg.type_attr.empty() ? arg.type_list_attr : arg.type_attr;
+    const std::string type =
+        attr.empty() ? DTypeName(WithoutRef(arg.dtype)) : attr;
     texts.push_back(Cat(arg.name, ": ", arg.number_attr,
                         arg.number_attr.empty() ? "" : " * ",
-                        attr.empty() ? DTypeName(arg.dtype) : attr));
+                        IsRefArg(arg) ? Cat("Ref(", type, ")") : type));
   }
   return Cat("(", Join(texts), ")");
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/dtypes.h"
+#include "core/ref_types.h"
 #include "core/shapes.h"
 #include "core/status.h"
 
@@ -259,7 +260,9 @@ absl::StatusOr<DTypeList> ArgTypes(absl::Span<const ArgSpec> args,
     const DType* dtype =
         arg.type_attr.empty() ? &arg.dtype : attrs.FindAs<DType>(arg.type_attr);
     if (dtype == nullptr) return MissingAttr(arg.type_attr);
-    for (int i = 0; i < length; ++i) dtypes.push_back(*dtype);
+    for (int i = 0; i < length; ++i) {
+      dtypes.push_back(IsRefArg(arg) ? WithRef(*dtype) : *dtype);
+    }
   }
   return dtypes;
 }

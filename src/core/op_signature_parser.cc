@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/op_signature.h"
+#include "core/ref_types.h"
 #include "core/status.h"
 
 namespace unified {
@@ -207,6 +208,9 @@ absl::StatusOr<ArgSpec> ParseArgSpec(std::string_view text,
     arg.number_attr = type;
     type = *item_type;
   }
+  constexpr std::string_view kRef = "Ref(";
+  const bool is_ref = type.starts_with(kRef) && type.ends_with(')');
+  if (is_ref) type = type.substr(kRef.size(), type.size() - kRef.size() - 1);
   if (is_attr(type, Kind::kType)) {
     arg.type_attr = type;
   } else if (is_attr(type, Kind::kTypeList) && arg.number_attr.empty()) {
@@ -217,6 +221,7 @@ absl::StatusOr<ArgSpec> ParseArgSpec(std::string_view text,
     return InvalidArgument("cannot read the type of the argument ",
                            Quoted(text));
   }
+  if (is_ref) arg.dtype = WithRef(arg.dtype);
   return arg;
 }
 

@@ -44,8 +44,10 @@ void BodyCopier::Replace(const Node& node, Node& replacement) {
 
 void BodyCopier::Finish() {
   for (const auto& [original, copy] : unconnected_) {
-    std::ranges::transform(original->inputs(), copy->mutable_inputs().begin(),
-                           [&](const Port& input) { return Map(input); });
+    for (size_t i = 0; Port & input : copy->mutable_inputs()) {
+      if (input.node == nullptr) input = Map(original->inputs()[i]);
+      ++i;
+    }
   }
   unconnected_.clear();
 }

@@ -8,6 +8,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/ref_types.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "graph/extract.h"
@@ -71,6 +72,22 @@ absl::StatusOr<Node*> AddUnfinished(Graph& graph, NodeSpec spec,
   return node;
 }
 
+// An op's references are its first arguments, or its only list.
+absl::Status CheckReferences(const NodeSpec& spec) {
+  const std::vector<ArgSpec>& args = spec.record->signature.inputs;
+  for (size_t i = 0; !args.empty() && i < spec.inputs.size(); ++i) {
+    const ArgSpec& arg = args[std::min(i, args.size() - 1)];
+    if (!IsRefArg(arg)) break;
+    const DType dtype = spec.inputs[i].info().dtype;
+    if (IsRefDType(dtype) || dtype == DType::kInvalid) continue;
+    return InvalidArgument("the input ", Quoted(arg.name), " of ",
+                           spec.record->name(), " in node ", Quoted(spec.name),
+                           " must be a reference to a variable, but is ",
+                           dtype);
+  }
+  return absl::OkStatus();
+}
+
 void MergeVersions(const GraphVersions& source, GraphVersions& versions) {
   versions.producer = std::min(versions.producer, source.producer);
   versions.min_consumer = std::max(versions.min_consumer, source.min_consumer);
@@ -122,6 +139,8 @@ absl::StatusOr<Node*> EditableGraph::Add(NodeRequest request) {
   if (extras.callee || !extras.device.empty()) {
     spec.extras = std::make_shared<const NodeExtras>(std::move(extras));
   }
+
+  UNIFIED_RETURN_IF_ERROR(CheckReferences(spec));
 
   std::string open;
   for (const auto& [name, value] : spec.attrs) {
@@ -177,8 +196,7 @@ void EditableGraph::Redirect(Node& node, Node& source) {
     uses_[{&source, i}].push_back({&node, i});
   }
   node.mutable_attrs() = source.attrs();
-  // Nothing else ever changes a node's op.
-  const_cast<NodeSpec&>(node.spec()).record = source.record();
+  node.set_record(source.record());
   old_extras_.push_back(node.spec().extras);
   node.set_extras({.device = node.extras().device});
   ++revision_;

@@ -10,6 +10,8 @@
 #include "core/dtypes.h"
 #include "core/status.h"
 #include "graph/body_copier.h"
+#include "graph/old/upgrade.h"
+#include "graph/refresh_shapes.h"
 
 namespace unified {
 namespace {
@@ -129,15 +131,6 @@ absl::StatusOr<Node*> AddParameter(const Port& feed, bool any_shape,
       {info});
 }
 
-// What was inferred in the whole graph may rest on values that are now fed. A
-// node that fails here is left for the executor to report.
-void RefreshShapes(Graph& graph) {
-  for (const auto& node : graph.nodes()) {
-    if (node->inputs().empty() || Graph::Reinfer(*node).ok()) continue;
-    for (TensorInfo& output : node->mutable_outputs()) output = {output.dtype};
-  }
-}
-
 }  // namespace
 
 bool IsBackEdge(const Node& from, const Node& to) {
@@ -194,6 +187,7 @@ absl::StatusOr<FunctionBody> ExtractFunction(const Graph& graph,
       std::ranges::all_of(cut.feeds, [](const Port& feed) {
         return feed.node->op() == "Placeholder";
       });
+  // What was inferred in the whole graph may rest on values that are now fed.
   if (!feeds_change_nothing) RefreshShapes(body.graph);
   for (const Port& fetch : cut.fetches)
     body.results.push_back({fetch.name(), copier.Map(fetch)});
@@ -201,7 +195,7 @@ absl::StatusOr<FunctionBody> ExtractFunction(const Graph& graph,
     if (Node* copy = copier.Map(*target))
       body.control_results.push_back({target->name(), copy});
   }
-  return body;
+  return UpgradeOldForms(std::move(body));
 }
 
 }  // namespace unified

@@ -37,7 +37,8 @@ struct Cut {
 // A function that computes the fetches from the feeds, with only the nodes that
 // this needs. Parameters and results are named after their ports, with "_" for
 // ":" in a parameter's name. A Placeholder that is needed and not fed stays,
-// and fails when it runs.
+// and fails when it runs. TensorFlow 1's forms are rewritten by
+// UpgradeOldForms.
 absl::StatusOr<FunctionBody> ExtractFunction(const Graph& graph,
                                              const Cut& cut);
 

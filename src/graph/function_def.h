@@ -36,8 +36,9 @@ absl::StatusOr<std::string> SerializeFunctionDef(
 bool SameDefinition(const GraphFunction& a, const GraphFunction& b);
 
 // A copy of `function` with `attrs` put in for its attributes, and with the
-// functions that it or its callees know by name bound through `lookup`. Fails
-// if an attribute is missing, or if a function calls itself.
+// functions that it or its callees know by name bound through `lookup`. Their
+// TensorFlow 1 forms are upgraded. Fails if an attribute is missing, or if a
+// function calls itself.
 absl::StatusOr<GraphFunctionPtr> Specialize(const GraphFunction& function,
                                             const AttrMap& attrs,
                                             const FunctionLookup& lookup);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <list>
 #include <memory>
 #include <new>
 #include <string>
@@ -12,6 +13,7 @@
 #include "absl/strings/ascii.h"
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/dtypes.h"
 #include "core/status.h"
 
 namespace unified {
@@ -40,7 +42,14 @@ absl::Status Infer(NodeSpec& spec, absl::Span<const int> groups,
   }
   if (spec.record == nullptr) return absl::OkStatus();
 
-  const InputInfos inputs = InfosOf(spec.inputs);
+  InputInfos inputs = InfosOf(spec.inputs);
+  // A shape rule sees a reference as the tensor that it refers to.
+  std::list<TensorInfo> referred;
+  for (const TensorInfo*& input : inputs) {
+    if (!IsRefDType(input->dtype)) continue;
+    input = &referred.emplace_back(
+        TensorInfo{WithoutRef(input->dtype), input->shape});
+  }
   absl::Status status =
       CompleteAttrs(spec.record->signature, dtypes, groups, spec.attrs);
   if (status.ok())

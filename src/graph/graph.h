@@ -111,6 +111,7 @@ class Node {
   AttrMap& mutable_attrs() { return spec_.attrs; }
   // An opaque node has as many outputs as its users give it.
   TensorInfos& mutable_outputs() { return outputs_; }
+  void set_record(const OpRecord* record) { spec_.record = record; }
   void set_extras(NodeExtras extras);
 
  private:

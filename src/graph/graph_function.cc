@@ -7,6 +7,7 @@
 
 #include "core/calls.h"
 #include "core/status.h"
+#include "ops/old_ops.h"
 #include "unified_api/casting.h"
 
 namespace unified {
@@ -26,7 +27,7 @@ bool IsClosed(const FunctionPtr& function) {
 }
 
 bool IsClosed(const Node& node) {
-  if (node.record() == nullptr) return false;
+  if (node.record() == nullptr || IsOldOp(*node.record())) return false;
   if (node.extras().callee != nullptr && !IsClosed(node.extras().callee))
     return false;
   // Going by the signature spares most nodes a visit to their attributes.

@@ -73,8 +73,8 @@ class GraphFunction final : public AbstractFunction {
   bool is_stateful() const { return call_record_.signature.is_stateful; }
 
   // Whether nothing in it, or in what it calls, waits for a definition: it has
-  // no attributes of its own, no opaque node, and no function known only by
-  // name.
+  // no attributes of its own, no opaque node, no op that has yet to be
+  // upgraded, and no function known only by name.
   bool is_closed() const { return is_closed_; }
 
   // The executor's state for this function, which `make` creates on first use.

@@ -14,6 +14,7 @@
 #include "graph/graph_export.h"
 #include "graph/loose_ends.h"
 #include "graph/node_linker.h"
+#include "graph/old/rewrites.h"
 #include "graph/proto/node_proto.h"
 #include "graph/rename.h"
 #include "graph/variables.h"
@@ -22,6 +23,12 @@ namespace unified {
 namespace {
 
 bool IsPlaceholder(const Node* node) { return node->op() == "Placeholder"; }
+
+// TensorFlow 1 marks each branch with one, whether or not it has a use.
+bool IsPivot(const Node& node) {
+  return FlowOf(node) == Flow::kIdentity &&
+         FlowOf(*node.inputs()[0].node) == Flow::kSwitch;
+}
 
 std::vector<Node*> NodesOf(const Graph& graph) {
   std::vector<Node*> nodes;
@@ -65,7 +72,7 @@ class CutChooser {
     const std::vector<int> uses = CountUses(graph_);
     std::vector<Node*> sinks = nodes_;
     std::erase_if(sinks, [&](const Node* node) {
-      return uses[node->id()] > 0 || IsPlaceholder(node);
+      return uses[node->id()] > 0 || IsPlaceholder(node) || IsPivot(*node);
     });
     const auto is_const = [](const Node* node) {
       return node->op() == "Const";

@@ -165,6 +165,12 @@ absl::StatusOr<std::vector<Node*>> NodeLinker::AddNodes(
   for (const size_t i : unwired) {
     UNIFIED_RETURN_IF_ERROR(Wire(drafts[i], nodes[i]->mutable_inputs(),
                                  nodes[i]->mutable_control_inputs()));
+    if (const OpRecord* merge = nodes[i]->record();
+        merge != nullptr &&
+        nodes[i]->inputs().size() != drafts[i].inputs.size()) {
+      return InvalidArgument("a list cannot be the input of the loop's ",
+                             merge->name(), " ", Quoted(nodes[i]->name()));
+    }
   }
   return nodes;
 }
@@ -248,15 +254,14 @@ absl::StatusOr<Node*> NodeLinker::Add(NodeDraft& draft, bool is_ready) {
   } else if (keep_opaque_) {
     extras.opaque_reason =
         FailedPrecondition("the attributes of its function have no values");
-  } else if (!is_ready) {
-    extras.opaque_reason = Unimplemented("it has a loop's back edge");
   } else {
     if (extras.callee || !extras.device.empty() ||
         !extras.other_fields.empty()) {
       spec.extras = Share(extras);
     }
-    LearnInputTypes(spec.record->signature, spec);
-    absl::StatusOr<Node*> node = graph_.Add(spec);
+    if (is_ready) LearnInputTypes(spec.record->signature, spec);
+    absl::StatusOr<Node*> node =
+        is_ready ? graph_.Add(spec) : AddLoopMerge(draft, spec);
     if (node.ok()) {
       UNIFIED_RETURN_IF_ERROR(SpendOutputs(**node, (*node)->num_outputs()));
       return node;
@@ -268,6 +273,27 @@ absl::StatusOr<Node*> NodeLinker::Add(NodeDraft& draft, bool is_ready) {
   spec.record = nullptr;
   spec.extras = Share(std::move(extras));
   return graph_.AddChecked(std::move(spec), {});
+}
+
+absl::StatusOr<Node*> NodeLinker::AddLoopMerge(const NodeDraft& draft,
+                                               NodeSpec spec) {
+  // With any other op, it has an input that is missing, as Wire will say.
+  if (draft.op != "Merge" && draft.op != "RefMerge")
+    return InvalidArgument("an input is missing");
+  Ports entries;
+  for (const OutputName& input : draft.inputs) {
+    if (graph_.Find(input.node) != nullptr)
+      UNIFIED_RETURN_IF_ERROR(Resolve(input, entries));
+  }
+  const OpSignature& signature = spec.record->signature;
+  const DTypeList dtypes(draft.inputs.size(), entries.empty()
+                                                  ? DType::kInvalid
+                                                  : entries[0].info().dtype);
+  UNIFIED_RETURN_IF_ERROR(CompleteAttrs(signature, dtypes, {}, spec.attrs));
+  UNIFIED_ASSIGN_OR_RETURN(const DTypeList outputs,
+                           ArgTypes(signature.outputs, spec.attrs));
+  return graph_.AddChecked(std::move(spec),
+                           {{outputs[0]}, {outputs[1], Shape()}});
 }
 
 absl::Status NodeLinker::SpendOutputs(const Node& node, int64_t count) {

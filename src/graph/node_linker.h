@@ -76,6 +76,8 @@ class NodeLinker {
                     std::vector<Node*>& control_inputs);
   // A node that is not ready is left without inputs.
   absl::StatusOr<Node*> Add(NodeDraft& draft, bool is_ready);
+  // Adds a Merge whose back edge has no node yet, with an unknown shape.
+  absl::StatusOr<Node*> AddLoopMerge(const NodeDraft& draft, NodeSpec spec);
   absl::Status SpendOutputs(const Node& node, int64_t count);
   absl::Status AppendOutput(Node& node, int index, Ports& ports);
   absl::Status AppendLabelled(Node& node, const std::string& label,

@@ -12,6 +12,7 @@
 #include "core/status.h"
 #include "graph/function_def.h"
 #include "graph/node_linker.h"
+#include "graph/old/upgrade.h"
 
 namespace unified {
 namespace {
@@ -74,7 +75,9 @@ class BodyRebuilder {
       body_.declared_signature = source_.declared_signature;
       body_.other_fields = source_.other_fields;
     }
-    return std::make_shared<const GraphFunction>(std::move(body_));
+    UNIFIED_ASSIGN_OR_RETURN(FunctionBody upgraded,
+                             UpgradeOldForms(std::move(body_)));
+    return std::make_shared<const GraphFunction>(std::move(upgraded));
   }
 
  private:

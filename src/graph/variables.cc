@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -129,10 +130,46 @@ bool IsInitializer(const Node& node) {
   return true;
 }
 
+// A container and a shared name.
+using VariableName = std::pair<std::string, std::string>;
+
+VariableName NameOf(const Node& handle) {
+  const OpContext attrs(handle.attrs());
+  return {attrs.attr<std::string>("container"),
+          attrs.attr<std::string>("shared_name")};
+}
+
+// The variables that the functions called by `graph` find by name, at any
+// depth.
+std::set<VariableName> NamedByCallees(const Graph& graph) {
+  std::set<VariableName> names;
+  absl::flat_hash_set<const GraphFunction*> seen;
+  std::vector<const Graph*> pending = {&graph};
+  const auto enter = [&](const FunctionPtr& function) {
+    const auto* callee = dyn_cast_or_null<GraphFunction>(function.get());
+    if (callee != nullptr && seen.insert(callee).second)
+      pending.push_back(&callee->graph());
+  };
+  while (!pending.empty()) {
+    const Graph* next = pending.back();
+    pending.pop_back();
+    for (const auto& node : next->nodes()) {
+      if (next != &graph && IsHandle(node)) names.insert(NameOf(*node));
+      enter(node->extras().callee);
+      for (const auto& [name, value] : node->attrs()) {
+        for (const FunctionAttr& attr : value.functions()) enter(attr.function);
+      }
+    }
+  }
+  return names;
+}
+
 class VariableCapturer {
  public:
   explicit VariableCapturer(const FunctionBody& source)
-      : source_(source), copier_(source.graph, result_.graph) {}
+      : source_(source),
+        copier_(source.graph, result_.graph),
+        named_by_callees_(NamedByCallees(source.graph)) {}
 
   FunctionBody Run() && {
     for (const auto& node : source_.graph.nodes()) {
@@ -171,12 +208,16 @@ class VariableCapturer {
     return uses_[node.id()];
   }
 
-  // False for a handle that makes a new variable on each run.
+  // False for a handle that makes a new variable on each run, and for one that
+  // a callee must be able to find in the context.
   bool Capture(const Node& handle) {
     const OpContext attrs(handle.attrs());
-    const auto& name = attrs.attr<std::string>("shared_name");
-    if (name == kAnonymousName) return false;
-    Node*& parameter = by_name_[{attrs.attr<std::string>("container"), name}];
+    const VariableName name = NameOf(handle);
+    if (name.second == kAnonymousName ||
+        (named_by_callees_.contains(name) && !values_.contains(&handle))) {
+      return false;
+    }
+    Node*& parameter = by_name_[name];
     if (parameter == nullptr) {
       parameter = copier_.Copy(
           handle, {.name = handle.name(),
@@ -197,10 +238,11 @@ class VariableCapturer {
   const FunctionBody& source_;
   FunctionBody result_;
   BodyCopier copier_;
+  const std::set<VariableName> named_by_callees_;
   std::vector<int> uses_;
   absl::flat_hash_set<const Node*> initializers_;
   absl::flat_hash_map<const Node*, Array> values_;
-  std::map<std::pair<std::string, std::string>, Node*> by_name_;
+  std::map<VariableName, Node*> by_name_;
   std::vector<std::pair<Node*, Handle>> captures_;
 };
 

@@ -1,6 +1,7 @@
 // The optimisers' updates. Each is a formula that becomes one fused map over
 // its variables, with the operations in the order of TensorFlow's kernels.
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -16,6 +17,7 @@
 #include "ops/formula.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/old_ops.h"
 #include "ops/variable_access.h"
 
 namespace unified {
@@ -111,6 +113,12 @@ Formulas Adagrad(const Lowering& c, In var, In accum, In rate, In epsilon,
   return {var - grad * rate / (Sqrt(next) + epsilon), next};
 }
 
+Formulas FirstAdagrad(const Lowering& c, In var, In accum, In rate, In grad) {
+  const Formula next =
+      c.attr<bool>("update_slots") ? accum + Square(grad) : accum;
+  return {var - grad * rate * next.Map(MapOp::kRsqrt), next};
+}
+
 Formulas Adadelta(const Lowering& /*c*/, In var, In squares, In steps, In rate,
                   In rho, In epsilon, In grad) {
   const Formula next = squares * rho + Square(grad) * (1 - rho);
@@ -136,12 +144,9 @@ Formulas CenteredRmsProp(const Lowering& /*c*/, In var, In mean, In squares,
   return {var - step, next_mean, next, step};
 }
 
-// The positions of FTRL's scalars.
-enum FtrlInput : uint8_t { kRate = 4, kL1, kL2, kShrinkage, kPower };
-
 Formulas Ftrl(const Lowering& c, In var, In accum, In linear, In grad, In rate,
               In l1, In l2, In shrinkage, In power) {
-  const bool is_root = NumberIn(c.value(kPower)) == -0.5;
+  const bool is_root = NumberIn(c.value(c.num_inputs() - 1)) == -0.5;
   const auto raised = [&](In x) {
     return is_root ? Sqrt(x) : x.Map(MapOp::kPow, -power);
   };
@@ -161,21 +166,48 @@ Formulas Ftrl(const Lowering& c, In var, In accum, In linear, In grad, In rate,
           next_accum, next};
 }
 
+Formulas FirstFtrl(const Lowering& c, In var, In accum, In linear, In grad,
+                   In rate, In l1, In l2, In power) {
+  return Ftrl(c, var, accum, linear, grad, rate, l1, l2, var.Number(0), power);
+}
+
+// The last inputs are lr, l1, l2, perhaps l2_shrinkage, and lr_power.
 absl::Status CheckFtrl(KernelContext& c) {
-  const double rate = NumberIn(c.input(kRate));
+  constexpr int kAfterGrad = 4;
+  const absl::Span<const Array> scalars = c.inputs().subspan(
+      kAfterGrad + (IsInteger(c.input(kAfterGrad).dtype()) ? 1 : 0));
+  const double rate = NumberIn(scalars.front());
   if (!(rate > 0 || (rate == 0 && c.attr<bool>("multiply_linear_by_lr")))) {
     return InvalidArgument("lr must be positive, but is ", rate);
   }
-  for (const auto& [input, name] : {std::pair(kL1, "l1"), std::pair(kL2, "l2"),
-                                    std::pair(kShrinkage, "l2_shrinkage")}) {
-    if (const double value = NumberIn(c.input(input)); !(value >= 0)) {
-      return InvalidArgument(name, " must not be negative, but is ", value);
+  constexpr std::array kPenalties = {"l1", "l2", "l2_shrinkage"};
+  for (size_t i = 1; i + 1 < scalars.size(); ++i) {
+    if (const double value = NumberIn(scalars[i]); !(value >= 0)) {
+      return InvalidArgument(kPenalties[i - 1],
+                             " must not be negative, but is ", value);
     }
   }
-  if (const double power = NumberIn(c.input(kPower)); !(power <= 0)) {
+  if (const double power = NumberIn(scalars.back()); !(power <= 0)) {
     return InvalidArgument("lr_power must not be positive, but is ", power);
   }
   return absl::OkStatus();
+}
+
+Formulas ProximalDescent(const Lowering& /*c*/, In var, In rate, In l1, In l2,
+                         In grad) {
+  const Formula next = var - grad * rate;
+  const Formula size =
+      (next.Map(MapOp::kAbs) - rate * l1).Map(MapOp::kMaximum, 0);
+  return {Choose(l1 > 0, next.Map(MapOp::kSign) * size, next) /
+          (l2 * rate + 1)};
+}
+
+Formulas ProximalAdagrad(const Lowering& c, In var, In accum, In rate, In l1,
+                         In l2, In grad) {
+  const Formula next = accum + Square(grad);
+  return {
+      ProximalDescent(c, var, rate * next.Map(MapOp::kRsqrt), l1, l2, grad)[0],
+      next};
 }
 
 using Optimizer = std::function<Formulas(const Lowering&, const Formulas&)>;
@@ -272,6 +304,15 @@ void Add(OpRegistry& ops, std::string_view name, std::string_view summary,
   AddVariableUpdate(ops, name, summary, update);
 }
 
+// Also adds the op for reference variables, whose name lacks the "Resource".
+void AddWithOldForm(OpRegistry& ops, std::string_view name,
+                    std::string_view summary, const Optimizer& formula,
+                    const VariableUpdate& update) {
+  Add(ops, name, summary, formula, update);
+  AddRefUpdate(ops, name.substr(std::string_view("Resource").size()), name,
+               update.attrs, update.inputs, "out: Ref(T)");
+}
+
 constexpr std::string_view kReal = "T: {floating}";
 constexpr std::string_view kInexact = "T: {floating, complex}";
 constexpr std::string_view kIndexType = "Tindices: {int32, int64}";
@@ -281,30 +322,49 @@ constexpr std::string_view kNesterov = "use_nesterov: bool = false";
 constexpr std::string_view kUpdateSlots = "update_slots: bool = true";
 
 const OpFamily kDescents([](OpRegistry& ops) {
-  Add(ops, "ResourceApplyGradientDescent", "A step of gradient descent.",
+  AddWithOldForm(
+      ops, "ResourceApplyGradientDescent", "A step of gradient descent.",
       Spread(GradientDescent),
       {{kInexact, kLocking}, {"var: resource", "alpha: T", "delta: T"}});
-  const OpBuilder::Specs inputs = {"var: resource", "accum: resource", "lr: T",
-                                   "grad: T", "momentum: T"};
-  Add(ops, "ResourceApplyMomentum",
-      "A step with momentum, which accumulates gradients.", Spread(Momentum),
-      {{kInexact, kLocking, kNesterov}, inputs});
-  Add(ops, "ResourceApplyKerasMomentum",
-      "A step with momentum, which accumulates steps.", Spread(KerasMomentum),
-      {{kInexact, kLocking, kNesterov}, inputs});
+  AddWithOldForm(ops, "ResourceApplyProximalGradientDescent",
+                 "A step of descent with penalties.", Spread(ProximalDescent),
+                 {{kReal, kLocking},
+                  {"var: resource", "alpha: T", "l1: T", "l2: T", "delta: T"}});
+  AddWithOldForm(ops, "ResourceSparseApplyProximalGradientDescent",
+                 "A step of descent with penalties, for some rows.",
+                 Spread(ProximalDescent),
+                 {{kReal, kIndexType, kLocking},
+                  {"var: resource", "alpha: T", "l1: T", "l2: T", "grad: T",
+                   "indices: Tindices"}});
+  AddWithOldForm(ops, "ResourceApplyMomentum",
+                 "A step that accumulates gradients.", Spread(Momentum),
+                 {{kInexact, kLocking, kNesterov},
+                  {"var: resource", "accum: resource", "lr: T", "grad: T",
+                   "momentum: T"}});
+  AddWithOldForm(ops, "ResourceSparseApplyMomentum",
+                 "A step that accumulates gradients, for some rows.",
+                 Spread(Momentum),
+                 {{kInexact, kIndexType, kLocking, kNesterov},
+                  {"var: resource", "accum: resource", "lr: T", "grad: T",
+                   "indices: Tindices", "momentum: T"}});
+  Add(ops, "ResourceApplyKerasMomentum", "A step that accumulates steps.",
+      Spread(KerasMomentum),
+      {{kInexact, kLocking, kNesterov},
+       {"var: resource", "accum: resource", "lr: T", "grad: T",
+        "momentum: T"}});
   Add(ops, "ResourceSparseApplyKerasMomentum",
-      "A step with momentum, for some rows.", Spread(KerasMomentum),
+      "A step that accumulates steps, for some rows.", Spread(KerasMomentum),
       {{kInexact, kIndexType, kLocking, kNesterov},
        {"var: resource", "accum: resource", "lr: T", "grad: T",
         "indices: Tindices", "momentum: T"}});
 });
 
 const OpFamily kAdams([](OpRegistry& ops) {
-  Add(ops, "ResourceApplyAdam", "A step of Adam.", Spread(Adam),
-      {{kInexact, kLocking, kNesterov},
-       {"var: resource", "m: resource", "v: resource", "beta1_power: T",
-        "beta2_power: T", "lr: T", "beta1: T", "beta2: T", "epsilon: T",
-        "grad: T"}});
+  AddWithOldForm(ops, "ResourceApplyAdam", "A step of Adam.", Spread(Adam),
+                 {{kInexact, kLocking, kNesterov},
+                  {"var: resource", "m: resource", "v: resource",
+                   "beta1_power: T", "beta2_power: T", "lr: T", "beta1: T",
+                   "beta2: T", "epsilon: T", "grad: T"}});
   Add(ops, "ResourceApplyAdamWithAmsgrad",
       "A step of Adam, scaled by the greatest second moment so far.",
       Spread(Amsgrad),
@@ -312,43 +372,121 @@ const OpFamily kAdams([](OpRegistry& ops) {
        {"var: resource", "m: resource", "v: resource", "vhat: resource",
         "beta1_power: T", "beta2_power: T", "lr: T", "beta1: T", "beta2: T",
         "epsilon: T", "grad: T"}});
-  Add(ops, "ResourceApplyAdaMax", "A step of Adam under the maximum norm.",
+  AddWithOldForm(
+      ops, "ResourceApplyAdaMax", "A step of Adam under the maximum norm.",
       Spread(AdaMax),
       {{kReal, kLocking},
        {"var: resource", "m: resource", "v: resource", "beta1_power: T",
         "lr: T", "beta1: T", "beta2: T", "epsilon: T", "grad: T"}});
 });
 
-const OpFamily kScaledDescents([](OpRegistry& ops) {
-  Add(ops, "ResourceApplyAdagradV2", "A step of Adagrad.", Spread(Adagrad),
+const OpFamily kAdagrads([](OpRegistry& ops) {
+  AddWithOldForm(
+      ops, "ResourceApplyAdagradV2", "A step of Adagrad.", Spread(Adagrad),
       {{kInexact, kLocking, kUpdateSlots},
        {"var: resource", "accum: resource", "lr: T", "epsilon: T", "grad: T"}});
-  Add(ops, "ResourceSparseApplyAdagradV2", "A step of Adagrad, for some rows.",
-      Spread(Adagrad),
-      {{kReal, kIndexType, kLocking, kUpdateSlots},
-       {"var: resource", "accum: resource", "lr: T", "epsilon: T", "grad: T",
-        "indices: Tindices"}});
-  Add(ops, "ResourceApplyAdadelta", "A step of Adadelta.", Spread(Adadelta),
-      {{kInexact, kLocking},
+  AddWithOldForm(ops, "ResourceSparseApplyAdagradV2",
+                 "A step of Adagrad, for some rows.", Spread(Adagrad),
+                 {{kReal, kIndexType, kLocking, kUpdateSlots},
+                  {"var: resource", "accum: resource", "lr: T", "epsilon: T",
+                   "grad: T", "indices: Tindices"}});
+  AddWithOldForm(ops, "ResourceApplyAdagrad",
+                 "A step of Adagrad without epsilon.", Spread(FirstAdagrad),
+                 {{kInexact, kLocking, kUpdateSlots},
+                  {"var: resource", "accum: resource", "lr: T", "grad: T"}});
+  AddWithOldForm(ops, "ResourceSparseApplyAdagrad",
+                 "A step of Adagrad without epsilon, for some rows.",
+                 Spread(FirstAdagrad),
+                 {{kReal, kIndexType, kLocking, kUpdateSlots},
+                  {"var: resource", "accum: resource", "lr: T", "grad: T",
+                   "indices: Tindices"}});
+  AddWithOldForm(ops, "ResourceApplyProximalAdagrad",
+                 "A step of Adagrad with penalties.", Spread(ProximalAdagrad),
+                 {{kReal, kLocking},
+                  {"var: resource", "accum: resource", "lr: T", "l1: T",
+                   "l2: T", "grad: T"}});
+  AddWithOldForm(ops, "ResourceSparseApplyProximalAdagrad",
+                 "A step of Adagrad with penalties, for some rows.",
+                 Spread(ProximalAdagrad),
+                 {{kReal, kIndexType, kLocking},
+                  {"var: resource", "accum: resource", "lr: T", "l1: T",
+                   "l2: T", "grad: T", "indices: Tindices"}});
+});
+
+const OpFamily kScaledDescents([](OpRegistry& ops) {
+  AddWithOldForm(ops, "ResourceApplyAdadelta", "A step of Adadelta.",
+                 Spread(Adadelta),
+                 {{kInexact, kLocking},
+                  {"var: resource", "accum: resource", "accum_update: resource",
+                   "lr: T", "rho: T", "epsilon: T", "grad: T"}});
+  AddWithOldForm(
+      ops, "ResourceSparseApplyAdadelta", "A step of Adadelta, for some rows.",
+      Spread(Adadelta),
+      {{kReal, kIndexType, kLocking},
        {"var: resource", "accum: resource", "accum_update: resource", "lr: T",
-        "rho: T", "epsilon: T", "grad: T"}});
-  Add(ops, "ResourceApplyRMSProp", "A step of RMSProp.", Spread(RmsProp),
-      {{kInexact, kLocking},
+        "rho: T", "epsilon: T", "grad: T", "indices: Tindices"}});
+  AddWithOldForm(ops, "ResourceApplyRMSProp", "A step of RMSProp.",
+                 Spread(RmsProp),
+                 {{kInexact, kLocking},
+                  {"var: resource", "ms: resource", "mom: resource", "lr: T",
+                   "rho: T", "momentum: T", "epsilon: T", "grad: T"}});
+  AddWithOldForm(
+      ops, "ResourceSparseApplyRMSProp", "A step of RMSProp, for some rows.",
+      Spread(RmsProp),
+      {{kReal, kIndexType, kLocking},
        {"var: resource", "ms: resource", "mom: resource", "lr: T", "rho: T",
-        "momentum: T", "epsilon: T", "grad: T"}});
-  Add(ops, "ResourceApplyCenteredRMSProp",
-      "A step of RMSProp, scaled by the gradient's variance.",
-      Spread(CenteredRmsProp),
+        "momentum: T", "epsilon: T", "grad: T", "indices: Tindices"}});
+  AddWithOldForm(
+      ops, "ResourceApplyCenteredRMSProp",
+      "A step of RMSProp, scaled by the variance.", Spread(CenteredRmsProp),
       {{kInexact, kLocking},
        {"var: resource", "mg: resource", "ms: resource", "mom: resource",
         "lr: T", "rho: T", "momentum: T", "epsilon: T", "grad: T"}});
-  Add(ops, "ResourceApplyFtrlV2", "A step of FTRL-Proximal.", Spread(Ftrl),
-      {.attrs = {kReal, kLocking, "multiply_linear_by_lr: bool = false"},
+  AddWithOldForm(ops, "ResourceSparseApplyCenteredRMSProp",
+                 "A step of RMSProp, scaled by the variance, for some rows.",
+                 Spread(CenteredRmsProp),
+                 {{kReal, kIndexType, kLocking},
+                  {"var: resource", "mg: resource", "ms: resource",
+                   "mom: resource", "lr: T", "rho: T", "momentum: T",
+                   "epsilon: T", "grad: T", "indices: Tindices"}});
+});
+
+const OpFamily kFtrls([](OpRegistry& ops) {
+  constexpr std::string_view kScaled = "multiply_linear_by_lr: bool = false";
+  AddWithOldForm(ops, "ResourceApplyFtrlV2", "A step of FTRL-Proximal.",
+                 Spread(Ftrl),
+                 {.attrs = {kReal, kLocking, kScaled},
+                  .inputs = {"var: resource", "accum: resource",
+                             "linear: resource", "grad: T", "lr: T", "l1: T",
+                             "l2: T", "l2_shrinkage: T", "lr_power: T"},
+                  .value_inputs = {"lr_power"},
+                  .check = CheckFtrl});
+  AddWithOldForm(
+      ops, "ResourceSparseApplyFtrlV2",
+      "A step of FTRL-Proximal, for some rows.", Spread(Ftrl),
+      {.attrs = {kReal, kIndexType, kLocking, kScaled},
        .inputs = {"var: resource", "accum: resource", "linear: resource",
-                  "grad: T", "lr: T", "l1: T", "l2: T", "l2_shrinkage: T",
-                  "lr_power: T"},
+                  "grad: T", "indices: Tindices", "lr: T", "l1: T", "l2: T",
+                  "l2_shrinkage: T", "lr_power: T"},
        .value_inputs = {"lr_power"},
        .check = CheckFtrl});
+  AddWithOldForm(
+      ops, "ResourceApplyFtrl", "A step of FTRL without shrinkage.",
+      Spread(FirstFtrl),
+      {.attrs = {kReal, kLocking, kScaled},
+       .inputs = {"var: resource", "accum: resource", "linear: resource",
+                  "grad: T", "lr: T", "l1: T", "l2: T", "lr_power: T"},
+       .value_inputs = {"lr_power"},
+       .check = CheckFtrl});
+  AddWithOldForm(ops, "ResourceSparseApplyFtrl",
+                 "A step of FTRL without shrinkage, for some rows.",
+                 Spread(FirstFtrl),
+                 {.attrs = {kReal, kIndexType, kLocking, kScaled},
+                  .inputs = {"var: resource", "accum: resource",
+                             "linear: resource", "grad: T", "indices: Tindices",
+                             "lr: T", "l1: T", "l2: T", "lr_power: T"},
+                  .value_inputs = {"lr_power"},
+                  .check = CheckFtrl});
 });
 
 }  // namespace

@@ -144,6 +144,34 @@ absl::Status Destroy(KernelContext& c) {
   return NotFound(variable->Uninitialised().message());
 }
 
+absl::Status CheckCounter(const Shape& shape) {
+  if (shape.IsCompatibleWith({})) return absl::OkStatus();
+  return InvalidArgument("the variable must be a scalar, but has shape ",
+                         shape);
+}
+
+absl::Status CountShapes(ShapeContext& c) {
+  UNIFIED_ASSIGN_OR_RETURN(const TensorInfo held,
+                           HeldBy(c, 0, c.attr<DType>("T")));
+  c.set_output(0, {});
+  return CheckCounter(held.shape);
+}
+
+absl::Status CountUpTo(KernelContext& c) {
+  LockedVariables variable;
+  UNIFIED_RETURN_IF_ERROR(variable.Lock(c.inputs(), c.attr<DType>("T")));
+  Array& held = *variable.values()[0];
+  UNIFIED_RETURN_IF_ERROR(CheckCounter(held.shape()));
+  const int64_t count = IntsOf(held)[0];
+  if (const auto limit = c.attr<int64_t>("limit"); count >= limit) {
+    return absl::OutOfRangeError(
+        Cat("the count has reached its limit of ", limit));
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Array next, IntArray(held.dtype(), {count + 1}, {}));
+  c.set_output(0, std::exchange(held, std::move(next)));
+  return absl::OkStatus();
+}
+
 void AddAccumulation(OpRegistry& ops, std::string_view name,
                      std::string_view summary, MapOp op) {
   AddVariableUpdate(ops, name, summary,
@@ -215,6 +243,14 @@ const OpFamily kValues([](OpRegistry& ops) {
       .ReshapesVariables(AssignMayReshape)
       .Shapes(AssignShapes)
       .Kernel(Assign);
+  ops.Add("ResourceCountUpTo",
+          "Adds 1 to a variable below a limit, and gives its old value.")
+      .Attrs({"limit: int", "T: {int32, int64}"})
+      .Inputs({"resource: resource"})
+      .Outputs({"output: T"})
+      .Stateful()
+      .Shapes(CountShapes)
+      .Kernel(CountUpTo);
   AddAccumulation(ops, "AssignAddVariableOp", "Adds to a variable.",
                   MapOp::kAdd);
   AddAccumulation(ops, "AssignSubVariableOp", "Subtracts from a variable.",

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <memory>
-#include <set>
 #include <shared_mutex>
-#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,73 +11,22 @@
 #include "core/dtypes.h"
 #include "core/status.h"
 #include "graph/extract.h"
+#include "graph/missing_ops.h"
+#include "ops/old_ops.h"
 
 namespace unified {
 namespace {
-
-// Looks through nodes, and all that they call, for ops that cannot be found.
-class MissingOps {
- public:
-  explicit MissingOps(const FunctionRegistry& functions)
-      : functions_(functions) {}
-
-  absl::Status Check(std::vector<Node*> nodes) {
-    pending_ = std::move(nodes);
-    while (!pending_.empty()) {
-      const Node* node = pending_.back();
-      pending_.pop_back();
-      Visit(*node);
-    }
-    if (missing_.empty()) return absl::OkStatus();
-    return NotFound("this run needs ", Count(missing_.size(), "op"),
-                    " that the library lacks: ", Join(missing_));
-  }
-
- private:
-  void Visit(const Node& node) {
-    if (node.extras().callee) {
-      Enter(node.extras().callee);
-    } else if (node.record() == nullptr &&
-               OpRegistry::Global().Find(node.op()) == nullptr &&
-               !Enter(functions_.Find(node.op()))) {
-      missing_.insert(Quoted(node.op()));
-    }
-    for (const auto& [name, value] : node.attrs()) {
-      for (const FunctionAttr& attr : value.functions()) {
-        Enter(attr.function ? attr.function : functions_.Find(attr.name));
-      }
-    }
-  }
-
-  // Whether there is such a function.
-  bool Enter(const FunctionPtr& function) {
-    if (function == nullptr) return false;
-    if (!GraphFunction::classof(function.get())) return true;
-    const auto& callee = static_cast<const GraphFunction&>(*function);
-    if (!callee.is_closed() && entered_.insert(&callee).second) {
-      for (const auto& node : callee.graph().nodes()) {
-        pending_.push_back(node.get());
-      }
-    }
-    return true;
-  }
-
-  const FunctionRegistry& functions_;
-  std::vector<Node*> pending_;
-  absl::flat_hash_set<const GraphFunction*> entered_;
-  std::set<std::string> missing_;
-};
 
 absl::StatusOr<GraphFunctionPtr> CutFunction(const EditableGraph& graph,
                                              const RunSignature& signature) {
   if (signature.fetches.empty() && signature.targets.empty()) {
     return InvalidArgument("a run needs something to fetch or a target");
   }
-  const Cut cut{.name = "session_run",
-                .feeds = {signature.feeds.begin(), signature.feeds.end()},
-                .fetches = {signature.fetches.begin(), signature.fetches.end()},
-                .targets = {signature.targets.begin(), signature.targets.end()},
-                .feeds_take_any_shape = true};
+  Cut cut{.name = "session_run",
+          .feeds = {signature.feeds.begin(), signature.feeds.end()},
+          .fetches = {signature.fetches.begin(), signature.fetches.end()},
+          .targets = {signature.targets.begin(), signature.targets.end()},
+          .feeds_take_any_shape = true};
   absl::flat_hash_set<Port> fed;
   for (const Port& feed : cut.feeds) {
     UNIFIED_RETURN_IF_ERROR(CheckPort(feed));
@@ -86,19 +34,21 @@ absl::StatusOr<GraphFunctionPtr> CutFunction(const EditableGraph& graph,
       return InvalidArgument(Quoted(feed.name()), " is fed twice");
     }
   }
-  std::vector<Node*> roots = cut.targets;
-  for (const Port& fetch : cut.fetches) {
-    if (!fed.contains(fetch)) roots.push_back(fetch.node);
-  }
-  UNIFIED_ASSIGN_OR_RETURN(std::vector<Node*> needed,
-                           SortedDependencies(graph.graph(), roots, cut.feeds));
-  UNIFIED_RETURN_IF_ERROR(
-      MissingOps(graph.functions()).Check(std::move(needed)));
-  for (const Port& fetch : cut.fetches) {
-    UNIFIED_RETURN_IF_ERROR(CheckPort(fetch));
-  }
+  // An unknown op has only the outputs that others read. Its node is run in the
+  // place of any other, so that the error can name all such ops.
+  absl::Status unfetchable;
+  std::erase_if(cut.fetches, [&](const Port& fetch) {
+    const absl::Status status = CheckPort(fetch);
+    if (!status.ok()) cut.targets.push_back(fetch.node);
+    unfetchable.Update(status);
+    return !status.ok();
+  });
   UNIFIED_ASSIGN_OR_RETURN(FunctionBody body,
                            ExtractFunction(graph.graph(), cut));
+  UNIFIED_RETURN_IF_ERROR(CheckOpsAreKnown(body, [&](std::string_view name) {
+    return graph.functions().Find(name);
+  }));
+  UNIFIED_RETURN_IF_ERROR(unfetchable);
   return graph.functions().Close(
       std::make_shared<const GraphFunction>(std::move(body)), {});
 }
@@ -136,7 +86,10 @@ bool FindKnownSources(const Port& port, std::vector<Port>& sources,
         continue;
       }
     }
-    if (node.record() == nullptr || node.is_stateful()) return false;
+    if (node.record() == nullptr || node.is_stateful() ||
+        IsOldOp(*node.record())) {
+      return false;
+    }
     pending.insert(pending.end(), node.inputs().begin(), node.inputs().end());
     for (Node* control : node.control_inputs()) {
       pending.push_back({control, kControlIndex});

@@ -52,8 +52,8 @@ class Session {
                                          absl::Span<const Array> feeds);
 
   // The function that Run calls: from the feeds to the fetches, with the
-  // targets as its control results. If it needs ops that this library lacks,
-  // NotFound names them all.
+  // targets as its control results. If it is sure to need ops that this library
+  // lacks, NotFound names them all.
   absl::StatusOr<GraphFunctionPtr> Prepare(const RunSignature& signature);
 
  private:

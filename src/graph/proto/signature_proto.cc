@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/dtypes.h"
+#include "core/ref_types.h"
 #include "core/status.h"
 #include "graph/proto/attr_proto.h"
 #include "graph/proto/tensor_proto.h"
@@ -99,8 +100,9 @@ void ArgsToProto(const std::vector<ArgSpec>& args, ArgDefs& defs) {
   for (int i = 0; const ArgSpec& arg : args) {
     proto::OpDef::ArgDef& def = ItemAt(defs, i++);
     def.set_name(arg.name);
-    def.set_type(DTypeToProto(WithoutRef(arg.dtype)));
-    if (IsRefDType(arg.dtype)) def.set_is_ref(true);
+    def.set_type(DTypeToProto(arg.dtype == kRefOfAttr ? DType::kInvalid
+                                                      : WithoutRef(arg.dtype)));
+    if (IsRefArg(arg)) def.set_is_ref(true);
     def.set_type_attr(arg.type_attr);
     def.set_type_list_attr(arg.type_list_attr);
     def.set_number_attr(arg.number_attr);
