@@ -41,7 +41,7 @@ add_library(unified_api_icu INTERFACE)
 target_include_directories(unified_api_icu SYSTEM INTERFACE ${ICU_INCLUDE_DIR})
 target_link_libraries(unified_api_icu INTERFACE ${CMAKE_DL_LIBS})
 
-# The same goes for Snappy, which unpacks the blocks of checkpoints.
+# Snappy unpacks the blocks of checkpoints. As for FarmHash, its archive is preferred.
 find_path(SNAPPY_INCLUDE_DIR snappy.h REQUIRED)
 find_library(SNAPPY_LIBRARY NAMES libsnappy.a snappy REQUIRED)
 add_library(unified_api_snappy INTERFACE)

@@ -39,13 +39,15 @@ absl::Status UnknownAttr(const OpSignature& signature, std::string_view name) {
                               DescribeLocation(op.location())));
 }
 
-// The arguments of a call are what its caller feeds.
+// The arguments of a call are what its caller feeds. Those of a branch or a
+// loop may be a graph's own, but its body may feed more.
 std::optional<FedPaths> FedBy(const AbstractOperation& op) {
-  if (op.callee() == nullptr &&
-      !(op.record()->takes_functions && IsCallOp(*op.record()))) {
+  if (op.callee() == nullptr && !op.record()->takes_functions) {
     return std::nullopt;
   }
-  return std::optional<FedPaths>(std::in_place, op.inputs());
+  const bool is_call = op.callee() != nullptr || IsCallOp(*op.record());
+  return std::optional<FedPaths>(
+      std::in_place, is_call ? op.inputs() : absl::Span<const Handle>());
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ namespace {
 using Mode = FileAccessGrant::Mode;
 
 thread_local const std::string* loading_from = nullptr;
-thread_local const absl::Span<const Handle>* fed_arguments = nullptr;
+thread_local FedPaths* outermost_fed = nullptr;
 
 // The absolute path without links and dots that `path` leads to, or would once
 // its missing folders are made; the root is "/". Gives "" if there is no
@@ -79,18 +79,6 @@ bool IsUnder(std::string_view prefix, const std::string& fed) {
   return (!start.empty() && prefix.starts_with(start) &&
           IsSaversSuffix(prefix.substr(start.size()))) ||
          IsWithin(prefix, Resolve(fed));
-}
-
-bool IsFed(std::string_view prefix) {
-  if (fed_arguments == nullptr) return false;
-  for (const Handle& argument : *fed_arguments) {
-    if (!EagerTensor::classof(argument.get())) continue;
-    const Array& array = static_cast<const EagerTensor&>(*argument).array();
-    for (const std::string& fed : array.values<std::string>()) {
-      if (IsUnder(prefix, fed)) return true;
-    }
-  }
-  return false;
 }
 
 struct Grant {
@@ -178,7 +166,7 @@ absl::Status FileAccess::CheckReadCheckpoint(const std::string& prefix,
                                              const std::string& path) const {
   if (!is_loaded()) return absl::OkStatus();
   const std::string real = ResolvePrefix(prefix);
-  if (IsFed(real) || CheckRead(path).ok()) return absl::OkStatus();
+  if (FedPaths::Cover(real) || CheckRead(path).ok()) return absl::OkStatus();
   return Refusal(Mode::kRead, path,
                  ", which is neither in its folder nor at a path that the "
                  "caller feeds");
@@ -188,14 +176,20 @@ absl::Status FileAccess::CheckWriteCheckpoint(const std::string& prefix) const {
   if (!is_loaded()) return absl::OkStatus();
   const std::string real = ResolvePrefix(prefix);
   // A grant of the folder `prefix` does not cover the files beside that.
-  if (IsFed(real) || IsGranted(real + ".index", Mode::kReadWrite)) {
+  if (FedPaths::Cover(real) || IsGranted(real + ".index", Mode::kReadWrite)) {
     return absl::OkStatus();
   }
   return Refusal(Mode::kReadWrite, prefix,
                  ", which is not under a path that the caller feeds");
 }
 
+void EraseFileNotes(AttrMap& attrs) {
+  attrs.Erase(kLoadedFromAttr);
+  attrs.Erase(kFeedsPathsAttr);
+}
+
 void NoteLoaded(std::string_view op, AttrMap& attrs) {
+  EraseFileNotes(attrs);
   const OpRecord* record = OpRegistry::Global().Find(op);
   if (record == nullptr || record->kernel.target<FileKernel>() == nullptr) {
     return;
@@ -210,11 +204,32 @@ LoadingFrom::LoadingFrom(const std::string& folder)
 LoadingFrom::~LoadingFrom() { loading_from = outer_; }
 
 FedPaths::FedPaths(absl::Span<const Handle> arguments) : arguments_(arguments) {
-  if (fed_arguments == nullptr) fed_arguments = &arguments_;
+  if (outermost_fed == nullptr) outermost_fed = this;
 }
 
 FedPaths::~FedPaths() {
-  if (fed_arguments == &arguments_) fed_arguments = nullptr;
+  if (outermost_fed == this) outermost_fed = nullptr;
+}
+
+void FedPaths::Add(absl::Span<const Array> arrays) {
+  if (outermost_fed == nullptr) return;
+  for (const Array& array : arrays) {
+    const absl::Span<const std::string> paths = array.values<std::string>();
+    outermost_fed->added_.insert(paths.begin(), paths.end());
+  }
+}
+
+bool FedPaths::Cover(std::string_view prefix) {
+  if (outermost_fed == nullptr) return false;
+  const auto covers = [&](const std::string& fed) {
+    return IsUnder(prefix, fed);
+  };
+  for (const Handle& argument : outermost_fed->arguments_) {
+    if (!EagerTensor::classof(argument.get())) continue;
+    const Array& array = static_cast<const EagerTensor&>(*argument).array();
+    if (std::ranges::any_of(array.values<std::string>(), covers)) return true;
+  }
+  return std::ranges::any_of(outermost_fed->added_, covers);
 }
 
 }  // namespace unified

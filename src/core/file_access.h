@@ -8,6 +8,7 @@
 #ifndef UNIFIED_API_SRC_CORE_FILE_ACCESS_H_
 #define UNIFIED_API_SRC_CORE_FILE_ACCESS_H_
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -55,7 +56,15 @@ struct FileKernel {
 // The note: the node's own folder, or "" if it has none.
 inline constexpr std::string_view kLoadedFromAttr = "_loaded_from";
 
-// Adds the note to the attributes of a parsed node, if its op touches files.
+// A trace passes strings to a loaded function only when it runs, by which time
+// the call has been inlined. So the tracer puts an Assert that holds before the
+// call, with those strings as its data and with this note.
+inline constexpr std::string_view kFeedsPathsAttr = "_feeds_paths";
+
+// Neither note belongs in a file.
+void EraseFileNotes(AttrMap& attrs);
+
+// Gives a parsed node the right notes, whatever the file said.
 void NoteLoaded(std::string_view op, AttrMap& attrs);
 
 // While it lives, nodes that this thread parses have `folder` as their own.
@@ -82,8 +91,17 @@ class FedPaths {
   FedPaths& operator=(const FedPaths&) = delete;
   ~FedPaths();
 
+  // Counts the strings of `arrays` as fed, until the outermost one ends.
+  static void Add(absl::Span<const Array> arrays);
+
  private:
+  friend class FileAccess;
+
+  // Whether a checkpoint with this resolved prefix is under a fed path.
+  static bool Cover(std::string_view prefix);
+
   absl::Span<const Handle> arguments_;
+  std::set<std::string> added_;
 };
 
 }  // namespace unified

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/dtypes.h"
+#include "core/file_access.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
@@ -94,6 +95,7 @@ std::string Summary(const Array& array, int64_t limit) {
 }
 
 absl::Status AssertKernel(KernelContext& c) {
+  if (c.attrs().Find(kFeedsPathsAttr) != nullptr) FedPaths::Add(c.inputs());
   if (c.input(0).values<bool>()[0]) return absl::OkStatus();
   std::string message = "assertion failed:";
   for (const Array& datum : c.inputs().subspan(1)) {

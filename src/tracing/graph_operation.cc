@@ -5,8 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/file_access.h"
 #include "core/status.h"
 #include "graph/graph_function.h"
 #include "tracing/graph_recorder.h"
@@ -90,6 +92,50 @@ absl::Status DescribeOperation(const AbstractOperation& op, NodeSpec& spec) {
   return SnapshotTensors(spec.attrs);
 }
 
+// Whether it, or what it calls, has an op from a file that touches files.
+bool HasLoadedFileOp(const AbstractFunction* function) {
+  std::vector<const AbstractFunction*> pending = {function};
+  absl::flat_hash_set<const AbstractFunction*> seen = {nullptr};
+  while (!pending.empty()) {
+    const AbstractFunction* next = pending.back();
+    pending.pop_back();
+    if (!seen.insert(next).second || !GraphFunction::classof(next)) continue;
+    const Graph& graph = static_cast<const GraphFunction*>(next)->graph();
+    for (const auto& node : graph.nodes()) {
+      if (node->attrs().Find(kLoadedFromAttr) != nullptr) return true;
+      pending.push_back(node->extras().callee.get());
+      for (const auto& [name, value] : node->attrs()) {
+        for (const FunctionAttr& attr : value.functions()) {
+          pending.push_back(attr.function.get());
+        }
+      }
+    }
+  }
+  return false;
+}
+
+// See kFeedsPathsAttr.
+absl::Status FeedPaths(const NodeSpec& call, absl::Span<const Handle> arguments,
+                       GraphRecorder& recorder) {
+  HandleList inputs;
+  for (const Handle& argument : arguments) {
+    if (argument->dtype() == kString) inputs.push_back(argument);
+  }
+  const auto* callee = call.attrs.FindAs<FunctionAttr>("f");
+  if (inputs.empty() || callee == nullptr ||
+      !HasLoadedFileOp(callee->function.get())) {
+    return absl::OkStatus();
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Array yes, Array::CopyOf<bool>({true}, {}));
+  inputs.insert(inputs.begin(), MakeRef<EagerTensor>(std::move(yes)));
+  HandleList none;
+  return recorder.AddNode({.name = "fed_paths",
+                           .record = OpRegistry::Global().Find("Assert"),
+                           .attrs = {{std::string(kFeedsPathsAttr), true}},
+                           .location = call.location},
+                          inputs, {}, none);
+}
+
 }  // namespace
 
 absl::Status GraphOperation::SetOpName(std::string_view name) {
@@ -113,6 +159,9 @@ absl::Status GraphOperation::Run(HandleList& outputs) {
   UNIFIED_RETURN_IF_ERROR(callee() == nullptr ? DescribeOperation(*this, spec)
                                               : DescribeCall(*this, spec));
   if (!name_.empty()) spec.name = name_;
+  if (spec.record->takes_functions && IsCallOp(*spec.record)) {
+    UNIFIED_RETURN_IF_ERROR(FeedPaths(spec, inputs(), recorder_));
+  }
   if (callee() == nullptr)
     return recorder_.AddNode(std::move(spec), inputs(), input_groups(),
                              outputs);

@@ -14,7 +14,7 @@ std::string ShardPath(const std::string& prefix, int shard, int num_shards) {
 }
 
 absl::StatusOr<BundleIndex> BundleIndex::Parse(const SortedTable& table) {
-  UNIFIED_ASSIGN_OR_RETURN(const TableEntries values, table.ReadAll());
+  UNIFIED_ASSIGN_OR_RETURN(const SortedEntries values, table.ReadAll());
   BundleIndex index;
   const auto header = values.find("");
   if (header == values.end() || !index.header.ParseFromString(header->second) ||
@@ -63,7 +63,7 @@ absl::Status BundleIndex::Add(const std::string& key,
 }
 
 std::string BundleIndex::Serialize() const {
-  TableEntries values = {{"", header.SerializeAsString()}};
+  SortedEntries values = {{"", header.SerializeAsString()}};
   for (const auto& [key, entry] : entries) {
     values.emplace_hint(values.end(), key, entry.SerializeAsString());
   }

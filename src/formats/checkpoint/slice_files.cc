@@ -130,7 +130,7 @@ absl::StatusOr<std::string> Serialize(absl::Span<const TensorToSave> tensors) {
   proto::SavedTensorSlices contents;
   contents.mutable_meta()->mutable_versions()->set_producer(kCheckpointVersion);
   std::map<std::string_view, std::pair<Spec, proto::SavedSliceMeta*>> listed;
-  TableEntries entries;
+  SortedEntries entries;
   for (const TensorToSave& tensor : tensors) {
     UNIFIED_RETURN_IF_ERROR(tensor.Check());
     const TensorSlice slice =

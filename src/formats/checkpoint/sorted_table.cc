@@ -194,8 +194,8 @@ absl::StatusOr<std::optional<std::string>> SortedTable::Find(
   return found;
 }
 
-absl::StatusOr<TableEntries> SortedTable::ReadAll() const {
-  TableEntries entries;
+absl::StatusOr<SortedEntries> SortedTable::ReadAll() const {
+  SortedEntries entries;
   for (const Block& block : blocks_) {
     UNIFIED_RETURN_IF_ERROR(
         VisitBlock(source_, {block.offset, block.size},
@@ -206,7 +206,7 @@ absl::StatusOr<TableEntries> SortedTable::ReadAll() const {
   return entries;
 }
 
-std::string SerializeTable(const TableEntries& entries) {
+std::string SerializeTable(const SortedEntries& entries) {
   constexpr size_t kBlockSize = 1 << 18;
   std::string file;
   BlockBuilder block;

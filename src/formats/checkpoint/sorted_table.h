@@ -18,7 +18,7 @@
 
 namespace unified {
 
-using TableEntries = std::map<std::string, std::string, std::less<>>;
+using SortedEntries = std::map<std::string, std::string, std::less<>>;
 
 // Snappy cannot make bytes smaller by more than this factor.
 inline constexpr uint64_t kMostCompression = 32;
@@ -32,7 +32,7 @@ class SortedTable {
 
   // Reads the one block that could have `key`.
   absl::StatusOr<std::optional<std::string>> Find(std::string_view key) const;
-  absl::StatusOr<TableEntries> ReadAll() const;
+  absl::StatusOr<SortedEntries> ReadAll() const;
 
  private:
   struct Block {
@@ -50,7 +50,7 @@ class SortedTable {
 };
 
 // The bytes of a table, without compression. A value must be below 2 GB.
-std::string SerializeTable(const TableEntries& entries);
+std::string SerializeTable(const SortedEntries& entries);
 
 }  // namespace unified
 

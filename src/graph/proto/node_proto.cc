@@ -103,7 +103,7 @@ void NodeToProtoWithoutInputs(const Node& node, proto::NodeDef& message,
   message.set_op(extras.callee && namer ? namer(*extras.callee) : node.op());
   if (!extras.device.empty()) message.set_device(extras.device);
   AttrMap attrs = node.attrs();
-  attrs.Erase(kLoadedFromAttr);
+  EraseFileNotes(attrs);
   AttrsToProto(attrs, *message.mutable_attr(), namer);
 }
 
