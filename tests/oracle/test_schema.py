@@ -90,12 +90,17 @@ def allowed(attr):
     return {*attr.allowed_values.list.type, *attr.allowed_values.list.s}
 
 
+def is_effect(op):
+    """We also keep in order the ops that take a reference or read a file."""
+    return op.is_stateful or any(a.is_ref for a in op.input_arg) or op.name == "ReadFile"
+
+
 def differences(ours, theirs):
     for part, describe in {
         "inputs": lambda op: arguments(op.input_arg),
         "outputs": lambda op: arguments(op.output_arg),
         "attributes": attributes,
-        "is_stateful": lambda op: op.is_stateful or any(a.is_ref for a in op.input_arg),
+        "is_stateful": is_effect,
     }.items():
         if describe(ours) != describe(theirs):
             yield f"{ours.name} {part}: {describe(ours)}, not {describe(theirs)}"

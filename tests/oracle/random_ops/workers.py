@@ -144,6 +144,9 @@ class CLibrary:
         elif isinstance(value, tuple):
             dims = (ctypes.c_int64 * len(value))(*(-1 if n is None else n for n in value))
             c.TFE_OpSetAttrShape(op, name, dims, len(value), self.status)
+        elif value and isinstance(value[0], np.dtype):
+            numbers = (ctypes.c_int * len(value))(*(DTYPE_NUMBERS[dtype] for dtype in value))
+            c.TFE_OpSetAttrTypeList(op, name, numbers, len(value))
         elif value and isinstance(value[0], float):
             c.TFE_OpSetAttrFloatList(op, name, (ctypes.c_float * len(value))(*value), len(value))
         else:
