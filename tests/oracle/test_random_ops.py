@@ -5,12 +5,15 @@ import pytest
 from random_ops import (  # noqa: F401
     algebra,
     elementwise,
+    examples,
     images,
     indexing,
     layout,
     seeded,
     signals,
+    sparse,
     strings,
+    text,
 )
 from random_ops.comparison import compare, describe
 from random_ops.draw import GENERATORS, Draw

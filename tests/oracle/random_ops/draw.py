@@ -189,6 +189,8 @@ class Draw:
                 self.spoil_item(item, self.int(0, len(item) - 1))
             elif len(item) > 2:
                 item.pop()
+        elif isinstance(item, np.dtype | tuple):
+            return
         elif not isinstance(item, np.ndarray):
             holder[key] = type(item)(wrong)
         elif item.dtype in INDEX and item.size and self.chance(0.6):

@@ -128,8 +128,12 @@ class CLibrary:
         c.TF_DeleteTensor(tensor)
         return x
 
+    @staticmethod
+    def dims(shape):
+        return (ctypes.c_int64 * len(shape))(*(-1 if n is None else n for n in shape))
+
     def set_attr(self, op, name, value):
-        """A tuple is a shape, and a list holds floats if its first item is one."""
+        """A tuple is a shape, and the first item of a list tells its kind."""
         c = self.c
         if isinstance(value, bool):
             c.TFE_OpSetAttrBool(op, name, value)
@@ -142,11 +146,19 @@ class CLibrary:
         elif isinstance(value, np.dtype):
             c.TFE_OpSetAttrType(op, name, DTYPE_NUMBERS[value])
         elif isinstance(value, tuple):
-            dims = (ctypes.c_int64 * len(value))(*(-1 if n is None else n for n in value))
-            c.TFE_OpSetAttrShape(op, name, dims, len(value), self.status)
+            c.TFE_OpSetAttrShape(op, name, self.dims(value), len(value), self.status)
+        elif value and isinstance(value[0], str):
+            texts = (ctypes.c_char_p * len(value))(*(text.encode() for text in value))
+            sizes = (ctypes.c_size_t * len(value))(*map(len, texts))
+            c.TFE_OpSetAttrStringList(op, name, texts, sizes, len(value))
         elif value and isinstance(value[0], np.dtype):
-            numbers = (ctypes.c_int * len(value))(*(DTYPE_NUMBERS[dtype] for dtype in value))
+            numbers = (ctypes.c_int * len(value))(*map(DTYPE_NUMBERS.get, value))
             c.TFE_OpSetAttrTypeList(op, name, numbers, len(value))
+        elif value and isinstance(value[0], tuple):
+            shapes = [self.dims(shape) for shape in value]
+            pointers = (ctypes.c_void_p * len(value))(*map(ctypes.addressof, shapes))
+            ranks = (ctypes.c_int * len(value))(*map(len, value))
+            c.TFE_OpSetAttrShapeList(op, name, pointers, ranks, len(value), self.status)
         elif value and isinstance(value[0], float):
             c.TFE_OpSetAttrFloatList(op, name, (ctypes.c_float * len(value))(*value), len(value))
         else:
