@@ -11,6 +11,7 @@
 #include "core/eager_region.h"
 #include "core/status.h"
 #include "core/variable_state.h"
+#include "ops/tables/table.h"
 #include "tracing/shared_captures.h"
 #include "unified_api/casting.h"
 
@@ -185,6 +186,9 @@ absl::StatusOr<Port> GraphRecorder::CaptureReference(const Handle& handle) {
                  cast<EagerTensor>(*handle).array())) {
     // What it holds now need not be what it holds when the function runs.
     contents = std::make_shared<const Spec>(variable->declared());
+  } else if (const auto* table =
+                 Object::In<Table>(cast<EagerTensor>(*handle).array())) {
+    contents = std::make_shared<const Spec>(table->contents());
   }
   const bool has_label =
       contents != nullptr && CheckNodeName(contents->name).ok();

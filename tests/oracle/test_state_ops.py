@@ -1,10 +1,6 @@
 """Seeded random sequences of calls with state give TensorFlow's results, and fail where it does."""
 
 import itertools
-import pickle
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,7 +21,7 @@ from random_ops.draw import (
     UINT64,
 )
 from random_ops.workers import Refusal
-from state_runner import Named, TensorFlowWithVariables
+from state_runner import Named, TensorFlowWithVariables, run_in_c_library
 
 DRAWS = 30
 NAMES = (f"v{number}" for number in itertools.count())
@@ -271,15 +267,9 @@ def check(actual, wanted, roundings):
 def test_random_sequences_agree(build, pytestconfig, draw, roundings):
     random = np.random.default_rng(pytestconfig.getoption("seed"))
     calls = [call for _ in range(DRAWS) for call in draw(random)]
-    library = build / "lib/compat/libtensorflow.so"
-    ours = subprocess.check_output(
-        [sys.executable, "-c", "import state_runner; state_runner.serve()", library],
-        cwd=Path(__file__).parent,
-        input=pickle.dumps(calls),
-    )
     tensorflow = TensorFlowWithVariables()
     faults, compared = [], 0
-    for number, (call, actual) in enumerate(zip(calls, pickle.loads(ours), strict=True)):
+    for number, (call, actual) in enumerate(zip(calls, run_in_c_library(build, calls), strict=True)):
         wanted = tensorflow.run(*call)
         compared += not isinstance(wanted, Refusal)
         try:

@@ -56,12 +56,6 @@ absl::Status CheckTensorsFitMemory(const proto::GraphDef& message) {
   return Annotate(tally.Check(), "the GraphDef");
 }
 
-absl::Status CheckTensorsFitMemory(const proto::TensorProto& message) {
-  Tally tally;
-  tally.Add(message);
-  return tally.Check();
-}
-
 absl::Status CheckTensorsFitMemory(const proto::FunctionDef& message) {
   Tally tally;
   tally.Add(message);

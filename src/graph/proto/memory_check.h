@@ -11,7 +11,6 @@ namespace unified {
 
 // ResourceExhausted if the tensors would take over half the machine's memory.
 absl::Status CheckTensorsFitMemory(const proto::GraphDef& message);
-absl::Status CheckTensorsFitMemory(const proto::TensorProto& message);
 absl::Status CheckTensorsFitMemory(const proto::FunctionDef& message);
 
 }  // namespace unified

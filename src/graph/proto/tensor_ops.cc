@@ -5,7 +5,6 @@
 
 #include "core/op_record.h"
 #include "core/status.h"
-#include "graph/proto/memory_check.h"
 #include "graph/proto/message.h"
 #include "graph/proto/tensor_proto.h"
 #include "ops/host_arrays.h"
@@ -40,7 +39,6 @@ absl::Status Parse(KernelContext& c) {
     return InvalidArgument("the serialized tensor is ", dtype,
                            ", but out_type is ", c.attr<DType>("out_type"));
   }
-  UNIFIED_RETURN_IF_ERROR(CheckTensorsFitMemory(message));
   return SetOutputs(c, {ArrayFromProto(message)});
 }
 

@@ -80,6 +80,11 @@ absl::Status Substrings(const KernelContext& c, Array& result) {
     }
     const int64_t begin = position < 0 ? position + size : position;
     int64_t length = c.input(2).values<int64_t>()[i];
+    if (counts_characters && position < 0 && length < 0) {
+      return InvalidArgument(
+          "counting characters, pos and len cannot both be negative, but are ",
+          position, " and ", length);
+    }
     // In TensorFlow a negative length means all bytes, but no characters.
     if (length < 0) length = counts_characters ? 0 : size;
     const auto offset = [&](int64_t unit) -> size_t {

@@ -87,7 +87,6 @@ absl::Status JoinSegments(KernelContext& c) {
   const absl::Span<std::string> joined = result.mutable_values<std::string>();
   const auto& separator = c.attr<std::string>("separator");
   const int64_t width = row.num_elements();
-  std::vector<bool> is_begun(joined.size());
   const std::string* next = c.input(0).values<std::string>().data();
   for (const int64_t id : IntsOf(c.input(1))) {
     if (id < 0 || id >= count) {
@@ -95,9 +94,9 @@ absl::Status JoinSegments(KernelContext& c) {
                              ")");
     }
     for (int64_t at = id * width; at < (id + 1) * width; ++at) {
-      if (is_begun[at]) joined[at] += separator;
+      // As in TensorFlow, no separator follows empty strings at the start.
+      if (!joined[at].empty()) joined[at] += separator;
       joined[at] += *next++;
-      is_begun[at] = true;
     }
   }
   return SetOutputs(c, {result});

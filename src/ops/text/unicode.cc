@@ -86,6 +86,8 @@ bool IsScalarValue(int32_t code_point) {
          !U_IS_SURROGATE(code_point);
 }
 
+bool IsCharacter(int32_t code_point) { return U_IS_UNICODE_CHAR(code_point); }
+
 void AppendCharacter(int32_t code_point, Utf encoding, std::string& text) {
   if (!IsScalarValue(code_point)) code_point = kReplacement;
   if (encoding == Utf::k8) {

@@ -22,6 +22,8 @@ inline constexpr int32_t kLastCodePoint = 0x10FFFF;
 
 // In range, and not a surrogate.
 bool IsScalarValue(int32_t code_point);
+// Nor one of the 66 code points that are reserved as noncharacters.
+bool IsCharacter(int32_t code_point);
 
 enum class Utf : uint8_t { k8, k16BigEndian, k32BigEndian };
 

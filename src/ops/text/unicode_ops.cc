@@ -45,8 +45,9 @@ Utf OutputEncoding(const OpContext& c) {
 }
 
 // Calls `visit` with each character of the first input, its string's number and
-// the offset of its first byte.
-absl::Status Decode(const KernelContext& c,
+// the offset of its first byte. With errors = 'strict', a control character
+// that is to be replaced fails only if `control_fails`.
+absl::Status Decode(const KernelContext& c, bool control_fails,
                     absl::FunctionRef<void(int32_t, size_t, int64_t)> visit) {
   const auto& encoding = c.attr<std::string>("input_encoding");
   UNIFIED_ASSIGN_OR_RETURN(Decoder decoder, Decoder::For(encoding));
@@ -56,11 +57,12 @@ absl::Status Decode(const KernelContext& c,
     for (decoder.Start(texts[i]); !decoder.done();) {
       const int64_t offset = decoder.position();
       int32_t character = decoder.Next();
-      if (character < 0 && errors.fail) {
+      const bool is_bad = character < (errors.controls_are_bad ? ' ' : 0);
+      if (is_bad && errors.fail && (character < 0 || control_fails)) {
         return InvalidArgument("string ", i, " is not valid ", Quoted(encoding),
                                " at byte ", offset);
       }
-      if (character < (errors.controls_are_bad ? ' ' : 0)) {
+      if (is_bad) {
         if (errors.skip) continue;
         character = errors.replacement;
       }
@@ -84,11 +86,12 @@ absl::Status DecodeToRows(KernelContext& c) {
   std::vector<int64_t> characters;
   std::vector<int64_t> offsets;
   UNIFIED_RETURN_IF_ERROR(
-      Decode(c, [&](int32_t character, size_t row, int64_t offset) {
-        ++splits[row + 1];
-        characters.push_back(character);
-        offsets.push_back(offset);
-      }));
+      Decode(c, /*control_fails=*/false,
+             [&](int32_t character, size_t row, int64_t offset) {
+               ++splits[row + 1];
+               characters.push_back(character);
+               offsets.push_back(offset);
+             }));
   for (size_t i = 1; i < splits.size(); ++i) splits[i] += splits[i - 1];
   if (c.num_outputs() > 2) {
     UNIFIED_RETURN_IF_ERROR(SetOutputs(c, {IntVector(offsets)}, 2));
@@ -107,9 +110,10 @@ absl::Status Transcode(KernelContext& c) {
                            Array::Allocate(kString, c.input(0).shape()));
   const absl::Span<std::string> texts = result.mutable_values<std::string>();
   const Utf encoding = OutputEncoding(c);
-  UNIFIED_RETURN_IF_ERROR(Decode(c, [&](int32_t character, size_t i, int64_t) {
-    AppendCharacter(character, encoding, texts[i]);
-  }));
+  UNIFIED_RETURN_IF_ERROR(Decode(
+      c, /*control_fails=*/true, [&](int32_t character, size_t i, int64_t) {
+        AppendCharacter(character, encoding, texts[i]);
+      }));
   return SetOutputs(c, {result});
 }
 
@@ -133,7 +137,9 @@ absl::Status Encode(KernelContext& c) {
   for (int64_t row = 0; row < rows; ++row) {
     std::string& text = result.mutable_values<std::string>()[row];
     for (int64_t i = splits[row]; i < splits[row + 1]; ++i) {
-      if (IsScalarValue(characters[i])) {
+      // TensorFlow replaces noncharacters such as U+FFFE, but skips none.
+      if (errors.skip ? IsScalarValue(characters[i])
+                      : IsCharacter(characters[i])) {
         AppendCharacter(characters[i], encoding, text);
       } else if (errors.fail) {
         return InvalidArgument(characters[i], " at position ", i,

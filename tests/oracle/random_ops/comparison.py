@@ -105,6 +105,6 @@ def compare(op, call, ours, tensorflow):
     if len(got) != len(want):
         return True, f"there are {len(got)} results, not {len(want)}"
     for i in range(call.compared or len(want)):
-        if fault := difference(got[i], want[i], call):
+        if i not in call.unset and (fault := difference(got[i], want[i], call)):
             return True, f"result {i} {fault}"
     return True, None

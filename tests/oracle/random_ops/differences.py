@@ -9,6 +9,13 @@ OF_EMPTY_SHAPE = r".* in \w+\(\[\w+\[\d\]=\[([\d, ]*, )?0\b"
 
 # Arguments that make no sense, which TensorFlow does not look at.
 ONLY_WE_REFUSE = [
+    (r"Sparse.*|RaggedCross", r"outside the dense shape|has a negative size|must be sorted"),
+    (r"SparseCrossHashed", r"salt must have shape"),
+    (r"SparseSlice", r"must not be negative"),
+    (r"SparseSegment.*GradV2", r"is not in \[0, 0\)"),
+    (r"RaggedCross", r"for indices of shape"),
+    (r"RaggedTensorToTensor", r"the row (splits|ids) must|there are row ids for"),
+    (r"Ragged.*|StringNGrams|SparseCrossHashed|ParseExample", r"must be a (vector|scalar)"),
     (r"(Max|Avg)Pool.*", r"(ksize|strides) must (have \d positive|be 1 for the batch)"),
     (r"MaxPool(Grad)?V2", r"ksize and strides must have shape \[4\]"),
     (r"AvgPool(3D)?Grad", r"the gradient has shape .* for a pool from"),
@@ -30,6 +37,8 @@ ONLY_WE_REFUSE = [
 ONLY_TENSORFLOW_REFUSES = [
     # Its kernels lack these.
     (r"Depthwise.*", r"only supports equal length strides"),
+    (r"ParseSequenceExample.*", r"Inconsistent max number.* in \w+\(\[object\[0\]"),
+    (r"SparseReduce.*", r"reduction_axes to be a scalar or a vector"),
     (r"ReverseSequence", r"Unhandled input dimensions"),
     (r"SplitV", r"only one output.* output size: -1\b"),
     (r"QuantizeAndDequantizeV.", r"input_m(in|ax) must be a scalar|Axis: -1 Input Dimensions: 0"),

@@ -53,7 +53,7 @@ class Call:
         self.widened = False
         self.zeros_have_signs = True
         self.is_fragile = self.is_spoiled = False
-        self.images = ()
+        self.images = self.unset = ()
         self.gives_images = True
 
     def either_zero(self):
@@ -79,6 +79,11 @@ class Call:
     def first(self, count):
         """Compares only so many results, because the others are scratch space."""
         self.compared = count
+        return self
+
+    def without(self, positions):
+        """Leaves these results out, because TensorFlow does not set them."""
+        self.unset = positions
         return self
 
     def channels_first(self, images, gives_images=True):

@@ -82,6 +82,15 @@ class Section:
         d.random.shuffle(entries)
         return sized(1 + self.is_lists, b"".join(entries))
 
+    def num_outputs(self):
+        per_dense, per_ragged = (2, 3) if self.is_lists else (1, 2)
+        return 3 * len(self.sparse) + per_dense * len(self.dense) + per_ragged * len(self.ragged)
+
+    def outer_splits(self, first_output):
+        """The positions of the results that mean nothing for a single message."""
+        end = first_output + self.num_outputs() - self.is_lists * len(self.ragged)
+        return [*range(end - len(self.ragged), end)]
+
     def key_vectors(self):
         return [strings([f.key for f in kind]) for kind in (self.sparse, self.dense, self.ragged)]
 
@@ -140,7 +149,7 @@ def parse_example_v2(d):
     features, shape = Section(d, has_ragged=True, has_padded=True), d.pick([], [d.size()])
     inputs = serialized(d, shape, features), names(d, shape), *features.key_vectors()
     call = Call(*inputs, features.defaults, num_sparse=len(features.sparse), **features.attrs())
-    return call
+    return call.without(() if shape else features.outer_splits(0)).fragile()
 
 
 @generates("ParseSingleExample")
@@ -175,6 +184,7 @@ def parse_sequence_example(d):
 @generates("ParseSequenceExampleV2")
 def parse_sequence_example_v2(d):
     (context, lists, attrs), shape = sequence(d, has_ragged=True), d.pick([], [d.size()])
+    outer_splits = context.outer_splits(0) + lists.outer_splits(context.num_outputs())
     return Call(
         serialized(d, shape, context, lists),
         names(d, shape),
@@ -184,7 +194,7 @@ def parse_sequence_example_v2(d):
         context.defaults,
         **attrs,
         **numbers(context, lists),
-    )
+    ).without(() if shape else outer_splits).fragile()
 
 
 @generates("ParseSingleSequenceExample")

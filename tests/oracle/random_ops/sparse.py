@@ -148,7 +148,8 @@ def reduce(d, dtypes):
 @generates("SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad")
 @generates("SparseSegmentSumGradV2 SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2")
 def segment_grad(d):
-    grad, count, rows = d.array(small_shape(d, least=1), d.dtype(FLOATING)), d.size(), d.size(1)
+    # Without indices, TensorFlow leaves the result unset.
+    grad, count, rows = d.array(small_shape(d, least=1), d.dtype(FLOATING)), d.size(1), d.size(1)
     ids = np.sort(d.indices([count], len(grad)))
     return Call(grad, d.indices([count], rows), ids, d.index(rows, INT32)).summed(50)
 
@@ -182,7 +183,7 @@ def hashing(d):
 def cross(d):
     attrs = hashing(d)
     dtype = INT64 if attrs["hashed_output"] else STRING
-    return Call(*columns(d, d.size()), **attrs, out_type=dtype, internal_type=dtype).fragile()
+    return Call(*columns(d, d.size()), **attrs, out_type=dtype, internal_type=INT64).fragile()
 
 
 @generates("SparseCrossV2")
@@ -229,7 +230,7 @@ def to_tensor(d):
     return Call(
         d.index(d.pick(-1, shape, shape)),
         values,
-        d.array(d.broadcastable(item), values.dtype),
+        d.array(d.pick([], [d.pick(1, n) for n in item]), values.dtype),
         [d.index(partition, nested[0].dtype) for partition in partitions],
         row_partition_types=types,
     ).fragile()

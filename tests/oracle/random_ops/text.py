@@ -126,7 +126,9 @@ def hash_bucket(d):
 
 @generates("Fingerprint")
 def fingerprint(d):
-    return Call(d.tensor(1, 3, [*ANY, *[STRING] * 8]), scalar(d.pick(*["farmhash64"] * 9, "md5")))
+    # TensorFlow leaves the result unset for rows without strings.
+    x = d.array([d.size(), *d.shape(0, 2, least=1, large=20)], d.dtype([*ANY, *[STRING] * 8]))
+    return Call(x, scalar(d.pick(*["farmhash64"] * 9, "md5"))).fragile()
 
 
 def error_attrs(d):
@@ -138,10 +140,10 @@ def error_attrs(d):
 
 @generates("UnicodeDecode UnicodeDecodeWithOffsets UnicodeTranscode")
 def decode(d):
+    # Not "UTF-16": TensorFlow heeds the byte-order mark of the first string alone.
     encoding, codec = d.pick(
         *[("UTF-8", None), ("utf8", None), ("UTF-16-BE", "utf-16-be"), ("UTF-16LE", "utf-16-le")],
-        *[("UTF-16", "utf-16"), ("UTF-32-BE", "utf-32-be"), ("US-ASCII", None)],
-        *[("ISO-8859-1", None), ("no such", None)],
+        *[("UTF-32-BE", "utf-32-be"), ("US-ASCII", None), ("ISO-8859-1", None), ("no such", None)],
     )
     x = texts(d, malformed=codec is None)
     if codec:
@@ -156,11 +158,13 @@ def decode(d):
 
 @generates("UnicodeEncode")
 def encode(d):
-    points = [0, 65, 0xE9, 0x4E16, 0x1F600, 0xFFFD]
-    points += [-1, 0xD800, 0xDC00, 0xFFFE, 0xFDD0, 0x10FFFF, 0x110000] * d.chance()
+    attrs, points = error_attrs(d), [0, 65, 0xE9, 0x4E16, 0x1F600, 0xFFFD]
+    points += [-1, 0xFFFE, 0xFDD0, 0x10FFFF, 0x110000] * d.chance()
+    # TensorFlow writes surrogates where it is told to ignore them.
+    points += [0xD800, 0xDC00] * (attrs["errors"] != "ignore" and d.chance())
     splits = row_splits(d, d.size())
     values = d.index(d.random.choices(points, k=splits[-1]), INT32)
-    return Call(values, d.index(splits), output_encoding=d.pick(*ENCODINGS), **error_attrs(d))
+    return Call(values, d.index(splits), output_encoding=d.pick(*ENCODINGS), **attrs)
 
 
 RAW_DTYPES = [*FLOATING, *SIGNED, UINT8, UINT16]
