@@ -18,13 +18,15 @@ function(add_page_test name page before after)
 endfunction()
 
 add_page_test(readme_test README.md "" "")
-foreach(page checkpoints guide control_flow gradients state training)
+foreach(page checkpoints guide control_flow gradients state text training)
   add_page_test(${page}_page_test docs/${page}.md [[
 #include <iostream>
 #include <thread>
 #include "unified_api/checkpoint.h"
 #include "unified_api/file_access.h"
 #include "unified_api/gradient_check.h"
+#include "unified_api/lookup_table.h"
+#include "unified_api/ops/text.h"
 #include "unified_api/safetensors.h"
 #include "unified_api/unified_api.h"
 using namespace unified;

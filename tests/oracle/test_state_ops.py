@@ -269,7 +269,9 @@ def test_random_sequences_agree(build, pytestconfig, draw, roundings):
     calls = [call for _ in range(DRAWS) for call in draw(random)]
     tensorflow = TensorFlowWithVariables()
     faults, compared = [], 0
-    for number, (call, actual) in enumerate(zip(calls, run_in_c_library(build, calls), strict=True)):
+    for number, (call, actual) in enumerate(
+        zip(calls, run_in_c_library(build, calls), strict=True)
+    ):
         wanted = tensorflow.run(*call)
         compared += not isinstance(wanted, Refusal)
         try:

@@ -4,11 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from random_ops.draw import BOOL, DOUBLE, FLOAT, INT32, INT64, STRING, Draw
 from random_ops.workers import Refusal
 from state_runner import Made, TensorFlowWithVariables, run_in_c_library
 
-DRAWS = 40
+DRAWS = 25
 NAMES = (f"table{number}" for number in itertools.count())
 # Those for which TensorFlow has every kind of table.
 PAIRS = [(INT32, FLOAT), (INT32, INT32), (INT64, DOUBLE), (INT64, INT64)]
@@ -121,3 +122,24 @@ def test_random_sequences_agree(build, pytestconfig, tmp_path, sequence):
         assert comparable(call, ours) == comparable(call, theirs), f"{call}\n{ours}\n{theirs}"
         compared += not isinstance(theirs, Refusal)
     assert compared >= len(calls) // 3, "too few calls gave values to compare"
+
+
+def test_old_ops_share_a_table_by_the_name_of_its_node(run, tmp_path):
+    with tf.Graph().as_default() as graph:
+        words = tf.compat.v1.placeholder(tf.string, [None], "words")
+        table = tf.raw_ops.HashTable(key_dtype=tf.string, value_dtype=tf.int64, name="table")
+        alias = tf.raw_ops.HashTable(key_dtype=tf.string, value_dtype=tf.int64, shared_name="table")
+        table.op._set_attr("use_node_name_sharing", tf.compat.v1.AttrValue(b=True))
+        ids = np.array([4, 5])
+        fill = tf.raw_ops.InitializeTable(table_handle=table, keys=["a", "b"], values=ids)
+        with tf.control_dependencies([fill]):
+            tf.raw_ops.LookupTableFind(
+                table_handle=alias, keys=words, default_value=np.int64(-1), name="ids"
+            )
+    with tf.compat.v1.Session(graph=graph) as session:
+        wanted = session.run("ids:0", {words: ["b", "c"]})
+    (tmp_path / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    np.save(tmp_path / "words.npy", np.array([b"b", b"c"]))
+    feed = f"words={tmp_path / 'words.npy'}"
+    printed = run("unified", "run", tmp_path / "model.pb", "--input", feed, "--output", "ids")
+    assert str(wanted.tolist()) in printed

@@ -185,16 +185,20 @@ def parse_sequence_example(d):
 def parse_sequence_example_v2(d):
     (context, lists, attrs), shape = sequence(d, has_ragged=True), d.pick([], [d.size()])
     outer_splits = context.outer_splits(0) + lists.outer_splits(context.num_outputs())
-    return Call(
-        serialized(d, shape, context, lists),
-        names(d, shape),
-        *context.key_vectors(),
-        *lists.key_vectors(),
-        np.array([feature.may_be_missing for feature in lists.dense], bool),
-        context.defaults,
-        **attrs,
-        **numbers(context, lists),
-    ).without(() if shape else outer_splits).fragile()
+    return (
+        Call(
+            serialized(d, shape, context, lists),
+            names(d, shape),
+            *context.key_vectors(),
+            *lists.key_vectors(),
+            np.array([feature.may_be_missing for feature in lists.dense], bool),
+            context.defaults,
+            **attrs,
+            **numbers(context, lists),
+        )
+        .without(() if shape else outer_splits)
+        .fragile()
+    )
 
 
 @generates("ParseSingleSequenceExample")

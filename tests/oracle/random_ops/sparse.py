@@ -171,7 +171,9 @@ def bincount(d):
 def columns(d, rows):
     """Sparse ones as three lists, and then the dense."""
     parts = [sparse(d, [rows, d.int(1, 3)], d.pick(INT64, STRING)) for _ in range(d.int(0, 2))]
-    dense = [d.array([rows, d.int(1, 2)], d.pick(INT64, STRING)) for _ in range(d.int(not parts, 2))]
+    dense = [
+        d.array([rows, d.int(1, 2)], d.pick(INT64, STRING)) for _ in range(d.int(not parts, 2))
+    ]
     return [*([part[i] for part in parts] for i in range(3)), dense]
 
 
@@ -226,7 +228,9 @@ def to_tensor(d):
     if types[0] == "VALUE_ROWIDS":
         types, partitions = ["FIRST_DIM_SIZE", *types], [len(nested[0]) - 1, *partitions]
     item = list(values.shape[1:])
-    shape = [d.pick(-1, d.int(0, 5)) for _ in range(len(nested) + 1)] + [d.pick(-1, n) for n in item]
+    shape = [d.pick(-1, d.int(0, 5)) for _ in range(len(nested) + 1)] + [
+        d.pick(-1, n) for n in item
+    ]
     return Call(
         d.index(d.pick(-1, shape, shape)),
         values,

@@ -24,7 +24,7 @@ from .draw import (
 )
 from .sparse import row_splits
 
-PIECES = [piece.encode() for piece in [*"abAB  ,,.\t\n1éÉßİΣσǆ世😀\x01", "ab", "<>", "ΟΣ "]]
+PIECES = [piece.encode() for piece in [*"abAB  ,,.\t\n1éÉßİΣςǆ世😀\x01", "ab", "<>", "ΟΣ "]]
 MALFORMED = [b"\xff", b"\x80", b"\xe4\xb8", b"\xed\xa0\x80", b"\xc0\x80", b"\xf4\x90\x80\x80"]
 PATTERNS = ["", "a", "a*", ".*", "(a|b)+", r"(\w)(\W)", r"\s+", "^.", "[[:punct:]]", r"\pL+", "("]
 ENCODINGS = ["UTF-8", "UTF-16-BE", "UTF-32-BE"]
@@ -193,7 +193,9 @@ def encode_base64(d):
 @generates("DecodeBase64")
 def decode_base64(d):
     if d.chance(0.3):
-        return Call(scalar(d.pick("Q", "QQ", "QR", "QQ=", "Q Q==", "+/+/", "QQ..", "====", "QQ==QQ")))
+        return Call(
+            scalar(d.pick("Q", "QQ", "QR", "QQ=", "Q Q==", "+/+/", "QQ..", "====", "QQ==QQ"))
+        )
     padding = d.pick(b"", b"=")
     encoded = [base64.urlsafe_b64encode(blob).rstrip(padding) for blob in blobs(d).flat]
     return Call(np.array(encoded, STRING))
