@@ -2,11 +2,13 @@
 
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "core/calls.h"
 #include "core/status.h"
+#include "graph/passes.h"
 #include "unified_api/casting.h"
 
 namespace unified {
@@ -34,7 +36,7 @@ class MissingOps {
     const auto* function = dyn_cast_or_null<GraphFunction>(next.get());
     if (function != nullptr && !function->is_closed() &&
         searched_.insert(next).second) {
-      Search(function->graph());
+      Search(Prune(function->body()).graph);
     }
   }
 

@@ -111,9 +111,12 @@ TEST(GraphDefTest, AnEmptyShapeMeansAnyShapeInOldFiles) {
 
 TEST(GraphDefTest, HoldsALoopsBackEdge) {
   ExpectRoundTrip(Cat(kX, R"(
-    node { name: 'merge' op: 'Merge' input: ['x', 'next'] }
-    node { name: 'switch' op: 'Switch' input: ['merge', 'merge:1'] }
-    node { name: 'next' op: 'NextIteration' input: 'switch:1' })"));
+    node { name: 'merge' op: 'Merge' input: ['x', 'next']
+           attr { key: 'N' value { i: 2 } }
+           attr { key: 'T' value { type: DT_FLOAT } } }
+    node { name: 'novel' op: 'Novel' input: ['merge', 'merge:1'] }
+    node { name: 'next' op: 'NextIteration' input: 'novel:1'
+           attr { key: 'T' value { type: DT_FLOAT } } })"));
 }
 
 TEST(GraphDefTest, RefusesOtherCycles) {

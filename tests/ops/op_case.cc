@@ -9,6 +9,7 @@
 #include "core/op_record.h"
 #include "core/status.h"
 #include "devices/cpu/simd.h"
+#include "tests/ops/graph_case.h"
 #include "tests/support/matchers.h"
 #include "unified_api/runtime.h"
 
@@ -88,6 +89,8 @@ TEST(OpCases, UseEveryOp) {
 }
 
 }  // namespace
+
+void NoteUsedOp(const std::string& op) { TheRegistry().used_ops.insert(op); }
 
 OpCase::OpCase(const char* suite, const char* name, CaseBody body,
                SourceLocation location) noexcept {

@@ -145,6 +145,11 @@ OPTIMIZERS = {
     "ApplyRMSProp": ("vvvssssg", None, INEXACT),
     "ApplyCenteredRMSProp": ("vvvvssssg", None, INEXACT),
     "ApplyFtrlV2": ("vvvgssssp", "multiply_linear_by_lr", FLOATS),
+    "ApplyFtrl": ("vvvgsssp", "multiply_linear_by_lr", [FLOAT, DOUBLE]),
+    "ApplyAdagrad": ("vvsg", "update_slots", INEXACT),
+    "ApplyProximalAdagrad": ("vvsssg", None, [FLOAT, DOUBLE]),
+    "ApplyProximalGradientDescent": ("vsssg", None, [FLOAT, DOUBLE]),
+    "SparseApplyMomentum": ("vvsgis", "use_nesterov", INEXACT),
     "SparseApplyAdagradV2": ("vvssgi", "update_slots", FLOATS),
     "SparseApplyKerasMomentum": ("vvsgis", "use_nesterov", INEXACT),
 }

@@ -26,8 +26,8 @@ namespace {
 std::string_view VerbOf(const Node& node) {
   constexpr std::string_view kPrefix = "TensorArray";
   std::string_view op = node.op();
-  if (node.record() == nullptr || !op.starts_with(kPrefix) ||
-      !op.ends_with("V3")) {
+  if (node.record() == nullptr || node.extras().callee ||
+      !op.starts_with(kPrefix) || !op.ends_with("V3")) {
     return {};
   }
   op = op.substr(kPrefix.size(), op.size() - kPrefix.size() - 2);

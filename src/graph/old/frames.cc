@@ -213,7 +213,8 @@ class FrameConverter {
         output.value = ValueOf(node.inputs()[0]);
       return flow == Flow::kSwitch ? Switch(node) : absl::OkStatus();
     }
-    if (node.op() == "NoOp") return absl::OkStatus();
+    if (node.record() != nullptr && node.op() == "NoOp")
+      return absl::OkStatus();
     UNIFIED_ASSIGN_OR_RETURN(
         Scope * scope,
         regions_.Open(IsTimeless(node) ? *regions_.whole() : *region));

@@ -64,6 +64,14 @@ void AddResult(FunctionBody& body, const Port& port) {
   body.results.push_back({Cat("output_", body.results.size()), port});
 }
 
+absl::Status Scopes::Spend(size_t count) {
+  constexpr size_t kMost = size_t{1} << 22;
+  spent_ += count;
+  if (spent_ <= kMost) return absl::OkStatus();
+  return ResourceExhausted("the branches and loops need more than ", kMost,
+                           " functions, parameters and results");
+}
+
 Construct& Scopes::NewConstruct(Kind kind, const std::string& name,
                                 Scope& parent, int count) {
   CloseBranches(parent);
@@ -101,6 +109,7 @@ absl::StatusOr<Construct*> Scopes::OpenBranches(Scope& scope,
       scope.newest->node == nullptr) {
     return scope.newest;
   }
+  UNIFIED_RETURN_IF_ERROR(Spend(count));
   UNIFIED_ASSIGN_OR_RETURN(const Port local, BringScalar(selector, scope));
   Construct& branches =
       NewConstruct(local.info().dtype == kBool ? Kind::kIf : Kind::kCase, name,
@@ -163,6 +172,7 @@ absl::StatusOr<ScopedPort> Scopes::PassOut(const ScopedPort& value) {
   }
   Close(construct);
   if (!construct.positions.contains(value.port)) {
+    UNIFIED_RETURN_IF_ERROR(Spend(construct.arms.size()));
     const DType dtype = value.port.info().dtype;
     for (Scope* arm : construct.arms) {
       Port result = value.port;
@@ -207,7 +217,12 @@ absl::StatusOr<Port> Scopes::Bring(ScopedPort value, Scope& scope) {
     }
   }
   Port port = value.port;
-  for (Scope* arm : std::views::reverse(path)) port = PassIn(port, *arm);
+  for (Scope* arm : std::views::reverse(path)) {
+    const Construct& owner = *arm->owner;
+    if (!owner.positions.contains(port))
+      UNIFIED_RETURN_IF_ERROR(Spend(owner.arms.size()));
+    port = PassIn(port, *arm);
+  }
   return scope.imports[original] = port;
 }
 

@@ -107,6 +107,10 @@ class Scopes {
   absl::StatusOr<bool> CanGive(Construct& branches,
                                absl::Span<const ScopedPort> values);
 
+  // Fails if a few nodes have asked for too many arms and parameters.
+  absl::Status Spend(size_t count);
+
+  size_t spent_ = 0;
   std::deque<Scope> scopes_;
   // Each comes after the one that it is in.
   std::deque<Construct> constructs_;
