@@ -7,8 +7,11 @@
 #include <exception>
 #include <memory>
 #include <thread>
+#include <limits>
+#include <utility>
 
 #include "devices/cpu/float_mode.h"
+#include "absl/types/span.h"
 
 namespace unified {
 namespace {
@@ -51,15 +54,50 @@ bool SpinUntil(Predicate done) {
 
 }  // namespace
 
-struct alignas(kCacheLine) ThreadPool::Job {
-  void RunTasks(int thread) noexcept {
-    for (int64_t i = Claim(); i < count; i = Claim()) task(i, thread);
+// The tasks that are meant for one thread. It takes them from the front, and
+// the others, once they have none left, from the back.
+class ThreadPool::Share {
+ public:
+  static constexpr int64_t kMostTasks = std::numeric_limits<int32_t>::max();
+
+  void Assign(int64_t begin, int64_t end) {
+    begin_ = begin;
+    size_ = end - begin;
+    taken_.store(0, std::memory_order_relaxed);
   }
-  int64_t Claim() { return next.fetch_add(1, std::memory_order_relaxed); }
+
+  // These give -1 if none is left.
+  int64_t TakeFirst() {
+    const uint64_t taken = taken_.fetch_add(1, std::memory_order_relaxed);
+    return HasMore(taken) ? begin_ + static_cast<uint32_t>(taken) : -1;
+  }
+  int64_t TakeLast() {
+    // Only looking leaves the cache line with its owner.
+    if (!HasMore(taken_.load(std::memory_order_relaxed))) return -1;
+    const uint64_t taken =
+        taken_.fetch_add(uint64_t{1} << 32, std::memory_order_relaxed);
+    if (!HasMore(taken)) return -1;
+    return begin_ + size_ - 1 - static_cast<int64_t>(taken >> 32);
+  }
+
+ private:
+  bool HasMore(uint64_t taken) const {
+    return std::cmp_less(static_cast<uint32_t>(taken) + (taken >> 32), size_);
+  }
+
+  int64_t begin_ = 0;
+  int64_t size_ = 0;
+  // From the front in the low half, and from the back in the high one.
+  std::atomic<uint64_t> taken_ = 0;
+};
+
+struct alignas(kCacheLine) ThreadPool::Job {
+  void RunTasks(int thread, Share& own) noexcept;
 
   const Task task;
-  const int64_t count;
-  std::atomic<int64_t> next = 0;
+  // The threads after the caller.
+  const absl::Span<const std::unique_ptr<Worker>> helpers;
+  Share callers = {};
 };
 
 // A thread with a mailbox. A job is only offered, and the offer is withdrawn
@@ -73,6 +111,8 @@ class alignas(kCacheLine) ThreadPool::Worker {
     Post(kStopped);
     thread_.join();
   }
+
+  Share& share() { return share_; }
 
   void Offer(Job& job) {
     job_ = &job;
@@ -110,7 +150,7 @@ class alignas(kCacheLine) ThreadPool::Worker {
       if (!SpinUntil([this] { return state_ != kIdle; })) {
         if (Change(kIdle, kAsleep)) state_.wait(kAsleep);
       } else if (Change(kOffered, kWorking)) {
-        job_->RunTasks(number);
+        job_->RunTasks(number, share_);
         if (state_.exchange(kIdle) == kAwaited) state_.notify_all();
       }
     }
@@ -118,8 +158,22 @@ class alignas(kCacheLine) ThreadPool::Worker {
 
   std::atomic<int> state_ = kIdle;
   Job* job_ = nullptr;
+  Share share_;
   std::thread thread_;
 };
+
+void ThreadPool::Job::RunTasks(int thread, Share& own) noexcept {
+  for (int64_t i = own.TakeFirst(); i >= 0; i = own.TakeFirst()) {
+    task(i, thread);
+  }
+  for (size_t other = thread, left = helpers.size(); left > 0; --left) {
+    other = other == helpers.size() ? 0 : other + 1;
+    Share& share = other == 0 ? callers : helpers[other - 1]->share();
+    for (int64_t i = share.TakeLast(); i >= 0; i = share.TakeLast()) {
+      task(i, thread);
+    }
+  }
+}
 
 ThreadPool::ThreadPool(int threads) : threads_(threads) {}
 
@@ -139,12 +193,25 @@ int ThreadPool::StartWorkers(int wanted) {
 }
 
 bool ThreadPool::TryToShare(int64_t count, Task task) {
-  if (busy_.exchange(true, std::memory_order_acquire)) return false;
+  if (count > Share::kMostTasks || busy_.load(std::memory_order_relaxed) ||
+      busy_.exchange(true, std::memory_order_acquire)) {
+    return false;
+  }
   const int helpers =
       StartWorkers(static_cast<int>(std::min<int64_t>(count, threads_)) - 1);
-  Job job{task, count};
+  Job job{task, absl::MakeConstSpan(workers_).first(helpers)};
+  // These fit 32 bits, whose division is several times faster.
+  const uint32_t each = static_cast<uint32_t>(count) / (helpers + 1U);
+  const int64_t rest = count - (int64_t{each} * (helpers + 1));
+  const auto start_of = [&](int64_t thread) {
+    return (thread * each) + std::min(thread, rest);
+  };
+  job.callers.Assign(0, start_of(1));
+  for (int i = 0; i < helpers; ++i) {
+    workers_[i]->share().Assign(start_of(i + 1), start_of(i + 2));
+  }
   for (int i = 0; i < helpers; ++i) workers_[i]->Offer(job);
-  job.RunTasks(0);
+  job.RunTasks(0, job.callers);
   for (int i = 0; i < helpers; ++i) workers_[i]->Withdraw();
   busy_.store(false, std::memory_order_release);
   return true;

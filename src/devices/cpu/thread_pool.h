@@ -33,12 +33,16 @@ class ThreadPool {
   // Runs tasks 0 to `count` - 1, which must not throw, and returns when all
   // have finished. The caller takes tasks like any worker. It takes them all if
   // the workers serve another call or cannot be started, so calls may nest.
+  //
+  // Each thread begins with its own run of neighbouring tasks, the same in
+  // every call. So it finds in its cache what it read or wrote the last time.
   void ParallelFor(int64_t count, Task task) {
     if (count > 1 && threads_ > 1 && TryToShare(count, task)) return;
     for (int64_t i = 0; i < count; ++i) task(i, 0);
   }
 
  private:
+  class Share;
   struct Job;
   class Worker;
 

@@ -51,6 +51,18 @@ TEST(ThreadPool, RunsEachTaskOnce) {
   }
 }
 
+TEST(ThreadPool, EachThreadBeginsWithItsOwnRunOfTasks) {
+  ThreadPool pool(3);
+  std::vector<int64_t> firsts(3, -1);
+  std::latch all_here(3);
+  pool.ParallelFor(11, [&](int64_t task, int thread) {
+    if (firsts[thread] >= 0) return;
+    firsts[thread] = task;
+    all_here.arrive_and_wait();
+  });
+  EXPECT_THAT(firsts, ::testing::ElementsAre(0, 4, 8));
+}
+
 TEST(ThreadPool, OneThreadIsTheCaller) {
   ThreadPool pool(1);
   const std::thread::id caller = std::this_thread::get_id();
