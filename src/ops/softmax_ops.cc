@@ -41,8 +41,9 @@ View ShiftedLogits(Lowering& c, const View& logits) {
 absl::Status LowerSoftmax(Lowering& c) {
   const View weights = c.Map(MapOp::kExp, {ShiftedLogits(c, c.input(0))});
   const View total = ReduceRows(c, ReduceOp::kSum, weights);
-  return c.Return(
-      c.Cast(c.Map(MapOp::kDiv, {weights, total}), c.output_dtype()));
+  // As in TensorFlow, a row costs one division.
+  const View scale = c.Map(MapOp::kReciprocal, {total});
+  return c.Return(c.Cast(c.Map(MapOp::kMul, {weights, scale}), c.output_dtype()));
 }
 
 absl::Status LowerLogSoftmax(Lowering& c) {
