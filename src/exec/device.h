@@ -16,6 +16,7 @@ namespace unified {
 
 class Device;
 class PackedConstants;
+struct FusedStep;
 
 // One step, prepared for its dims and strides. It is immutable, may run on many
 // threads at once, and may outlive the device that compiled it.
@@ -49,11 +50,27 @@ class Device {
 
   virtual absl::StatusOr<std::unique_ptr<Kernel>> Compile(
       const Step& step, const CompileContext& context) = 0;
+  // For a step that has parts.
+  virtual absl::StatusOr<std::unique_ptr<Kernel>> CompileFused(const FusedStep& step, const CompileContext& context) = 0;
 
   // Bracket the kernels that one thread runs, to set the floating-point mode.
   // Leave gets what Enter returned.
   virtual uint64_t Enter() = 0;
   virtual void Leave(uint64_t token) = 0;
+};
+
+// Enters a device for the length of a scope.
+class DeviceScope {
+ public:
+  explicit DeviceScope(Device& device)
+      : device_(device), token_(device.Enter()) {}
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() { device_.Leave(token_); }
+
+ private:
+  Device& device_;
+  uint64_t token_;
 };
 
 }  // namespace unified

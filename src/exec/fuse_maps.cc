@@ -126,9 +126,7 @@ class MapFuser {
 
   // A map that can fail stays where it is, so that errors keep their order.
   static bool CanBeHeldBack(const Step& step) {
-    const auto* map = std::get_if<MapPrimitive>(&step.primitive);
-    return map != nullptr && map->code.size() == 1 &&
-           !MapOpCanFail(map->code[0].op, step.inputs.back().dtype);
+    return IsInfallibleMap(step) && std::get<MapPrimitive>(step.primitive).code.size() == 1;
   }
 
   bool ReadsAllInOrder(const View& input) const {

@@ -9,27 +9,12 @@
 #include "core/op_context.h"
 #include "core/op_record.h"
 #include "core/status.h"
-#include "exec/program_passes.h"
+#include "exec/fused_step.h"
+#include "exec/profile.h"
 #include "unified_api/error.h"
 
 namespace unified {
 
-namespace {
-
-class DeviceScope {
- public:
-  explicit DeviceScope(Device& device)
-      : device_(device), token_(device.Enter()) {}
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope() { device_.Leave(token_); }
-
- private:
-  Device& device_;
-  uint64_t token_;
-};
-
-}  // namespace
 
 // The memory of one run.
 class Plan::Frame {
@@ -48,9 +33,9 @@ class Plan::Frame {
         is_kept_(is_kept) {}
 
   absl::Status Run(int& failed_origin) {
+    Profile* profile = plan_.notes_ != nullptr ? Profile::Current() : nullptr;
     for (const CompiledStep& step : plan_.steps_) {
-      absl::Status status =
-          step.host == nullptr ? RunKernel(step) : RunHostCall(*step.host);
+      absl::Status status = profile == nullptr ? RunStep(step) : TimeStep(step, *profile);
       if (!status.ok()) {
         failed_origin = step.origin;
         return status;
@@ -93,6 +78,15 @@ class Plan::Frame {
  private:
   static constexpr size_t kMostInlineArrays = 12;
 
+  absl::Status RunStep(const CompiledStep& step) {
+    return step.host == nullptr ? RunKernel(step) : RunHostCall(*step.host);
+  }
+
+  [[gnu::noinline]] absl::Status TimeStep(const CompiledStep& step, Profile& profile) {
+    const Profile::Timer timer(profile, plan_.notes_, &step - plan_.steps_.data());
+    return RunStep(step);
+  }
+
   void Release(int slot) {
     if (is_kept_ && plan_.is_own_slot_[slot] &&
         slots_[slot].buffer()->is_unique())
@@ -131,7 +125,7 @@ class Plan::Frame {
         continue;
       UNIFIED_ASSIGN_OR_RETURN(array, Array::Allocate(slot.dtype, slot.shape));
     }
-    std::array<void*, kMaxMapInputs + kMaxMapOutputs> operands;
+    std::array<void*, kMaxOperands> operands;
     for (size_t i = 0; i < step.operands.size(); ++i)
       operands[i] = AddressOf(step.operands[i]);
     return step.kernel->Run(device_, operands.data());
@@ -231,8 +225,8 @@ absl::Status Plan::RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
   Frame frame(*this, device, host, inputs, scratch, memory.slots_.data(),
               memory.callees_.data(), /*is_kept=*/true);
   UNIFIED_RETURN_IF_ERROR(frame.Run(failed_origin));
-  if (std::exchange(memory.has_run_, true) && num_host_calls_ == 0)
-    frame.Bind(memory);
+  if (std::exchange(memory.has_run_, true) && num_host_calls_ == 0 && (notes_ == nullptr || Profile::Current() == nullptr)) {
+frame.Bind(memory);}
   return absl::OkStatus();
 }
 

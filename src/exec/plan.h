@@ -9,6 +9,9 @@
 #include <memory>
 #include <utility>
 #include <vector>
+#include <functional>
+#include <string>
+#include <string_view>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
@@ -22,12 +25,17 @@
 
 namespace unified {
 
+struct PlanNotes;
+
 struct PlanOptions {
   // See CompileContext.
   PackedConstants* packed = nullptr;
   bool fuse = true;
   // Each of the first so many outputs may replace the input of its number.
   int num_replaced = 0;
+  // If this is set, the plan gets notes, and names the steps' nodes by it.
+  std::function<std::string(int origin)> node_name = {};
+  std::string_view function_name = {};
 };
 
 // Immutable; every run has scratch memory of its own, so threads may share one.
@@ -123,6 +131,8 @@ class Plan {
   int num_host_calls_ = 0;
   std::vector<int> overwritable_;
   size_t scratch_size_ = 0;
+ // Null, unless it was made for a Profile.
+ std::shared_ptr<const PlanNotes> notes_;
 };
 
 // What one thread's runs of a plan hand down to each other.

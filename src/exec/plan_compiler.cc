@@ -13,6 +13,8 @@
 #include "exec/arena_layout.h"
 #include "exec/plan.h"
 #include "exec/program_passes.h"
+#include "exec/fused_step.h"
+#include "exec/plan_notes.h"
 
 namespace unified {
 namespace {
@@ -40,10 +42,10 @@ class PlanCompiler {
         options_(options),
         uses_(program.storages.size()) {}
 
-  absl::StatusOr<Plan> Compile(const std::vector<View>& outputs) && {
-    FindUses(outputs);
-    plan_.steps_.reserve(program_.steps.size());
-    for (const Step& step : program_.steps) AddStep(step);
+  absl::StatusOr<Plan> Compile(absl::Span<const FusedStep> steps, const std::vector<View>& outputs) && {
+    FindUses(steps, outputs);
+    plan_.steps_.reserve(steps.size());
+    for (const FusedStep& step : steps) AddStep(step);
     for (int i = 0; i < plan_.num_outputs_; ++i) AddOutput(i, outputs[i]);
     if (arena_.size() >= ArenaLayout::kTooLarge) {
       return ResourceExhausted(
@@ -55,8 +57,8 @@ class PlanCompiler {
     for (const Use& use : uses_) {
       if (use.is_allocated) plan_.is_own_slot_[use.place->index] = 1;
     }
-    return std::move(plan_);
-  }
+    if (options_.node_name) AddNotes(steps);
+    return std::move(plan_); }
 
  private:
   using Place = Plan::Place;
@@ -73,7 +75,15 @@ class PlanCompiler {
     std::optional<Place> place;
   };
 
-  void FindUses(const std::vector<View>& outputs) {
+  void AddNotes(absl::Span<const FusedStep> steps) {
+    PlanNotes notes = {std::string(options_.function_name), arena_.size(), arena_.size() + most_slot_bytes_};
+    for (const FusedStep& step : steps) {
+      notes.steps.push_back(DescribeStep(step, step.origin >= 0 ? options_.node_name(step.origin) : ""));
+    }
+    plan_.notes_ = std::make_shared<const PlanNotes>(std::move(notes));
+  }
+
+  void FindUses(absl::Span<const FusedStep> steps, const std::vector<View>& outputs) {
     const auto note = [&](const std::vector<View>& views, bool as_array) {
       for (const View& view : views) {
         Use& use = uses_[view.storage];
@@ -85,8 +95,7 @@ class PlanCompiler {
     plan_.num_slots_ = plan_.num_outputs_ = static_cast<int>(outputs.size());
     for (int i = plan_.num_outputs_; i-- > 0;)
       uses_[outputs[i].storage].output = i;
-    for (const Step& step : program_.steps) {
-      const bool is_host =
+    for (const Step& step : steps) { const bool is_host =
           std::holds_alternative<HostPrimitive>(step.primitive);
       note(step.inputs, is_host);
       note(step.outputs, is_host);
@@ -96,6 +105,12 @@ class PlanCompiler {
   int64_t ByteSize(int storage) const {
     const Storage& info = program_.storages[storage];
     return info.num_elements * static_cast<int64_t>(ElementSize(info.dtype));
+  }
+
+  void CountSlotBytes(int storage, int sign) {
+    if (!options_.node_name) return;
+    slot_bytes_ += sign * std::clamp<int64_t>(ByteSize(storage), 0, ArenaLayout::kTooLarge);
+    most_slot_bytes_ = std::max(most_slot_bytes_, slot_bytes_);
   }
 
   // Gives the storage a place when it is first referred to. A new slot is added
@@ -116,6 +131,7 @@ class PlanCompiler {
         place = {Place::Kind::kSlot,
                  use.output >= 0 ? use.output : plan_.num_slots_++};
         use.is_allocated = allocations != nullptr;
+ CountSlotBytes(id, 1);
         if (use.is_allocated) {
           allocations->push_back(
               use.as_array != nullptr
@@ -146,7 +162,7 @@ class PlanCompiler {
     return SourceAt(PlaceOf(view.storage, nullptr), view);
   }
 
-  void AddStep(const Step& step) {
+  void AddStep(const FusedStep& step) {
     Plan::CompiledStep compiled{step.origin};
     if (const auto* host = std::get_if<HostPrimitive>(&step.primitive)) {
       compiled.host = std::make_unique<Plan::HostCall>(
@@ -178,7 +194,7 @@ class PlanCompiler {
 
   // Lets the step write each output that it can over the input that it
   // replaces.
-  Step WithOverwrites(Step step) {
+  FusedStep WithOverwrites(FusedStep step) {
     auto* map = std::get_if<MapPrimitive>(&step.primitive);
     if (map == nullptr &&
         !std::holds_alternative<ScatterPrimitive>(step.primitive))
@@ -207,14 +223,14 @@ class PlanCompiler {
     return step;
   }
 
-  std::unique_ptr<Kernel> CompileKernel(const Step& step) {
+  std::unique_ptr<Kernel> CompileKernel(const FusedStep& step) {
     absl::InlinedVector<const Array*, 4> constants;
     for (const View& input : step.inputs) {
       const Array& constant = program_.storages[input.storage].constant;
       constants.push_back(constant.has_value() ? &constant : nullptr);
     }
-    absl::StatusOr<std::unique_ptr<Kernel>> kernel =
-        device_.Compile(step, {constants, options_.packed});
+    const CompileContext context = {constants, options_.packed};
+ absl::StatusOr<std::unique_ptr<Kernel>> kernel = step.fusion == Fusion::kNone ? device_.Compile(step, context) : device_.CompileFused(step, context);
     if (!kernel.ok()) return std::make_unique<FailingKernel>(kernel.status());
     return *std::move(kernel);
   }
@@ -224,8 +240,7 @@ class PlanCompiler {
     if (--use.references_left > 0 || !use.place) return;
     if (use.place->kind == Place::Kind::kScratch)
       arena_.Free(use.place->byte_offset, ByteSize(storage));
-    if (use.place->kind == Place::Kind::kSlot)
-      step.releases.push_back(use.place->index);
+    if (use.place->kind == Place::Kind::kSlot) {step.releases.push_back(use.place->index); CountSlotBytes(storage, -1);}
   }
 
   void AddOutput(int index, const View& output) {
@@ -239,11 +254,18 @@ class PlanCompiler {
   const PlanOptions& options_;
   std::vector<Use> uses_;
   ArenaLayout arena_;
+ int64_t slot_bytes_ = 0;
+ int64_t most_slot_bytes_ = 0;
   Plan plan_;
 };
 
 absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
                                    Device& device, const PlanOptions& options) {
+  const bool optimizes = options.fuse && program.steps.size() > 1;
+  if (optimizes && program.status.ok()) {
+    FoldConstantMaps(program, device);
+    FoldPadding(program);
+  }
   ProgramBuilder builder(program, /*origin=*/-1);
   for (View& output : outputs) {
     if (program.storages[output.storage].kind == Storage::Kind::kConstant) {
@@ -257,8 +279,16 @@ absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
   }
   UNIFIED_RETURN_IF_ERROR(program.status);
   RemoveDeadSteps(program, outputs);
-  if (options.fuse) FuseMaps(program, outputs);
-  return PlanCompiler(program, device, options).Compile(outputs);
+  if (optimizes) FuseMaps(program, outputs);
+  std::vector<FusedStep> steps;
+  // Only plain steps write over their inputs.
+  if (optimizes && options.num_replaced == 0) {
+    steps = FuseSteps(program, outputs);
+  } else {
+    steps.reserve(program.steps.size());
+    for (Step& step : program.steps) steps.push_back({std::move(step)});
+  }
+  return PlanCompiler(program, device, options).Compile(steps, outputs);
 }
 
 }  // namespace unified

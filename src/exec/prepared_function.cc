@@ -11,6 +11,7 @@
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
+#include "exec/loop_passes.h"
 #include "exec/lower_op.h"
 #include "graph/passes.h"
 #include "graph/variables.h"
@@ -69,10 +70,15 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
     body = &rewritten;
   }
   UNIFIED_RETURN_IF_ERROR(CheckOpsExist(*body));
+  if (std::optional<FunctionBody> batched = BatchLoopProducts(*body)) {
+    rewritten = *std::move(batched);
+    body = &rewritten;
+  }
 
   PreparedFunction prepared(
       HoistVariableHandles(ShareCommonSubexpressions(*body)));
   prepared.FoldConstants(executor);
+  prepared.BindConstantArguments();
   prepared.FindLastReads();
   return prepared;
 }
@@ -122,6 +128,18 @@ void PreparedFunction::FoldConstants(Executor& executor) {
     for (const Port& port : node->inputs()) {
       if (--reads_left[IdOf(port)] == 0) values_[IdOf(port)].constant = Array();
     }
+  }
+}
+
+void PreparedFunction::BindConstantArguments() {
+  // Many nodes may share one large function.
+  int64_t budget = int64_t{1} << 16;
+  for (const auto& node : body_.graph.nodes()) {
+    if (node->record() == nullptr || !node->record()->takes_functions) continue;
+    std::vector<Array> inputs;
+    for (const Port& input : node->inputs())
+      inputs.push_back(values_[IdOf(input)].constant);
+    BindConstants(*node, inputs, budget);
   }
 }
 

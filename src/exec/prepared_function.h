@@ -52,6 +52,7 @@ class PreparedFunction {
   explicit PreparedFunction(FunctionBody body);
 
   void FoldConstants(Executor& executor);
+  void BindConstantArguments();
   void FindLastReads();
 
   FunctionBody body_;

@@ -12,6 +12,7 @@
 #include "core/status.h"
 #include "exec/executor.h"
 #include "exec/lower_op.h"
+#include "exec/profile.h"
 
 namespace unified {
 namespace {
@@ -54,11 +55,12 @@ class SegmentPlanner {
       end.values = LiveValuesAt(position);
       for (const int id : end.values) outputs.push_back(views_.at(id));
     }
-    UNIFIED_ASSIGN_OR_RETURN(
-        unified::Plan plan,
-        unified::Plan::Compile(
-            std::move(program_), std::move(outputs), executor_.device(),
-            {.packed = &packed, .fuse = executor_.optimizes()}));
+    PlanOptions options = {.packed = &packed, .fuse = executor_.optimizes()};
+    if (Profile::Current() != nullptr) {
+      options.node_name = [&](int id) { return graph.node(id)->name(); };
+      options.function_name = function_.body().name;
+    }
+    UNIFIED_ASSIGN_OR_RETURN(unified::Plan plan, unified::Plan::Compile(std::move(program_), std::move(outputs), executor_.device(), options));
     return Segment{std::move(plan), std::move(end), is_last,
                    std::move(failure_), std::move(fallible_nodes_)};
   }

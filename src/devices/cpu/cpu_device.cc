@@ -11,6 +11,9 @@
 #include "devices/cpu/copy_kernel.h"
 #include "devices/cpu/core_count.h"
 #include "devices/cpu/float_mode.h"
+#include "devices/cpu/fused/epilogue.h"
+#include "devices/cpu/fused/rows_kernel.h"
+#include "devices/cpu/fused/scalars_kernel.h"
 #include "devices/cpu/gemm/gemm.h"
 #include "devices/cpu/index_kernels.h"
 #include "devices/cpu/map/map_kernel.h"
@@ -40,7 +43,7 @@ struct KernelCompiler {
   using Result = absl::StatusOr<std::unique_ptr<Kernel>>;
 
   Result operator()(const MapPrimitive& /*map*/) const {
-    return CompileMap(step, target);
+    return CompileMap(step, {target, context.constants});
   }
 
   Result operator()(const CopyPrimitive& /*copy*/) const {
@@ -60,11 +63,11 @@ struct KernelCompiler {
   }
 
   Result operator()(const GemmPrimitive& /*gemm*/) const {
-    return CompileGemm(step, context, target);
+    return CompileGemm(step, context, target, offer);
   }
 
   Result operator()(const ConvPrimitive& conv) const {
-    return CompileConv(conv, step, context, target);
+    return CompileConv(conv, step, context, target, offer);
   }
 
   Result operator()(const GatherPrimitive& gather) const {
@@ -90,6 +93,7 @@ struct KernelCompiler {
   const Step& step;
   const CompileContext& context;
   SimdTarget target;
+  EpilogueOffer& offer;
 };
 
 }  // namespace
@@ -110,7 +114,21 @@ absl::StatusOr<std::unique_ptr<CpuDevice>> CpuDevice::Create(
 
 absl::StatusOr<std::unique_ptr<Kernel>> CpuDevice::Compile(
     const Step& step, const CompileContext& context) {
-  return std::visit(KernelCompiler{step, context, target_}, step.primitive);
+  EpilogueOffer none;
+  return std::visit(KernelCompiler{step, context, target_, none},
+                    step.primitive);
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> CpuDevice::CompileFused(
+    const FusedStep& step, const CompileContext& context) {
+  if (step.fusion == Fusion::kScalars) return CompileScalars(step, target_);
+  if (step.fusion == Fusion::kRows) return CompileRows(step, context, *this);
+  return CompileEpilogue(
+      step, context, target_,
+      [&](const Step& sums, const CompileContext& own, EpilogueOffer& offer) {
+        return std::visit(KernelCompiler{sums, own, target_, offer},
+                          sums.primitive);
+      });
 }
 
 uint64_t CpuDevice::Enter() { return EnterKernelFloatMode(); }

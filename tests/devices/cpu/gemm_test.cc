@@ -1,7 +1,5 @@
 // Every path through the kernel must give the bits of one plain definition.
 
-#include "devices/cpu/gemm/gemm.h"
-
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -141,7 +139,7 @@ class GemmTest : public testing::TestWithParam<SimdTarget> {
     PackedConstants packed;
     for (PackedConstants* keeper : {&packed, decltype(&packed){}}) {
       const auto kernel =
-          OrThrow(CompileGemm(step, {constants, keeper}, GetParam()));
+          OrThrow(CpuDevice(GetParam(), 1).Compile(step, {constants, keeper}));
       for (CpuDevice& device : devices_) {
         std::memset(operands[2], 0xFF, bytes);
         ASSERT_OK(kernel->Run(device, operands));
@@ -323,8 +321,9 @@ TEST_P(GemmTest, AConstantIsPackedOnceForAllSizesOfTheOtherFactor) {
   const Array* const constants[] = {nullptr, &weights};
   PackedConstants packed;
   const auto compile = [&](int64_t m) {
-    return OrThrow(CompileGemm(StepFor({m, 4, 16}, kFloat),
-                               {constants, &packed}, GetParam()));
+    return OrThrow(
+        CpuDevice(GetParam(), 1)
+            .Compile(StepFor({m, 4, 16}, kFloat), {constants, &packed}));
   };
   const auto first = compile(3);
   // A kernel that packed again, or read the original, would now see zeros.

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "devices/cpu/map/register_map.h"
 #include "tests/devices/cpu/every_device.h"
 #include "tests/devices/cpu/map_runner.h"
 #include "tests/support/tensors.h"
@@ -273,40 +274,87 @@ void CheckFusedAgainstUnfused(const MapPrimitive& map,
   });
 }
 
-// Checks second(first(x, y), z), or second(z, first(x, y)), against its steps.
-void CheckPair(CpuDevice& device, MapOp first, MapOp second, bool is_swapped,
-               const std::vector<MapInput>& in) {
-  SCOPED_TRACE(Cat(MapOpName(first), " then ", MapOpName(second)));
-  const Array inner = Apply(device, first, kFloat, {in[0], in[1]});
-  std::vector outer = {WholeOf(inner), in[2]};
-  if (is_swapped) std::swap(outer[0], outer[1]);
-  const MapPrimitive map = {
-      {{first, kFloat, {0, 1, -1}},
-       {second, kFloat, {is_swapped ? 2 : 3, is_swapped ? 3 : 2, -1}}},
-      {4}};
-  EXPECT_OK(Same(OrThrow(RunMap(device, map, in))[0],
-                 Apply(device, second, kFloat, outer)));
+// Instructions that the register machine has, on registers of `types`.
+MapPrimitive::Instruction RandomFloatInstruction(Random& random,
+                                                 std::vector<DType>& types) {
+  using enum MapOp;
+  constexpr std::array kOps = {
+      kAdd,        kSub,   kMul, kDiv,  kMaximum, kMinimum, kLess,
+      kLessEqual,  kEqual, kNeg, kAbs,  kSquare,  kSqrt,    kRsqrt,
+      kReciprocal, kExp,   kLog, kTanh, kSigmoid, kErf};
+  // Mostly the latest, as in a chain.
+  const auto any_float = [&] {
+    int found = static_cast<int>(types.size()) - 1;
+    while (types[found] != kFloat || Below(random, 2) == 0)
+      found = Below(random, types.size());
+    return found;
+  };
+  const int last = static_cast<int>(types.size()) - 1;
+  MapPrimitive::Instruction instruction = {kCast, kFloat, {last, -1, -1}};
+  if (types[last] == kFloat) {
+    const MapOp op =
+        kOps[Below(random, Below(random, 2) == 0 ? 9 : kOps.size())];
+    instruction = {op,
+                   MapResultType(op, kFloat),
+                   {any_float(), ArityOf(op) == 2 ? any_float() : -1, -1}};
+  } else if (Below(random, 4) > 0) {
+    instruction = {kSelect, kFloat, {last, any_float(), any_float()}};
+  }
+  types.push_back(instruction.dtype);
+  return instruction;
 }
 
-TEST(MapKernelTest, PairedInstructionsRoundAsSeparateOnes) {
-  constexpr std::array kOps = {MapOp::kAdd, MapOp::kSub, MapOp::kMul};
-  const std::array arrays = {Sample(kFloat, 128, 1), Sample(kFloat, 128, 2),
-                             Sample(kFloat, 128, 3)};
-  ForEveryTarget([&](CpuDevice& device) {
-    for (const int64_t count : {3, 101, 128}) {
-      // A bit for each operand that is uniform, and one for the order.
-      for (uint32_t choices = 0; choices < 16; ++choices) {
-        std::vector<MapInput> in;
-        for (uint32_t i = 0; i < arrays.size(); ++i) {
-          in.push_back({arrays[i].data(), View::Dense(0, kFloat, {count})});
-          in.back().view.strides[0] = (choices >> i) & 1U;
-        }
-        for (const MapOp first : kOps) {
-          for (const MapOp second : kOps)
-            CheckPair(device, first, second, choices >= 8, in);
-        }
+TEST(MapKernelTest, TheRegisterMachineKeepsTheBits) {
+  const std::vector<Dims> shapes = {{1, 17},  {1, 1003}, {400, 3},
+                                    {9, 130}, {7, 477},  {300, 901}};
+  const Array data = Sample(kFloat, 600'000, 1);
+  Random random(3);
+  for (int trial = 0; trial < 120; ++trial) {
+    SCOPED_TRACE(trial);
+    const Dims& dims =
+        shapes[trial % (trial < 18 ? shapes.size() : shapes.size() - 1)];
+    // Dense, one row, one element; and for long rows, one column and a part.
+    const std::vector<Dims> strides = {
+        {dims[1], 1}, {0, 1}, {0, 0}, {1, 0}, {dims[1] + 5, 1}};
+    std::vector<MapInput> inputs;
+    std::vector<View> views;
+    for (int i = 0; i < (dims[1] > 100 ? 5 : 3); ++i) {
+      views.push_back({0, kFloat, dims, strides[i], Below(random, 1000)});
+      inputs.push_back({data.data(), views.back()});
+    }
+    std::vector<DType> types(inputs.size(), kFloat);
+    MapPrimitive map;
+    for (int left = 2 + trial % 13; left > 0 || types.back() != kFloat;
+         --left) {
+      map.code.push_back(RandomFloatInstruction(random, types));
+      if (types.back() == kFloat && (left <= 1 || Below(random, 4) == 0)) {
+        map.results.push_back(static_cast<int>(types.size()) - 1);
+        views.push_back(View::Dense(0, kFloat, dims));
       }
     }
+    ASSERT_TRUE(RegisterMap::Compile(map, views, {SupportedSimdTargets()[0]})
+                    .has_value());
+    CheckFusedAgainstUnfused(map, inputs);
+  }
+}
+
+TEST(MapKernelTest, OutputsMayReplaceInputsThatAreReadLater) {
+  const Array x = Sample(kFloat, 3001, 1);
+  const Array y = Sample(kFloat, 3001, 2);
+  MapPrimitive map = {
+      {{MapOp::kAdd, kFloat, {0, 1, -1}}, {MapOp::kSub, kFloat, {0, 1, -1}}},
+      {2, 3}};
+  ForEveryTarget([&](CpuDevice& device) {
+    map.overwritten = 0;
+    const std::vector<Array> expected =
+        OrThrow(RunMap(device, map, {WholeOf(x), WholeOf(y)}));
+    Array sum = OrThrow(x.Clone());
+    Array difference = OrThrow(y.Clone());
+    map.overwritten = 0b11;
+    ASSERT_OK(RunMapInto(device, map, {WholeOf(sum), WholeOf(difference)},
+                         {sum.mutable_data(), difference.mutable_data()}));
+    EXPECT_OK(Same(sum, expected[0]));
+    EXPECT_OK(Same(difference, expected[1]));
   });
 }
 

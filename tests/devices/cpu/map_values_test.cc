@@ -221,12 +221,12 @@ void CheckFloatingPairs() {
   const std::vector<T> values(specials.begin(), specials.end());
   CheckComparisons(values);
   CheckPairs(MapOp::kDiv, values, std::divides<T>());
-  // Of equal operands, such as 0 and -0, these give the second.
+  // Of equal operands, such as 0 and -0, these give the first.
   CheckPairs(MapOp::kMaximum, values, [](T x, T y) {
-    return std::isunordered(x, y) ? x + y : std::max(y, x);
+    return std::isunordered(x, y) ? x + y : std::max(x, y);
   });
   CheckPairs(MapOp::kMinimum, values, [](T x, T y) {
-    return std::isunordered(x, y) ? x + y : std::min(y, x);
+    return std::isunordered(x, y) ? x + y : std::min(x, y);
   });
   if constexpr (std::is_same_v<T, double>) {
     CheckPairs(MapOp::kPow, values, [](T x, T y) { return std::pow(x, y); });

@@ -7,17 +7,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
-#include "core/host_memory.h"
 #include "core/status.h"
 #include "devices/cpu/conv/depthwise.h"
 #include "devices/cpu/conv/geometry.h"
 #include "devices/cpu/conv/patches.h"
+#include "devices/cpu/conv/winograd.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/gemm/blocking.h"
 #include "devices/cpu/gemm/partition.h"
 #include "devices/cpu/gemm/routines.h"
+#include "devices/cpu/scratch.h"
 #include "exec/packed_constants.h"
 
 namespace unified {
@@ -28,7 +30,7 @@ Geometry::Geometry(const ConvPrimitive& conv, const Step& step) {
   const View& input = step.inputs[0];
   const View& filter = forward ? step.inputs[1] : step.outputs[0];
   const View& output = forward ? step.outputs[0] : step.inputs[1];
-  const int spatial_rank = input.rank() - 2;
+  spatial_rank = input.rank() - 2;
   element_size = static_cast<int64_t>(ElementSize(input.dtype));
   batch = input.dims.front();
   inputs = filter.dims[spatial_rank];
@@ -98,13 +100,17 @@ absl::StatusOr<std::shared_ptr<const Array>> PackFilter(
 class ConvKernel final : public Kernel {
  public:
   ConvKernel(const gemm::Routines& routines, const Geometry& geometry,
-             ConvResult result, std::shared_ptr<const Array> packed_filter)
+             ConvResult result, std::shared_ptr<const Array> packed_filter,
+             std::optional<RegisterMap> epilogue)
       : routines_(routines),
+        epilogue_(std::move(epilogue)),
         geometry_(geometry),
         forward_(result == ConvResult::kOutput),
         sizes_(SizesOf(geometry, result)),
         packed_filter_(std::move(packed_filter)),
-        block_columns_(std::min(sizes_.n, gemm::BlockColumns(routines))) {
+        block_columns_(
+            std::min(sizes_.n,
+                     gemm::BlockColumns(routines, packed_filter_ != nullptr))) {
     const int64_t depth = std::min(sizes_.k, kDepthBlock);
     const int64_t rows = std::min(sizes_.m, kStripRows);
     const auto lines = [](int64_t bytes) {
@@ -125,30 +131,23 @@ class ConvKernel final : public Kernel {
     const gemm::Partition partition(routines_, sizes_, geometry_.groups,
                                     cpu.threads());
     const int64_t tasks = cpu.threads() > 1 ? partition.num_tasks() : 1;
-    const int64_t bytes =
-        std::min<int64_t>(tasks, cpu.threads()) * scratch_size_;
-    const HostBlock block(bytes);
-    auto* scratch = static_cast<std::byte*>(block.data());
-    if (scratch == nullptr) {
-      return ResourceExhausted("out of memory for ", bytes,
-                               " bytes of a convolution's scratch space");
-    }
-    if (tasks == 1) {
-      RunTask({0, geometry_.groups, {0, sizes_.m, 0, sizes_.n}}, operands,
-              scratch);
-      return absl::OkStatus();
-    }
-    cpu.ParallelFor(tasks, [&](int64_t task, int thread) {
-      RunTask(partition.task(task), operands,
-              scratch + (thread * scratch_size_));
+    const int64_t threads = std::min<int64_t>(tasks, cpu.threads());
+    return WithScratch(threads * scratch_size_, [&](std::byte* scratch) {
+      if (tasks == 1)
+        return RunTask({0, geometry_.groups, {0, sizes_.m, 0, sizes_.n}},
+                       operands, scratch);
+      cpu.ParallelFor(tasks, [&](int64_t task, int thread) {
+        RunTask(partition.task(task), operands,
+                scratch + (thread * scratch_size_));
+      });
     });
-    return absl::OkStatus();
   }
 
  private:
   void RunTask(const gemm::Partition::Task& task, void* const* operands,
                std::byte* scratch) const {
     const gemm::Region& all = task.region;
+    Epilogue epilogue(epilogue_, operands);
     for (int64_t row = 0; row < all.rows; row += kBandRows) {
       for (int64_t group = task.first_matrix; group < task.end_matrix;
            ++group) {
@@ -157,7 +156,7 @@ class ConvKernel final : public Kernel {
               group,
               {all.row + row, std::min(kBandRows, all.rows - row),
                all.column + done, std::min(block_columns_, all.columns - done)},
-              operands, scratch);
+              operands, scratch, epilogue);
         }
       }
     }
@@ -166,7 +165,7 @@ class ConvKernel final : public Kernel {
   // Goes through the whole depth, so that the region holds finished sums
   // afterwards.
   void Finish(int64_t group, const gemm::Region& region, void* const* operands,
-              std::byte* scratch) const {
+              std::byte* scratch, Epilogue& epilogue) const {
     const Geometry& g = geometry_;
     const Patches patches(g,
                           static_cast<const std::byte*>(operands[0]) +
@@ -184,10 +183,20 @@ class ConvKernel final : public Kernel {
           .b = RightFactor(operands[1], group, depth, region, scratch),
           .c_row_stride = g.output_pixel_bytes(),
           .accumulate = k > 0};
+      gemm::Lookahead ahead;
+      if (packed_filter_ != nullptr) {
+        ahead =
+            gemm::BlockAfter(routines_, PackedGroup(group), sizes_, k, region);
+        block.ahead = &ahead;
+      }
       for (int64_t row = region.row; row < end; row += kStripRows) {
         block.rows = std::min(kStripRows, end - row);
         block.c = result + (row * block.c_row_stride);
         MultiplyStrip(block, patches, {row, row + block.rows}, depth, scratch);
+        if (depth.end == sizes_.k) {
+          epilogue.Apply(row, block.rows, (group * g.outputs) + region.column,
+                         region.columns);
+        }
       }
     }
   }
@@ -201,11 +210,13 @@ class ConvKernel final : public Kernel {
           GroupOf(geometry_, data, group).From(depth.begin, region.column),
           depth.size(), region.columns, scratch + panels_offset_);
     }
-    const std::byte* packed =
-        static_cast<const std::byte*>(packed_filter_->data()) +
-        (group * gemm::PackedSize(routines_, sizes_.k, sizes_.n));
-    return gemm::BlockOfWhole(routines_, packed, sizes_, depth.begin,
-                              region.column);
+    return gemm::BlockOfWhole(routines_, PackedGroup(group), sizes_,
+                              depth.begin, region.column);
+  }
+
+  const std::byte* PackedGroup(int64_t group) const {
+    return static_cast<const std::byte*>(packed_filter_->data()) +
+           (group * gemm::PackedSize(routines_, sizes_.k, sizes_.n));
   }
 
   void MultiplyStrip(gemm::BlockProduct block, const Patches& patches,
@@ -226,6 +237,7 @@ class ConvKernel final : public Kernel {
   }
 
   const gemm::Routines& routines_;
+  const std::optional<RegisterMap> epilogue_;
   const Geometry geometry_;
   const bool forward_;
   const gemm::Product sizes_;
@@ -243,25 +255,36 @@ class ConvKernel final : public Kernel {
 
 absl::StatusOr<std::unique_ptr<Kernel>> CompileConv(
     const ConvPrimitive& conv, const Step& step, const CompileContext& context,
-    SimdTarget target) {
+    SimdTarget target, EpilogueOffer& offer) {
   const conv::Geometry geometry(conv, step);
+  const bool forward = conv.result == ConvResult::kOutput;
   const DType dtype = step.outputs[0].dtype;
   const gemm::Routines* routines = gemm::VectorRoutines(dtype, target);
   if (routines != nullptr && geometry.groups > 1 && geometry.inputs == 1 &&
       geometry.outputs == 1) {
-    return conv::CompileDepthwise(geometry, conv.result, dtype, target);
+    return forward
+               ? conv::CompileDepthwise(geometry, dtype, target, offer)
+               : conv::CompileDepthwiseFilterGradient(geometry, dtype, target);
   }
   if (routines == nullptr) routines = gemm::PlainRoutines(dtype);
   if (routines == nullptr) {
     return Internal("a convolution of ", dtype, " was planned");
   }
-  std::shared_ptr<const Array> packed;
-  if (conv.result == ConvResult::kOutput) {
-    UNIFIED_ASSIGN_OR_RETURN(
-        packed, conv::PackFilter(*routines, geometry, step.inputs[1], context));
+  const std::optional<RegisterMap> epilogue =
+      offer.Take(geometry.groups * geometry.outputs);
+  const auto direct = [&](std::shared_ptr<const Array> packed) {
+    return std::make_unique<conv::ConvKernel>(*routines, geometry, conv.result,
+                                              std::move(packed), epilogue);
+  };
+  if (!forward) return direct(nullptr);
+  if (dtype == kFloat && conv::SuitsWinograd(geometry)) {
+    return conv::CompileWinograd(geometry, step.inputs[1], context, target,
+                                 epilogue, direct(nullptr));
   }
-  return std::make_unique<conv::ConvKernel>(*routines, geometry, conv.result,
-                                            std::move(packed));
+  UNIFIED_ASSIGN_OR_RETURN(
+      std::shared_ptr<const Array> packed,
+      conv::PackFilter(*routines, geometry, step.inputs[1], context));
+  return direct(std::move(packed));
 }
 
 }  // namespace unified

@@ -9,12 +9,13 @@
 #include "core/primitives.h"
 #include "devices/cpu/simd.h"
 #include "exec/device.h"
+#include "devices/cpu/fused/epilogue.h"
 
 namespace unified {
 
 absl::StatusOr<std::unique_ptr<Kernel>> CompileConv(
     const ConvPrimitive& conv, const Step& step, const CompileContext& context,
-    SimdTarget target);
+    SimdTarget target, EpilogueOffer& offer);
 
 }  // namespace unified
 

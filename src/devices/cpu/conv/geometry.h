@@ -104,6 +104,8 @@ struct Geometry {
   }
 
   int64_t element_size;
+  // Of the primitive; the other axes have size 1.
+  int spatial_rank;
   int64_t batch;
   int64_t groups;
   // The channels of each group.

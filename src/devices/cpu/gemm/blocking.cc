@@ -57,10 +57,16 @@ bool IsCompact(int64_t depth, int64_t stride) {
 
 // All rows of a pass over a block of b, so it gets half the second-level cache.
 // That has 512 KiB or more, and twice as much where vectors fill a cache line.
-int64_t BlockColumns(const Routines& routines) {
+// One that is already packed shares that with the next, which is being fetched.
+int64_t BlockColumns(const Routines& routines, bool is_packed) {
   const bool wide = routines.lanes * routines.element_size >= kCacheLine;
-  const int64_t block_bytes = (wide ? 512 : 256) << 10;
+  const int64_t block_bytes = (wide ? 512 : 256) << (is_packed ? 9 : 10);
   return block_bytes / kDepthBlock / routines.element_size;
+}
+
+int64_t EpilogueRows(int64_t columns) {
+  return RoundUp(std::max<int64_t>(Epilogue::kPartElements / columns, 1),
+                 kTileRows);
 }
 
 Panels Pack(const Routines& routines, Matrix source, int64_t depth,
@@ -97,6 +103,28 @@ Panels BlockOfWhole(const Routines& routines, const std::byte* packed,
   return PackedPanels(routines, packed + offset, depth, product.n);
 }
 
+Lookahead BlockAfter(const Routines& routines, const std::byte* packed,
+                     const Product& product, int64_t row,
+                     const Region& region) {
+  // A single tile of rows waits for the memory in any case.
+  if (region.rows <= kTileRows) return {packed, 0};
+  const bool is_last = row + kDepthBlock >= product.k;
+  const int64_t column =
+      is_last ? region.column + region.columns : region.column;
+  // What follows the whole may be the next matrix of a batch.
+  const std::byte* start =
+      column < product.n ? BlockOfWhole(routines, packed, product,
+                                        is_last ? 0 : row + kDepthBlock, column)
+                               .data
+                         : packed + PackedSize(routines, product.k, product.n);
+  // The next block is about as large as this one, which each tile of rows reads
+  // once.
+  const int64_t tile_row_bytes = routines.panel_width * routines.element_size;
+  const int64_t step =
+      DivideUp(Lookahead::kDepth * tile_row_bytes, region.rows / kTileRows);
+  return {start, std::min(step, Lookahead::kLine)};
+}
+
 Blocking::Access Blocking::ChooseAccess(const Routines& routines,
                                         const Product& product) {
   const Matrix& b = product.b;
@@ -124,7 +152,7 @@ Blocking::Blocking(const Routines& routines, const Product& product,
       packed_b_(packed_b),
       access_(packed_b != nullptr ? Access::kPrepacked
                                   : ChooseAccess(routines, product)),
-      block_columns_(BlockColumns(routines)) {
+      block_columns_(BlockColumns(routines, packed_b != nullptr)) {
   const int64_t size = routines.element_size;
   const int64_t depth = std::min(product.k, kDepthBlock);
   const int64_t ragged_size =
@@ -156,21 +184,52 @@ Blocking::Blocking(const Routines& routines, const Product& product,
   }
 }
 
+// The micro-kernel reads a in place, unless each step along k would take it to
+// a cache line of its own, far from the last.
+template <typename Finish>
+void Blocking::MultiplyByPanels(const BlockProduct& block, int64_t strip_rows,
+                                std::byte* scratch, Finish finish) const {
+  if (a_scratch_size_ > 0) strip_rows = kStripRows;
+  const int64_t size = routines_.element_size;
+  BlockProduct strip = block;
+  for (int64_t row = 0; row < block.rows; row += strip_rows) {
+    strip.rows = std::min(strip_rows, block.rows - row);
+    strip.a = block.a.From(row, 0);
+    strip.c = block.c + (row * block.c_row_stride);
+    if (a_scratch_size_ > 0) {
+      // Panels that lie side by side form an ordinary matrix.
+      routines_.pack({strip.a.Transposed(), block.depth, strip.rows, scratch,
+                      kStripRows * size, routines_.panel_width * size});
+      strip.a = {scratch, size, kStripRows * size};
+    }
+    routines_.multiply(strip);
+    finish(row, strip.rows);
+  }
+}
+
 void Blocking::Multiply(const Product& product, const Region& region,
-                        std::byte* scratch) const {
-  for (int64_t done = 0; done < region.columns; done += block_columns_) {
+                        const Workspace& workspace) const {
+  const int64_t end = region.column + region.columns;
+  for (int64_t column = region.column; column < end; column += block_columns_) {
     FinishColumns(product,
-                  {region.row, region.rows, region.column + done,
-                   std::min(block_columns_, region.columns - done)},
-                  scratch);
+                  {region.row, region.rows, column,
+                   std::min(block_columns_, end - column)},
+                  workspace);
   }
 }
 
 // Goes through all of k, so that the region holds finished sums afterwards.
 void Blocking::FinishColumns(const Product& product, const Region& region,
-                             std::byte* scratch) const {
+                             const Workspace& workspace) const {
   const int64_t size = routines_.element_size;
   for (int64_t first = 0; first < product.k; first += kDepthBlock) {
+    const bool finishes =
+        first + kDepthBlock >= product.k && workspace.epilogue.exists();
+    const auto finish = [&](int64_t row, int64_t rows) {
+      if (!finishes) return;
+      workspace.epilogue.Apply(workspace.first_row + region.row + row, rows,
+                               region.column, region.columns);
+    };
     BlockProduct block = {
         .rows = region.rows,
         .depth = std::min(kDepthBlock, product.k - first),
@@ -180,19 +239,27 @@ void Blocking::FinishColumns(const Product& product, const Region& region,
         .c = product.c + (((region.row * product.n) + region.column) * size),
         .c_row_stride = product.n * size,
         .accumulate = first > 0};
+    Lookahead ahead;
     if (access_ == Access::kPrepacked) {
       block.b =
           BlockOfWhole(routines_, packed_b_, product, first, region.column);
+      ahead = BlockAfter(routines_, packed_b_, product, first, region);
+      block.ahead = &ahead;
     } else {
       const Matrix b = product.b.From(first, region.column);
-      const int64_t done = MultiplyInPlace(block, b, scratch);
-      if (done == block.columns) continue;
+      const int64_t done = MultiplyInPlace(block, b, workspace.scratch);
+      if (done == block.columns) {
+        finish(0, region.rows);
+        continue;
+      }
       block.columns -= done;
       block.c += done * size;
       block.b = Pack(routines_, b.From(0, done), block.depth, block.columns,
-                     scratch + a_scratch_size_);
+                     workspace.scratch + a_scratch_size_);
     }
-    MultiplyByPanels(block, scratch);
+    MultiplyByPanels(block,
+                     finishes ? EpilogueRows(region.columns) : block.rows,
+                     workspace.scratch, finish);
   }
 }
 
@@ -209,7 +276,7 @@ int64_t Blocking::MultiplyInPlace(BlockProduct block, Matrix b,
   if (access_ == Access::kRowsInSweeps) {
     Sweep(block, scratch);
   } else {
-    MultiplyByPanels(block, scratch);
+    MultiplyByPanels(block, block.rows, scratch, [](int64_t, int64_t) {});
   }
   return block.columns;
 }
@@ -229,28 +296,6 @@ void Blocking::Sweep(const BlockProduct& block, std::byte* scratch) const {
       sweep.accumulate = false;
     }
     routines_.multiply(sweep);
-  }
-}
-
-// The micro-kernel reads a in place, unless each step along k would take it to
-// a cache line of its own, far from the last.
-void Blocking::MultiplyByPanels(const BlockProduct& block,
-                                std::byte* scratch) const {
-  if (a_scratch_size_ == 0) {
-    routines_.multiply(block);
-    return;
-  }
-  const int64_t size = routines_.element_size;
-  const int64_t strip_stride = kStripRows * size;
-  for (int64_t row = 0; row < block.rows; row += kStripRows) {
-    BlockProduct strip = block;
-    strip.rows = std::min(kStripRows, block.rows - row);
-    strip.a = {scratch, size, strip_stride};
-    strip.c += row * block.c_row_stride;
-    // Panels that lie side by side form an ordinary matrix.
-    routines_.pack({block.a.From(row, 0).Transposed(), block.depth, strip.rows,
-                    scratch, strip_stride, routines_.panel_width * size});
-    routines_.multiply(strip);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "devices/cpu/fused/epilogue.h"
 #include "devices/cpu/gemm/routines.h"
 #include "unified_api/array.h"
 
@@ -33,8 +34,19 @@ struct Region {
   int64_t columns;
 };
 
+// What a thread brings to a product.
+struct Workspace {
+  std::byte* scratch;
+  Epilogue& epilogue;
+  // The epilogue's number for the product's first row.
+  int64_t first_row = 0;
+};
+
+// How many rows of so many columns to finish before the epilogue takes them.
+int64_t EpilogueRows(int64_t columns);
+
 // The most columns of b that a block should have.
-int64_t BlockColumns(const Routines& routines);
+int64_t BlockColumns(const Routines& routines, bool is_packed);
 
 // Packs one block into `data`, which has PackedSize(depth, columns) bytes.
 Panels Pack(const Routines& routines, Matrix source, int64_t depth,
@@ -51,6 +63,11 @@ bool IsWorthPacking(const Routines& routines, const Array* constant, int64_t n);
 Panels BlockOfWhole(const Routines& routines, const std::byte* packed,
                     const Product& product, int64_t row, int64_t column);
 
+// To fetch the block that will follow that of `row` and the region's columns,
+// while the region is multiplied by that.
+Lookahead BlockAfter(const Routines& routines, const std::byte* packed,
+                     const Product& product, int64_t row, const Region& region);
+
 // How to go through products of one set of sizes and strides.
 class Blocking {
  public:
@@ -63,7 +80,7 @@ class Blocking {
   int64_t scratch_size() const { return a_scratch_size_ + b_scratch_size_; }
 
   void Multiply(const Product& product, const Region& region,
-                std::byte* scratch) const;
+                const Workspace& workspace) const;
 
  private:
   // How the micro-kernel gets at b. Columns that the ways in the middle leave
@@ -80,12 +97,15 @@ class Blocking {
   static Access ChooseAccess(const Routines& routines, const Product& product);
 
   void FinishColumns(const Product& product, const Region& region,
-                     std::byte* scratch) const;
+                     const Workspace& workspace) const;
   // Returns how many columns it did.
   int64_t MultiplyInPlace(BlockProduct block, Matrix b,
                           std::byte* scratch) const;
   void Sweep(const BlockProduct& block, std::byte* scratch) const;
-  void MultiplyByPanels(const BlockProduct& block, std::byte* scratch) const;
+  // Calls `finish` with each run of rows that it has done.
+  template <typename Finish>
+  void MultiplyByPanels(const BlockProduct& block, int64_t strip_rows,
+                        std::byte* scratch, Finish finish) const;
 
   const Routines& routines_;
   const std::byte* packed_b_;

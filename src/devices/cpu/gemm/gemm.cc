@@ -6,9 +6,10 @@
 #include <cstring>
 #include <memory>
 #include <utility>
+#include <optional>
 
 #include "absl/container/inlined_vector.h"
-#include "core/host_memory.h"
+#include "devices/cpu/scratch.h"
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/gemm/blocking.h"
@@ -20,8 +21,7 @@ namespace unified {
 namespace gemm {
 namespace {
 
-// Products that need no more scratch memory than this allocate nothing.
-constexpr int64_t kStackScratch = 16 << 10;
+
 
 struct BatchAxis {
   int64_t size;
@@ -131,8 +131,7 @@ absl::StatusOr<std::shared_ptr<const Array>> PackConstant(
 class GemmKernel final : public Kernel {
  public:
   GemmKernel(const Routines& routines, Problem problem,
-             std::shared_ptr<const Array> packed_b)
-      : routines_(routines),
+             std::shared_ptr<const Array> packed_b, std::optional<RegisterMap> epilogue) : routines_(routines), epilogue_(std::move(epilogue)),
         problem_(std::move(problem)),
         packed_b_(std::move(packed_b)),
         blocking_(routines, problem_.product,
@@ -153,22 +152,6 @@ class GemmKernel final : public Kernel {
   }
 
  private:
-  template <typename Body>
-  static absl::Status WithScratch(int64_t size, Body body) {
-    if (size <= kStackScratch) {
-      alignas(Buffer::kAlignment) std::byte scratch[kStackScratch];
-      body(scratch);
-      return absl::OkStatus();
-    }
-    const HostBlock scratch(size);
-    if (scratch.data() == nullptr) {
-      return ResourceExhausted("out of memory for ", size,
-                               " bytes of packed matrices");
-    }
-    body(static_cast<std::byte*>(scratch.data()));
-    return absl::OkStatus();
-  }
-
   absl::Status RunInParallel(CpuDevice& cpu, void* const* operands) const {
     const Partition partition(routines_, problem_.product, matrices_,
                               cpu.threads());
@@ -184,8 +167,9 @@ class GemmKernel final : public Kernel {
 
   void RunTask(const Partition::Task& task, void* const* operands,
                std::byte* scratch) const {
+    Epilogue epilogue(epilogue_, operands);
     for (int64_t i = task.first_matrix; i < task.end_matrix; ++i) {
-      blocking_.Multiply(ProductAt(i, operands), task.region, scratch);
+      blocking_.Multiply(ProductAt(i, operands), task.region, {scratch, epilogue, i * problem_.product.m});
     }
   }
 
@@ -204,7 +188,8 @@ class GemmKernel final : public Kernel {
   }
 
   const Routines& routines_;
-  const Problem problem_;
+ const std::optional<RegisterMap> epilogue_;
+ const Problem problem_;
   const std::shared_ptr<const Array> packed_b_;
   const Blocking blocking_;
   const int64_t matrices_;
@@ -229,8 +214,7 @@ class ZeroKernel final : public Kernel {
 }  // namespace gemm
 
 absl::StatusOr<std::unique_ptr<Kernel>> CompileGemm(
-    const Step& step, const CompileContext& context, SimdTarget target) {
-  const View& result = step.outputs[0];
+    const Step& step, const CompileContext& context, SimdTarget target, EpilogueOffer& offer) { const View& result = step.outputs[0];
   const gemm::Routines* routines = gemm::VectorRoutines(result.dtype, target);
   if (routines == nullptr) routines = gemm::PlainRoutines(result.dtype);
   if (routines == nullptr) {
@@ -245,8 +229,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> CompileGemm(
   UNIFIED_ASSIGN_OR_RETURN(
       std::shared_ptr<const Array> packed_b,
       gemm::PackConstant(*routines, problem, step, context));
-  return std::make_unique<gemm::GemmKernel>(*routines, std::move(problem),
-                                            std::move(packed_b));
+  std::optional<RegisterMap> epilogue = offer.Take(problem.product.n);
+ return std::make_unique<gemm::GemmKernel>(*routines, std::move(problem), std::move(packed_b), std::move(epilogue));
 }
 
 }  // namespace unified

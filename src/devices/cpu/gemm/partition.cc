@@ -7,13 +7,14 @@
 namespace unified::gemm {
 namespace {
 
-// In multiply-adds of whole vectors: a few microseconds.
-constexpr double kLeastTaskWork = 8192;
+// In multiply-adds of whole vectors. Handing a task to another core and its
+// results back takes up to two microseconds, and this a few times as long.
+constexpr double kLeastTaskWork = 24 << 10;
 
 // Several tasks per thread even out cores that are slow or late. Smaller tasks
 // read their operands more often, so each must still be this many of the least.
 constexpr int64_t kMostTasksPerThread = 4;
-constexpr int64_t kLargeTask = 32;
+constexpr int64_t kLargeTask = 10;
 
 // Fetching the operands of a region takes about as long as computing so many
 // more rows and columns.
@@ -65,9 +66,15 @@ Partition::Partition(const Routines& routines, const Product& product,
 }
 
 Partition::Task Partition::task(int64_t index) const {
-  const int64_t row = index % row_parts_ * part_rows_;
-  const int64_t column = index / row_parts_ % column_parts_ * part_columns_;
-  const int64_t run = index / row_parts_ / column_parts_;
+  // A thread gets neighbouring tasks. They share their part of the larger
+  // factor, which the same thread may have written or read before.
+  const int64_t run = index / (row_parts_ * column_parts_);
+  const int64_t part = index % (row_parts_ * column_parts_);
+  const bool by_rows = m_ >= n_;
+  const int64_t row =
+      (by_rows ? part / column_parts_ : part % row_parts_) * part_rows_;
+  const int64_t column =
+      (by_rows ? part % column_parts_ : part / row_parts_) * part_columns_;
   const auto start_of = [&](int64_t i) {
     return (i * (matrices_ / runs_)) + std::min(i, matrices_ % runs_);
   };

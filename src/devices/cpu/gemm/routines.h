@@ -51,6 +51,18 @@ struct Runs {
   int64_t rows;
 };
 
+// Memory to ask for, a little at a time, so that it is in the cache when its
+// turn comes. It need not exist.
+struct Lookahead {
+  static constexpr int64_t kLine = 64;
+  static constexpr int64_t kDepth = 4;
+
+  const std::byte* next = nullptr;
+  // It moves on so far, at most a line, for every kDepth steps of a tile along
+  // k.
+  int64_t step = 0;
+};
+
 // c[rows, columns] = a[rows, depth] * b[depth, columns], or += if `accumulate`.
 //
 // Each element's products are summed from zero in the order of k, and the sum
@@ -81,6 +93,8 @@ struct BlockProduct {
   // If not null, these stand in for `a`, of which only the column stride
   // counts.
   const Runs* a_runs = nullptr;
+  // May be null. It is moved on.
+  Lookahead* ahead = nullptr;
 };
 
 // Copies source[depth, columns] into panels, and pads their rows with zeros.

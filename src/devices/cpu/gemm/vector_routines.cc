@@ -60,6 +60,13 @@ HWY_INLINE void PutLanes(Vector<T> sums, int count, bool accumulate, T* c) {
 #endif
 }
 
+// Keeps the compiler from deriving other addresses from this one. It would give
+// each a register and an addition of its own, or a place on the stack.
+template <typename T>
+HWY_INLINE void Hide(T& address) {
+  asm("" : "+r"(address));
+}
+
 // The micro-kernel: a piece of the result that is summed in registers.
 template <typename T, int kRows, int kVectors>
 class Tile {
@@ -70,131 +77,200 @@ class Tile {
   }
 
   HWY_INLINE void Load(const T* sums, int64_t row_length) {
-#pragma GCC unroll 32
-    for (int i = 0; i < kRows * kVectors; ++i) {
-      sums_[i] =
-          hn::LoadU(hn::ScalableTag<T>(), sums + (i / kVectors * row_length) +
-                                              (i % kVectors * kLanes<T>));
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r, sums += row_length) {
+      Hide(sums);
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) {
+        sums_[(r * kVectors) + v] =
+            hn::LoadU(hn::ScalableTag<T>(), sums + (v * kLanes<T>));
+      }
+    }
+  }
+
+  static HWY_INLINE void Fetch(const std::byte* c, int64_t row_stride) {
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r, c += row_stride) {
+      Hide(c);
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < kVectors * kVectorBytes; i += Lookahead::kLine) {
+        __builtin_prefetch(c + i, 1);
+      }
     }
   }
 
   // Each row of the left factor has its own address, so they may lie anywhere.
+  // Moves `b` on.
   HWY_INLINE void AddProducts(const std::byte* const (&a_rows)[kRows],
-                              int64_t a_step, Panels b, int64_t depth) {
-    const hn::ScalableTag<T> d;
-    for (int64_t k = 0; k < depth; ++k) {
-      Vector<T> b_row[kVectors];
-#pragma GCC unroll 8
-      for (int v = 0; v < kVectors; ++v) {
-        b_row[v] = hn::LoadU(d, As<T>(b.data + (k * b.row_stride) +
-                                      (v / kPanelVectors * b.panel_stride) +
-                                      (v % kPanelVectors * kVectorBytes)));
-      }
-#pragma GCC unroll 8
-      for (int r = 0; r < kRows; ++r) {
-        const Vector<T> a = hn::Set(d, *As<T>(a_rows[r] + (k * a_step)));
-#pragma GCC unroll 8
-        for (int v = 0; v < kVectors; ++v) {
-          Vector<T>& sum = sums_[(r * kVectors) + v];
-          sum = hn::MulAdd(a, b_row[v], sum);
-        }
+                              int64_t a_step, Panels& b, int64_t depth,
+                              Lookahead& ahead) {
+    int64_t a_offset = 0;
+    if constexpr (kRows == kTileRows && kVectors > 1 && sizeof(T) == 4) {
+      for (; depth >= Lookahead::kDepth; depth -= Lookahead::kDepth) {
+        __builtin_prefetch(ahead.next, 0, 2);
+        ahead.next += ahead.step;
+#pragma GCC unroll 4
+        for (int k = 0; k < Lookahead::kDepth; ++k)
+          Step(a_rows, a_offset, a_step, b);
       }
     }
+    for (; depth > 0; --depth) Step(a_rows, a_offset, a_step, b);
   }
 
   // Of each row's last vector, only `last_lanes` belong to the result.
-  HWY_INLINE void Put(std::byte* c, int64_t row_stride, int last_lanes,
-                      bool accumulate) const {
+  template <bool kAccumulate>
+  HWY_INLINE void Put(std::byte* c, int64_t row_stride, int last_lanes) const {
 #pragma GCC unroll 8
-    for (int r = 0; r < kRows; ++r) {
-      T* row = reinterpret_cast<T*>(c + (r * row_stride));
+    for (int r = 0; r < kRows; ++r, c += row_stride) {
+      Hide(c);
 #pragma GCC unroll 8
       for (int v = 0; v < kVectors; ++v) {
         PutLanes<T>(sums_[(r * kVectors) + v],
-                    v + 1 < kVectors ? kLanes<T> : last_lanes, accumulate,
-                    row + (v * kLanes<T>));
+                    v + 1 < kVectors ? kLanes<T> : last_lanes, kAccumulate,
+                    reinterpret_cast<T*>(c) + (v * kLanes<T>));
       }
     }
   }
 
  private:
+  HWY_INLINE void Step(const std::byte* const (&a_rows)[kRows],
+                       int64_t& a_offset, int64_t a_step, Panels& b) {
+    const hn::ScalableTag<T> d;
+    Vector<T> b_row[kVectors];
+#pragma GCC unroll 8
+    for (int v = 0; v < kVectors; ++v) {
+      b_row[v] =
+          hn::LoadU(d, As<T>(b.data + (v / kPanelVectors * b.panel_stride) +
+                             (v % kPanelVectors * kVectorBytes)));
+    }
+#pragma GCC unroll 8
+    for (int r = 0; r < kRows; ++r) {
+      const Vector<T> a = hn::Set(d, *As<T>(a_rows[r] + a_offset));
+#pragma GCC unroll 8
+      for (int v = 0; v < kVectors; ++v) {
+        Vector<T>& sum = sums_[(r * kVectors) + v];
+        sum = hn::MulAdd(a, b_row[v], sum);
+      }
+    }
+    a_offset += a_step;
+    b.data += b.row_stride;
+    Hide(a_offset);
+    Hide(b.data);
+  }
+
   Vector<T> sums_[kRows * kVectors];
 };
 
-// Computes the tile that starts at `row` and at the first column of `panel`.
+// Whole tiles of a block. The last vector of each may be a partial one.
+struct Tiles {
+  int64_t row;
+  int64_t end_row;
+  int64_t panel;
+  int64_t end_panel;
+  int last_lanes;
+};
+
+// Takes kRows rows of a, which stay in the first-level cache, across the
+// panels.
 template <typename T, int kRows, int kVectors>
-HWY_NOINLINE void MultiplyTile(const BlockProduct& block, int64_t row,
-                               int64_t panel, int last_lanes) {
-  std::byte* c = block.c + (row * block.c_row_stride) +
-                 (panel * kPanelVectors * kVectorBytes);
+HWY_NOINLINE void MultiplyTiles(const BlockProduct& block, const Tiles& tiles) {
+  constexpr int kPanels = DivideUp(kVectors, kPanelVectors);
+  Lookahead ahead =
+      block.ahead != nullptr ? *block.ahead : Lookahead{block.b.data, 0};
+  for (int64_t row = tiles.row; row < tiles.end_row; row += kRows) {
+    for (int64_t panel = tiles.panel; panel < tiles.end_panel;
+         panel += kPanels) {
+      std::byte* c = block.c + (row * block.c_row_stride) +
+                     (panel * kPanelVectors * kVectorBytes);
+      Panels b = block.b;
+      b.data += panel * b.panel_stride;
+      Tile<T, kRows, kVectors> tile;
+      tile.Fetch(c, block.c_row_stride);
+      if (const T* partial = As<T>(block.partial_sums)) [[unlikely]] {
+        tile.Load(partial + (row * block.columns) + (panel * kPanelWidth<T>),
+                  block.columns);
+      }
+      const Runs* runs = block.a_runs;
+      int64_t run = 0;
+      do {
+        const std::byte* a_rows[kRows];
+        if (runs != nullptr) {
+          const std::byte* const* starts =
+              runs->starts + (run * runs->rows) + row;
 #pragma GCC unroll 8
-  for (int r = 0; r < kRows; ++r) {
+          for (int r = 0; r < kRows; ++r) a_rows[r] = starts[r];
+        } else {
+          a_rows[0] = block.a.From(row, 0).data;
 #pragma GCC unroll 8
-    for (int v = 0; v < kVectors; ++v) {
-      __builtin_prefetch(c + (r * block.c_row_stride) + (v * kVectorBytes), 1);
+          for (int r = 1; r < kRows; ++r)
+            a_rows[r] = a_rows[r - 1] + block.a.row_stride;
+        }
+        tile.AddProducts(a_rows, block.a.column_stride, b, block.RunDepth(run),
+                         ahead);
+      } while (++run < block.num_runs());
+      if (block.accumulate) {
+        tile.template Put<true>(c, block.c_row_stride, tiles.last_lanes);
+      } else {
+        tile.template Put<false>(c, block.c_row_stride, tiles.last_lanes);
+      }
     }
   }
-  Panels b = block.b;
-  b.data += panel * b.panel_stride;
-  Tile<T, kRows, kVectors> tile;
-  if (const T* partial = As<T>(block.partial_sums)) {
-    tile.Load(partial + (row * block.columns) + (panel * kPanelWidth<T>),
-              block.columns);
-  }
-  for (int64_t run = 0; run < block.num_runs(); ++run) {
-    const std::byte* a_rows[kRows];
-#pragma GCC unroll 8
-    for (int r = 0; r < kRows; ++r) a_rows[r] = block.RunStart(run, row + r);
-    const int64_t depth = block.RunDepth(run);
-    tile.AddProducts(a_rows, block.a.column_stride, b, depth);
-    b.data += depth * b.row_stride;
-  }
-  tile.Put(c, block.c_row_stride, last_lanes, block.accumulate);
+  if (block.ahead != nullptr) *block.ahead = ahead;
 }
 
 // The last panel has from 1 to kVectors vectors' worth of `columns`.
 template <typename T, int kRows, int kVectors = kPanelVectors>
-HWY_INLINE void MultiplyLastPanel(const BlockProduct& block, int64_t row,
-                                  int64_t panel, int columns) {
-  const int last_lanes = columns - ((kVectors - 1) * kLanes<T>);
-  if (last_lanes > 0) {
-    MultiplyTile<T, kRows, kVectors>(block, row, panel, last_lanes);
+HWY_INLINE void MultiplyLastPanel(const BlockProduct& block, Tiles tiles,
+                                  int columns) {
+  tiles.last_lanes = columns - ((kVectors - 1) * kLanes<T>);
+  if (tiles.last_lanes > 0) {
+    MultiplyTiles<T, kRows, kVectors>(block, tiles);
   } else if constexpr (kVectors > 1) {
-    MultiplyLastPanel<T, kRows, kVectors - 1>(block, row, panel, columns);
+    MultiplyLastPanel<T, kRows, kVectors - 1>(block, tiles, columns);
   }
 }
 
-// Takes kRows rows of a, which stay in the first-level cache, across all of b.
 template <typename T, int kRows>
-HWY_INLINE void MultiplyRows(const BlockProduct& block, int64_t row) {
+HWY_INLINE void MultiplyRows(const BlockProduct& block, int64_t row,
+                             int64_t end) {
   const int64_t whole_panels = block.columns / kPanelWidth<T>;
   int64_t panel = 0;
   // One or two rows take several panels at once.
   constexpr int kGroup = kSumsInFlight / (kRows * kPanelVectors);
   if constexpr (kGroup > 1) {
-    for (; panel + kGroup <= whole_panels; panel += kGroup) {
-      MultiplyTile<T, kRows, kGroup * kPanelVectors>(block, row, panel,
-                                                     kLanes<T>);
-    }
+    panel = whole_panels / kGroup * kGroup;
+    MultiplyTiles<T, kRows, kGroup * kPanelVectors>(
+        block, {row, end, 0, panel, kLanes<T>});
   }
-  for (; panel < whole_panels; ++panel) {
-    MultiplyTile<T, kRows, kPanelVectors>(block, row, panel, kLanes<T>);
+  if (panel < whole_panels) {
+    MultiplyTiles<T, kRows, kPanelVectors>(
+        block, {row, end, panel, whole_panels, kLanes<T>});
   }
   const auto rest = static_cast<int>(block.columns % kPanelWidth<T>);
-  if (rest > 0) MultiplyLastPanel<T, kRows>(block, row, panel, rest);
+  if (rest > 0) {
+    MultiplyLastPanel<T, kRows>(
+        block, {row, end, whole_panels, whole_panels + 1, 0}, rest);
+  }
 }
 
 template <typename T, int kRows>
-HWY_INLINE void MultiplyFrom(const BlockProduct& block, int64_t row) {
-  for (; row + kRows <= block.rows; row += kRows) {
-    MultiplyRows<T, kRows>(block, row);
+HWY_INLINE void MultiplyLastRows(const BlockProduct& block, int64_t row) {
+  if (block.rows - row == kRows) {
+    MultiplyRows<T, kRows>(block, row, block.rows);
+  } else if constexpr (kRows > 1) {
+    MultiplyLastRows<T, kRows - 1>(block, row);
   }
-  if constexpr (kRows > 1) MultiplyFrom<T, kRows - 1>(block, row);
 }
 
 template <typename T>
 void Multiply(const BlockProduct& block) {
-  MultiplyFrom<T, kTileRows>(block, 0);
+  // So many rows are still in the cache for the last panel.
+  constexpr int64_t kRowsAtOnce = int64_t{4} * kTileRows;
+  const int64_t whole = block.rows / kTileRows * kTileRows;
+  for (int64_t row = 0; row < whole; row += kRowsAtOnce) {
+    MultiplyRows<T, kTileRows>(block, row, std::min(whole, row + kRowsAtOnce));
+  }
+  MultiplyLastRows<T, kTileRows - 1>(block, whole);
 }
 
 // Packs a source whose rows are contiguous. Returns the columns that it did.

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "absl/status/statusor.h"
 #include "core/map_op.h"
+#include "core/primitives.h"
 #include "devices/cpu/simd.h"
 #include "unified_api/dtype.h"
 
@@ -20,15 +22,33 @@ namespace unified {
 using InstructionFn = bool (*)(void* out, size_t count, uint32_t uniform,
                                const void* x, const void* y, const void* z);
 
-// Each of these gives null where it has no such function. `operand` is the
-// dtype of the last operand. None of them knows kBitcast, and only the first
-// knows 16-bit floats, which it casts to and from float.
+// The time that an element takes in vector code, as a rough multiple of a float
+// addition's.
+int VectorCostOf(MapOp op);
+int64_t VectorCostOf(const MapPrimitive& map);
+
+// The least cost that is worth handing to a thread.
+inline constexpr int64_t kMapCostPerTask = 96 << 10;
+inline constexpr int64_t kMapTasksPerThread = 8;
+
+struct FoundInstruction {
+  InstructionFn function;
+  // In the units of VectorCostOf.
+  int cost;
+};
+
+// The fastest function for an instruction. `operand` is the dtype of its last
+// operand. 16-bit floats can only be moved, and cast to and from float.
+absl::StatusOr<FoundInstruction> FindInstruction(SimdTarget target, MapOp op,
+                                                 DType operand, DType result);
+
+// What it chooses from. Each gives null where it has no such function. None
+// knows kBitcast, and only the first knows 16-bit floats.
 
 // SIMD code, for the dtypes and instructions that models spend their time in.
 InstructionFn FindVectorInstruction(SimdTarget target, MapOp op, DType operand,
                                     DType result);
-// second(first(x, y), z) for floats, rounded as the two instructions would.
-InstructionFn FindFloatPair(SimdTarget target, MapOp first, MapOp second);
+
 // Loops over single elements, for the rest.
 InstructionFn FindPlainInstruction(MapOp op, DType operand);
 InstructionFn FindPlainCast(DType from, DType to);

@@ -13,9 +13,11 @@
 
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
+#include "devices/cpu/map/register_kernel.h"
 #include "devices/cpu/map/tile_code.h"
 #include "devices/cpu/map/tiling.h"
 #include "devices/cpu/map/transposed_input.h"
+#include "exec/fused_step.h"
 
 namespace unified {
 namespace {
@@ -26,10 +28,6 @@ constexpr size_t kCacheLine = 64;
 constexpr size_t kMaxTileBytes = 2 << 10;
 // For a lone instruction that reads in place, which has nothing to keep cached.
 constexpr int64_t kMaxStreamedElements = 16 << 10;
-// The least that is worth handing to a thread, in units of TileCode::cost.
-constexpr int64_t kCostPerTask = 96 << 10;
-constexpr int64_t kTasksPerThread = 8;
-constexpr int kMaxOperands = 128;
 
 // A tile is computed with a table of base addresses: where each of the step's
 // operands has that tile, then the scratch memory, then the temporary strings.
@@ -80,7 +78,7 @@ class MapKernel final : public Kernel {
         max_tasks_(
             std::min(tiling.num_tiles,
                      views.front().num_elements() /
-                         std::max<int64_t>(kCostPerTask / code.cost, 1))) {
+                         std::max<int64_t>(kMapCostPerTask / code.cost, 1))) {
     for (int axis = 0; axis <= tiling.axis; ++axis) {
       for (const View& view : views) {
         byte_strides_.push_back(view.strides[axis] *
@@ -222,7 +220,7 @@ class MapKernel final : public Kernel {
 
   const Call* RunInParallel(CpuDevice& device, void* const* operands) const {
     const int64_t tasks =
-        std::min(max_tasks_, device.threads() * kTasksPerThread);
+        std::min(max_tasks_, device.threads() * kMapTasksPerThread);
     const auto start_of = [&](int64_t task) {
       return tiling_.num_tiles / tasks * task +
              std::min(task, tiling_.num_tiles % tasks);
@@ -288,8 +286,9 @@ absl::StatusOr<std::unique_ptr<Kernel>> MakeKernel(
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(const Step& step,
-                                                   SimdTarget target) {
+absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(
+    const Step& step, const RegisterMap::Options& options) {
+  const SimdTarget target = options.target;
   std::vector<View> views = step.inputs;
   views.insert(views.end(), step.outputs.begin(), step.outputs.end());
   views = Coalesce(std::move(views));
@@ -299,12 +298,19 @@ absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(const Step& step,
     const auto index = static_cast<int>(found - views.begin());
     Step rest = step;
     rest.inputs[index] = View::Dense(-1, found->dtype, step.inputs[index].dims);
-    UNIFIED_ASSIGN_OR_RETURN(auto next, CompileMap(rest, target));
+    UNIFIED_ASSIGN_OR_RETURN(auto next,
+                             CompileMap(rest, {target, options.constants}));
     return WithCopiedInput(step, index, target, std::move(next));
   }
+  const auto& map = std::get<MapPrimitive>(step.primitive);
+  // A short run of one instruction is over before the register machine is set
+  // up.
+  constexpr int64_t kShortRun = 1024;
+  if (map.code.size() > 1 || views[0].num_elements() > kShortRun) {
+    if (auto kernel = CompileRegisterKernel(map, views, options)) return kernel;
+  }
   UNIFIED_ASSIGN_OR_RETURN(const TileCode code, CompileTileCode(step, target));
-  return MakeKernel(code, views,
-                    std::get<MapPrimitive>(step.primitive).overwritten);
+  return MakeKernel(code, views, map.overwritten);
 }
 
 }  // namespace unified

@@ -7,17 +7,17 @@
 
 #include "absl/status/statusor.h"
 #include "core/primitives.h"
-#include "devices/cpu/simd.h"
+#include "devices/cpu/map/register_map.h"
 #include "exec/device.h"
 
 namespace unified {
 
-// An interpreter that runs the whole program on one tile after another, so that
-// temporaries stay in the first-level cache. A program of many instructions
-// calls the very functions that each would call alone, so fusing keeps the
-// bits.
-absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(const Step& step,
-                                                   SimdTarget target);
+// Most programs of floats go to the register machine. The others go to an
+// interpreter that runs the whole program on one tile after another, so that
+// temporaries stay in the first-level cache. Both compute each instruction with
+// the code that it would run alone, so fusing keeps the bits.
+absl::StatusOr<std::unique_ptr<Kernel>> CompileMap(
+    const Step& step, const RegisterMap::Options& options);
 
 }  // namespace unified
 

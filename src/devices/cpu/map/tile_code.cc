@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/status.h"
-#include "devices/cpu/map/tiling.h"
 
 namespace unified {
 namespace {
@@ -15,70 +14,6 @@ namespace {
 using Instruction = MapPrimitive::Instruction;
 
 bool IsFloat16(DType dtype) { return dtype == kHalf || dtype == kBFloat16; }
-
-// The dtype as which elements are moved without being looked at.
-DType CarrierOf(DType dtype) {
-  if (dtype == kString || dtype == kBool) return dtype;
-  switch (ElementSize(dtype)) {
-    case 1:
-      return kUInt8;
-    case 2:
-      return kUInt16;
-    case 4:
-      return kUInt32;
-    case 8:
-      return kUInt64;
-    default:
-      return dtype;
-  }
-}
-
-int CostOf(MapOp op, bool is_vectorised) {
-  constexpr int kLanesLost = 8;
-  int cost = 1;
-  switch (op) {
-    case MapOp::kSqrt:
-    case MapOp::kRsqrt:
-    case MapOp::kReciprocal:
-    case MapOp::kDiv:
-    case MapOp::kFloorDiv:
-      cost = 3;
-      break;
-    case MapOp::kExp:
-    case MapOp::kLog:
-    case MapOp::kSin:
-    case MapOp::kCos:
-    case MapOp::kTanh:
-    case MapOp::kSigmoid:
-    case MapOp::kErf:
-    case MapOp::kPow:
-    case MapOp::kFloorMod:
-    case MapOp::kTruncateMod:
-    case MapOp::kExpm1:
-    case MapOp::kLog1p:
-    case MapOp::kTan:
-    case MapOp::kAsin:
-    case MapOp::kAcos:
-    case MapOp::kAtan:
-    case MapOp::kAtan2:
-    case MapOp::kSinh:
-    case MapOp::kCosh:
-    case MapOp::kAsinh:
-    case MapOp::kAcosh:
-    case MapOp::kAtanh:
-    case MapOp::kErfc:
-      cost = 8;
-      break;
-    case MapOp::kErfinv:
-    case MapOp::kLgamma:
-    case MapOp::kDigamma:
-      cost = 32;
-      break;
-    default:
-      break;
-  }
-  return is_vectorised ? cost : cost * kLanesLost;
-}
 
 // Rewrites a program so that every instruction has a function, then gives each
 // register a place.
@@ -106,13 +41,9 @@ class Compiler {
       registers_[renamed[result]].place = {Place::Kind::kOperand, operand++};
     }
     for (int i = 0; i < std::ssize(instructions_); ++i) {
-      if (const InstructionFn pair = JoinWithNext(i)) {
-        AddCall(++i, pair);
-        continue;
-      }
-      UNIFIED_ASSIGN_OR_RETURN(const InstructionFn lone,
-                               FunctionFor(instructions_[i]));
-      AddCall(i, lone);
+      
+      UNIFIED_ASSIGN_OR_RETURN(const InstructionFn function, FunctionFor(instructions_[i]));
+ AddCall(i, function);
     }
     return std::move(code_);
   }
@@ -159,61 +90,19 @@ class Compiler {
     return Append({MapOp::kCast, result, {Append(instruction), -1, -1}});
   }
 
-  InstructionFn FindFunction(MapOp op, DType operand, DType result) {
-    if (op == MapOp::kSelect || op == MapOp::kBitcast) {
-      operand = result = CarrierOf(result);
-      if (op == MapOp::kBitcast) op = MapOp::kCast;
-    }
-    const InstructionFn vector =
-        FindVectorInstruction(target_, op, operand, result);
-    code_.cost += CostOf(op, vector != nullptr);
-    if (vector != nullptr) return vector;
-    return op == MapOp::kCast ? FindPlainCast(operand, result)
-                              : FindPlainInstruction(op, operand);
-  }
+  
 
   absl::StatusOr<InstructionFn> FunctionFor(const Instruction& instruction) {
     DType dtype = DType::kInvalid;
     for (const int operand : instruction.operands) {
       if (operand >= 0) dtype = registers_[operand].dtype;
     }
-    const InstructionFn function =
-        FindFunction(instruction.op, dtype, instruction.dtype);
-    if (function == nullptr) {
-      return Unimplemented("the CPU has no ", MapOpName(instruction.op),
-                           " from ", dtype, " to ", instruction.dtype);
-    }
-    return function;
+    UNIFIED_ASSIGN_OR_RETURN(const FoundInstruction found, FindInstruction(target_, instruction.op, dtype, instruction.dtype));
+    code_.cost += found.cost;
+    return found.function;
   }
 
-  // If one function can do instruction `index` and the next, which alone reads
-  // its result, gives the next the operands of both and returns that function.
-  InstructionFn JoinWithNext(int index) {
-    const int link = static_cast<int>(step_.inputs.size()) + index;
-    const Register& between = registers_[link];
-    if (between.dtype != kFloat || between.place ||
-        between.last_reader != index + 1) {
-      return nullptr;
-    }
-    const Instruction& first = instructions_[index];
-    Instruction& second = instructions_[index + 1];
-    int left = second.operands[0];
-    int z = second.operands[1];
-    if (z == link && second.op != MapOp::kSub) std::swap(left, z);
-    const InstructionFn pair = FindFloatPair(target_, first.op, second.op);
-    if (pair == nullptr || z == link) return nullptr;
-
-    int x = first.operands[0];
-    int y = first.operands[1];
-    // Pairs are fastest if their first operand is not the uniform one.
-    if (first.op != MapOp::kSub && x < std::ssize(step_.inputs) &&
-        IsUniform(step_.inputs[x])) {
-      std::swap(x, y);
-    }
-    second.operands = {x, y, z};
-    code_.cost += CostOf(second.op, /*is_vectorised=*/true);
-    return pair;
-  }
+  
 
   Place NewPlace(DType dtype) {
     if (dtype == kString) return {Place::Kind::kText, code_.num_texts++};

@@ -45,7 +45,7 @@ struct TileCode {
   // The bytes of the largest element in any register.
   size_t widest_element = 1;
   bool has_strings = false;
-  // The time that an element takes, as a rough multiple of a float addition's.
+  // The sum of its instructions' costs.
   int64_t cost = 0;
 };
 

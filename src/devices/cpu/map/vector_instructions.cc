@@ -90,22 +90,6 @@ HWY_INLINE Vec<T> FloorDiv(Vec<T> x, Vec<T> y) {
   return RoundDown<T>(x / y);
 }
 
-// Highway's Max and Min treat NaN differently from one target to the next.
-template <typename T>
-HWY_INLINE Vec<T> Maximum(Vec<T> x, Vec<T> y) {
-  if constexpr (std::is_integral_v<T>)
-    return hn::Max(x, y);
-  else
-    return hn::IfThenElse(hn::Or(y < x, hn::IsNaN(x)), x, y);
-}
-template <typename T>
-HWY_INLINE Vec<T> Minimum(Vec<T> x, Vec<T> y) {
-  if constexpr (std::is_integral_v<T>)
-    return hn::Min(x, y);
-  else
-    return hn::IfThenElse(hn::Or(x < y, hn::IsNaN(x)), x, y);
-}
-
 template <typename T>
 HWY_INLINE Bools<T> IsNan(Vec<T> x) {
   return BoolsFromMask<T>(hn::IsNaN(x));

@@ -17,6 +17,7 @@
 #include <cstdint>
 #include <limits>
 #include <numbers>
+#include <type_traits>
 
 #include "devices/cpu/map/vector_loop-inl.h"
 
@@ -33,16 +34,44 @@ HWY_INLINE V Polynomial(V x, T constant, Higher... higher) {
   }
 }
 
-// These two keep NaN, as x86's Min and Max do for their second operand.
+// These two keep `x` if it is NaN or ties, as x86's Min and Max do for their
+// second operand.
+template <typename T>
+HWY_INLINE Vec<T> LesserOf(Vec<T> x, Vec<T> limit) {
+  if constexpr (HWY_ARCH_X86 != 0) return hn::Min(limit, x);
+  return hn::IfThenElse(limit < x, limit, x);
+}
+template <typename T>
+HWY_INLINE Vec<T> GreaterOf(Vec<T> x, Vec<T> limit) {
+  if constexpr (HWY_ARCH_X86 != 0) return hn::Max(limit, x);
+  return hn::IfThenElse(x < limit, limit, x);
+}
+
 template <typename T>
 HWY_INLINE Vec<T> AtMost(Vec<T> x, T limit) {
-  if constexpr (HWY_ARCH_X86 != 0) return hn::Min(Splat(limit), x);
-  return hn::IfThenElse(Splat(limit) < x, Splat(limit), x);
+  return LesserOf<T>(x, Splat(limit));
 }
 template <typename T>
 HWY_INLINE Vec<T> AtLeast(Vec<T> x, T limit) {
-  if constexpr (HWY_ARCH_X86 != 0) return hn::Max(Splat(limit), x);
-  return hn::IfThenElse(x < Splat(limit), Splat(limit), x);
+  return GreaterOf<T>(x, Splat(limit));
+}
+
+// Unless `y` is NaN, these give the bits of GreaterOf and LesserOf.
+template <typename T>
+HWY_INLINE Vec<T> Maximum(Vec<T> x, Vec<T> y) {
+  if constexpr (std::is_integral_v<T>) {
+    return hn::Max(x, y);
+  } else {
+    return hn::IfThenElse(hn::IsNaN(y), y, GreaterOf<T>(x, y));
+  }
+}
+template <typename T>
+HWY_INLINE Vec<T> Minimum(Vec<T> x, Vec<T> y) {
+  if constexpr (std::is_integral_v<T>) {
+    return hn::Min(x, y);
+  } else {
+    return hn::IfThenElse(hn::IsNaN(y), y, LesserOf<T>(x, y));
+  }
 }
 
 template <typename V>
@@ -79,6 +108,7 @@ constexpr float kLn2Low = -0x1.bd0106p-13F;
 struct ExpParts {
   // Only the low bits count.
   Ints exponent;
+  Floats float_exponent;
   Floats fraction;
 };
 
@@ -90,7 +120,7 @@ HWY_INLINE ExpParts SplitExp(Floats x) {
       hn::NegMulAdd(n, Splat(kLn2Low), hn::NegMulAdd(n, Splat(kLn2High), x));
   const Floats tail = Polynomial(r, 0.49999997F, 0.166665465F, 0.0416674353F,
                                  0.00836627185F, 0.00138706958F);
-  return {As<int32_t>(rounded), hn::MulAdd(r * r, tail, r)};
+  return {As<int32_t>(rounded), n, hn::MulAdd(r * r, tail, r)};
 }
 
 // For exponents from -126 to 127; -127 gives 0.
@@ -98,18 +128,34 @@ HWY_INLINE Floats PowerOfTwo(Ints exponent) {
   return As<float>(hn::ShiftLeft<23>(exponent + Splat(127)));
 }
 
+// AVX-512 scales by any power of two with one instruction, and the same bits.
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Floats Scaled(Floats x, const ExpParts& parts) {
+  return Floats{_mm512_scalef_ps(x.raw, parts.float_exponent.raw)};
+}
+HWY_INLINE Floats ScaledFar(Floats x, const ExpParts& parts) {
+  return Scaled(x, parts);
+}
+#else
+HWY_INLINE Floats Scaled(Floats x, const ExpParts& parts) {
+  return x * PowerOfTwo(parts.exponent);
+}
+// 2^128 is no float, though a result may need it, so it is applied in halves.
+HWY_INLINE Floats ScaledFar(Floats x, const ExpParts& parts) {
+  const Ints half = hn::ShiftRight<1>(parts.exponent);
+  return x * PowerOfTwo(half) * PowerOfTwo(parts.exponent - half);
+}
+#endif
+
 // For x from -88 to 88.
 HWY_INLINE Floats ExpOfModerate(Floats x) {
   const ExpParts parts = SplitExp(x);
-  return (parts.fraction + Splat(1.0F)) * PowerOfTwo(parts.exponent);
+  return Scaled(parts.fraction + Splat(1.0F), parts);
 }
 
 HWY_INLINE Floats Exp(Floats x) {
   const ExpParts parts = SplitExp(AtMost(AtLeast(x, -88.0F), 89.0F));
-  // 2^128 is no float, though a result may need it, so it is applied in halves.
-  const Ints half = hn::ShiftRight<1>(parts.exponent);
-  return (parts.fraction + Splat(1.0F)) * PowerOfTwo(half) *
-         PowerOfTwo(parts.exponent - half);
+  return ScaledFar(parts.fraction + Splat(1.0F), parts);
 }
 
 HWY_INLINE Floats Expm1(Floats x) {
