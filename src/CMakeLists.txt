@@ -74,6 +74,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
 endif()
 add_layer(formats/checkpoint unified_api_proto unified_api_snappy)
+add_layer(formats/saved_model unified_api_proto)
 add_layer(formats unified_api_dlpack unified_api_json unified_api_libzip)
 add_layer(runtime)
 

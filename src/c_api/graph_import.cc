@@ -9,6 +9,7 @@
 
 #include "c_api/buffer.h"
 #include "c_api/graph.h"
+#include "c_api/messages.h"
 #include "c_api/status.h"
 #include "graph/merge.h"
 #include "tensorflow/c/c_api_experimental.h"
@@ -210,6 +211,20 @@ TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(
     const TF_ImportGraphDefOptions* options, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_ImportGraphDefResults*> {
     UNIFIED_ASSIGN_OR_RETURN(auto results, Import(graph, graph_def, options));
+    return results.release();
+  });
+}
+
+TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResultsNoSerialization(
+    TF_Graph* graph, const TF_Buffer* graph_def,
+    const TF_ImportGraphDefOptions* options, TF_Status* status) {
+  return Guard(status, [&]() -> absl::StatusOr<TF_ImportGraphDefResults*> {
+    UNIFIED_REQUIRE_NON_NULL(graph_def);
+    UNIFIED_REQUIRE_NON_NULL(graph_def->data);
+    UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                             SerializeGraphDefObject(graph_def->data));
+    const TF_Buffer buffer{bytes.data(), bytes.size(), nullptr};
+    UNIFIED_ASSIGN_OR_RETURN(auto results, Import(graph, &buffer, options));
     return results.release();
   });
 }

@@ -65,6 +65,13 @@ absl::StatusOr<Shape> ReadShape(const void* proto, size_t length) {
   return ShapeFromProto(message);
 }
 
+absl::StatusOr<std::string> SerializeGraphDefObject(const void* message) {
+  const auto& object = *static_cast<const Message*>(message);
+  const std::string type(object.GetTypeName());
+  if (type.ends_with(".GraphDef")) return SerializeMessage(object);
+  return InvalidArgument("the message is a ", type, ", not a GraphDef");
+}
+
 absl::Status CheckRunOptions(const TF_Buffer* options) {
   if (options == nullptr) return absl::OkStatus();
   UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(options));

@@ -25,6 +25,9 @@ absl::Status WriteVersions(const GraphVersions& versions, TF_Buffer* buffer);
 
 absl::StatusOr<Shape> ReadShape(const void* proto, size_t length);
 
+// `message` is a protobuf object of a class that the caller has generated.
+absl::StatusOr<std::string> SerializeGraphDefObject(const void* message);
+
 // Null is fine too. No option changes what a run gives.
 absl::Status CheckRunOptions(const TF_Buffer* options);
 

@@ -13,12 +13,15 @@
 #include <utility>
 #include <vector>
 
+#include "c_api/buffer.h"
 #include "c_api/config.h"
 #include "c_api/devices.h"
 #include "c_api/graph.h"
 #include "c_api/messages.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
+#include "formats/saved_model/cutting.h"
+#include "formats/saved_model/meta_graph.h"
 #include "runtime/partial_run.h"
 
 struct TF_SessionOptions {
@@ -120,6 +123,33 @@ absl::StatusOr<std::vector<Array>> StepPartialRun(
   return values;
 }
 
+absl::StatusOr<std::unique_ptr<EagerContext>> NewContext(
+    const TF_SessionOptions& options) {
+  if (options.is_remote) {
+    return NotFound("sessions run in this process only: set no target");
+  }
+  return EagerContext::Create(options.config.runtime_options());
+}
+
+absl::StatusOr<LoadOptions> ToLoadOptions(const char* const* tags,
+                                          int tags_len) {
+  UNIFIED_REQUIRE_ARRAY(tags, tags_len);
+  LoadOptions options{.tags = Tags()};
+  for (const char* tag : absl::MakeSpan(tags, tags_len)) {
+    UNIFIED_REQUIRE_NON_NULL(tag);
+    options.tags->emplace_back(tag);
+  }
+  return options;
+}
+
+// Needs the graph's lock.
+absl::Status CheckEmpty(const TF_Graph& graph) {
+  const int size = graph.editable.graph().size();
+  if (size == 0) return absl::OkStatus();
+  return InvalidArgument("a SavedModel needs an empty graph, but this one has ",
+                         Count(size, "operation"));
+}
+
 }  // namespace
 
 extern "C" {
@@ -149,11 +179,41 @@ TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* opts,
                           TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_Session*> {
     UNIFIED_REQUIRE_NON_NULL(graph, opts);
-    if (opts->is_remote) {
-      return NotFound("sessions run in this process only: set no target");
+    UNIFIED_ASSIGN_OR_RETURN(auto context, NewContext(*opts));
+    return new TF_Session{Ref<TF_Graph>::Share(graph),
+                          Session(graph->editable, std::move(context))};
+  });
+}
+
+TF_Session* TF_LoadSessionFromSavedModel(
+    const TF_SessionOptions* session_options, const TF_Buffer* run_options,
+    const char* export_dir, const char* const* tags, int tags_len,
+    TF_Graph* graph, TF_Buffer* meta_graph_def, TF_Status* status) {
+  return Guard(status, [&]() -> absl::StatusOr<TF_Session*> {
+    UNIFIED_REQUIRE_NON_NULL(session_options, export_dir, graph);
+    UNIFIED_RETURN_IF_ERROR(CheckRunOptions(run_options));
+    if (meta_graph_def != nullptr && meta_graph_def->data != nullptr) {
+      return InvalidArgument("meta_graph_def must be an empty buffer");
     }
+    const auto lock = graph->LockToWrite();
+    UNIFIED_RETURN_IF_ERROR(CheckEmpty(*graph));
+    UNIFIED_ASSIGN_OR_RETURN(const auto options, ToLoadOptions(tags, tags_len));
+    UNIFIED_ASSIGN_OR_RETURN(auto context, NewContext(*session_options));
+    std::string bytes;
     UNIFIED_ASSIGN_OR_RETURN(
-        auto context, EagerContext::Create(opts->config.runtime_options()));
+        const MetaGraph meta,
+        ReadMetaGraph(export_dir, options, meta_graph_def ? &bytes : nullptr));
+    // The graph changes last, so that a failure leaves it empty.
+    const auto as_it_is = [](GraphFunctionPtr step) { return step; };
+    UNIFIED_RETURN_IF_ERROR(
+        RestoreAndInitialize(meta, *context, as_it_is).status());
+    UNIFIED_RETURN_IF_ERROR(
+        graph->editable.Import(meta.graph, {.check_colocation = false})
+            .status());
+    graph->AddOperations();
+    if (meta_graph_def != nullptr) {
+      UNIFIED_RETURN_IF_ERROR(FillBuffer(bytes, meta_graph_def));
+    }
     return new TF_Session{Ref<TF_Graph>::Share(graph),
                           Session(graph->editable, std::move(context))};
   });

@@ -4,7 +4,7 @@ add_executable(c_api_test ${sources})
 use_precompiled_headers(c_api_test)
 target_include_directories(c_api_test PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(c_api_test PRIVATE unified_api::tensorflow
-  unified_api_dlpack GTest::gmock GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
+  unified_api_dlpack unified_api_proto GTest::gmock GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(c_api_test PRIVATE LIBRARY_FOLDER="$<TARGET_FILE_DIR:tensorflow>")
 add_test(NAME c_api_test COMMAND c_api_test --gtest_brief=1)
 

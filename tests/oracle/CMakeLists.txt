@@ -3,3 +3,6 @@
 add_executable(write_models write_models.cc)
 target_include_directories(write_models PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(write_models PRIVATE unified_api::unified_api)
+
+add_executable(saved_models saved_models.cc)
+target_link_libraries(saved_models PRIVATE unified_api::unified_api)

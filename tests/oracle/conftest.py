@@ -12,6 +12,7 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 def pytest_addoption(parser):
     parser.addoption("--draws", type=int, default=40, help="random calls of each op")
     parser.addoption("--seed", type=int, default=0, help="for other random calls")
+    parser.addoption("--full", action="store_true", help="also run the slow checks")
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool
-from tensorflow.core.framework import graph_pb2, op_def_pb2
-from tensorflow.core.protobuf import config_pb2
+from tensorflow.core.framework import graph_pb2, op_def_pb2, variable_pb2
+from tensorflow.core.protobuf import config_pb2, saved_model_pb2, trackable_object_graph_pb2
 from tensorflow.python.framework import op_def_registry
 
 # This library's C names are TensorFlow's too, so it needs a process of its own.
@@ -67,6 +67,9 @@ def compare(ours, theirs, complete, seen):
         (op_def_pb2.OpList, True),
         (config_pb2.ConfigProto, False),
         (config_pb2.RunOptions, False),
+        (saved_model_pb2.SavedModel, False),
+        (trackable_object_graph_pb2.TrackableObjectGraph, False),
+        (variable_pb2.VariableDef, False),
     ],
 )
 def test_messages_match_field_for_field(our_pool, message, complete):

@@ -71,6 +71,12 @@ TF_CAPI_EXPORT void TF_GraphImportGraphDefWithReturnOutputs(
 TF_CAPI_EXPORT TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(
     TF_Graph* graph, const TF_Buffer* graph_def,
     const TF_ImportGraphDefOptions* options, TF_Status* status);
+// The same, but `graph_def->data` points to a C++ GraphDef object. Its class
+// must be generated for the protobuf library that this one is linked with.
+TF_CAPI_EXPORT TF_ImportGraphDefResults*
+TF_GraphImportGraphDefWithResultsNoSerialization(
+    TF_Graph* graph, const TF_Buffer* graph_def,
+    const TF_ImportGraphDefOptions* options, TF_Status* status);
 TF_CAPI_EXPORT void TF_DeleteImportGraphDefResults(
     TF_ImportGraphDefResults* results);
 

@@ -35,6 +35,15 @@ typedef struct TF_Session TF_Session;
 TF_CAPI_EXPORT TF_Session* TF_NewSession(TF_Graph* graph,
                                          const TF_SessionOptions* opts,
                                          TF_Status* status);
+// A session on the graph of the SavedModel in `export_dir` that has exactly
+// these tags, with its variables restored and its init op run. That graph goes
+// into `graph`, which must be empty. `meta_graph_def` is null, or an empty
+// buffer that gets the MetaGraphDef with the signatures and the saver.
+// `run_options` is as for TF_SessionRun. Null on failure.
+TF_CAPI_EXPORT TF_Session* TF_LoadSessionFromSavedModel(
+    const TF_SessionOptions* session_options, const TF_Buffer* run_options,
+    const char* export_dir, const char* const* tags, int tags_len,
+    TF_Graph* graph, TF_Buffer* meta_graph_def, TF_Status* status);
 // Makes later runs fail.
 TF_CAPI_EXPORT void TF_CloseSession(TF_Session* session, TF_Status* status);
 // The session need not be closed, but no run may be under way.

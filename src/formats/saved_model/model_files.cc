@@ -1,0 +1,309 @@
+#include "formats/saved_model/model_files.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "core/status.h"
+#include "formats/file.h"
+#include "formats/file_kind.h"
+#include "formats/folder.h"
+#include "formats/saved_model/expanded_any.h"
+#include "formats/saved_model/meta_graph.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/wire_format_lite.h"
+#include "graph/proto/message.h"
+#include "unified/proto/saved_model.pb.h"
+
+namespace unified {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kMetaEnding = ".meta";
+
+bool IsRegularFile(const std::string& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error);
+}
+
+bool HasSavedModelName(const std::string& path) {
+  const std::string name = fs::path(path).filename();
+  return name == kBinaryModelFile || name == kTextModelFile;
+}
+
+// As much of the first field with this number as `message` has.
+std::string_view FirstField(std::string_view message, int number) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream in(
+      reinterpret_cast<const uint8_t*>(message.data()),
+      static_cast<int>(message.size()));
+  while (const uint32_t tag = in.ReadTag()) {
+    if (tag == Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED)) {
+      uint32_t length = 0;
+      if (!in.ReadVarint32(&length)) break;
+      return message.substr(in.CurrentPosition(), length);
+    }
+    if (!Wire::SkipField(&in, tag)) break;
+  }
+  return {};
+}
+
+std::string_view FirstWord(std::string_view text) {
+  const auto is_letter = [](char c) {
+    return absl::ascii_isalpha(c) || c == '_';
+  };
+  while (!text.empty() && !is_letter(text[0])) {
+    text.remove_prefix(text[0] == '#' ? std::min(text.find('\n'), text.size())
+                                      : 1);
+  }
+  return {text.begin(), std::ranges::find_if_not(text, is_letter)};
+}
+
+bool LooksLikeMetaGraph(std::string_view bytes) {
+  // The op list, which comes before the graph, is much shorter.
+  constexpr size_t kTellingBytes = size_t{1} << 20;
+  bytes = bytes.substr(0, kTellingBytes);
+  if (EncodingOf(bytes) == Encoding::kText) {
+    constexpr std::array<std::string_view, 5> kFields = {
+        "meta_info_def", "graph_def", "saver_def", "collection_def",
+        "signature_def"};
+    return std::ranges::count(kFields, FirstWord(bytes)) > 0;
+  }
+  // That is the op of the graph's first node. In a GraphDef the same numbers
+  // lead into a function, which has no such field.
+  return !FirstField(FirstField(FirstField(bytes, 2), 1), 2).empty();
+}
+
+std::string HeadOf(const std::string& path) {
+  std::string head(size_t{1} << 20, '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.read(head.data(), std::ssize(head));
+  head.resize(file.gcount());
+  return head;
+}
+
+bool HoldsSavedModel(const std::string& file) {
+  return KindOfFile(file).value_or(FileKind::kUnknown) == FileKind::kSavedModel;
+}
+
+absl::StatusOr<std::string> GraphsInFolder(const std::string& folder) {
+  UNIFIED_ASSIGN_OR_RETURN(std::vector<std::string> names, ListFolder(folder));
+  const auto within = [&](std::string_view name) {
+    return (fs::path(folder) / name).string();
+  };
+  for (const std::string_view name : {kBinaryModelFile, kTextModelFile}) {
+    if (std::ranges::count(names, name) > 0) return within(name);
+  }
+  std::vector<std::string> choices;
+  for (const std::string& name : names) {
+    if (name.ends_with(kMetaEnding)) choices.push_back(name);
+  }
+  if (choices.size() == 1) return within(choices[0]);
+  // A server's folder has a SavedModel for each version.
+  for (const std::string& name : names) {
+    if (Exists(Cat(within(name), '/', kBinaryModelFile))) {
+      choices.push_back(name);
+    }
+  }
+  for (std::string& choice : choices) choice = Quoted(within(choice));
+  return WhileReading(
+      folder, NotFound("the folder has no ", kBinaryModelFile, " or ",
+                       kTextModelFile, choices.empty() ? "" : "; name one of ",
+                       Join(choices)));
+}
+
+absl::StatusOr<std::string> FindGraphs(const std::string& path) {
+  if (IsFolder(path)) return GraphsInFolder(path);
+  // A checkpoint's prefix, or its index.
+  constexpr std::string_view kIndexEnding = ".index";
+  std::string meta = path;
+  if (meta.ends_with(kIndexEnding)) meta.resize(meta.rfind('.'));
+  meta += kMetaEnding;
+  return Exists(meta) ? meta : path;
+}
+
+// What Checkpoint::Open takes for the values that go with a MetaGraph, or "".
+std::string CheckpointBeside(const std::string& meta,
+                             const std::string& folder) {
+  fs::path prefix = fs::path(folder) / fs::path(meta).filename();
+  prefix.replace_extension();
+  if (Exists(prefix.string() + ".index")) return prefix;
+  if (fs::path(meta).has_extension() && IsRegularFile(prefix)) return prefix;
+  const std::string first_shard = prefix.filename().string() + "-00000-of-";
+  for (const std::string& name :
+       ListFolder(folder).value_or(std::vector<std::string>())) {
+    if (name.starts_with(first_shard)) {
+      return prefix.string() + "-?????" + "-of-?????";
+    }
+  }
+  return Exists(folder + "/checkpoint") ? folder : "";
+}
+
+absl::Status ParseEitherEncoding(std::string_view bytes, Message& message) {
+  if (EncodingOf(bytes) == Encoding::kBinary) {
+    return ParseBinaryMessage(bytes, message);
+  }
+  UNIFIED_ASSIGN_OR_RETURN(const std::string text, PackExpandedAnys(bytes));
+  return ParseTextMessage(text, message);
+}
+
+absl::Status ParseSavedModel(std::string_view bytes,
+                             proto::SavedModel& graphs) {
+  absl::Status status = ParseEitherEncoding(bytes, graphs);
+  const bool has_graph =
+      std::ranges::any_of(graphs.meta_graphs(), [](const auto& meta) {
+        return meta.graph_def().node_size() > 0;
+      });
+  if (status.ok() && !has_graph) {
+    status = InvalidArgument(
+        "the SavedModel has no graph: it is truncated, or another message");
+  }
+  if (status.ok()) return status;
+  return Explain(status, "SavedModel", FileKind::kSavedModel, bytes);
+}
+
+absl::Status ParseMetaGraph(std::string_view bytes, bool is_named_meta,
+                            proto::MetaGraphDef& meta) {
+  const bool is_meta_graph = LooksLikeMetaGraph(bytes);
+  absl::Status status;
+  if (is_meta_graph || is_named_meta) status = ParseEitherEncoding(bytes, meta);
+  if (status.ok() && is_meta_graph) return status;
+  if (status.ok()) {
+    status = InvalidArgument(
+        "it is neither a SavedModel nor a MetaGraph; a GraphDef or a "
+        "FunctionDef is read by Function::Load");
+  }
+  return Explain(status, "SavedModel or MetaGraph", FileKind::kUnknown, bytes);
+}
+
+}  // namespace
+
+bool HoldsMetaGraph(const std::string& path) {
+  if (IsFolder(path)) return GraphsInFolder(path).ok();
+  if (!IsRegularFile(path)) return false;
+  return HasSavedModelName(path) || path.ends_with(kMetaEnding) ||
+         HoldsSavedModel(path) || LooksLikeMetaGraph(HeadOf(path));
+}
+
+absl::Status CheckAssetName(std::string_view filename) {
+  const fs::path path(filename);
+  if (!path.empty() && path.is_relative() &&
+      std::ranges::count(path, fs::path("..")) == 0 &&
+      filename.find('\0') == std::string_view::npos) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("the asset ", Quoted(filename),
+                         " is not a path below the model's folder ",
+                         Quoted(kAssetsFolder));
+}
+
+absl::StatusOr<std::shared_ptr<const ModelFiles>> ModelFiles::Open(
+    const std::string& path, const std::string& checkpoint) {
+  auto files = std::make_shared<ModelFiles>();
+  UNIFIED_ASSIGN_OR_RETURN(files->path_, FindGraphs(path));
+  files->is_saved_model_ =
+      HasSavedModelName(files->path_) || HoldsSavedModel(files->path_);
+  std::error_code error;
+  files->folder_ = fs::absolute(files->path_, error).parent_path();
+  if (error) return WhileReading(path, SystemError(error.value()));
+
+  files->checkpoint_ = checkpoint;
+  if (!checkpoint.empty()) return files;
+  if (!files->is_saved_model_) {
+    files->checkpoint_ = CheckpointBeside(files->path_, files->folder_);
+  } else if (std::string prefix = Cat(files->folder_, '/', kVariablesPrefix);
+             Exists(prefix + ".index")) {
+    files->checkpoint_ = std::move(prefix);
+  }
+  return files;
+}
+
+absl::StatusOr<std::shared_ptr<const ModelFiles>> ModelFiles::InMemory(
+    const FilesInMemory& given, const std::string& checkpoint) {
+  auto files = std::make_shared<ModelFiles>();
+  files->path_ =
+      given.contains(kBinaryModelFile) ? kBinaryModelFile : kTextModelFile;
+  if (!given.contains(files->path_)) {
+    std::vector<std::string> names;
+    for (const auto& [name, bytes] : given) names.push_back(Quoted(name));
+    return NotFound("there is no ", Quoted(kBinaryModelFile), " or ",
+                    Quoted(kTextModelFile), " among the files given: ",
+                    names.empty() ? "none" : Join(names));
+  }
+  files->checkpoint_ = checkpoint;
+  files->memory_ = given;
+  UNIFIED_RETURN_IF_ERROR(files->WriteAssets());
+  return files;
+}
+
+absl::Status ModelFiles::WriteAssets() {
+  const std::string start = Cat(kAssetsFolder, '/');
+  for (const auto& [name, bytes] : memory_) {
+    if (!name.starts_with(start) || name.ends_with('/')) continue;
+    const std::string filename = name.substr(start.size());
+    UNIFIED_RETURN_IF_ERROR(CheckAssetName(filename));
+    if (folder_.empty()) {
+      std::error_code error;
+      std::string pattern =
+          fs::absolute(fs::temp_directory_path(error) / "unified-XXXXXX", error);
+      if (mkdtemp(pattern.data()) == nullptr) {
+        return WhileWriting(pattern, SystemError(errno));
+      }
+      folder_ = std::move(pattern);
+    }
+    const fs::path path = AssetPath(filename);
+    UNIFIED_RETURN_IF_ERROR(MakeFolders(path.parent_path()));
+    UNIFIED_RETURN_IF_ERROR(WriteFile(path, bytes));
+  }
+  return absl::OkStatus();
+}
+
+ModelFiles::~ModelFiles() {
+  std::error_code ignored;
+  if (!memory_.empty() && !folder_.empty()) fs::remove_all(folder_, ignored);
+}
+
+std::string ModelFiles::AssetPath(std::string_view filename) const {
+  return fs::path(folder_) / kAssetsFolder / filename;
+}
+
+absl::Status ModelFiles::ReadGraphs(proto::SavedModel& graphs) const {
+  std::string file;
+  if (memory_.empty()) {
+    UNIFIED_ASSIGN_OR_RETURN(file, ReadFile(path_));
+  }
+  const std::string_view bytes = memory_.empty() ? file : memory_.at(path_);
+  return WhileReading(path_,
+                      is_saved_model_
+                          ? ParseSavedModel(bytes, graphs)
+                          : ParseMetaGraph(bytes, path_.ends_with(kMetaEnding),
+                                           *graphs.add_meta_graphs()));
+}
+
+absl::StatusOr<std::optional<Checkpoint>> ModelFiles::OpenCheckpoint() const {
+  if (checkpoint_.empty()) return CheckpointInMemory();
+  return Checkpoint::Open(checkpoint_);
+}
+
+absl::StatusOr<std::optional<Checkpoint>> ModelFiles::CheckpointInMemory()
+    const {
+  const auto index = memory_.find(Cat(kVariablesPrefix, ".index"));
+  if (index == memory_.end()) return std::nullopt;
+  const std::string start = Cat(kVariablesPrefix, ".data-");
+  std::vector<std::string_view> shards;
+  for (const auto& [name, bytes] : memory_) {
+    if (name.starts_with(start)) shards.push_back(bytes);
+  }
+  return WhileReading(index->first,
+                      Checkpoint::FromBytes(index->second, std::move(shards)));
+}
+
+}  // namespace unified

@@ -1,0 +1,45 @@
+// Small steps that loading, saving and freezing have in common.
+
+#ifndef UNIFIED_API_SRC_FORMATS_SAVED_MODEL_REWRITING_H_
+#define UNIFIED_API_SRC_FORMATS_SAVED_MODEL_REWRITING_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "graph/graph_function.h"
+
+namespace unified {
+
+// Adds a node of `op`, under a free name like that of `spec`.
+absl::StatusOr<Node*> AddOp(Graph& graph, std::string_view op, NodeSpec spec);
+
+// Adds a Placeholder without checks, under a free name like that of `spec`.
+Node* AddParameter(Graph& graph, const Spec& spec);
+
+// `name` with "_" for what a node's name may not have.
+std::string AsNodeName(std::string name);
+
+absl::StatusOr<Array> StringScalar(const std::string& text);
+
+// The body of `function` with its calls inlined, and without unused nodes.
+absl::StatusOr<FunctionBody> FlatBody(GraphFunctionPtr function);
+
+// Hands out each name once, and then with a suffix.
+class DistinctNames {
+ public:
+  std::string Take(const std::string& wanted);
+
+ private:
+  absl::flat_hash_map<std::string, int> last_suffix_;
+};
+
+// NotFound for a model's part, such as a "signature", with those that it has.
+absl::Status NoSuch(std::string_view part, std::string_view name,
+                    absl::Span<const std::string_view> names);
+
+}  // namespace unified
+
+#endif  // UNIFIED_API_SRC_FORMATS_SAVED_MODEL_REWRITING_H_
