@@ -109,8 +109,8 @@ class ConvKernel final : public Kernel {
         sizes_(SizesOf(geometry, result)),
         packed_filter_(std::move(packed_filter)),
         block_columns_(
-            std::min(sizes_.n,
-                     gemm::BlockColumns(routines, packed_filter_ != nullptr))) {
+            std::min(sizes_.n, gemm::BlockColumns(routines, sizes_.k,
+                                                  packed_filter_ != nullptr))) {
     const int64_t depth = std::min(sizes_.k, kDepthBlock);
     const int64_t rows = std::min(sizes_.m, kStripRows);
     const auto lines = [](int64_t bytes) {

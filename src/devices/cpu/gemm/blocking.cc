@@ -58,10 +58,15 @@ bool IsCompact(int64_t depth, int64_t stride) {
 // All rows of a pass over a block of b, so it gets half the second-level cache.
 // That has 512 KiB or more, and twice as much where vectors fill a cache line.
 // One that is already packed shares that with the next, which is being fetched.
-int64_t BlockColumns(const Routines& routines, bool is_packed) {
+int64_t BlockColumns(const Routines& routines, int64_t k, bool is_packed) {
   const bool wide = routines.lanes * routines.element_size >= kCacheLine;
   const int64_t block_bytes = (wide ? 512 : 256) << (is_packed ? 9 : 10);
-  return block_bytes / kDepthBlock / routines.element_size;
+  // A shallow block is wider, as far as a tile of rows of c fits the first
+  // level.
+  constexpr int64_t kMostRowBytes = 4 << 10;
+  const int64_t row_bytes =
+      std::min(block_bytes / std::min(k, kDepthBlock), kMostRowBytes);
+  return (row_bytes / routines.element_size) & -routines.panel_width;
 }
 
 int64_t EpilogueRows(int64_t columns) {
@@ -152,7 +157,7 @@ Blocking::Blocking(const Routines& routines, const Product& product,
       packed_b_(packed_b),
       access_(packed_b != nullptr ? Access::kPrepacked
                                   : ChooseAccess(routines, product)),
-      block_columns_(BlockColumns(routines, packed_b != nullptr)) {
+      block_columns_(BlockColumns(routines, product.k, packed_b != nullptr)) {
   const int64_t size = routines.element_size;
   const int64_t depth = std::min(product.k, kDepthBlock);
   const int64_t ragged_size =

@@ -46,7 +46,7 @@ struct Workspace {
 int64_t EpilogueRows(int64_t columns);
 
 // The most columns of b that a block should have.
-int64_t BlockColumns(const Routines& routines, bool is_packed);
+int64_t BlockColumns(const Routines& routines, int64_t k, bool is_packed);
 
 // Packs one block into `data`, which has PackedSize(depth, columns) bytes.
 Panels Pack(const Routines& routines, Matrix source, int64_t depth,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 namespace unified::gemm {
 namespace {
@@ -26,6 +27,19 @@ double RegionCost(int64_t rows, int64_t columns) {
          (static_cast<double>(columns) + kFetchColumns);
 }
 
+// The start and length of one of `parts` of `size`, in whole units but for the
+// last. Any run of parts is within a unit of its fair share.
+std::pair<int64_t, int64_t> Share(int64_t size, int64_t unit, int64_t part,
+                                  int64_t parts) {
+  if (parts == 1) return {0, size};
+  const int64_t units = DivideUp(size, unit);
+  const auto start_of = [&](int64_t i) {
+    return std::min(size,
+                    ((units / parts * i) + (units % parts * i / parts)) * unit);
+  };
+  return {start_of(part), start_of(part + 1) - start_of(part)};
+}
+
 }  // namespace
 
 int64_t Partition::UsefulTasks(const Routines& routines, const Product& product,
@@ -43,26 +57,30 @@ Partition::Partition(const Routines& routines, const Product& product,
     : matrices_(matrices),
       m_(product.m),
       n_(product.n),
-      part_rows_(product.m),
-      part_columns_(product.n) {
+      panel_width_(routines.panel_width) {
   const int64_t useful = UsefulTasks(routines, product, matrices);
   const int64_t tasks = std::min(
       useful, threads * std::clamp<int64_t>(useful / kLargeTask / threads, 1,
                                             kMostTasksPerThread));
   runs_ = std::min(matrices, tasks);
-  // Of the grids with enough regions, take the one whose regions cost least.
+  // Of the grids with enough regions, take the one whose largest costs least.
   const int64_t regions = DivideUp(tasks, runs_);
-  for (int64_t down = 1; down <= regions; ++down) {
-    const int64_t rows = std::min(m_, RoundUp(DivideUp(m_, down), kTileRows));
-    const int64_t columns = std::min(
-        n_, RoundUp(DivideUp(n_, regions / down), routines.panel_width));
-    if (RegionCost(rows, columns) < RegionCost(part_rows_, part_columns_)) {
-      part_rows_ = rows;
-      part_columns_ = columns;
-    }
+  const int64_t tiles = DivideUp(m_, kTileRows);
+  const int64_t panels = DivideUp(n_, panel_width_);
+  double least = std::numeric_limits<double>::infinity();
+  for (int64_t down = 1; down <= std::min(regions, tiles); ++down) {
+    const int64_t across = std::min(panels, regions / down);
+    const double cost =
+        RegionCost(std::min(m_, DivideUp(tiles, down) * kTileRows),
+                   std::min(n_, DivideUp(panels, across) * panel_width_));
+    // Threads that get unequal numbers of tasks wait for the one with most.
+    const double total =
+        cost * static_cast<double>(DivideUp(runs_ * down * across, threads));
+    if (total >= least) continue;
+    least = total;
+    row_parts_ = down;
+    column_parts_ = across;
   }
-  row_parts_ = DivideUp(m_, part_rows_);
-  column_parts_ = DivideUp(n_, part_columns_);
 }
 
 Partition::Task Partition::task(int64_t index) const {
@@ -71,17 +89,14 @@ Partition::Task Partition::task(int64_t index) const {
   const int64_t run = index / (row_parts_ * column_parts_);
   const int64_t part = index % (row_parts_ * column_parts_);
   const bool by_rows = m_ >= n_;
-  const int64_t row =
-      (by_rows ? part / column_parts_ : part % row_parts_) * part_rows_;
-  const int64_t column =
-      (by_rows ? part % column_parts_ : part / row_parts_) * part_columns_;
-  const auto start_of = [&](int64_t i) {
-    return (i * (matrices_ / runs_)) + std::min(i, matrices_ % runs_);
-  };
-  return {start_of(run),
-          start_of(run + 1),
-          {row, std::min(part_rows_, m_ - row), column,
-           std::min(part_columns_, n_ - column)}};
+  const auto [row, rows] =
+      Share(m_, kTileRows, by_rows ? part / column_parts_ : part % row_parts_,
+            row_parts_);
+  const auto [column, columns] =
+      Share(n_, panel_width_,
+            by_rows ? part % column_parts_ : part / row_parts_, column_parts_);
+  const auto [matrix, matrices] = Share(matrices_, 1, run, runs_);
+  return {matrix, matrix + matrices, {row, rows, column, columns}};
 }
 
 }  // namespace unified::gemm

@@ -35,11 +35,10 @@ class Partition {
   int64_t matrices_;
   int64_t m_;
   int64_t n_;
+  int64_t panel_width_;
   int64_t runs_;
-  int64_t part_rows_;
-  int64_t part_columns_;
-  int64_t row_parts_;
-  int64_t column_parts_;
+  int64_t row_parts_ = 1;
+  int64_t column_parts_ = 1;
 };
 
 }  // namespace unified::gemm

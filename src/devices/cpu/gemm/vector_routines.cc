@@ -150,6 +150,10 @@ class Tile {
       for (int v = 0; v < kVectors; ++v) {
         Vector<T>& sum = sums_[(r * kVectors) + v];
         sum = hn::MulAdd(a, b_row[v], sum);
+#if HWY_ARCH_X86
+        // Or GCC moves work between the steps, and runs out of registers.
+        asm volatile("" : "+v"(sum.raw));
+#endif
       }
     }
     a_offset += a_step;
