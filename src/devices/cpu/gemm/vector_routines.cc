@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "devices/cpu/gemm/routines.h"
 #include "devices/cpu/simd.h"
@@ -105,7 +106,7 @@ class Tile {
                               int64_t a_step, Panels& b, int64_t depth,
                               Lookahead& ahead) {
     int64_t a_offset = 0;
-    if constexpr (kRows == kTileRows && kVectors > 1 && sizeof(T) == 4) {
+    if constexpr (kIsUnrolled) {
       for (; depth >= Lookahead::kDepth; depth -= Lookahead::kDepth) {
         __builtin_prefetch(ahead.next, 0, 2);
         ahead.next += ahead.step;
@@ -133,6 +134,22 @@ class Tile {
   }
 
  private:
+  // The tiles that nearly all the time is spent in.
+  static constexpr bool kIsUnrolled =
+      kRows == kTileRows && kVectors > 1 && std::is_same_v<T, float>;
+
+  static HWY_INLINE void AddProduct(Vector<T> a, Vector<T> b, Vector<T>& sum) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+    if constexpr (kIsUnrolled) {
+      // Left to choose, GCC moves the sums around until it runs out of
+      // registers.
+      asm("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+      return;
+    }
+#endif
+    sum = hn::MulAdd(a, b, sum);
+  }
+
   HWY_INLINE void Step(const std::byte* const (&a_rows)[kRows],
                        int64_t& a_offset, int64_t a_step, Panels& b) {
     const hn::ScalableTag<T> d;
@@ -148,12 +165,7 @@ class Tile {
       const Vector<T> a = hn::Set(d, *As<T>(a_rows[r] + a_offset));
 #pragma GCC unroll 8
       for (int v = 0; v < kVectors; ++v) {
-        Vector<T>& sum = sums_[(r * kVectors) + v];
-        sum = hn::MulAdd(a, b_row[v], sum);
-#if HWY_ARCH_X86
-        // Or GCC moves work between the steps, and runs out of registers.
-        asm volatile("" : "+v"(sum.raw));
-#endif
+        AddProduct(a, b_row[v], sums_[(r * kVectors) + v]);
       }
     }
     a_offset += a_step;
