@@ -5,6 +5,7 @@
 
 #include "unified_api/ops/activation.h"
 #include "unified_api/ops/arithmetic.h"
+#include "unified_api/ops/audio.h"
 #include "unified_api/ops/bitwise.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/complex_parts.h"
@@ -31,6 +32,7 @@
 #include "unified_api/ops/padding.h"
 #include "unified_api/ops/pool.h"
 #include "unified_api/ops/printing.h"
+#include "unified_api/ops/quantization.h"
 #include "unified_api/ops/random.h"
 #include "unified_api/ops/rearranging.h"
 #include "unified_api/ops/reduction.h"
@@ -45,6 +47,7 @@
 #include "unified_api/ops/softmax.h"
 #include "unified_api/ops/special_math.h"
 #include "unified_api/ops/strings.h"
+#include "unified_api/ops/text.h"
 #include "unified_api/ops/variable_slices.h"
 #include "unified_api/ops/window.h"
 
