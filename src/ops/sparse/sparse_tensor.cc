@@ -82,10 +82,12 @@ std::vector<int64_t> SortedEntries(const Array& indices) {
   std::vector<int64_t> entries(indices.shape()[0]);
   std::iota(entries.begin(), entries.end(), 0);
   const auto precedes = [&](int64_t a, int64_t b) {
-    return CoordinatesAt(indices, a) < CoordinatesAt(indices, b);
+    const Coordinates first = CoordinatesAt(indices, a);
+    const Coordinates second = CoordinatesAt(indices, b);
+    return first == second ? a < b : first < second;
   };
   if (!std::ranges::is_sorted(entries, precedes)) {
-    std::ranges::stable_sort(entries, precedes);
+    std::ranges::sort(entries, precedes);
   }
   return entries;
 }
