@@ -95,12 +95,12 @@ absl::StatusOr<std::string> Exchange(const std::string& fresh,
 #endif
   UNIFIED_ASSIGN_OR_RETURN(std::string aside, NewFolderBeside(target));
   if (rename(target.c_str(), aside.c_str()) != 0) {
-    const absl::Status failure = SystemError(errno);
+    absl::Status failure = SystemError(errno);
     rmdir(aside.c_str());
     return failure;
   }
   if (rename(fresh.c_str(), target.c_str()) == 0) return aside;
-  const absl::Status failure = SystemError(errno);
+  absl::Status failure = SystemError(errno);
   if (rename(aside.c_str(), target.c_str()) == 0) return failure;
   return Annotate(failure, Cat("the old folder is now ", Quoted(aside)));
 }

@@ -15,7 +15,9 @@
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/printing.h"
 #include "unified_api/ops/strings.h"
+#include "unified_api/raw_op.h"
 #include "unified_api/runtime.h"
+#include "unified_api/trace.h"
 
 namespace unified {
 namespace {
@@ -62,8 +64,9 @@ class FileAccessTest : public ::testing::Test {
 
   // `body` as if it had come from a file in the folder "model".
   template <typename Body>
-  Function Loaded(const Body& body, std::vector<Spec> inputs = {}) const {
-    const std::string bytes = Trace("f", body, std::move(inputs)).ToGraphDef();
+  Function Loaded(const Body& body,
+                  const std::vector<Spec>& inputs = {}) const {
+    const std::string bytes = Trace("f", body, inputs).ToGraphDef();
     const LoadingFrom origin(scratch.Path("model"));
     return Function::FromGraphDef(bytes);
   }

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from random_ops.draw import ANY, BFLOAT16, STRING
+from random_ops.draw import ANY, BFLOAT16, BOOL, STRING
 from random_ops.workers import Refusal, TensorFlow, Worker
 
 
@@ -53,7 +53,7 @@ def sample(shape, dtype):
     numbers = np.random.default_rng(0).integers(0, 100, shape)
     if dtype == STRING:
         return text(*("x\0" * n for n in numbers.flat)).reshape(shape)
-    return np.asarray(numbers % 2 if dtype == bool else numbers).astype(dtype)
+    return np.asarray(numbers % 2 if dtype == BOOL else numbers).astype(dtype)
 
 
 def whole_tensors(dtypes):

@@ -42,7 +42,7 @@ absl::Status ReadStrings(const ByteSource& shard, const Entry& entry,
                          bool is_big_endian, absl::Span<std::string> strings) {
   UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
                            shard.Read(entry.offset(), entry.size()));
-  const absl::Status broken = absl::DataLossError(
+  absl::Status broken = absl::DataLossError(
       "it is damaged: the lengths of the strings do not fit their bytes");
   std::string_view rest = bytes;
   std::vector<uint64_t> lengths(strings.size());

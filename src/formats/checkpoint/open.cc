@@ -100,7 +100,7 @@ std::string Listing(std::vector<std::string> prefixes) {
 }
 
 absl::StatusOr<std::string> FindInFolder(const std::string& folder) {
-  const std::string of_model = folder + "variables/variables";
+  std::string of_model = folder + "variables/variables";
   if (Exists(IndexPath(of_model))) return of_model;
   const std::string state_file = folder + "checkpoint";
   const std::vector<std::string> prefixes = BundlesIn(folder);
@@ -153,7 +153,7 @@ absl::StatusOr<std::string> FindCheckpoint(const std::string& path) {
     return FindInFolder(path.ends_with('/') ? path : path + "/");
   }
   const std::string ending = EndingOf(path);
-  const std::string stem = path.substr(0, path.size() - ending.size());
+  std::string stem = path.substr(0, path.size() - ending.size());
   if (ending == kIndexEnding || Matches(".data-[0-9]*-of-[0-9]*", ending)) {
     return stem;
   }

@@ -9,7 +9,9 @@
 #include "tests/support/tensors.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/optimizer.h"
+#include "unified_api/raw_op.h"
 #include "unified_api/runtime.h"
+#include "unified_api/trace.h"
 
 namespace unified {
 namespace {
