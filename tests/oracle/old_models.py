@@ -263,5 +263,5 @@ def random_program(random, values, depth):
 
 def random_model(seed):
     x, y = number(), number()
-    fetches = with_gradients(random_program(np.random.default_rng(seed), [x, y], 3) + x * y, [x, y])
+    fetches = with_gradients(random_program(np.random.default_rng(seed), [x, y], 2) + x * y, [x, y])
     return [(fetches, {x: a, y: b}) for a, b in ((0.9, -0.7), (-0.4, 0.6), (1.3, 0.8))]

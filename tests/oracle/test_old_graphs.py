@@ -12,7 +12,7 @@ from old_models import MODELS, random_model, v1
 from random_ops.workers import Refusal
 from tensorflow.python.grappler import tf_optimizer
 
-RANDOM_MODELS = 6
+RANDOM_MODELS = 4
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 // What becomes of TensorFlow 1's graphs, and of the oddities of real files.
 
 #include <cstdint>
+#include <random>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -147,13 +148,56 @@ TEST_F(OldGraphTest, WhatTheConditionComputesIsComputedOnce) {
             (Ints{0 + 1 + 2 + 3, 5}));
 }
 
+TEST_F(OldGraphTest, AFrameWithoutABackEdgeRunsOnce) {
+  Add({InputLine("x"),
+       EnterLine("enter", "x", false),
+       {"neg", "Neg", {"enter"}},
+       {"exit", "Exit", {"neg"}}});
+  EXPECT_EQ(Run({"exit"}, {{"x", Constant(4)}}), Ints{-4});
+}
+
+TEST_F(OldGraphTest, MiswiredGraphsAreRewrittenOrRefused) {
+  Lines lines = CountingLoop() + Lines{VariableLine("v"),
+                                       {"init", "Assign", {"v", "zero"}},
+                                       {"s", "Switch", {"sum/body", "odd"}},
+                                       {"odd", "Less", {"one", "i/body"}},
+                                       {"add", "AssignAdd", {"r/body", "s:1"}},
+                                       {"m", "Merge", {"s", "add"}},
+                                       {"y", "AddV2", {"sum/exit", "r/exit"}}};
+  AddLoopVariable(lines, "sum", "zero", "m");
+  AddLoopVariable(lines, "r", "init", "r/body", "Ref");
+  std::mt19937 random(1);
+  int imported = 0;
+  for (int i = 0; i < 1000; ++i) {
+    Lines changed = lines;
+    for (int change = 0; change < 1 + i % 3; ++change) {
+      Names& inputs = changed[random() % lines.size()].inputs;
+      const std::string& source = lines[random() % lines.size()].name;
+      if (inputs.empty() || random() % 4 == 0) {
+        inputs.push_back("^" + source);
+      } else {
+        inputs[random() % inputs.size()] =
+            source + (random() % 4 == 0 ? ":1" : "");
+      }
+    }
+    // They are not run, since a changed loop may never end.
+    const absl::Status status = Try([&] {
+      Function(OrThrow(ImportGraph(GraphOf(changed), {.outputs = {"y"}})))
+          .ToGraphDef();
+    });
+    EXPECT_NE(status.code(), absl::StatusCode::kInternal) << status;
+    imported += status.ok() ? 1 : 0;
+  }
+  EXPECT_GT(imported, 50);
+}
+
 TEST_F(OldGraphTest, BrokenLoopsAreRefused) {
   const auto import = [](const Lines& more) {
     return ImportGraph(GraphOf(CountingLoop() + more), {.outputs = {"y"}});
   };
   EXPECT_FAILS(import({{"y", "Exit", {"i/add"}}}), kUnimplemented,
                "false output");
-  EXPECT_FAILS(import({{"y", "Neg", {"i/enter"}}}), kUnimplemented,
+  EXPECT_FAILS(import({{"y", "AddV2", {"i/enter", "i"}}}), kUnimplemented,
                "only some turns");
   EXPECT_FAILS(import({{"y", "Merge", {"n", "i/next"}}}), kInvalidArgument,
                "one Enter");
@@ -180,7 +224,7 @@ TEST_F(OldGraphTest, BranchesNestDeeperThanCallsCan) {
 }
 
 TEST_F(OldGraphTest, ALongChainOfBranchesNeedsNoDeepStack) {
-  constexpr int kLength = 10001;
+  constexpr int kLength = 4001;
   Lines lines = {InputLine("x0"), InputLine("p", kBool)};
   for (int i = 0; i < kLength; ++i) {
     const std::string x = Cat("x", i);

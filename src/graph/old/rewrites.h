@@ -27,6 +27,10 @@ struct FetchedVariable {
 absl::StatusOr<FunctionBody> ReferencesToResources(
     const FunctionBody& body, std::vector<FetchedVariable>& fetched);
 
+// Turns the gates of each frame that has no second turn into Identities. An
+// optimiser leaves such a frame of a loop whose body never runs.
+void DissolveSingleTurns(Graph& graph);
+
 // Replaces frames, and puts updates as late as they can go. It expects no
 // references. The effects of a body that had frames are chained in their order.
 absl::StatusOr<FunctionBody> FramesToFunctions(FunctionBody body);

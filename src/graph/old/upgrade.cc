@@ -33,6 +33,7 @@ absl::StatusOr<FunctionBody> UpgradeOldForms(FunctionBody body) {
 
   std::vector<FetchedVariable> fetched;
   UNIFIED_ASSIGN_OR_RETURN(body, ReferencesToResources(body, fetched));
+  DissolveSingleTurns(body.graph);
   UNIFIED_ASSIGN_OR_RETURN(body, FramesToFunctions(std::move(body)));
   for (const auto& [result, dtype] : fetched) {
     Port& port = body.results[result].port;
