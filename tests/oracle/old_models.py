@@ -189,7 +189,7 @@ def reads_and_writes():
     yield from [([later], {})] * 2
     derived = v1.Variable(v.initialized_value() * 2, use_resource=False)
     yield [derived, v1.is_variable_initialized(v)], {}
-    for scatter in "update add sub mul div min max".split():
+    for scatter in ["update", "add", "sub", "mul", "div", "min", "max"]:
         yield [getattr(v1, f"scatter_{scatter}")(rows, [2, 0], noise(2, 2) + 1)], {}
     for scatter in (v1.scatter_nd_update, v1.scatter_nd_add, v1.scatter_nd_sub):
         yield [scatter(rows, [[1, 1], [3, 0]], [5, 6])], {}

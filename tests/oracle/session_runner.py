@@ -61,4 +61,6 @@ class Sessions(CLibrary):
 
 def serve():
     library = Sessions(sys.argv[1])
-    pickle.dump([library.replies(*job) for job in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)
+    while sys.stdin.buffer.peek(1):
+        pickle.dump(library.replies(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+        sys.stdout.buffer.flush()

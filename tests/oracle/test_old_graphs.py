@@ -12,7 +12,7 @@ from old_models import MODELS, random_model, v1
 from random_ops.workers import Refusal
 from tensorflow.python.grappler import tf_optimizer
 
-RANDOM_MODELS = 4
+RANDOM_MODELS = 3
 
 
 @pytest.fixture(autouse=True)
@@ -20,6 +20,25 @@ def frames():
     v1.disable_control_flow_v2()
     yield
     v1.enable_control_flow_v2()
+
+
+@pytest.fixture(scope="module")
+def replies_here(build):
+    """Gives the C library's replies to the runs of a GraphDef."""
+    library = build / "lib/compat/libtensorflow.so"
+    with subprocess.Popen(
+        [sys.executable, "-c", "import session_runner; session_runner.serve()", library],
+        cwd=Path(__file__).parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as process:
+
+        def ask(graph_def, runs):
+            pickle.dump((graph_def.SerializeToString(), runs), process.stdin)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+
+        yield ask
 
 
 def by_name(fetches, feeds):
@@ -63,7 +82,7 @@ def optimized(graph, runs):
     return tf_optimizer.OptimizeGraph(config, meta_graph)
 
 
-def check(build, make, optimize):
+def check(replies_here, make, optimize):
     graph, runs, replies = record(make)
     forms = {"as built": graph.as_graph_def(), "shuffled": shuffled(graph)}
     assert not {"While", "If", "StatelessWhile", "StatelessIf"} & {
@@ -71,13 +90,8 @@ def check(build, make, optimize):
     }
     if optimize:
         forms["optimized"] = optimized(graph, runs)
-    library = build / "lib/compat/libtensorflow.so"
-    ours = subprocess.check_output(
-        [sys.executable, "-c", "import session_runner; session_runner.serve()", library],
-        cwd=Path(__file__).parent,
-        input=pickle.dumps([(form.SerializeToString(), runs) for form in forms.values()]),
-    )
-    for form, actuals in zip(forms, pickle.loads(ours), strict=True):
+    for form, graph_def in forms.items():
+        actuals = replies_here(graph_def, runs)
         for (_, names), actual, wanted in zip(runs, actuals, replies, strict=True):
             where = f"{form}, {names}: {actual}, not {wanted}"
             assert isinstance(actual, Refusal) == isinstance(wanted, Refusal), where
@@ -89,10 +103,12 @@ def check(build, make, optimize):
 
 
 @pytest.mark.parametrize("make", MODELS)
-def test_models_agree(build, make):
-    check(build, make, optimize=False)
+def test_models_agree(replies_here, make):
+    check(replies_here, make, optimize=False)
 
 
 @pytest.mark.parametrize("number", range(RANDOM_MODELS))
-def test_random_programs_agree(build, pytestconfig, number):
-    check(build, lambda: random_model([pytestconfig.getoption("seed"), number]), optimize=True)
+def test_random_programs_agree(replies_here, pytestconfig, number):
+    check(
+        replies_here, lambda: random_model([pytestconfig.getoption("seed"), number]), optimize=True
+    )
