@@ -1,6 +1,8 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 
-add_executable(unified export.cc inspect.cc main.cc ops.cc run.cc sections.cc)
-target_link_libraries(unified PRIVATE unified_api::unified_api unified_api_internals CLI11::CLI11)
-# Parsing a few arguments needs no speed, and CLI11 is slow to optimise.
-set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)
+add_executable(unified check.cc inspect.cc inspect_json.cc main.cc ops.cc run.cc sections.cc)
+target_link_libraries(unified PRIVATE
+  unified_api::unified_api unified_api_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+# These need no speed, and their libraries are slow to optimise.
+set_source_files_properties(inspect_json.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)

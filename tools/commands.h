@@ -6,30 +6,21 @@
 
 #include <optional>
 #include <string>
-#include <vector>
+
+#include "formats/model.h"
+#include "formats/model_run.h"
+#include "unified_api/eager_context.h"
 
 namespace unified::tool {
 
-// A model file or a shared library, and which of its functions to take.
-struct Source {
-  std::string path;
-  std::string function;
-};
+// Prints the results if there is no `destination`.
+void Run(const ModelSource& source, const CallRequest& request,
+         const std::string& destination);
 
-struct ExportArguments {
-  std::string destination;
-  bool inline_calls = false;
-};
-void Export(const Source& source, const ExportArguments& arguments);
+void Check(const ModelSource& source, const CallRequest& request, RuntimeOptions runtime);
 
-struct RunArguments {
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  std::string destination;
-};
-void Run(const Source& source, const RunArguments& arguments);
-
-void Inspect(const Source& source);
+void Inspect(const ModelSource& source);
+void InspectAsJson(const ModelSource& source);
 
 struct OpsArguments {
   std::optional<std::string> name;

@@ -1,52 +1,70 @@
 #include <algorithm>
+#include <cstdint>
 #include <iostream>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "commands.h"
 #include "core/status.h"
-#include "formats/model.h"
-#include "formats/model_run.h"
-#include "graph/graph_import.h"
+#include "formats/model_summary.h"
 #include "sections.h"
 
 namespace unified::tool {
 namespace {
 
 std::string TypeOf(const Spec& spec) {
-  return spec.dtype == DType::kInvalid ? "unknown"
-                                       : Cat(spec.dtype, spec.shape);
+  return spec.dtype == DType::kInvalid ? "unknown" : Cat(spec.dtype, spec.shape);
 }
 
-Rows InputRows(const GraphFile& file) {
-  Rows rows;
-  for (const auto& [spec, node, has_default] : InputsOf(file)) {
-    rows.emplace_back(spec.name,
-                      TypeOf(spec) + (has_default ? ", optional" : ""));
+void AddRows(std::string_view role, const ModelTensors& tensors, Rows& rows) {
+  for (const ModelTensor& tensor : tensors) {
+    rows.emplace_back(Cat(role, tensor.spec.name),
+                      TypeOf(tensor.spec) + (tensor.is_optional ? ", optional" : ""));
   }
-  return rows;
 }
 
-Rows OutputRows(GraphFile file) {
-  // A file may hold nothing but a library.
-  if (file.graph.size() == 0 && !file.functions.empty()) return {};
-  const GraphFunctionPtr function = OrThrow(ImportGraph(std::move(file)));
+void PrintTensors(std::string_view title, const ModelTensors& tensors) {
   Rows rows;
-  for (const Spec& spec : function->outputs())
+  AddRows("", tensors, rows);
+  PrintSection(title, rows);
+}
+
+void PrintSignature(const Interface& signature) {
+  Rows rows;
+  AddRows("input  ", signature.inputs, rows);
+  AddRows("output ", signature.outputs, rows);
+  if (!signature.unsupported_ops.empty()) {
+    rows.emplace_back("cannot run", Cat("it needs ", Join(signature.unsupported_ops)));
+  }
+  if (rows.empty()) rows.emplace_back("none", "");
+  PrintSection(Cat("Signature ", Quoted(signature.name)), rows);
+}
+
+void PrintValues(std::string_view title, const std::vector<Spec>& specs) {
+  Rows rows;
+  uint64_t elements = 0;
+  for (const Spec& spec : specs) {
     rows.emplace_back(spec.name, TypeOf(spec));
-  return rows;
+    elements += std::max<int64_t>(spec.shape.num_elements(), 0);
+  }
+  PrintSection(Cat(title, " (", specs.size(), ", with ", Count(elements, "element"), ")"), rows);
 }
 
-Rows FunctionRows(const GraphFile& file) {
-  Rows rows;
-  for (const GraphFunctionPtr& function : file.functions) {
-    rows.emplace_back(function->name(),
-                      Cat("(", Join(function->inputs()), ") -> (",
-                          Join(function->outputs()), ")"));
+// TensorFlow passes each variable as a parameter, so those are only counted.
+std::string Parameters(const ModelTensors& tensors) {
+  std::vector<std::string> items;
+  size_t resources = 0;
+  for (const ModelTensor& tensor : tensors) {
+    if (tensor.spec.dtype == kResource) {
+      ++resources;
+    } else {
+      items.push_back(Cat(tensor.spec));
+    }
   }
-  std::ranges::sort(rows);
-  return rows;
+  if (resources > 0) items.push_back(Count(resources, "resource"));
+  return Cat("(", Join(items), ")");
 }
 
 // The most frequent op comes first.
@@ -58,54 +76,41 @@ Rows CountRows(const std::map<std::string, int>& counts) {
   return rows;
 }
 
-struct OpCensus {
-  void Add(const Node& node) {
-    const bool is_known = node.record() != nullptr ||
-                          OpRegistry::Global().Find(node.op()) != nullptr;
-    ++(is_known ? supported : unsupported)[node.op()];
-    const absl::Status& reason = node.extras().opaque_reason;
-    if (!reason.ok()) refused.emplace_back(node.name(), reason.message());
+void Print(const GraphSummary& graph) {
+  std::string title = graph.title;
+  if (!graph.tags.empty()) title += Cat(", tagged ", Join(graph.tags, ","));
+  if (!graph.writer_version.empty()) title += Cat(", of TensorFlow ", graph.writer_version);
+  std::cout << Escaped(title) << '\n';
+  PrintTensors("Inputs", graph.interface.inputs);
+  PrintTensors("Outputs", graph.interface.outputs);
+  std::ranges::for_each(graph.signatures, PrintSignature);
+  PrintValues("Variables", graph.variables);
+  Rows assets;
+  for (const std::string& name : graph.assets) assets.emplace_back(name, "");
+  PrintSection("Assets", assets);
+  Rows functions;
+  for (const Interface& function : graph.functions) {
+    functions.emplace_back(function.name,
+                           Cat(Parameters(function.inputs), " -> ", Parameters(function.outputs)));
   }
-
-  std::map<std::string, int> supported;
-  std::map<std::string, int> unsupported;
-  Rows refused;
-};
-
-OpCensus CountOps(const GraphFile& file) {
-  OpCensus census;
-  for (const auto& node : file.graph.nodes()) census.Add(*node);
-  for (const GraphFunctionPtr& function : file.functions) {
-    for (const auto& node : function->graph().nodes()) {
-      // A function's parameters are nodes here, but not in its file.
-      if (node->op() != "Placeholder") census.Add(*node);
-    }
-  }
-  return census;
-}
-
-void Print(const Model& model) {
-  GraphFile file = model.ToGraph();
-  const Rows inputs = InputRows(file);
-  const Rows functions = FunctionRows(file);
-  const OpCensus ops = CountOps(file);
-  const Rows outputs = OutputRows(std::move(file));
-  std::cout << model.Describe() << '\n';
-  PrintSection("Inputs", inputs);
-  PrintSection("Outputs", outputs);
   PrintSection("Functions", functions);
-  PrintSection("Ops", CountRows(ops.supported));
-  PrintSection("Unsupported ops", CountRows(ops.unsupported));
-  PrintSection("Nodes that cannot run", ops.refused);
+  PrintSection("Ops", CountRows(graph.ops));
+  PrintSection("Unsupported ops", CountRows(graph.unsupported_ops));
+  PrintSection("Nodes that cannot run", graph.refused);
 }
 
 }  // namespace
 
-void Inspect(const Source& source) {
+void Inspect(const ModelSource& source) {
+  const FileSummary file = Summarize(source);
+  if (file.graphs.empty()) {
+    std::cout << "The " << file.format << " in " << Quoted(source.path) << '\n';
+    return PrintValues("Tensors", file.tensors);
+  }
   std::string_view gap;
-  for (const Model& model : Model::OpenAll(source.path, source.function)) {
+  for (const GraphSummary& graph : file.graphs) {
     std::cout << std::exchange(gap, "\n");
-    Print(model);
+    Print(graph);
   }
 }
 

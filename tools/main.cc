@@ -1,11 +1,16 @@
 // The command line of the `unified` tool.
 
 #include <iostream>
+#include <limits>
 #include <string>
+#include <vector>
 
 #include "CLI/CLI.hpp"
+#include "absl/strings/str_split.h"
 #include "commands.h"
+#include "formats/model_export.h"
 #include "unified_api/error.h"
+#include "unified_api/file_access.h"
 #include "unified_api/runtime.h"
 #include "unified_api/version.h"
 
@@ -15,58 +20,162 @@ namespace {
 constexpr int kFailure = 1;
 constexpr int kBadUsage = 2;
 
-CLI::App& AddCommand(CLI::App& app, const std::string& name,
-                     const std::string& summary, const std::string& operand,
-                     Source& source) {
+// What the options of all commands set.
+struct Arguments {
+  ModelSource source;
+  CallRequest call;
+  ExportRequest to_export;
+  OpsArguments to_list;
+  RuntimeOptions runtime;
+  std::vector<std::string> readable;
+  std::vector<std::string> writable;
+  std::string results_file;
+  bool json = false;
+};
+
+CLI::App& AddModelCommand(CLI::App& app, const std::string& name,
+                          const std::string& summary, const std::string& example,
+                          Arguments& arguments) {
+  ModelSource& source = arguments.source;
   CLI::App& command = *app.add_subcommand(name, summary);
+  command.footer("Example:\n  unified " + name + " " + example);
   command
-      .add_option(operand, source.path,
-                  "A .pb or .pbtxt file, or a .so with traceable functions")
-      ->type_name("FILE")
+      .add_option("MODEL", source.path,
+                  "A SavedModel, a MetaGraph, a GraphDef, a FunctionDef, or a "
+                  ".so with traceable functions")
+      ->type_name("PATH")
       ->required();
-  command
+  CLI::Option* function = command
       .add_option("-f,--function", source.function,
                   "Take this function of the library or the file")
       ->type_name("NAME");
+  CLI::Option* signature = command
+      .add_option("-s,--signature", source.signature,
+                  "By default serving_default, or the only one")
+      ->type_name("NAME");
+  if (name != "export") signature->excludes(function);
+  command
+      .add_option_function<std::string>(
+          "--tags",
+          [&source](const std::string& tags) {
+            source.load.tags = Tags(absl::StrSplit(tags, absl::ByAnyChar(", "), absl::SkipEmpty()));
+          },
+          "Take the SavedModel's graph that has these tags")
+      ->type_name("TAG,...");
   return command;
 }
 
-CLI::App& AddExport(CLI::App& app, Source& source, ExportArguments& arguments) {
-  CLI::App& command = AddCommand(
-      app, "export", "Write a GraphDef, or a drawing of it", "SOURCE", source);
+// For the commands that restore variables and run ops.
+CLI::App& WithLoading(CLI::App& command, Arguments& arguments) {
   command
-      .add_option("-o,--out", arguments.destination,
-                  "Its ending picks the format: .pb, .pbtxt, .dot or .svg")
-      ->type_name("FILE")
-      ->required();
-  command.add_flag("--inline", arguments.inline_calls,
-                   "Replace calls by the bodies of their functions");
-  command.footer("Example:\n  unified export libmodels.so -f mlp -o mlp.pb");
+      .add_option("--checkpoint", arguments.source.load.checkpoint,
+                  "Restore this in place of the model's own")
+      ->type_name("PATH");
+  command
+      .add_option("--allow-read", arguments.readable,
+                  "Let the model read this file or folder")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  command
+      .add_option("--allow-write", arguments.writable,
+                  "Let the model read and write this file or folder")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
   return command;
 }
 
-CLI::App& AddRun(CLI::App& app, Source& source, RunArguments& arguments,
-                 RuntimeOptions& runtime) {
-  CLI::App& command =
-      AddCommand(app, "run", "Run a model on NumPy files", "MODEL", source);
+// For the commands that call BindCall.
+CLI::App& WithCall(CLI::App& command, Arguments& arguments) {
+  CallRequest& call = arguments.call;
   command
-      .add_option("-i,--input", arguments.inputs,
-                  "Feed a tensor; a bare .npz feeds its arrays by their names")
-      ->type_name("NAME=FILE.npy");
+      .add_option("-i,--input", call.inputs,
+                  "Feed NAME=FILE.npy, NAME=[1,2], NAME=text or NAME=@FILE; a bare "
+                  ".npz or .safetensors feeds its arrays by their names")
+      ->type_name("NAME=VALUE");
+  CLI::Option* random = command.add_flag("--random-inputs", call.random_inputs,
+                                         "Draw the inputs that are not given");
   command
-      .add_option("--output", arguments.outputs,
-                  "Fetch these tensors instead of the graph's outputs")
+      .add_option("--shape", call.shapes, "Of an input to draw; by default, unknown sizes are 1")
+      ->type_name("NAME=SIZE,...")
+      ->needs(random);
+  command.add_option("--seed", call.seed, "For other random inputs")
+      ->type_name("NUMBER")
+      ->needs(random);
+  command
+      .add_option("--output", call.outputs,
+                  "Fetch these tensors instead of the model's outputs")
       ->type_name("NAME");
   command
-      .add_option("--save", arguments.destination,
-                  "Save the results instead of printing them")
-      ->type_name("FILE.npz");
-  command
-      .add_option("--threads", runtime.threads, "By default, one for each core")
+      .add_option("--threads", arguments.runtime.threads, "By default, one for each core")
       ->type_name("COUNT");
-  command.footer(
-      "Example:\n  unified run mlp.pb --input pixels=x.npy --save y.npz");
+  return WithLoading(command, arguments);
+}
+
+CLI::App& AddExport(CLI::App& app, Arguments& arguments) {
+  ExportRequest& request = arguments.to_export;
+  CLI::App& command =
+      AddModelCommand(app, "export", "Write a GraphDef, a SavedModel or a drawing",
+                      "libmodels.so -f mlp -o mlp/", arguments);
+  command
+      .add_option("-o,--out", request.destination,
+                  "Its ending picks the format: .pb, .pbtxt, .dot, .svg, or / for a SavedModel")
+      ->type_name("PATH")
+      ->required();
+  command.add_flag("--freeze", request.freeze,
+                   "Replace the variables that are only read by constants");
+  command.add_flag("--inline", request.inline_calls,
+                   "Replace calls by the bodies of their functions");
+  command.add_option("--input", request.part.inputs, "Make these tensors inputs")
+      ->type_name("NAME");
+  command.add_option("--output", request.part.outputs, "Make these tensors the outputs")
+      ->type_name("NAME");
+  command
+      .add_option("--boxes", request.max_boxes,
+                  "Close name scopes to draw about so many boxes a function")
+      ->type_name("COUNT")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""))
+      ->capture_default_str();
+  return WithLoading(command, arguments);
+}
+
+CLI::App& AddRun(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = WithCall(
+      AddModelCommand(app, "run", "Run a model, and print or save its results",
+                      "mlp/ --input pixels=x.npy --save y.npz", arguments),
+      arguments);
+  command
+      .add_option("--save", arguments.results_file,
+                  "Save the results as .npz or .safetensors, or one as .npy")
+      ->type_name("FILE");
   return command;
+}
+
+CLI::App& AddCheck(CLI::App& app, Arguments& arguments) {
+  return WithCall(
+      AddModelCommand(app, "check",
+                      "Find the first node that makes a NaN, or differs in the plan",
+                      "mlp/ --input pixels=x.npy", arguments),
+      arguments);
+}
+
+CLI::App& AddInspect(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = AddModelCommand(
+      app, "inspect", "List what a model, a checkpoint or a file of arrays holds",
+      "mlp/ --json", arguments);
+  command.add_flag("--json", arguments.json, "Print the same for programs");
+  return command;
+}
+
+std::vector<FileAccessGrant> Grants(const Arguments& arguments) {
+  std::vector<FileAccessGrant> grants;
+  grants.reserve(arguments.readable.size() + arguments.writable.size());
+  for (const std::string& path : arguments.readable) {
+    grants.emplace_back(path, FileAccessGrant::kRead);
+  }
+  for (const std::string& path : arguments.writable) {
+    grants.emplace_back(path, FileAccessGrant::kReadWrite);
+  }
+  return grants;
 }
 
 CLI::App& AddOps(CLI::App& app, OpsArguments& arguments) {
@@ -83,7 +192,7 @@ CLI::App& AddOps(CLI::App& app, OpsArguments& arguments) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Exports, runs and inspects TensorFlow graphs.", "unified");
+  CLI::App app("Exports, runs, checks and inspects TensorFlow models.", "unified");
   app.set_version_flag("--version", "unified " + std::string(Version()),
                        "Print the version and exit");
   app.require_subcommand(0, 1);
@@ -93,17 +202,12 @@ int Main(int argc, char** argv) {
            "\nRun with --help for more.\n";
   });
 
-  Source source;
-  RuntimeOptions options;
-  ExportArguments to_export;
-  RunArguments to_run;
-  OpsArguments to_list;
-  const CLI::App& exporting = AddExport(app, source, to_export);
-  const CLI::App& running = AddRun(app, source, to_run, options);
-  AddCommand(app, "inspect",
-             "List a model's inputs, outputs, functions and ops", "MODEL",
-             source);
-  const CLI::App& listing = AddOps(app, to_list);
+  Arguments arguments;
+  const CLI::App& exporting = AddExport(app, arguments);
+  const CLI::App& running = AddRun(app, arguments);
+  const CLI::App& checking = AddCheck(app, arguments);
+  AddInspect(app, arguments);
+  const CLI::App& listing = AddOps(app, arguments.to_list);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -115,11 +219,14 @@ int Main(int argc, char** argv) {
   }
 
   const absl::Status status = Try([&] {
-    const Runtime runtime(options);
-    if (exporting.parsed()) return Export(source, to_export);
-    if (running.parsed()) return Run(source, to_run);
-    if (listing.parsed()) return Ops(to_list);
-    Inspect(source);
+    const Runtime runtime(arguments.runtime);
+    const std::vector<FileAccessGrant> grants = Grants(arguments);
+    const ModelSource& source = arguments.source;
+    if (exporting.parsed()) return ExportModel(source, arguments.to_export);
+    if (running.parsed()) return Run(source, arguments.call, arguments.results_file);
+    if (checking.parsed()) return Check(source, arguments.call, arguments.runtime);
+    if (listing.parsed()) return Ops(arguments.to_list);
+    arguments.json ? InspectAsJson(source) : Inspect(source);
   });
   if (status.ok() && std::cout.flush()) return 0;
   std::cerr << "unified: "

@@ -11,14 +11,17 @@ namespace {
 // A longer name does not push the other rows' second column to the right.
 constexpr size_t kWidestAligned = 48;
 
-// Names come from files, and must not steer the terminal.
+}  // namespace
+
 std::string Escaped(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
   return text;
 }
 
-}  // namespace
+void PrintNote(std::string_view note) {
+  std::cerr << "unified: note: " << note << '\n';
+}
 
 void PrintSection(std::string_view title, const Rows& rows) {
   if (rows.empty()) return;
@@ -28,8 +31,8 @@ void PrintSection(std::string_view title, const Rows& rows) {
   }
   std::cout << '\n' << title << '\n';
   for (auto [name, text] : rows) {
-    name.resize(std::max(width, name.size()), ' ');
-    std::cout << Escaped(Cat("  ", name, "  ", text)) << '\n';
+    if (!text.empty()) name.resize(std::max(width, name.size()) + 2, ' ');
+    std::cout << Escaped(Cat("  ", name, text)) << '\n';
   }
 }
 

@@ -53,7 +53,7 @@ GraphFunctionPtr Flattened(const FunctionAttr& function,
 }
 
 std::vector<Tensor> Replay(const GraphFunction& function,
-                           const std::vector<Tensor>& arguments) {
+                           const std::vector<Tensor>& arguments, const NodeObserver& observer) {
   OrThrow(CheckArgumentCount(function, arguments.size()));
   const FunctionBody& body = function.body();
   std::vector<HandleList> values(body.graph.size());
@@ -78,6 +78,7 @@ std::vector<Tensor> Replay(const GraphFunction& function,
       if (--uses_left[input.node->id()] == 0) values[input.node->id()].clear();
     }
     values[node->id()] = Execute(*node, std::move(inputs), *op);
+    if (observer) observer(*node, values[node->id()]);
   }
   std::vector<Tensor> results;
   results.reserve(body.results.size());

@@ -4,6 +4,7 @@
 #ifndef UNIFIED_API_SRC_AUTODIFF_REPLAY_H_
 #define UNIFIED_API_SRC_AUTODIFF_REPLAY_H_
 
+#include <functional>
 #include <vector>
 
 #include "graph/graph_function.h"
@@ -17,10 +18,13 @@ namespace unified {
 GraphFunctionPtr Flattened(const FunctionAttr& function,
                            const AbstractContext& context);
 
+// Is told of each node but the parameters, once it has been executed.
+using NodeObserver = std::function<void(const Node&, const HandleList& outputs)>;
+
 // Executes the nodes of a flattened function in the current context.
 // `arguments` includes its captures. Its constants become eager tensors.
 std::vector<Tensor> Replay(const GraphFunction& function,
-                           const std::vector<Tensor>& arguments);
+                           const std::vector<Tensor>& arguments, const NodeObserver& observer = {});
 
 }  // namespace unified
 

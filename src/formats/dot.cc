@@ -1,12 +1,17 @@
 #include "formats/dot.h"
 
+#include <algorithm>
+#include <deque>
 #include <map>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "core/status.h"
 #include "formats/dot_label.h"
+#include "formats/dot_outline.h"
 #include "unified_api/casting.h"
 
 namespace unified {
@@ -25,6 +30,8 @@ constexpr std::string_view kConstantStyle =
     R"( shape=note style=filled fontsize=9 fontcolor="#475569" color="#cbd5e1" fillcolor="#fefce8" height=0.26 width=0.5)";
 constexpr std::string_view kCallStyle =
     R"( color="#7c3aed" fillcolor="#ede9fe")";
+constexpr std::string_view kClosedScopeStyle =
+    R"( color="#475569" fillcolor="#e2e8f0" penwidth=1.4)";
 constexpr std::string_view kOpaqueStyle =
     R"( style="rounded,filled,dashed" color="#b91c1c" fillcolor="#fef2f2")";
 constexpr std::string_view kScopeStyle =
@@ -38,6 +45,9 @@ constexpr std::string_view kChainStyle = " group=chain";
 constexpr std::string_view kConstantEdgeStyle =
     R"( [minlen=0 color="#94a3b8"])";
 
+// A called function gets this fraction of the boxes that the drawn one does.
+constexpr int kCalleeShare = 3;
+
 // Beyond this many nodes Graphviz is told to settle for a rougher layout.
 constexpr int kManyNodes = 400;
 constexpr std::string_view kQuickLayout =
@@ -47,7 +57,18 @@ constexpr std::string_view kQuickLayout =
 // boxes, Graphviz gets slow and misplaces some.
 int ScopeDepthFor(int num_nodes) {
   if (num_nodes > kManyNodes) return 1;
-  return num_nodes > kManyNodes / 4 ? 2 : 6;
+  return num_nodes > kManyNodes / 4 ? 4 : 6;
+}
+
+// Inlining leaves these scopes behind, which say nothing.
+std::string_view WithoutCalls(std::string_view path) {
+  while (path.starts_with("StatefulPartitionedCall") ||
+         path.starts_with("PartitionedCall")) {
+    const size_t slash = path.find('/');
+    if (slash == std::string_view::npos) break;
+    path.remove_prefix(slash + 1);
+  }
+  return path;
 }
 
 // The statements of the nodes in a name scope, and the scopes inside it.
@@ -68,50 +89,82 @@ struct Scope {
   std::map<std::string_view, Scope> inner;
 };
 
-// Which nodes get a box: all but the small constants that only ops use.
-std::vector<bool> FindBoxes(const FunctionBody& body) {
-  std::vector<bool> has_box(body.graph.size(), true);
-  for (const auto& node : body.graph.nodes()) {
-    for (const Port& input : node->inputs()) {
-      if (IsSmallConstant(*input.node)) has_box[input.node->id()] = false;
-    }
-  }
-  for (const auto& node : body.graph.nodes()) {
-    for (const Node* input : node->control_inputs())
-      has_box[input->id()] = true;
-  }
-  for (const auto& result : body.results)
-    has_box[result.port.node->id()] = true;
-  return has_box;
+bool IsWeight(const Outline::Box& box) {
+  return !box.is_scope && (IsConstant(*box.nodes[0]) || IsRead(*box.nodes[0]));
 }
 
-// Which nodes have at most one user, and one input that is not a constant.
-std::vector<bool> FindChains(const Graph& graph) {
-  std::vector<int> inputs(graph.size());
-  std::vector<int> users(graph.size());
-  for (const auto& node : graph.nodes()) {
-    for (const Port& input : node->inputs()) {
-      inputs[node->id()] += IsConstant(*input.node) ? 0 : 1;
-      ++users[input.node->id()];
+// An arrow between two boxes, given by their numbers.
+struct Arrow {
+  int from;
+  int to;
+  // Without a node for a control edge.
+  Port port;
+};
+
+// Reads wait for each other and are waited for, which tells a reader nothing.
+bool IsWorthDrawing(const Node& before, const Node& after) {
+  return !IsRead(before) || (!IsRead(after) && after.op() != "NoOp");
+}
+
+// Closed scopes are joined by one arrow at most.
+std::vector<Arrow> ArrowsOf(const Outline& outline) {
+  std::vector<Arrow> arrows;
+  absl::flat_hash_set<std::pair<int, int>> joined;
+  for (int to = 0; to < std::ssize(outline.boxes); ++to) {
+    const auto add = [&](const Node& source, Port port) {
+      const int from = outline.box_of[source.id()];
+      if (from == Outline::kHidden) return;
+      const bool is_new = from != to && joined.emplace(from, to).second;
+      if (is_new ||
+          !(outline.boxes[from].is_scope || outline.boxes[to].is_scope)) {
+        arrows.push_back({from, to, port});
+      }
+    };
+    for (const Node* node : outline.boxes[to].nodes) {
+      for (const Port& input : node->inputs()) {
+        if (!IsSmallConstant(*input.node)) add(*input.node, input);
+      }
+    }
+    for (const Node* node : outline.boxes[to].nodes) {
+      for (const Node* input : node->control_inputs()) {
+        if (IsWorthDrawing(*input, *node)) add(*input, {});
+      }
     }
   }
-  std::vector<bool> in_chain(graph.size());
-  for (int id = 0; id < graph.size(); ++id) {
-    in_chain[id] =
-        inputs[id] <= 1 && users[id] <= 1 && !IsConstant(*graph.node(id));
+  return arrows;
+}
+
+// Which boxes have at most one user, and one input that is not a weight.
+std::vector<bool> FindChains(const Outline& outline,
+                             const std::vector<Arrow>& arrows) {
+  std::vector<int> inputs(outline.boxes.size());
+  std::vector<int> users(outline.boxes.size());
+  for (const auto& [from, to, port] : arrows) {
+    if (port.node == nullptr) continue;
+    inputs[to] += IsWeight(outline.boxes[from]) ? 0 : 1;
+    ++users[from];
+  }
+  std::vector<bool> in_chain(outline.boxes.size());
+  for (size_t i = 0; i < in_chain.size(); ++i) {
+    in_chain[i] =
+        inputs[i] <= 1 && users[i] <= 1 && !IsWeight(outline.boxes[i]);
   }
   return in_chain;
 }
 
-std::string_view StyleOf(const Node& node) {
-  if (node.called_function() != nullptr) return kCallStyle;
-  if (node.record() == nullptr) return kOpaqueStyle;
-  return IsConstant(node) ? kConstantStyle : "";
+std::string_view StyleOf(const Outline::Box& box) {
+  const auto is_opaque = [](const Node* node) {
+    return node->record() == nullptr;
+  };
+  if (std::ranges::any_of(box.nodes, is_opaque)) return kOpaqueStyle;
+  if (box.is_scope) return kClosedScopeStyle;
+  if (box.nodes[0]->called_function() != nullptr) return kCallStyle;
+  return IsWeight(box) ? kConstantStyle : "";
 }
 
 class Drawing {
  public:
-  explicit Drawing(const FunctionBody& function) {
+  Drawing(const FunctionBody& function, int max_boxes) : max_boxes_(max_boxes) {
     Number(function);
     // Drawing a function may find more.
     for (current_ = 0; current_ < functions_.size(); ++current_) {
@@ -122,19 +175,29 @@ class Drawing {
   std::string ToString() const {
     return Cat("digraph function {", kDefaults,
                num_boxes_ > kManyNodes ? kQuickLayout : "", "  label=<<b>",
-               DotText(functions_[0]->name), "</b>>\n", boxes_, edges_, "}\n");
+               DotText(functions_[0].body->name), "</b>>\n", boxes_, edges_,
+               "}\n");
   }
 
  private:
+  struct Outlined {
+    const FunctionBody* body;
+    Outline outline;
+  };
+
   size_t Number(const FunctionBody& function) {
     const auto [entry, is_new] = numbers_.emplace(&function, functions_.size());
-    if (is_new) functions_.push_back(&function);
+    const bool is_callee = !functions_.empty();
+    if (is_new) {
+      const int boxes = is_callee ? max_boxes_ / kCalleeShare : max_boxes_;
+      functions_.push_back({&function, OutlineOf(function, boxes, is_callee)});
+    }
     return entry->second;
   }
 
   // Identifiers are made up, so that no name from a file can become syntax.
-  static std::string Id(size_t function, const Node& node) {
-    return Cat("f", function, "_n", node.id());
+  static std::string Id(size_t function, int box) {
+    return Cat("f", function, "_n", box);
   }
 
   void Line(int depth, std::string_view text) {
@@ -142,33 +205,54 @@ class Drawing {
   }
 
   void DrawCurrentFunction() {
-    const FunctionBody& body = *functions_[current_];
-    const std::vector<bool> has_box = FindBoxes(body);
+    const FunctionBody& body = *functions_[current_].body;
+    const Outline& outline = functions_[current_].outline;
+    const int num_boxes = static_cast<int>(outline.boxes.size());
+    const std::vector<Arrow> arrows = ArrowsOf(outline);
+    const std::vector<bool> in_chain = FindChains(outline, arrows);
     std::vector<bool> is_parameter(body.graph.size());
     for (const Node* node : body.parameters) is_parameter[node->id()] = true;
-    const std::vector<bool> in_chain = FindChains(body.graph);
+
+    // A weight goes into the scope of its first user, to stand beside it.
+    std::vector<std::string_view> paths;
+    for (const Outline::Box& box : outline.boxes) paths.push_back(box.path);
+    for (auto arrow = arrows.rbegin(); arrow != arrows.rend(); ++arrow) {
+      if (arrow->port.node != nullptr && IsWeight(outline.boxes[arrow->from])) {
+        paths[arrow->from] = outline.boxes[arrow->to].path;
+      }
+    }
 
     Scope top;
-    for (const auto& node : body.graph.nodes()) {
-      if (!has_box[node->id()]) continue;
-      const std::string id = Id(current_, *node);
-      if (is_parameter[node->id()]) {
-        top.Add("", Box(id, TerminalLabel(node->name(), node->outputs()[0]),
-                        kInputStyle, in_chain[node->id()]));
-      } else {
-        top.Add(node->name(),
-                Box(id, OpLabel(*node), StyleOf(*node), in_chain[node->id()]),
-                ScopeDepthFor(body.graph.size()));
-        DrawEdgesInto(*node, is_parameter);
-        DrawCalls(*node);
+    for (int i = 0; i < num_boxes; ++i) {
+      const Outline::Box& box = outline.boxes[i];
+      const Node& first = *box.nodes[0];
+      const std::string id = Id(current_, i);
+      if (is_parameter[first.id()]) {
+        top.Add("", Box(id, TerminalLabel(first.name(), first.outputs()[0]),
+                        kInputStyle, in_chain[i]));
+        continue;
       }
+      top.Add(
+          WithoutCalls(paths[i]),
+          Box(id,
+              box.is_scope ? ScopeLabel(box, outline) : OpLabel(first, outline),
+              StyleOf(box), in_chain[i]),
+          ScopeDepthFor(num_boxes));
+      DrawCalls(box, id);
+    }
+    for (const auto& [from, to, port] : arrows) {
+      DrawEdge(
+          from, Id(current_, to), port,
+          /*with_type=*/port.node != nullptr && !is_parameter[port.node->id()]);
     }
     for (size_t i = 0; i < body.results.size(); ++i) {
       const auto& [name, port] = body.results[i];
       const std::string id = Cat("f", current_, "_result", i);
+      const int from = outline.box_of[port.node->id()];
+      if (from == Outline::kHidden) continue;
       top.Add("", Box(id, TerminalLabel(name, port.info()), kOutputStyle,
-                      in_chain[port.node->id()]));
-      DrawEdge(port, id, /*with_type=*/false);
+                      in_chain[from]));
+      DrawEdge(from, id, port, /*with_type=*/false);
     }
     num_boxes_ += top.size;
 
@@ -198,56 +282,50 @@ class Drawing {
     }
   }
 
-  void DrawEdge(const Port& from, std::string_view to, bool with_type) {
-    std::string label =
-        from.node->num_outputs() > 1 ? Cat(":", from.index, " ") : "";
-    if (with_type) label += TypeLabel(from.info());
-    edges_ += Cat("  ", Id(current_, *from.node), " -> ", to);
-    if (IsConstant(*from.node)) {
+  void DrawEdge(int from, std::string_view to, const Port& port,
+                bool with_type) {
+    const Outline::Box& source = functions_[current_].outline.boxes[from];
+    edges_ += Cat("  ", Id(current_, from), " -> ", to);
+    if (port.node == nullptr) {
+      edges_ += " [style=dashed arrowhead=empty]";
+    } else if (IsWeight(source)) {
       edges_ += kConstantEdgeStyle;
-    } else if (!label.empty()) {
-      edges_ += Cat(R"( [label="   )", label, R"("])");
+    } else {
+      std::string label = !source.is_scope && port.node->num_outputs() > 1
+                              ? Cat(":", port.index, " ")
+                              : "";
+      if (with_type) label += TypeLabel(port.info());
+      if (!label.empty()) edges_ += Cat(R"( [label="   )", label, R"("])");
     }
     edges_ += '\n';
   }
 
-  void DrawEdgesInto(const Node& node, const std::vector<bool>& is_parameter) {
-    const std::string id = Id(current_, node);
-    for (const Port& input : node.inputs()) {
-      if (IsSmallConstant(*input.node)) continue;
-      DrawEdge(input, id, /*with_type=*/!is_parameter[input.node->id()]);
-    }
-    for (const Node* input : node.control_inputs()) {
-      edges_ += Cat("  ", Id(current_, *input), " -> ", id,
-                    " [style=dashed arrowhead=empty]\n");
-    }
-  }
-
-  void DrawCalls(const Node& node) {
-    DrawCall(node, node.extras().callee.get());
-    for (const auto& [name, value] : node.attrs()) {
-      for (const FunctionAttr& attr : value.functions()) {
-        DrawCall(node, attr.function.get());
+  // A dotted line from `box` to the frame of each function that it holds.
+  void DrawCalls(const Outline::Box& box, std::string_view id) {
+    absl::flat_hash_set<size_t> drawn;
+    const auto draw = [&](const AbstractFunction* function) {
+      const auto* callee = dyn_cast_or_null<GraphFunction>(function);
+      if (callee == nullptr) return;
+      const size_t number = Number(callee->body());
+      if (functions_[number].outline.boxes.empty() ||
+          !drawn.insert(number).second)
+        return;
+      edges_ += Cat(
+          "  ", id, " -> ", Id(number, 0), " [lhead=cluster_f", number,
+          R"( style=dotted color="#7c3aed" arrowhead=none minlen=2])", "\n");
+    };
+    for (const Node* node : box.nodes) {
+      draw(node->extras().callee.get());
+      for (const auto& [name, value] : node->attrs()) {
+        for (const FunctionAttr& attr : value.functions())
+          draw(attr.function.get());
       }
     }
   }
 
-  // A dotted line from `node` to the box of `function`.
-  void DrawCall(const Node& node, const AbstractFunction* function) {
-    const auto* callee = dyn_cast_or_null<GraphFunction>(function);
-    if (callee == nullptr) return;
-    const FunctionBody& body = callee->body();
-    if (body.parameters.empty() && body.results.empty()) return;
-    const size_t number = Number(body);
-    edges_ +=
-        Cat("  ", Id(current_, node), " -> ",
-            body.parameters.empty() ? Cat("f", number, "_result0")
-                                    : Id(number, *body.parameters[0]),
-            " [lhead=cluster_f", number,
-            R"( style=dotted color="#7c3aed" arrowhead=none minlen=2])", "\n");
-  }
-
-  std::vector<const FunctionBody*> functions_;
+  int max_boxes_;
+  // Keeps its items in place while more are found.
+  std::deque<Outlined> functions_;
   absl::flat_hash_map<const FunctionBody*, size_t> numbers_;
   size_t current_ = 0;
   int num_boxes_ = 0;
@@ -258,8 +336,8 @@ class Drawing {
 
 }  // namespace
 
-std::string DrawFunction(const FunctionBody& function) {
-  return Drawing(function).ToString();
+std::string DrawFunction(const FunctionBody& function, int max_boxes) {
+  return Drawing(function, max_boxes).ToString();
 }
 
 }  // namespace unified

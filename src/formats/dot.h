@@ -9,8 +9,13 @@
 
 namespace unified {
 
-// Draws `function`, and each function that it holds once, in a box of its own.
-std::string DrawFunction(const FunctionBody& function);
+inline constexpr int kDefaultMaxBoxes = 200;
+
+// Draws `function`, and each function that it holds once, in a frame of its
+// own. One with more than `max_boxes` nodes, or a callee with a third as many,
+// is summarised; see OutlineOf.
+std::string DrawFunction(const FunctionBody& function,
+                         int max_boxes = kDefaultMaxBoxes);
 
 }  // namespace unified
 

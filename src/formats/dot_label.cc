@@ -55,20 +55,45 @@ bool IsWorthShowing(const Node& node, const std::string& name,
          value.kind() != Kind::kTensor;
 }
 
-std::vector<std::string> DetailsOf(const Node& node) {
+std::vector<std::string> DetailsOf(const Node& node, const Outline& outline) {
   std::vector<std::string> details;
+  size_t resources = 0;
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Port& input = node.inputs()[i];
-    if (!IsSmallConstant(*input.node)) continue;
-    details.push_back(
-        Cat(InputName(node, i), " = ", FormatElements(*input.info().value)));
+    if (IsSmallConstant(*input.node)) {
+      details.push_back(
+          Cat(InputName(node, i), " = ", FormatElements(*input.info().value)));
+    } else if (outline.Hides(*input.node) && IsVariable(*input.node)) {
+      ++resources;
+    } else if (outline.Hides(*input.node)) {
+      details.push_back(Cat(InputName(node, i), ": ", TypeLabel(input.info())));
+    }
   }
+  if (resources > 0)
+    details.insert(details.begin(), Count(resources, "resource"));
   if (node.called_function() != nullptr) return details;
   for (const auto& [name, value] : node.attrs()) {
     if (!IsWorthShowing(node, name, value)) continue;
     details.push_back(Cat(name, " = ", value));
   }
   return details;
+}
+
+// In the order in which they first occur, as far as a line has room.
+std::string ListOps(const std::vector<const Node*>& nodes) {
+  constexpr size_t kRoom = 30;
+  std::vector<std::string_view> ops;
+  size_t length = 0;
+  for (const Node* node : nodes) {
+    if (std::ranges::count(ops, node->op()) > 0) continue;
+    length += node->op().size() + 2;
+    if (length > kRoom && !ops.empty()) {
+      return Cat(nodes.size(), " ops: ", Join(ops), ", ...");
+    }
+    ops.emplace_back(node->op());
+  }
+  return ops.size() == nodes.size() ? Join(ops)
+                                    : Cat(nodes.size(), " ops: ", Join(ops));
 }
 
 }  // namespace
@@ -103,7 +128,21 @@ bool IsSmallConstant(const Node& node) {
          FormatElements(*value).size() <= kMaxSmallText;
 }
 
-std::string OpLabel(const Node& node) {
+bool IsVariable(const Node& node) {
+  return node.op() == "Placeholder" && node.num_outputs() == 1 &&
+         node.outputs()[0].dtype == kResource;
+}
+
+bool IsRead(const Node& node) {
+  return node.record() != nullptr && node.op() == "ReadVariableOp" &&
+         IsVariable(*node.inputs()[0].node);
+}
+
+std::string OpLabel(const Node& node, const Outline& outline) {
+  if (IsRead(node)) {
+    return DotText(node.inputs()[0].node->name()) +
+           Detail(Cat("variable ", TypeLabel(node.outputs()[0])));
+  }
   const std::string_view name = OwnName(node);
   if (IsConstant(node)) {
     const TensorInfo& info = node.outputs()[0];
@@ -118,7 +157,7 @@ std::string OpLabel(const Node& node) {
   if (!name.empty() && (callee == nullptr || name != callee->name())) {
     label += Detail(name);
   }
-  std::vector<std::string> details = DetailsOf(node);
+  std::vector<std::string> details = DetailsOf(node, outline);
   if (details.size() > kMaxDetails) {
     details[kMaxDetails - 1] =
         Cat("and ", details.size() - kMaxDetails + 1, " more");
@@ -126,6 +165,27 @@ std::string OpLabel(const Node& node) {
   }
   for (const std::string& detail : details) label += Detail(detail);
   return label;
+}
+
+std::string ScopeLabel(const Outline::Box& scope, const Outline& outline) {
+  std::string_view name = scope.path;
+  name.remove_prefix(name.rfind('/') + 1);
+  std::string label =
+      Cat("<b>", DotText(name), "</b>") + Detail(ListOps(scope.nodes));
+  const TensorInfo* largest = nullptr;
+  for (const Node* node : scope.nodes) {
+    for (const Port& input : node->inputs()) {
+      const int64_t least = largest != nullptr ? largest->shape.num_elements()
+                                               : kMaxSmallElements;
+      if (outline.Hides(*input.node) && IsFloating(input.info().dtype) &&
+          input.info().shape.num_elements() > least) {
+        largest = &input.info();
+      }
+    }
+  }
+  return largest != nullptr
+             ? label + Detail(Cat("weights ", TypeLabel(*largest)))
+             : label;
 }
 
 std::string TerminalLabel(std::string_view name, const TensorInfo& info) {

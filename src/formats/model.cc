@@ -1,14 +1,22 @@
 #include "formats/model.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
+#include "absl/strings/strip.h"
+#include "core/file_access.h"
 #include "core/status.h"
 #include "core/suggest.h"
+#include "core/variable_state.h"
 #include "formats/file.h"
 #include "formats/file_kind.h"
+#include "formats/folder.h"
+#include "formats/saved_model/freeze.h"
 #include "graph/function_def.h"
 #include "graph/graph_import.h"
+#include "graph/loose_ends.h"
+#include "unified_api/casting.h"
 #include "unified_api/traceable.h"
 
 namespace unified {
@@ -56,74 +64,164 @@ Function TraceRegistered(const Traceable& traceable) {
   return *std::move(function);
 }
 
-}  // namespace
-
-Model Model::Read(const std::string& path) {
-  std::string bytes = OrThrow(ReadFile(path));
-  if (!RecognizeFile(bytes).empty()) {
-    throw Error(WhileReading(path, NotA("GraphDef or FunctionDef", bytes)));
-  }
-  if (!HoldsFunctionDef(bytes)) return {path, std::move(bytes)};
-  return {path, Function(OrThrow(WhileReading(path, ParseFunctionDef(bytes))))};
-}
-
-Model Model::Open(const std::string& path, std::string_view function_name) {
-  if (!IsLibraryName(path)) {
-    return function_name.empty() ? Read(path)
-                                 : Read(path).PickFunction(function_name);
-  }
+Function TraceChosen(const std::string& path, std::string_view name) {
   const std::vector<const Traceable*> functions = Traceable::LoadLibrary(path);
-  if (!function_name.empty()) {
-    return {path, TraceRegistered(*Pick(functions, function_name, path))};
-  }
-  if (functions.size() == 1) return {path, TraceRegistered(*functions[0])};
+  if (!name.empty()) return TraceRegistered(*Pick(functions, name, path));
+  if (functions.size() == 1) return TraceRegistered(*functions[0]);
   throw Error(InvalidArgument(
       Quoted(path), " has several functions; pick one with --function: ",
       QuotedList(NamesOf(functions))));
 }
 
-std::vector<Model> Model::OpenAll(const std::string& path,
-                                  std::string_view function_name) {
+void CheckNeedsNoMetaGraph(const ModelSource& source) {
+  const auto refuse = [&](std::string_view option) {
+    throw Error(InvalidArgument(option,
+                                " is for a SavedModel or a MetaGraph, and ",
+                                Quoted(source.path), " is neither"));
+  };
+  if (!source.signature.empty()) refuse("--signature");
+  if (source.load.tags) refuse("--tags");
+  if (!source.load.checkpoint.empty()) refuse("--checkpoint");
+}
+
+// The tensors that nothing uses and that can be fetched, if some cannot be.
+std::vector<std::string> OuterEnds(const GraphFile& file) {
+  const std::vector<int> uses = CountUses(file.graph);
+  const std::vector<bool> is_inner = InsideLoops(file.graph);
+  std::vector<std::string> ends;
+  bool has_inner_end = false;
+  for (Node* node : file.file_order) {
+    if (uses[node->id()] > 0 || node->op() == "Placeholder" ||
+        node->op() == "Const")
+      continue;
+    has_inner_end = has_inner_end || is_inner[node->id()];
+    for (int i = 0; i < node->num_outputs() && !is_inner[node->id()]; ++i) {
+      ends.push_back(Port{node, i}.name());
+    }
+  }
+  return has_inner_end ? ends : std::vector<std::string>();
+}
+
+}  // namespace
+
+std::vector<bool> InsideLoops(const Graph& graph) {
+  std::vector<int> depths(graph.size());
+  std::vector<bool> is_inside(graph.size());
+  for (const auto& node : graph.nodes()) {
+    int& depth = depths[node->id()];
+    for (const Port& input : node->inputs())
+      depth = std::max(depth, depths[input.node->id()]);
+    for (const Node* input : node->control_inputs())
+      depth = std::max(depth, depths[input->id()]);
+    if (node->op() == "Enter" || node->op() == "RefEnter") ++depth;
+    if (node->op() == "Exit" || node->op() == "RefExit") --depth;
+    is_inside[node->id()] = depth > 0;
+  }
+  return is_inside;
+}
+
+bool IsForLoad(const std::string& path) {
+  return IsFolder(path) || HoldsMetaGraph(path) ||
+         Exists(std::string(absl::StripSuffix(path, ".index")) + ".meta");
+}
+
+Model Model::Read(const std::string& path) {
+  constexpr std::string_view kWanted = "GraphDef or FunctionDef";
+  const std::string bytes = OrThrow(ReadFile(
+      !Exists(path) && Exists(path + ".index") ? path + ".index" : path));
+  if (!RecognizeFile(bytes).empty()) {
+    throw Error(WhileReading(path, NotA(kWanted, bytes)));
+  }
+  const LoadingFrom origin(std::filesystem::path(path).parent_path());
+  if (HoldsFunctionDef(bytes)) {
+    return {path,
+            Function(OrThrow(WhileReading(path, ParseFunctionDef(bytes))))};
+  }
+  return {path, OrThrow(WhileReading(path, ParseGraphDef(bytes)))};
+}
+
+Model Model::Open(const ModelSource& source) {
+  const std::string& path = source.path;
+  if (IsForLoad(path)) {
+    Model model(path, OrThrow(ReadMetaGraph(path, source.load)),
+                source.signature);
+    if (!source.signature.empty()) {
+      OrThrow(model.meta()->FindSignature(source.signature));
+    }
+    if (source.function.empty()) return model;
+    return std::move(model).PickFunction(source.function);
+  }
+  const bool is_library = IsLibraryName(path);
+  Model model =
+      is_library ? Model(path, TraceChosen(path, source.function)) : Read(path);
+  CheckNeedsNoMetaGraph(source);
+  if (is_library || source.function.empty()) return model;
+  return std::move(model).PickFunction(source.function);
+}
+
+std::vector<Model> Model::OpenAll(const ModelSource& source) {
+  const std::string& path = source.path;
   std::vector<Model> models;
-  if (IsLibraryName(path) && function_name.empty()) {
+  const bool chooses = !source.function.empty() || !source.signature.empty() ||
+                       source.load.tags.has_value();
+  if (!chooses && IsForLoad(path)) {
+    ModelSource tagged = source;
+    for (Tags& tags : OrThrow(ListTags(path))) {
+      tagged.load.tags = std::move(tags);
+      models.push_back(Open(tagged));
+    }
+  } else if (!chooses && IsLibraryName(path)) {
+    CheckNeedsNoMetaGraph(source);
     for (const Traceable* function : Traceable::LoadLibrary(path)) {
       models.push_back({path, TraceRegistered(*function)});
     }
   } else {
-    models.push_back(Open(path, function_name));
+    models.push_back(Open(source));
   }
   return models;
 }
 
-Model Model::PickFunction(std::string_view name) const {
-  if (const auto* function = std::get_if<Function>(&content_)) {
-    return {path_, Function(Pick(std::vector{function->get()}, name, path_))};
+Model Model::PickFunction(std::string_view name) && {
+  if (function() != nullptr) {
+    return {path_, Function(Pick(std::vector{function()->get()}, name, path_))};
   }
-  return {path_, Function(Pick(ToGraph().functions, name, path_))};
+  const GraphFile& file = meta() != nullptr ? meta()->graph : *graph();
+  return {path_, Function(Pick(file.functions, name, path_))};
 }
 
-std::string Model::Describe() const {
-  const auto* function = std::get_if<Function>(&content_);
-  if (function == nullptr) return Cat("The graph of ", Quoted(path_));
-  return Cat("The function ", Quoted(function->name()), " of ", Quoted(path_));
+Model Model::AsGraph() && {
+  if (function() == nullptr) return std::move(*this);
+  const LoadingFrom origin(std::filesystem::path(path_).parent_path());
+  return {path_,
+          OrThrow(ParseGraphDef(FitForGraphDef(*function()).ToGraphDef()))};
 }
 
-GraphFile Model::ToGraph() const {
-  if (const auto* function = std::get_if<Function>(&content_)) {
-    return OrThrow(ParseGraphDef(function->ToGraphDef()));
-  }
-  return OrThrow(
-      WhileReading(path_, ParseGraphDef(std::get<std::string>(content_))));
+SavedModel Model::Start() && {
+  return OrThrow(StartModel(std::get<MetaGraph>(std::move(content_))));
 }
 
-Function Model::ToFunction(const ImportOptions& options) const {
-  const auto* function = std::get_if<Function>(&content_);
-  if (function != nullptr && options.inputs.empty() &&
+Function Model::ToFunction(const ImportOptions& options) && {
+  if (function() != nullptr && options.inputs.empty() &&
       options.outputs.empty()) {
-    return *function;
+    return *function();
   }
-  return Function(
-      OrThrow(WhileReading(path_, ImportGraph(ToGraph(), options))));
+  Model model = std::move(*this).AsGraph();
+  ImportOptions cut = options;
+  if (cut.outputs.empty()) cut.outputs = OuterEnds(*model.graph());
+  return Function(OrThrow(WhileReading(
+      model.path_,
+      ImportGraph(std::get<GraphFile>(std::move(model.content_)), cut))));
+}
+
+Function FitForGraphDef(const Function& function) {
+  const auto is_table = [](const Handle& capture) {
+    const auto* eager = dyn_cast<EagerTensor>(capture.get());
+    return eager != nullptr && eager->dtype() == kResource &&
+           Object::In<VariableState>(eager->array()) == nullptr;
+  };
+  return std::ranges::any_of(function.get()->captures(), is_table)
+             ? OrThrow(Freeze(function))
+             : function;
 }
 
 }  // namespace unified

@@ -1,36 +1,48 @@
-// Running a graph on named arrays, with errors that list the valid names.
+// From a model and what a command line says of its inputs to a call. Everything
+// here throws Error.
 
 #ifndef UNIFIED_API_SRC_FORMATS_MODEL_RUN_H_
 #define UNIFIED_API_SRC_FORMATS_MODEL_RUN_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "graph/graph_def.h"
+#include "formats/model.h"
 #include "unified_api/numpy.h"
 
 namespace unified {
 
-struct GraphInput {
-  Spec spec;
-  // Differs from the input's name only if an output has taken that.
-  std::string node;
-  bool has_default = false;
+// Whether the name ends in .npy, .npz or .safetensors.
+bool HasArrayEnding(std::string_view path);
+
+// Names are as SelectPart takes them. docs/tool.md has the notation.
+struct CallRequest {
+  // Each "NAME=VALUE", "NAME=FILE", "NAME=@FILE" or "FILE".
+  std::vector<std::string> inputs = {};
+  std::vector<std::string> outputs = {};
+  // Whether to draw the inputs that are not given.
+  bool random_inputs = false;
+  // Each "NAME=SIZE,...", for an input to draw.
+  std::vector<std::string> shapes = {};
+  uint64_t seed = 0;
 };
 
-// The graph's Placeholders, in the file's order.
-std::vector<GraphInput> InputsOf(const GraphFile& file);
+struct BoundCall {
+  // In the current Runtime.
+  NamedArrays Run() const;
 
-// Feeds and fetches any tensors, named "node" or "node:index", in the current
-// Runtime; an input without a name is the graph's only one. Without `outputs`
-// it fetches the graph's. The results bear the names that were asked for. An
-// input of another dtype is converted as ConvertArray does, and `note` is told.
-// Throws Error.
-NamedArrays RunGraph(GraphFile file, const NamedArrays& inputs,
-                     const std::vector<std::string>& outputs,
-                     absl::FunctionRef<void(std::string_view)> note);
+  Function function;
+  // One for each input, with its dtype and a shape that it takes.
+  std::vector<Tensor> arguments;
+  std::vector<std::string> output_names;
+};
+
+// Tells `note` of each input that it converts, as ConvertArray does, or draws.
+BoundCall BindCall(Model model, const CallRequest& request,
+               absl::FunctionRef<void(std::string_view)> note);
 
 }  // namespace unified
 

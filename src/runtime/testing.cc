@@ -1,10 +1,10 @@
+#include "runtime/captured_variables.h"
 #include "unified_api/testing.h"
 
 #include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -16,7 +16,6 @@
 #include "core/array_printing.h"
 #include "core/dtypes.h"
 #include "core/status.h"
-#include "core/variable_state.h"
 #include "unified_api/casting.h"
 #include "unified_api/error.h"
 #include "unified_api/function.h"
@@ -160,51 +159,6 @@ Tensors CallAndCheckSpecs(const Function& function, const Tensors& inputs) {
   return results;
 }
 
-// The variables that a function captures.
-class Variables {
- public:
-  explicit Variables(const Function& function) {
-    for (const Handle& capture : function.get()->captures()) {
-      const auto* eager = dyn_cast<EagerTensor>(capture.get());
-      if (eager == nullptr) continue;
-      if (auto* variable = Object::In<VariableState>(eager->array())) {
-        variables_.push_back(Ref<VariableState>::Share(variable));
-      }
-    }
-  }
-  Variables() = default;
-
-  std::vector<Array> Values() const {
-    std::vector<Array> values;
-    values.reserve(variables_.size());
-    for (const auto& variable : variables_) {
-      values.push_back(variable->Read().value_or(Array()));
-    }
-    return values;
-  }
-
-  void Set(const std::vector<Array>& values) const {
-    for (size_t i = 0; i < values.size() && i < variables_.size(); ++i) {
-      const std::lock_guard lock(variables_[i]->mutex());
-      variables_[i]->value() = values[i];
-    }
-  }
-
-  absl::Status CheckHold(const std::vector<Array>& expected) const {
-    const std::vector<Array> values = Values();
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (!values[i].has_value() && !expected[i].has_value()) continue;
-      UNIFIED_RETURN_IF_ERROR(
-          Annotate(CompareArrays(values[i], expected[i], std::nullopt),
-                   "the " + variables_[i]->Describe()));
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  std::vector<Ref<VariableState>> variables_;
-};
-
 Tensors Run(Mode mode, internal::FlatBody model, const Tensors& inputs) {
   if (mode == Mode::kEager) return model(inputs);
   if (mode == Mode::kConstantInputs) {
@@ -216,7 +170,7 @@ Tensors Run(Mode mode, internal::FlatBody model, const Tensors& inputs) {
   const Function imported = ExportAndImport(traced);
   // The imported function has variables of its own, in the same order.
   const absl::Cleanup hand_back = [&] {
-    Variables(traced).Set(Variables(imported).Values());
+    CapturedVariables(traced).Set(CapturedVariables(imported).Values());
   };
   Tensors results = CallAndCheckSpecs(imported, inputs);
   // Asked for no outputs, the importer picks some by itself.
@@ -264,10 +218,10 @@ absl::StatusOr<Tensors> internal::RunFlatInMode(Mode mode, FlatBody model,
 absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
                                                     const Tensors& inputs,
                                                     Needs needs) {
-  Variables variables;
+  CapturedVariables variables;
   // If this trace fails, so does a mode below, and that is reported.
   Try([&] {
-    variables = Variables(
+    variables = CapturedVariables(
         TraceFlat("model", model, SpecsFor(Mode::kStaticShapes, inputs), {}));
   }).IgnoreError();
   const std::vector<Array> before = variables.Values();

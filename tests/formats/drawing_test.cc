@@ -73,6 +73,57 @@ TEST(Drawing, BoxesScopesAndDrawsEachCalledFunctionOnce) {
   EXPECT_EQ(Occurrences(inlined, ">Exp<"), 2);
 }
 
+// Each layer has five nodes that the input affects, and four that it does not.
+Function Deep(int blocks, int layers) {
+  const auto model = [&](Tensor x) {
+    const NameScope net("net");
+    for (int i = 0; i < blocks * layers; ++i) {
+      const NameScope block("block" + std::to_string(i / layers));
+      const NameScope layer("layer" + std::to_string(i % layers));
+      x = x + Tanh(Relu(MatMul(x, Exp(Ones({8, 8}))) * x));
+    }
+    return x;
+  };
+  return Trace("deep", model, {{kFloat, {kAny, 8}, "x"}});
+}
+
+TEST(Drawing, ClosesTheScopesOfALargeFunction) {
+  const Function function = Deep(10, 12);
+  ASSERT_GT(function.nodes().size(), 1000);
+  const std::string svg = Svg(function);
+  EXPECT_EQ(Occurrences(svg, R"(class="node")"), 120 + 2);
+  EXPECT_EQ(Occurrences(svg, R"(class="edge")"), 120 + 1);
+  EXPECT_EQ(Occurrences(svg, ">layer11<"), 10);
+  EXPECT_EQ(Occurrences(svg, ">weights float32[8,8]<"), 120);
+  EXPECT_THAT(svg, HasSubstr(">5 ops: MatMul, Mul, Relu, Tanh, ...<"));
+}
+
+TEST(Drawing, OpensSomeScopesIfAllWouldBeTooMany) {
+  const std::string dot = Deep(4, 80).ToDot();
+  EXPECT_EQ(Occurrences(dot, "<b>layer79</b>"), 2);
+  EXPECT_EQ(Occurrences(dot, "<b>block3</b>"), 1);
+}
+
+TEST(Drawing, ShowsAVariableWhereItIsRead) {
+  const Variable gain("gain", Constant({1.0, 2.0}));
+  const std::string svg =
+      Svg(Trace("f", [&](const Tensor& x) { return x * gain; }, {{kFloat}}));
+  EXPECT_THAT(svg, HasSubstr(">variable float32[2]<"));
+  EXPECT_THAT(svg, Not(HasSubstr("resource")));
+}
+
+TEST(Drawing, NamesOfScopesStayText) {
+  std::string graph;
+  for (int i = 0; i < 300; ++i) {
+    graph += R"(node { name: "<a href=\"x\">/]}&)" + std::to_string(i / 2) +
+             "/" + std::to_string(i) + R"(" op: "</b>" })";
+  }
+  const std::string svg = Svg(Function::FromGraphDef(graph));
+  EXPECT_THAT(svg, HasSubstr(">]}&amp;149<"));
+  EXPECT_THAT(svg, HasSubstr("2 ops: &lt;/b&gt;<"));
+  EXPECT_THAT(svg, Not(HasSubstr("<a ")));
+}
+
 TEST(Drawing, TextFromFilesStaysText) {
   const Function function = Function::FromGraphDef(R"pb(
     node { name: "a" op: "<script>\"]&lt;\\N\n\xff" }

@@ -1,6 +1,7 @@
 unified_api_add_traceable_library(test_models libraries/models.cc)
 
-add_test_folder(tools)
+find_package(nlohmann_json CONFIG REQUIRED)
+add_test_folder(tools nlohmann_json::nlohmann_json)
 add_dependencies(tools_test unified test_models)
 target_compile_definitions(tools_test PRIVATE
   TOOL="$<TARGET_FILE:unified>"

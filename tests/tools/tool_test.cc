@@ -1,20 +1,14 @@
-// Runs the built tool as a user would.
+// The tool on GraphDefs and libraries.
 
-#include <sys/wait.h>
-
-#include <cstdlib>
 #include <string>
 
-#include "tests/formats/scratch.h"
-#include "tests/support/matchers.h"
-#include "unified_api/unified_api.h"
+#include "absl/strings/str_replace.h"
+#include "tests/tools/tool_fixture.h"
 
 namespace unified {
 namespace {
 
-using ::testing::AllOf;
-using ::testing::HasSubstr;
-using ::testing::Not;
+using namespace std::string_literals;
 
 constexpr std::string_view kForeignGraph = R"pb(
   node {
@@ -45,51 +39,6 @@ constexpr std::string_view kForeignGraph = R"pb(
     }
   }
 )pb";
-
-class Tool : public ::testing::Test {
- protected:
-  Tool() {
-    std::filesystem::create_symlink(TEST_MODELS, scratch.Path("models.so"));
-    Input("x.npy", Constant({1.0, 2.5}));
-    Input("n.npy", Constant(4));
-    Trace("graph", Body, {{kFloat, {kAny}, "x"}, {kInt32, {}, "n"}},
-          {.output_names = {"y", "next"}})
-        .Save(scratch.Path("m.pb"));
-  }
-
-  static std::pair<Tensor, Tensor> Body(const Tensor& x, const Tensor& n) {
-    return {RawOp("AddV2").Inputs(x, 1).Name("a/shifted").Run() * 2, n + 1};
-  }
-
-  void Input(const std::string& name, const Tensor& tensor) {
-    OrThrow(SaveNpy(scratch.Path(name), tensor.array()));
-  }
-
-  // Runs the tool in the scratch folder, and keeps its streams in `out`, `err`.
-  int Status(const std::string& arguments) {
-    const int status = std::system(
-        ("cd '" + scratch.folder() + "' && '" TOOL "' >out 2>err " + arguments)
-            .c_str());
-    out = scratch.Read("out");
-    err = scratch.Read("err");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-  std::string Prints(const std::string& arguments) {
-    EXPECT_EQ(Status(arguments), 0) << err;
-    return out;
-  }
-  std::string Complains(const std::string& arguments, int status = 1) {
-    EXPECT_EQ(Status(arguments), status) << err;
-    EXPECT_EQ(out, "");
-    return err;
-  }
-
-  Scratch scratch;
-  std::string out;
-  std::string err;
-};
-
-constexpr std::string_view kResults = "y: float32[2] [4, 7]\nnext: int32[] 5\n";
 
 TEST_F(Tool, GivesHelpAndItsVersion) {
   EXPECT_THAT(Prints("--help"), AllOf(HasSubstr("export"), HasSubstr("run"),
@@ -199,7 +148,7 @@ TEST_F(Tool, SavesResultsUnderTheNamesAskedFor) {
   ASSERT_EQ(saved.size(), 2);
   EXPECT_EQ(saved[0].first, "a/shifted:0");
   EXPECT_IDENTICAL(Tensor(saved[0].second), Constant({2.0, 3.5}));
-  EXPECT_THAT(Complains("run m.pb -i x=x.npy --save r.npy"), HasSubstr(".npz"));
+  EXPECT_THAT(Complains("run m.pb -i x=x.npy --save r.csv"), HasSubstr(".npz"));
 }
 
 TEST_F(Tool, FeedsInnerTensorsAndArchives) {
@@ -273,6 +222,134 @@ TEST_F(Tool, NamesUnsupportedOpsAndRunsWhatAvoidsThem) {
   EXPECT_EQ(Prints("run f.pbtxt -i x=x.npy --output minus"),
             "minus: float32[2] [-1, -2.5]\n");
   EXPECT_EQ(Prints("run f.pbtxt -i odd=x.npy"), "y: float32[2] [1, 2.5]\n");
+}
+
+TEST_F(Tool, TakesValuesOnTheCommandLine) {
+  EXPECT_EQ(Prints("run m.pb --input x=[1,2.5] --input n=4"), kResults);
+  EXPECT_EQ(Prints("run m.pb -i 'x:0=[1. 2.5]' -i n=4.0"), kResults);
+  EXPECT_EQ(err, "");
+  EXPECT_THAT(Complains("run m.pb -i x=[1] n=4.5"),
+              AllOf(HasSubstr("'n' is int32"), HasSubstr("4.5")));
+  EXPECT_THAT(Complains("run m.pb -i x=1,2 n=4"), HasSubstr("in brackets"));
+  EXPECT_THAT(Complains("run m.pb -i x=[[1]] n=4"),
+              HasSubstr("shape [?], not [1,1]"));
+  EXPECT_THAT(Complains("run m.pb -i x=absent.npy n=4"),
+              HasSubstr("'absent.npy': no such file"));
+  EXPECT_THAT(Complains("run m.pb -i 7"), HasSubstr("NAME=VALUE"));
+}
+
+TEST_F(Tool, TakesStringsAndTheBytesOfFiles) {
+  Trace("echo", [](const Tensor& s) { return Identity(s); },
+        {{kString, {kAny}, "s"}})
+      .Save(scratch.Path("echo.pb"));
+  EXPECT_THAT(Prints(R"(run echo.pb -i 's=["a, b", c]')"),
+              HasSubstr("['a, b', 'c']"));
+  EXPECT_THAT(Prints("run echo.pb -i 's=one = text'"),
+              HasSubstr("['one = text']"));
+  scratch.Write("words", "of a file");
+  EXPECT_THAT(Prints("run echo.pb -i s=@words"), HasSubstr("['of a file']"));
+  EXPECT_THAT(Prints("run echo.pb -i s=words"), HasSubstr("['words']"));
+}
+
+TEST_F(Tool, PicksArraysOutOfArchives) {
+  for (const std::string file : {"r.npz", "r.safetensors"}) {
+    Prints("run m.pb -i x=[-0.5,0.25] n=3 --save " + file);
+    EXPECT_EQ(Prints("run m.pb -i x=" + file + "[y] n=" + file + "[next]"),
+              kResults);
+    EXPECT_THAT(Complains("run m.pb -i n=4 x=" + file),
+                AllOf(HasSubstr("'y'"), HasSubstr("'next'")));
+    EXPECT_THAT(Prints("inspect " + file), HasSubstr("next  int32[]"));
+  }
+  scratch.Write("no_ending", scratch.Read("x.npy"));
+  EXPECT_EQ(Prints("run m.pb -i x=no_ending n=4"), kResults);
+}
+
+TEST_F(Tool, DrawsTheInputsThatAreNotGiven) {
+  const std::string first = Prints("run m.pb --random-inputs -i n=4");
+  EXPECT_THAT(first,
+              AllOf(HasSubstr("y: float32[1] ["), HasSubstr("int32[] 5")));
+  EXPECT_EQ(err, "unified: note: drew the input 'x' as float32[1]\n");
+  EXPECT_EQ(Prints("run m.pb --random-inputs -i n=4"), first);
+  EXPECT_NE(Prints("run m.pb --random-inputs -i n=4 --seed 1"), first);
+  EXPECT_THAT(Prints("run m.pb --random-inputs --shape x=3"),
+              HasSubstr("float32[3]"));
+  EXPECT_THAT(Complains("run m.pb --random-inputs --shape x=3,4"),
+              HasSubstr("[?], not [3,4]"));
+  EXPECT_THAT(Complains("run m.pb --random-inputs --shape x=-1"),
+              HasSubstr("--shape takes"));
+}
+
+TEST_F(Tool, ReadsOrdinaryVariationsAlike) {
+  Prints("export m.pb -o m.pbtxt");
+  scratch.Write("windows.txt", "\xEF\xBB\xBF# A comment\r\n" +
+                                   absl::StrReplaceAll(scratch.Read("m.pbtxt"),
+                                                       {{"\n", "\r\n"}}));
+  const std::string header =
+      "{'descr': '>f8', 'fortran_order': True, 'shape': (2,), }\n";
+  scratch.Write("big.npy", "\x93NUMPY\1\0"s + static_cast<char>(header.size()) +
+                               '\0' + header +
+                               "\x3F\xF0\0\0\0\0\0\0\x40\4\0\0\0\0\0\0"s);
+  EXPECT_EQ(Prints("run windows.txt -i x:0=big.npy n=4"), kResults);
+  EXPECT_THAT(err, HasSubstr("from float64 to float32"));
+}
+
+TEST_F(Tool, NamesWhatAWrongFileIs) {
+  const std::string graph = scratch.Read("m.pb");
+  const std::pair<std::string, std::string> files[] = {
+      {graph.substr(0, 30), "truncated"},
+      {"", "empty"},
+      {"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
+       "Git LFS"},
+      {"\x89HDF\r\n\x1a\n", ".h5"},
+      {"\x1c\0\0\0TFL3"s, "Lite"},
+      {"\x08\x08\x12\x07tf2onnx", "ONNX"},
+      {"PK\3\4"s + std::string(22, '\0') + "\x0d\0\0\0metadata.json"s,
+       "keras"}};
+  for (const auto& [bytes, cause] : files) {
+    scratch.Write("model", bytes);
+    for (const char* command : {"inspect model", "run model", "check model",
+                                "export model -o out/"}) {
+      EXPECT_THAT(Complains(command),
+                  AllOf(HasSubstr("'model'"), HasSubstr(cause)))
+          << command;
+    }
+  }
+  EXPECT_THAT(Complains("run x.npy"), HasSubstr("NumPy"));
+  EXPECT_THAT(Complains("run m.pb --signature a"),
+              HasSubstr("is for a SavedModel"));
+}
+
+TEST_F(Tool, ChecksEveryNode) {
+  EXPECT_THAT(Prints("check m.pb"), HasSubstr("the same bits"));
+  const auto model = [](const Tensor& x) {
+    return Exp(RawOp("Sqrt").Input(x - 1).Name("root").Run());
+  };
+  Trace("f", model, {{kFloat, {kAny}, "x"}}).Save(scratch.Path("f.pb"));
+  Prints("check f.pb -i x=[2]");
+  EXPECT_THAT(Complains("check f.pb -i x=[2,0]"),
+              AllOf(HasSubstr("node 'root' (Sqrt) makes the first NaN"),
+                    HasSubstr("[1, -1]")));
+  scratch.Write("f.pbtxt", kForeignGraph);
+  EXPECT_THAT(Complains("check f.pbtxt"), HasSubstr("Frobnicate"));
+}
+
+TEST_F(Tool, GivesLeaveToTouchFiles) {
+  const auto copy = [](const Tensor& from, const Tensor& to) {
+    const Tensor text = RawOp("ReadFile").Input(from).Run();
+    RawOp("WriteFile").Inputs(to, text).RunAll();
+    return text;
+  };
+  std::filesystem::create_directory(scratch.Path("model"));
+  Trace("copy", [&] {
+    return copy(Constant("from"), Constant("to"));
+  }).Save(scratch.Path("model/copy.pb"));
+  scratch.Write("from", "text");
+  EXPECT_THAT(Complains("run model/copy.pb"), HasSubstr("--allow-read"));
+  EXPECT_THAT(Complains("check --allow-read from model/copy.pb"),
+              HasSubstr("--allow-write"));
+  EXPECT_FALSE(std::filesystem::exists(scratch.Path("to")));
+  Prints("run --allow-read from --allow-write to model/copy.pb");
+  EXPECT_EQ(scratch.Read("to"), "text");
 }
 
 }  // namespace

@@ -1,0 +1,32 @@
+#include <iostream>
+
+#include "commands.h"
+#include "core/status.h"
+#include "runtime/model_check.h"
+#include "sections.h"
+
+namespace unified::tool {
+
+void Check(const ModelSource& source, const CallRequest& request,
+           RuntimeOptions runtime) {
+  CallRequest complete = request;
+  complete.random_inputs |= request.inputs.empty();
+  const BoundCall call = BindCall(Model::Open(source), complete, PrintNote);
+  // So that the bodies of branches and loops are not fused either.
+  runtime.optimize = false;
+  const CheckReport report = CheckFunction(
+      call.function, call.arguments, *OrThrow(EagerContext::Create(runtime)));
+  if (report.reused_effects) {
+    PrintNote(
+        "the model draws random numbers or changes tables or files, so the plan "
+        "was given the results of its stateful nodes");
+  }
+  if (!report.difference.empty() || !report.nan.empty()) {
+    const bool has_both = !report.difference.empty() && !report.nan.empty();
+    throw Error(FailedPrecondition(report.difference, has_both ? "\n" : "", report.nan));
+  }
+  std::cout << "Checked " << Count(report.nodes, "node")
+            << ": the plan gives the same bits, and no op makes a NaN.\n";
+}
+
+}  // namespace unified::tool
