@@ -18,12 +18,14 @@ void Check(const ModelSource& source, const CallRequest& request,
       call.function, call.arguments, *OrThrow(EagerContext::Create(runtime)));
   if (report.reused_effects) {
     PrintNote(
-        "the model draws random numbers or changes tables or files, so the plan "
+        "the model draws random numbers or changes tables or files, so the "
+        "plan "
         "was given the results of its stateful nodes");
   }
   if (!report.difference.empty() || !report.nan.empty()) {
     const bool has_both = !report.difference.empty() && !report.nan.empty();
-    throw Error(FailedPrecondition(report.difference, has_both ? "\n" : "", report.nan));
+    throw Error(FailedPrecondition(report.difference, has_both ? "\n" : "",
+                                   report.nan));
   }
   std::cout << "Checked " << Count(report.nodes, "node")
             << ": the plan gives the same bits, and no op makes a NaN.\n";

@@ -17,7 +17,8 @@ namespace unified::tool {
 void Run(const ModelSource& source, const CallRequest& request,
          const std::string& destination);
 
-void Check(const ModelSource& source, const CallRequest& request, RuntimeOptions runtime);
+void Check(const ModelSource& source, const CallRequest& request,
+           RuntimeOptions runtime);
 
 void Inspect(const ModelSource& source);
 void InspectAsJson(const ModelSource& source);

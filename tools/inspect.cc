@@ -15,13 +15,15 @@ namespace unified::tool {
 namespace {
 
 std::string TypeOf(const Spec& spec) {
-  return spec.dtype == DType::kInvalid ? "unknown" : Cat(spec.dtype, spec.shape);
+  return spec.dtype == DType::kInvalid ? "unknown"
+                                       : Cat(spec.dtype, spec.shape);
 }
 
 void AddRows(std::string_view role, const ModelTensors& tensors, Rows& rows) {
   for (const ModelTensor& tensor : tensors) {
-    rows.emplace_back(Cat(role, tensor.spec.name),
-                      TypeOf(tensor.spec) + (tensor.is_optional ? ", optional" : ""));
+    rows.emplace_back(
+        Cat(role, tensor.spec.name),
+        TypeOf(tensor.spec) + (tensor.is_optional ? ", optional" : ""));
   }
 }
 
@@ -36,7 +38,8 @@ void PrintSignature(const Interface& signature) {
   AddRows("input  ", signature.inputs, rows);
   AddRows("output ", signature.outputs, rows);
   if (!signature.unsupported_ops.empty()) {
-    rows.emplace_back("cannot run", Cat("it needs ", Join(signature.unsupported_ops)));
+    rows.emplace_back("cannot run",
+                      Cat("it needs ", Join(signature.unsupported_ops)));
   }
   if (rows.empty()) rows.emplace_back("none", "");
   PrintSection(Cat("Signature ", Quoted(signature.name)), rows);
@@ -49,7 +52,9 @@ void PrintValues(std::string_view title, const std::vector<Spec>& specs) {
     rows.emplace_back(spec.name, TypeOf(spec));
     elements += std::max<int64_t>(spec.shape.num_elements(), 0);
   }
-  PrintSection(Cat(title, " (", specs.size(), ", with ", Count(elements, "element"), ")"), rows);
+  PrintSection(Cat(title, " (", specs.size(), ", with ",
+                   Count(elements, "element"), ")"),
+               rows);
 }
 
 // TensorFlow passes each variable as a parameter, so those are only counted.
@@ -79,7 +84,8 @@ Rows CountRows(const std::map<std::string, int>& counts) {
 void Print(const GraphSummary& graph) {
   std::string title = graph.title;
   if (!graph.tags.empty()) title += Cat(", tagged ", Join(graph.tags, ","));
-  if (!graph.writer_version.empty()) title += Cat(", of TensorFlow ", graph.writer_version);
+  if (!graph.writer_version.empty())
+    title += Cat(", of TensorFlow ", graph.writer_version);
   std::cout << Escaped(title) << '\n';
   PrintTensors("Inputs", graph.interface.inputs);
   PrintTensors("Outputs", graph.interface.outputs);
@@ -90,8 +96,9 @@ void Print(const GraphSummary& graph) {
   PrintSection("Assets", assets);
   Rows functions;
   for (const Interface& function : graph.functions) {
-    functions.emplace_back(function.name,
-                           Cat(Parameters(function.inputs), " -> ", Parameters(function.outputs)));
+    functions.emplace_back(
+        function.name,
+        Cat(Parameters(function.inputs), " -> ", Parameters(function.outputs)));
   }
   PrintSection("Functions", functions);
   PrintSection("Ops", CountRows(graph.ops));

@@ -18,9 +18,10 @@ Json OfSpec(const Spec& spec) {
   for (const int64_t size : spec.shape.dims()) {
     shape.push_back(size == kAny ? Json() : Json(size));
   }
-  return {{"name", spec.name},
-          {"dtype", spec.dtype == DType::kInvalid ? Json() : Json(Cat(spec.dtype))},
-          {"shape", shape}};
+  return {
+      {"name", spec.name},
+      {"dtype", spec.dtype == DType::kInvalid ? Json() : Json(Cat(spec.dtype))},
+      {"shape", shape}};
 }
 
 Json OfTensor(const ModelTensor& tensor) {
@@ -75,7 +76,9 @@ void InspectAsJson(const ModelSource& source) {
                      {"graphs", OfEach(file.graphs, OfGraph)},
                      {"tensors", OfEach(file.tensors, OfSpec)}};
   // A name in a file need not be UTF-8.
-  std::cout << json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) << '\n';
+  std::cout << json.dump(2, ' ', /*ensure_ascii=*/true,
+                         Json::error_handler_t::replace)
+            << '\n';
 }
 
 }  // namespace unified::tool

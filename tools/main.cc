@@ -34,8 +34,8 @@ struct Arguments {
 };
 
 CLI::App& AddModelCommand(CLI::App& app, const std::string& name,
-                          const std::string& summary, const std::string& example,
-                          Arguments& arguments) {
+                          const std::string& summary,
+                          const std::string& example, Arguments& arguments) {
   ModelSource& source = arguments.source;
   CLI::App& command = *app.add_subcommand(name, summary);
   command.footer("Example:\n  unified " + name + " " + example);
@@ -45,20 +45,23 @@ CLI::App& AddModelCommand(CLI::App& app, const std::string& name,
                   ".so with traceable functions")
       ->type_name("PATH")
       ->required();
-  CLI::Option* function = command
-      .add_option("-f,--function", source.function,
-                  "Take this function of the library or the file")
-      ->type_name("NAME");
-  CLI::Option* signature = command
-      .add_option("-s,--signature", source.signature,
-                  "By default serving_default, or the only one")
-      ->type_name("NAME");
+  CLI::Option* function =
+      command
+          .add_option("-f,--function", source.function,
+                      "Take this function of the library or the file")
+          ->type_name("NAME");
+  CLI::Option* signature =
+      command
+          .add_option("-s,--signature", source.signature,
+                      "By default serving_default, or the only one")
+          ->type_name("NAME");
   if (name != "export") signature->excludes(function);
   command
       .add_option_function<std::string>(
           "--tags",
           [&source](const std::string& tags) {
-            source.load.tags = Tags(absl::StrSplit(tags, absl::ByAnyChar(", "), absl::SkipEmpty()));
+            source.load.tags = Tags(
+                absl::StrSplit(tags, absl::ByAnyChar(", "), absl::SkipEmpty()));
           },
           "Take the SavedModel's graph that has these tags")
       ->type_name("TAG,...");
@@ -88,14 +91,16 @@ CLI::App& WithLoading(CLI::App& command, Arguments& arguments) {
 CLI::App& WithCall(CLI::App& command, Arguments& arguments) {
   CallRequest& call = arguments.call;
   command
-      .add_option("-i,--input", call.inputs,
-                  "Feed NAME=FILE.npy, NAME=[1,2], NAME=text or NAME=@FILE; a bare "
-                  ".npz or .safetensors feeds its arrays by their names")
+      .add_option(
+          "-i,--input", call.inputs,
+          "Feed NAME=FILE.npy, NAME=[1,2], NAME=text or NAME=@FILE; a bare "
+          ".npz or .safetensors feeds its arrays by their names")
       ->type_name("NAME=VALUE");
   CLI::Option* random = command.add_flag("--random-inputs", call.random_inputs,
                                          "Draw the inputs that are not given");
   command
-      .add_option("--shape", call.shapes, "Of an input to draw; by default, unknown sizes are 1")
+      .add_option("--shape", call.shapes,
+                  "Of an input to draw; by default, unknown sizes are 1")
       ->type_name("NAME=SIZE,...")
       ->needs(random);
   command.add_option("--seed", call.seed, "For other random inputs")
@@ -106,28 +111,33 @@ CLI::App& WithCall(CLI::App& command, Arguments& arguments) {
                   "Fetch these tensors instead of the model's outputs")
       ->type_name("NAME");
   command
-      .add_option("--threads", arguments.runtime.threads, "By default, one for each core")
+      .add_option("--threads", arguments.runtime.threads,
+                  "By default, one for each core")
       ->type_name("COUNT");
   return WithLoading(command, arguments);
 }
 
 CLI::App& AddExport(CLI::App& app, Arguments& arguments) {
   ExportRequest& request = arguments.to_export;
-  CLI::App& command =
-      AddModelCommand(app, "export", "Write a GraphDef, a SavedModel or a drawing",
-                      "libmodels.so -f mlp -o mlp/", arguments);
+  CLI::App& command = AddModelCommand(
+      app, "export", "Write a GraphDef, a SavedModel or a drawing",
+      "libmodels.so -f mlp -o mlp/", arguments);
   command
       .add_option("-o,--out", request.destination,
-                  "Its ending picks the format: .pb, .pbtxt, .dot, .svg, or / for a SavedModel")
+                  "Its ending picks the format: .pb, .pbtxt, .dot, .svg, or / "
+                  "for a SavedModel")
       ->type_name("PATH")
       ->required();
   command.add_flag("--freeze", request.freeze,
                    "Replace the variables that are only read by constants");
   command.add_flag("--inline", request.inline_calls,
                    "Replace calls by the bodies of their functions");
-  command.add_option("--input", request.part.inputs, "Make these tensors inputs")
+  command
+      .add_option("--input", request.part.inputs, "Make these tensors inputs")
       ->type_name("NAME");
-  command.add_option("--output", request.part.outputs, "Make these tensors the outputs")
+  command
+      .add_option("--output", request.part.outputs,
+                  "Make these tensors the outputs")
       ->type_name("NAME");
   command
       .add_option("--boxes", request.max_boxes,
@@ -152,15 +162,17 @@ CLI::App& AddRun(CLI::App& app, Arguments& arguments) {
 
 CLI::App& AddCheck(CLI::App& app, Arguments& arguments) {
   return WithCall(
-      AddModelCommand(app, "check",
-                      "Find the first node that makes a NaN, or differs in the plan",
-                      "mlp/ --input pixels=x.npy", arguments),
+      AddModelCommand(
+          app, "check",
+          "Find the first node that makes a NaN, or differs in the plan",
+          "mlp/ --input pixels=x.npy", arguments),
       arguments);
 }
 
 CLI::App& AddInspect(CLI::App& app, Arguments& arguments) {
   CLI::App& command = AddModelCommand(
-      app, "inspect", "List what a model, a checkpoint or a file of arrays holds",
+      app, "inspect",
+      "List what a model, a checkpoint or a file of arrays holds",
       "mlp/ --json", arguments);
   command.add_flag("--json", arguments.json, "Print the same for programs");
   return command;
@@ -192,7 +204,8 @@ CLI::App& AddOps(CLI::App& app, OpsArguments& arguments) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Exports, runs, checks and inspects TensorFlow models.", "unified");
+  CLI::App app("Exports, runs, checks and inspects TensorFlow models.",
+               "unified");
   app.set_version_flag("--version", "unified " + std::string(Version()),
                        "Print the version and exit");
   app.require_subcommand(0, 1);
@@ -223,8 +236,10 @@ int Main(int argc, char** argv) {
     const std::vector<FileAccessGrant> grants = Grants(arguments);
     const ModelSource& source = arguments.source;
     if (exporting.parsed()) return ExportModel(source, arguments.to_export);
-    if (running.parsed()) return Run(source, arguments.call, arguments.results_file);
-    if (checking.parsed()) return Check(source, arguments.call, arguments.runtime);
+    if (running.parsed())
+      return Run(source, arguments.call, arguments.results_file);
+    if (checking.parsed())
+      return Check(source, arguments.call, arguments.runtime);
     if (listing.parsed()) return Ops(arguments.to_list);
     arguments.json ? InspectAsJson(source) : Inspect(source);
   });

@@ -15,7 +15,8 @@ void Run(const ModelSource& source, const CallRequest& request,
         "--save takes a file that ends in .npz, .safetensors or .npy, not ",
         Quoted(destination)));
   }
-  const NamedArrays results = BindCall(Model::Open(source), request, PrintNote).Run();
+  const NamedArrays results =
+      BindCall(Model::Open(source), request, PrintNote).Run();
   if (!destination.empty()) return OrThrow(SaveArrays(destination, results));
   for (const auto& [name, array] : results) {
     std::cout << Escaped(name) << ": " << array << '\n';

@@ -53,7 +53,8 @@ GraphFunctionPtr Flattened(const FunctionAttr& function,
 }
 
 std::vector<Tensor> Replay(const GraphFunction& function,
-                           const std::vector<Tensor>& arguments, const NodeObserver& observer) {
+                           const std::vector<Tensor>& arguments,
+                           const NodeObserver& observer) {
   OrThrow(CheckArgumentCount(function, arguments.size()));
   const FunctionBody& body = function.body();
   std::vector<HandleList> values(body.graph.size());

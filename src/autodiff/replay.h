@@ -19,12 +19,14 @@ GraphFunctionPtr Flattened(const FunctionAttr& function,
                            const AbstractContext& context);
 
 // Is told of each node but the parameters, once it has been executed.
-using NodeObserver = std::function<void(const Node&, const HandleList& outputs)>;
+using NodeObserver =
+    std::function<void(const Node&, const HandleList& outputs)>;
 
 // Executes the nodes of a flattened function in the current context.
 // `arguments` includes its captures. Its constants become eager tensors.
 std::vector<Tensor> Replay(const GraphFunction& function,
-                           const std::vector<Tensor>& arguments, const NodeObserver& observer = {});
+                           const std::vector<Tensor>& arguments,
+                           const NodeObserver& observer = {});
 
 }  // namespace unified
 

@@ -36,8 +36,8 @@ Tensor EncodeWav(const Operand& audio, const Operand& sample_rate) {
   return RawOp("EncodeWav").Input(audio).Input(sample_rate, kInt32).Run();
 }
 
-Tensor AudioSpectrogram(const Operand& audio, int64_t window_size, int64_t stride,
-                        SpectrogramOptions options) {
+Tensor AudioSpectrogram(const Operand& audio, int64_t window_size,
+                        int64_t stride, SpectrogramOptions options) {
   return RawOp("AudioSpectrogram")
       .Input(audio)
       .Attr("window_size", window_size)

@@ -26,10 +26,13 @@ class Scanner {
     SkipSpace();
     do {
       if (rest_.empty()) {
-        return InvalidArgument(counts_.empty() ? "it is empty" : "a ']' is missing");
+        return InvalidArgument(counts_.empty() ? "it is empty"
+                                               : "a ']' is missing");
       }
       const bool opens = rest_[0] == '[';
-      UNIFIED_RETURN_IF_ERROR(opens ? Open() : rest_[0] == ']' ? Close() : Element());
+      UNIFIED_RETURN_IF_ERROR(opens             ? Open()
+                              : rest_[0] == ']' ? Close()
+                                                : Element());
       SkipSpace();
       if (!opens && !counts_.empty() && rest_.starts_with(',')) {
         rest_.remove_prefix(1);
@@ -37,14 +40,18 @@ class Scanner {
       }
     } while (!counts_.empty());
     if (rest_.empty()) return absl::OkStatus();
-    return InvalidArgument(Quoted(rest_), " follows the value; put a list in brackets");
+    return InvalidArgument(Quoted(rest_),
+                           " follows the value; put a list in brackets");
   }
 
   const Dims& dims() const { return dims_; }
   std::vector<std::string>& elements() { return elements_; }
 
  private:
-  void SkipSpace() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
+  void SkipSpace() {
+    rest_.remove_prefix(
+        std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+  }
 
   static absl::Status Uneven() {
     return InvalidArgument("its lists differ in length or depth");
@@ -77,17 +84,22 @@ class Scanner {
     if (!counts_.empty()) ++counts_.back();
     const char quote = rest_[0];
     if (quote != '"' && quote != '\'') {
-      const std::string_view word = rest_.substr(0, rest_.find_first_of("[], \t\r\n"));
-      if (word.empty()) return InvalidArgument("an element is missing before a comma");
+      const std::string_view word =
+          rest_.substr(0, rest_.find_first_of("[], \t\r\n"));
+      if (word.empty())
+        return InvalidArgument("an element is missing before a comma");
       elements_.emplace_back(word);
       rest_.remove_prefix(word.size());
       return absl::OkStatus();
     }
     size_t end = 1;
-    while (end < rest_.size() && rest_[end] != quote) end += rest_[end] == '\\' ? 2 : 1;
-    if (end >= rest_.size()) return InvalidArgument("a closing quote is missing");
+    while (end < rest_.size() && rest_[end] != quote)
+      end += rest_[end] == '\\' ? 2 : 1;
+    if (end >= rest_.size())
+      return InvalidArgument("a closing quote is missing");
     std::string error;
-    if (!absl::CUnescape(std::string(rest_.substr(1, end - 1)), &elements_.emplace_back(), &error)) {
+    if (!absl::CUnescape(std::string(rest_.substr(1, end - 1)),
+                         &elements_.emplace_back(), &error)) {
       return InvalidArgument(error);
     }
     rest_.remove_prefix(end + 1);
@@ -121,16 +133,19 @@ std::optional<Scalar> ParseNumber(const std::string& word, DType dtype) {
 absl::StatusOr<Array> ParseArray(std::string_view text, DType dtype) {
   Scanner scanner(text);
   UNIFIED_RETURN_IF_ERROR(scanner.Run());
-  UNIFIED_ASSIGN_OR_RETURN(Array array, Array::Allocate(dtype, Shape(scanner.dims())));
+  UNIFIED_ASSIGN_OR_RETURN(Array array,
+                           Array::Allocate(dtype, Shape(scanner.dims())));
   if (dtype == kString) {
-    std::ranges::move(scanner.elements(), array.mutable_values<std::string>().begin());
+    std::ranges::move(scanner.elements(),
+                      array.mutable_values<std::string>().begin());
     return array;
   }
   auto* next = static_cast<char*>(array.mutable_data());
   for (const std::string& word : scanner.elements()) {
     const std::optional<Scalar> number = ParseNumber(word, dtype);
     if (!number) {
-      return InvalidArgument(Quoted(word), " is not ", dtype == kBool ? "true or false" : "a number");
+      return InvalidArgument(Quoted(word), " is not ",
+                             dtype == kBool ? "true or false" : "a number");
     }
     UNIFIED_RETURN_IF_ERROR(number->Store(dtype, next));
     next += ElementSize(dtype);

@@ -209,7 +209,10 @@ class Drawing {
     const Outline& outline = functions_[current_].outline;
     const int num_boxes = static_cast<int>(outline.boxes.size());
     const std::vector<Arrow> arrows = ArrowsOf(outline);
-    const std::vector<bool> in_chain = FindChains(outline, arrows);
+    // In a function's frame, Graphviz loses edges from weights into a chain.
+    const std::vector<bool> in_chain = current_ == 0
+                                           ? FindChains(outline, arrows)
+                                           : std::vector<bool>(num_boxes);
     std::vector<bool> is_parameter(body.graph.size());
     for (const Node* node : body.parameters) is_parameter[node->id()] = true;
 

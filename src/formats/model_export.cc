@@ -18,7 +18,8 @@ Function Rewritten(const Function& function, const ExportRequest& request) {
   if (request.freeze) return OrThrow(Freeze(function));
   if (!request.inline_calls) return function;
   const GraphFunctionPtr graph = OrThrow(AsGraphFunction(function.get()));
-  return Function(std::make_shared<const GraphFunction>(OrThrow(InlineCalls(graph->body()))));
+  return Function(std::make_shared<const GraphFunction>(
+      OrThrow(InlineCalls(graph->body()))));
 }
 
 bool CutsOutAPart(const ExportRequest& request) {
@@ -32,15 +33,18 @@ void Resave(Model model, const ExportRequest& request) {
   const std::string chosen = model.signature();
   NamedFunctions signatures;
   if (meta.signatures.empty() || CutsOutAPart(request)) {
-    signatures.emplace_back(chosen.empty() ? kDefaultSignature : chosen,
-                            SelectPart(std::move(model), request.part).function);
+    signatures.emplace_back(
+        chosen.empty() ? kDefaultSignature : chosen,
+        SelectPart(std::move(model), request.part).function);
   } else {
     const SavedModel started = std::move(model).Start();
     options.trainable = started.trainable_variables();
-    signatures = chosen.empty() ? started.signatures()
-                                : NamedFunctions{{chosen, started.signature(chosen)}};
+    signatures = chosen.empty()
+                     ? started.signatures()
+                     : NamedFunctions{{chosen, started.signature(chosen)}};
   }
-  for (auto& [name, function] : signatures) function = Rewritten(function, request);
+  for (auto& [name, function] : signatures)
+    function = Rewritten(function, request);
   Save(request.destination, signatures, options);
 }
 
@@ -57,8 +61,11 @@ void ExportFolder(ModelSource source, const ExportRequest& request) {
   }
   NamedFunctions signatures;
   for (Model& model : models) {
-    const Function function = SelectPart(std::move(model), request.part).function;
-    signatures.emplace_back(models.size() > 1 ? function.name() : name.empty() ? std::string(kDefaultSignature) : name,
+    const Function function =
+        SelectPart(std::move(model), request.part).function;
+    signatures.emplace_back(models.size() > 1 ? function.name()
+                            : name.empty()    ? std::string(kDefaultSignature)
+                                              : name,
                             Rewritten(function, request));
   }
   Save(request.destination, signatures);
@@ -66,10 +73,11 @@ void ExportFolder(ModelSource source, const ExportRequest& request) {
 
 void Draw(const Function& function, const ExportRequest& request) {
   const std::string& path = request.destination;
-  absl::StatusOr<std::string> drawing =
-      DrawFunction(OrThrow(AsGraphFunction(function.get()))->body(), request.max_boxes);
+  absl::StatusOr<std::string> drawing = DrawFunction(
+      OrThrow(AsGraphFunction(function.get()))->body(), request.max_boxes);
   if (EndingOf(path) == ".svg") drawing = RenderSvg(*drawing);
-  OrThrow(drawing.ok() ? WriteFile(path, *drawing) : WhileWriting(path, drawing.status()));
+  OrThrow(drawing.ok() ? WriteFile(path, *drawing)
+                       : WhileWriting(path, drawing.status()));
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ struct BoundCall {
 
 // Tells `note` of each input that it converts, as ConvertArray does, or draws.
 BoundCall BindCall(Model model, const CallRequest& request,
-               absl::FunctionRef<void(std::string_view)> note);
+                   absl::FunctionRef<void(std::string_view)> note);
 
 }  // namespace unified
 

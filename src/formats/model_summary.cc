@@ -20,8 +20,8 @@ ModelTensors Named(absl::Span<const Spec> specs) {
 }
 
 void CountNode(const Node& node, GraphSummary& summary) {
-  const bool is_known =
-      node.record() != nullptr || OpRegistry::Global().Find(node.op()) != nullptr;
+  const bool is_known = node.record() != nullptr ||
+                        OpRegistry::Global().Find(node.op()) != nullptr;
   ++(is_known ? summary.ops : summary.unsupported_ops)[node.op()];
   const absl::Status& reason = node.extras().opaque_reason;
   if (!reason.ok()) summary.refused.emplace_back(node.name(), reason.message());
@@ -30,8 +30,8 @@ void CountNode(const Node& node, GraphSummary& summary) {
 void AddContents(const GraphFile& file, GraphSummary& summary) {
   for (const auto& node : file.graph.nodes()) CountNode(*node, summary);
   for (const GraphFunctionPtr& function : file.functions) {
-    summary.functions.push_back(
-        {function->name(), Named(function->inputs()), Named(function->outputs())});
+    summary.functions.push_back({function->name(), Named(function->inputs()),
+                                 Named(function->outputs())});
     for (const auto& node : function->graph().nodes()) {
       // A function's parameters are nodes here, but not in its file.
       if (node->op() != "Placeholder") CountNode(*node, summary);
@@ -48,18 +48,23 @@ GraphSummary OfMetaGraph(const Model& model) {
       meta.tags, meta.writer_version};
   AddContents(meta.graph, summary);
   for (const SignatureInfo& signature : meta.signatures) {
-    if (!model.signature().empty() && signature.name != model.signature()) continue;
+    if (!model.signature().empty() && signature.name != model.signature())
+      continue;
     const auto unsupported = UnsupportedOps(meta, &signature);
-    summary.signatures.push_back({signature.name, InputsOf(signature), OutputsOf(signature),
-                                  unsupported.value_or(std::vector<std::string>())});
+    summary.signatures.push_back(
+        {signature.name, InputsOf(signature), OutputsOf(signature),
+         unsupported.value_or(std::vector<std::string>())});
     if (!unsupported.ok()) {
       summary.refused.emplace_back(Cat("signature ", signature.name),
                                    unsupported.status().message());
     }
   }
-  if (meta.signatures.empty()) summary.interface = {"", InputsOf(meta), OutputsOf(meta)};
-  for (const VariableInfo& variable : meta.variables) summary.variables.push_back(variable.spec);
-  for (const AssetInfo& asset : meta.assets) summary.assets.push_back(asset.filename);
+  if (meta.signatures.empty())
+    summary.interface = {"", InputsOf(meta), OutputsOf(meta)};
+  for (const VariableInfo& variable : meta.variables)
+    summary.variables.push_back(variable.spec);
+  for (const AssetInfo& asset : meta.assets)
+    summary.assets.push_back(asset.filename);
   return summary;
 }
 
@@ -69,7 +74,8 @@ std::vector<Spec> VariablesOf(const GraphFile& file) {
     const std::string& op = node->op();
     if (op != "VarHandleOp" && op != "VariableV2" && op != "Variable") continue;
     const OpContext attrs(node->attrs());
-    variables.push_back({attrs.attr<DType>("dtype"), attrs.attr<Shape>("shape"), node->name()});
+    variables.push_back(
+        {attrs.attr<DType>("dtype"), attrs.attr<Shape>("shape"), node->name()});
   }
   return variables;
 }
@@ -77,7 +83,8 @@ std::vector<Spec> VariablesOf(const GraphFile& file) {
 GraphSummary OfGraph(Model model) {
   GraphSummary summary = {Cat("The graph of ", Quoted(model.path()))};
   if (const Function* function = model.function()) {
-    summary.title = Cat("The function ", Quoted(function->name()), " of ", Quoted(model.path()));
+    summary.title = Cat("The function ", Quoted(function->name()), " of ",
+                        Quoted(model.path()));
     summary.interface.name = function->name();
   }
   Model graph = std::move(model).AsGraph();
@@ -92,7 +99,8 @@ GraphSummary OfGraph(Model model) {
   if (function.ok() || is_empty) {
     summary.interface.outputs = Named(OrThrow(function).outputs());
   } else {
-    summary.refused.emplace_back("the whole graph", function.status().message());
+    summary.refused.emplace_back("the whole graph",
+                                 function.status().message());
   }
   return summary;
 }
@@ -109,10 +117,14 @@ bool HoldsCheckpoint(const std::string& path) {
 std::optional<FileSummary> OfArrays(const std::string& path) {
   if (HoldsCheckpoint(path)) {
     const Checkpoint checkpoint = OrThrow(Checkpoint::Open(path));
-    return FileSummary{"checkpoint", {}, {checkpoint.tensors().begin(), checkpoint.tensors().end()}};
+    return FileSummary{
+        "checkpoint",
+        {},
+        {checkpoint.tensors().begin(), checkpoint.tensors().end()}};
   }
   const FileKind kind = KindOfFile(path).value_or(FileKind::kUnknown);
-  if (kind != FileKind::kNpy && kind != FileKind::kNpz && kind != FileKind::kSafetensors) {
+  if (kind != FileKind::kNpy && kind != FileKind::kNpz &&
+      kind != FileKind::kSafetensors) {
     return std::nullopt;
   }
   FileSummary summary = {"arrays"};
@@ -125,11 +137,13 @@ std::optional<FileSummary> OfArrays(const std::string& path) {
 }  // namespace
 
 FileSummary Summarize(const ModelSource& source) {
-  if (std::optional<FileSummary> arrays = OfArrays(source.path)) return *std::move(arrays);
+  if (std::optional<FileSummary> arrays = OfArrays(source.path))
+    return *std::move(arrays);
   FileSummary summary;
   for (Model& model : Model::OpenAll(source)) {
     if (const MetaGraph* meta = model.meta()) {
-      summary.format = meta->files->is_saved_model() ? "SavedModel" : "MetaGraph";
+      summary.format =
+          meta->files->is_saved_model() ? "SavedModel" : "MetaGraph";
       summary.graphs.push_back(OfMetaGraph(model));
     } else {
       summary.format = model.graph() != nullptr ? "GraphDef" : "function";

@@ -42,7 +42,8 @@ struct GraphSummary {
 };
 
 struct FileSummary {
-  // "SavedModel", "MetaGraph", "GraphDef", "function", "checkpoint" or "arrays".
+  // "SavedModel", "MetaGraph", "GraphDef", "function", "checkpoint" or
+  // "arrays".
   std::string format;
   std::vector<GraphSummary> graphs = {};
   // Of the last two formats.

@@ -37,7 +37,8 @@ Channels RgbToHsv(const Channels& rgb) {
   const auto& [r, g, b] = rgb;
   const Formula zero = r.Number(0);
   const Formula value = r.Map(MapOp::kMaximum, g).Map(MapOp::kMaximum, b);
-  const Formula chroma = value - r.Map(MapOp::kMinimum, g).Map(MapOp::kMinimum, b);
+  const Formula chroma =
+      value - r.Map(MapOp::kMinimum, g).Map(MapOp::kMinimum, b);
   const Formula scale = chroma.Map(MapOp::kReciprocal) * (1.0 / 6);
   const Formula turn =
       Choose(r.Map(MapOp::kEqual, value), scale * (g - b),
@@ -49,9 +50,12 @@ Channels RgbToHsv(const Channels& rgb) {
 
 Channels HsvToRgb(const Channels& hsv) {
   const Formula sixths = hsv[0] * 6;
-  const auto distance = [&](int peak) { return (sixths - peak).Map(MapOp::kAbs); };
+  const auto distance = [&](int peak) {
+    return (sixths - peak).Map(MapOp::kAbs);
+  };
   const auto channel = [&](const Formula& pure) {
-    const Formula clipped = pure.Map(MapOp::kMaximum, 0).Map(MapOp::kMinimum, 1);
+    const Formula clipped =
+        pure.Map(MapOp::kMaximum, 0).Map(MapOp::kMinimum, 1);
     return ((1 - hsv[1]) + (hsv[1] * clipped)) * hsv[2];
   };
   return {channel(distance(3) - 1), channel(2 - distance(2)),
@@ -62,8 +66,8 @@ LoweringRule PerPixel(Channels (*convert)(const Channels&)) {
   return [convert](Lowering& c) {
     const View images = Widened(c, 0).view();
     // Whole planes give the maps long rows.
-    const View planes = TransposeMatrices(
-        c.Reshape(images, {images.num_elements() / 3, 3}));
+    const View planes =
+        TransposeMatrices(c.Reshape(images, {images.num_elements() / 3, 3}));
     const auto plane = [&](int i) {
       return Formula(c, SliceAxis(planes, 0, i, 1));
     };
@@ -95,7 +99,8 @@ absl::Status GlobalNormShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const Dims images, ImageDims(c, 0, "t"));
   int input = 1;
   for (const char* name : {"m", "v", "beta", "gamma"}) {
-    UNIFIED_RETURN_IF_ERROR(ExpectShape(c, input++, name, {images[3]}).status());
+    UNIFIED_RETURN_IF_ERROR(
+        ExpectShape(c, input++, name, {images[3]}).status());
   }
   c.set_output(0, Shape(images));
   return absl::OkStatus();

@@ -37,7 +37,8 @@ absl::Status DecodeGreedily(KernelContext& c) {
   const int64_t batch = shape[1];
   const int64_t blank = (c.attr<int64_t>("blank_index") + shape[2]) % shape[2];
   const bool merges = c.attr<bool>("merge_repeated");
-  UNIFIED_ASSIGN_OR_RETURN(Array costs, Array::Allocate(kDTypeOf<T>, {batch, 1}));
+  UNIFIED_ASSIGN_OR_RETURN(Array costs,
+                           Array::Allocate(kDTypeOf<T>, {batch, 1}));
   std::vector<int64_t> indices;
   std::vector<int64_t> labels;
   int64_t longest = 0;
@@ -76,7 +77,8 @@ absl::Status DecodeGreedily(KernelContext& c) {
 }
 
 const OpFamily kFamily([](OpRegistry& ops) {
-  ops.Add("CTCGreedyDecoder", "The likeliest label of each step, without blanks.")
+  ops.Add("CTCGreedyDecoder",
+          "The likeliest label of each step, without blanks.")
       .Attrs({"merge_repeated: bool = false", "blank_index: int = -1",
               "T: {float, double} = float"})
       .Inputs({"inputs: T", "sequence_length: int32"})

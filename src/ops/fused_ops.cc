@@ -25,7 +25,8 @@ struct Link {
 using Chain = std::vector<Link>;
 using Recipe = absl::StatusOr<Chain> (*)(const OpContext& fused);
 
-AttrMap Copied(const OpContext& op, std::initializer_list<std::string_view> names) {
+AttrMap Copied(const OpContext& op,
+               std::initializer_list<std::string_view> names) {
   AttrMap attrs;
   for (const std::string_view name : names) {
     if (const AttrValue* value = op.attrs().Find(name)) attrs.Set(name, *value);
@@ -62,9 +63,10 @@ absl::StatusOr<Link> Epilogue(const OpContext& op, std::string_view name) {
   for (const char* activation : {"Relu", "Relu6", "Elu", "Tanh", "Sigmoid"}) {
     if (name == activation) return Link{activation, 0};
   }
-  return Unimplemented("fused_ops holds ", Quoted(name),
-                       ", but may hold only BiasAdd, FusedBatchNorm, Add, Relu, "
-                       "Relu6, LeakyRelu, Elu, Tanh and Sigmoid");
+  return Unimplemented(
+      "fused_ops holds ", Quoted(name),
+      ", but may hold only BiasAdd, FusedBatchNorm, Add, Relu, "
+      "Relu6, LeakyRelu, Elu, Tanh and Sigmoid");
 }
 
 absl::StatusOr<Chain> WithEpilogues(const OpContext& op, Link first) {
@@ -77,8 +79,8 @@ absl::StatusOr<Chain> WithEpilogues(const OpContext& op, Link first) {
 }
 
 absl::StatusOr<Chain> FusedMatMul(const OpContext& op) {
-  return WithEpilogues(op,
-                       {"MatMul", 1, Copied(op, {"transpose_a", "transpose_b"})});
+  return WithEpilogues(
+      op, {"MatMul", 1, Copied(op, {"transpose_a", "transpose_b"})});
 }
 
 AttrMap WindowAttrs(const OpContext& op) {

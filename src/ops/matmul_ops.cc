@@ -178,10 +178,12 @@ const OpFamily kFamily([](OpRegistry& ops) {
       "T: {floating, int16, int32, int64, unsigned, complex}")
       .Gradient({"y for x", "x for y", "shapes"},
                 ProductGradient<kBatchMatMulV2>);
-  ops.Add("BatchMatMulV3", "BatchMatMulV2, with a dtype of its own for the result.")
+  ops.Add("BatchMatMulV3",
+          "BatchMatMulV2, with a dtype of its own for the result.")
       .Attrs({"Ta: {floating, signed, uint8}", "Tb: {floating, signed, uint8}",
               "Tout: {floating, int16, int32, int64}", "adj_x: bool = false",
-              "adj_y: bool = false", "grad_x: bool = false", "grad_y: bool = false"})
+              "adj_y: bool = false", "grad_x: bool = false",
+              "grad_y: bool = false"})
       .Inputs({"x: Ta", "y: Tb"})
       .Outputs({"output: Tout"})
       .Shapes(ProductShape<kBatchMatMulV2>)

@@ -29,8 +29,8 @@ absl::StatusOr<Windows> PlaceFilter(const OpContext& op, const Dims& images,
 
 absl::Status DilationShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const Dims images, ImageDims(c, 0, "the input"));
-  UNIFIED_ASSIGN_OR_RETURN(const Shape filter,
-                           ExpectShape(c, 1, "filter", {kAny, kAny, images[3]}));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const Shape filter, ExpectShape(c, 1, "filter", {kAny, kAny, images[3]}));
   UNIFIED_ASSIGN_OR_RETURN(const Windows windows,
                            PlaceFilter(c, images, filter.dims()));
   c.set_output(0, Shape(WindowedDims(images[0], windows, filter[2])));
@@ -60,9 +60,12 @@ absl::Status LowerDilation(Lowering& c) {
                            PlaceFilter(c, c.input(0).dims, filter.dims));
   const WindowAxis& y = windows[0];
   const WindowAxis& x = windows[1];
-  UNIFIED_ASSIGN_OR_RETURN(const Formula columns, TapPositions(c, x, 0, x.taps));
-  const View in_row = c.Reshape(IsInside(columns, x).view(), {x.output, x.taps, 1});
-  const Formula lowest(c, c.Number(dtype, FiniteLimit(filter.dtype, /*least=*/true)));
+  UNIFIED_ASSIGN_OR_RETURN(const Formula columns,
+                           TapPositions(c, x, 0, x.taps));
+  const View in_row =
+      c.Reshape(IsInside(columns, x).view(), {x.output, x.taps, 1});
+  const Formula lowest(
+      c, c.Number(dtype, FiniteLimit(filter.dtype, /*least=*/true)));
   Formula best = lowest;
   for (int64_t tap = 0; tap < y.taps; ++tap) {
     UNIFIED_ASSIGN_OR_RETURN(const Formula rows, TapPositions(c, y, tap, 1));
@@ -107,7 +110,8 @@ absl::Status LowerArgmaxPool(Lowering& c) {
   const Dims& dims = c.input(0).dims;
   if (c.input(0).num_elements() == 0) {
     for (const int i : {0, 1}) {
-      c.set_output(i, Broadcast(c.Number(c.output_dtype(i), 0), c.output_dims(i)));
+      c.set_output(i,
+                   Broadcast(c.Number(c.output_dtype(i), 0), c.output_dims(i)));
     }
     return absl::OkStatus();
   }

@@ -383,7 +383,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
             "resized_images: float", LowerWeighted<CubicTaps>)
       .Gradient({"images"}, BicubicRule);
   ops.Add("ResizeArea", "Resizes images by averaging the pixels under each.")
-      .Attrs({"T: {signed, uint8, uint16, floating}", "align_corners: bool = false"})
+      .Attrs({"T: {signed, uint8, uint16, floating}",
+              "align_corners: bool = false"})
       .Inputs({"images: T", "size: int32"})
       .Outputs({"resized_images: float"})
       .ReadsValuesOf({"size"})

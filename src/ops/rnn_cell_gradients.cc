@@ -21,7 +21,8 @@ namespace {
 Outputs RunGradientOp(const Backward& b, std::string_view type, int saved,
                       std::initializer_list<int> states) {
   for (int i = 0; i < b.num_outputs(); ++i) {
-    if (b.output_gradient(i).has_value() && std::ranges::count(states, i) == 0) {
+    if (b.output_gradient(i).has_value() &&
+        std::ranges::count(states, i) == 0) {
       OrThrow(Unimplemented("only the states have a gradient, but output ", i,
                             ", a gate, is used too"));
     }

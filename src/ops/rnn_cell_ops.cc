@@ -132,9 +132,8 @@ absl::Status LowerGru(Lowering& c) {
   const Formula x = Input(c, 0);
   const Formula h = Input(c, 1);
   const int64_t cells = h.view().dims[1];
-  const Formula gates =
-      (Times(c, Beside(c, x, h), Input(c, 2)) + Input(c, 4))
-          .Map(MapOp::kSigmoid);
+  const Formula gates = (Times(c, Beside(c, x, h), Input(c, 2)) + Input(c, 4))
+                            .Map(MapOp::kSigmoid);
   const Formula reset = Part(c, gates, 1, 0, cells);
   const Formula update = Part(c, gates, 1, cells, cells);
   const Formula candidate =
@@ -207,8 +206,14 @@ absl::Status LstmShapes(ShapeContext& c, bool is_sequence) {
     return SetOutputs(
         c, {state, n.PerStep(n.Gates(4)), peephole, peephole, peephole});
   }
-  return SetOutputs(c, {n.PerStep(n.inputs), carried, carried, n.Weights(4),
-                        peephole, peephole, peephole, {n.Gates(4)}});
+  return SetOutputs(c, {n.PerStep(n.inputs),
+                        carried,
+                        carried,
+                        n.Weights(4),
+                        peephole,
+                        peephole,
+                        peephole,
+                        {n.Gates(4)}});
 }
 
 // Tensors of a whole sequence are matrices here, with the rows of one step
@@ -277,7 +282,8 @@ class Lstm {
     const std::array peepholes = Peepholes();
     const Formula states = Used(kStates);
     const Formula earlier_states = Delayed(Operand(kFirstState), states);
-    const std::array saved = {Used(kI), Used(kF), Used(kO), Used(kCi), Used(kCo)};
+    const std::array saved = {Used(kI), Used(kF), Used(kO), Used(kCi),
+                              Used(kCo)};
     const int last = c_.num_inputs() - 1 - first_;
     const Formula d_states = Used(last - 1);
     const Formula d_outputs = Used(last);
@@ -329,8 +335,21 @@ class Lstm {
  private:
   // The inputs after seq_len_max. Only the gradient ops have those from kI on.
   enum Position : uint8_t {
-    kX, kFirstState, kFirstOutput, kWeights, kWci, kWcf, kWco, kBias,
-    kI, kStates, kF, kO, kCi, kCo, kOutputs
+    kX,
+    kFirstState,
+    kFirstOutput,
+    kWeights,
+    kWci,
+    kWcf,
+    kWco,
+    kBias,
+    kI,
+    kStates,
+    kF,
+    kO,
+    kCi,
+    kCo,
+    kOutputs
   };
 
   Formula Operand(int position) { return Input(c_, first_ + position); }
@@ -341,7 +360,8 @@ class Lstm {
   // The rows of the steps that are run.
   Formula Used(int position) {
     const View all = Operand(position).view();
-    return Part(c_, {c_, c_.Reshape(all, {all_steps_ * batch_, all.dims.back()})},
+    return Part(c_,
+                {c_, c_.Reshape(all, {all_steps_ * batch_, all.dims.back()})},
                 0, 0, steps_ * batch_);
   }
   Formula At(const Formula& rows, int64_t step) {

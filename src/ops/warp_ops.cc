@@ -48,7 +48,8 @@ absl::Status WarpShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const Dims size,
                            ImageSizeFromInput(c, 2, "output_shape"));
   c.set_output(0, {images[0], size[0], size[1], images[3]});
-  return c.num_inputs() == 3 ? absl::OkStatus() : CheckScalar(c, 3, "fill_value");
+  return c.num_inputs() == 3 ? absl::OkStatus()
+                             : CheckScalar(c, 3, "fill_value");
 }
 
 // Brings a position outside an axis of `size` pixels back onto it.
@@ -96,14 +97,16 @@ absl::Status Warp(const KernelContext& c, Array& result) {
   const bool is_nearest = c.attr<std::string>("interpolation") == "NEAREST";
   const Shape& from = c.input(0).shape();
   const Shape& to = result.shape();
-  Plane plane = {nullptr, static_cast<double>(from[1]), static_cast<double>(from[2]),
-                 from[3], c.input(2).values<double>()[0]};
+  Plane plane = {nullptr, static_cast<double>(from[1]),
+                 static_cast<double>(from[2]), from[3],
+                 c.input(2).values<double>()[0]};
   double* next = result.mutable_values<double>().data();
   for (int64_t pixel = 0; pixel < to[0] * to[1] * to[2]; ++pixel) {
     const int64_t image = pixel / (to[1] * to[2]);
     const int64_t row = pixel / to[2] % to[1];
-    const float* t = &c.input(1).values<float>()[kCoefficients *
-                                                 (image % c.input(1).shape()[0])];
+    const float* t =
+        &c.input(1)
+             .values<float>()[kCoefficients * (image % c.input(1).shape()[0])];
     const auto linear = [&](int i, float constant) {
       return (t[i] * static_cast<float>(pixel % to[2])) +
              (t[i + 1] * static_cast<float>(row)) + constant;
@@ -113,9 +116,12 @@ absl::Status Warp(const KernelContext& c, Array& result) {
       next = std::fill_n(next, to[3], plane.outside);
       continue;
     }
-    const float x = Fold(edge, linear(0, t[2]) / depth, static_cast<float>(from[2]));
-    const float y = Fold(edge, linear(3, t[5]) / depth, static_cast<float>(from[1]));
-    plane.first = &c.input(0).values<double>()[image * from[1] * from[2] * from[3]];
+    const float x =
+        Fold(edge, linear(0, t[2]) / depth, static_cast<float>(from[2]));
+    const float y =
+        Fold(edge, linear(3, t[5]) / depth, static_cast<float>(from[1]));
+    plane.first =
+        &c.input(0).values<double>()[image * from[1] * from[2] * from[3]];
     for (int64_t channel = 0; channel < to[3]; ++channel, ++plane.first) {
       *next++ = is_nearest ? plane.At(std::round(y), std::round(x))
                            : plane.Bilinear(y, x);
@@ -138,8 +144,8 @@ const OpFamily kFamily([](OpRegistry& ops) {
   const auto add = [&](std::string_view name) {
     return ops
         .Add(name, "Takes each pixel from where a projective transform says.")
-        .Attrs({"dtype: {uint8, int32, int64, floating}", "interpolation: string",
-                "fill_mode: string = 'CONSTANT'"})
+        .Attrs({"dtype: {uint8, int32, int64, floating}",
+                "interpolation: string", "fill_mode: string = 'CONSTANT'"})
         .Inputs({"images: dtype", "transforms: float", "output_shape: int32"})
         .Outputs({"transformed_images: dtype"})
         .ReadsValuesOf({"output_shape"})

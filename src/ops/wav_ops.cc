@@ -43,8 +43,8 @@ absl::StatusOr<std::string_view> FindChunk(std::string_view file,
     const std::string_view content = file.substr(at + 8, size);
     if (content.size() < size) {
       return InvalidArgument("the WAV file is cut short: its chunk ",
-                             Quoted(file.substr(at, 4)), " has ", content.size(),
-                             " of ", Count(size, "byte"));
+                             Quoted(file.substr(at, 4)), " has ",
+                             content.size(), " of ", Count(size, "byte"));
     }
     if (file.substr(at, 4) == name) return content;
     at += 8 + size + (size % 2);
@@ -84,8 +84,10 @@ absl::StatusOr<Sound> ParseWav(std::string_view file) {
   }
   const uint32_t bits = ReadNumber(format, 14, 2);
   if (encoding != kPcm || bits != 16) {
-    return InvalidArgument("the samples must be 16-bit PCM (encoding 1), but "
-                           "have ", bits, " bits and encoding ", encoding);
+    return InvalidArgument(
+        "the samples must be 16-bit PCM (encoding 1), but "
+        "have ",
+        bits, " bits and encoding ", encoding);
   }
   const uint32_t channels = ReadNumber(format, 2, 2);
   const uint32_t frame_size = ReadNumber(format, 12, 2);
@@ -104,7 +106,8 @@ absl::Status DecodeShapes(ShapeContext& c) {
   for (const char* name : {"desired_samples", "desired_channels"}) {
     dims.push_back(c.attr<int64_t>(name));
     if (dims.back() < kAny) {
-      return InvalidArgument(name, " must be at least -1, but is ", dims.back());
+      return InvalidArgument(name, " must be at least -1, but is ",
+                             dims.back());
     }
   }
   c.set_output(0, Shape(std::move(dims)));
@@ -174,10 +177,12 @@ absl::Status EncodeKernel(KernelContext& c) {
   file += "data";
   AppendNumber(file, 2 * samples.size(), 4);
   for (const float sample : samples) {
-    const float level = std::isnan(sample) ? 0 : std::round(sample * kFullScale);
+    const float level =
+        std::isnan(sample) ? 0 : std::round(sample * kFullScale);
     AppendNumber(
         file,
-        static_cast<int16_t>(std::clamp(level, -kFullScale, kFullScale - 1)), 2);
+        static_cast<int16_t>(std::clamp(level, -kFullScale, kFullScale - 1)),
+        2);
   }
   c.set_output(0, std::move(contents));
   return absl::OkStatus();

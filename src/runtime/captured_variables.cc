@@ -34,7 +34,8 @@ void CapturedVariables::Set(const std::vector<Array>& values) const {
   }
 }
 
-absl::Status CapturedVariables::CheckHold(const std::vector<Array>& expected) const {
+absl::Status CapturedVariables::CheckHold(
+    const std::vector<Array>& expected) const {
   const std::vector<Array> values = Values();
   for (size_t i = 0; i < values.size(); ++i) {
     if (!values[i].has_value() && !expected[i].has_value()) continue;
@@ -42,7 +43,8 @@ absl::Status CapturedVariables::CheckHold(const std::vector<Array>& expected) co
         values[i].has_value() && expected[i].has_value()
             ? CheckIdentical(Tensor(values[i]), Tensor(expected[i]))
             : FailedPrecondition("it has a value after only one of the runs");
-    UNIFIED_RETURN_IF_ERROR(Annotate(status, "the " + variables_[i]->Describe()));
+    UNIFIED_RETURN_IF_ERROR(
+        Annotate(status, "the " + variables_[i]->Describe()));
   }
   return absl::OkStatus();
 }

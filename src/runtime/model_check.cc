@@ -48,19 +48,22 @@ bool HasHiddenState(const GraphFunction& function) {
     pending.pop_back();
     for (const auto& node : graph.nodes()) {
       const std::string& op = node->op();
-      if (node->is_stateful() && (node->attrs().Find("seed") != nullptr ||
-                                  node->attrs().Find(kLoadedFromAttr) != nullptr ||
-                                  op.starts_with("Mutable") || op.starts_with("LookupTableInsert") ||
-                                  op.starts_with("LookupTableRemove"))) {
+      if (node->is_stateful() &&
+          (node->attrs().Find("seed") != nullptr ||
+           node->attrs().Find(kLoadedFromAttr) != nullptr ||
+           op.starts_with("Mutable") || op.starts_with("LookupTableInsert") ||
+           op.starts_with("LookupTableRemove"))) {
         return true;
       }
       const auto visit = [&](const AbstractFunction* held) {
         const auto* inner = dyn_cast_or_null<GraphFunction>(held);
-        if (inner != nullptr && seen.insert(inner).second) pending.push_back(inner);
+        if (inner != nullptr && seen.insert(inner).second)
+          pending.push_back(inner);
       };
       visit(node->extras().callee.get());
       for (const auto& [name, value] : node->attrs()) {
-        for (const FunctionAttr& attr : value.functions()) visit(attr.function.get());
+        for (const FunctionAttr& attr : value.functions())
+          visit(attr.function.get());
       }
     }
   }
@@ -76,9 +79,11 @@ class Recording {
         values_(body_.graph.size()),
         is_parameter_(body_.graph.size()) {
     HandleList handles;
-    for (const Tensor& argument : arguments) handles.push_back(argument.handle());
+    for (const Tensor& argument : arguments)
+      handles.push_back(argument.handle());
     const FedPaths fed(handles);
-    for (const Handle& capture : body_.captures) arguments.emplace_back(capture);
+    for (const Handle& capture : body_.captures)
+      arguments.emplace_back(capture);
     for (size_t i = 0; i < arguments.size(); ++i) {
       values_[body_.parameters[i]->id()] = {arguments[i]};
       is_parameter_[body_.parameters[i]->id()] = true;
@@ -86,39 +91,49 @@ class Recording {
     const ContextScope scope(context);
     int next = 0;
     const absl::Status status = Try([&] {
-      Replay(*flat_, arguments, [&](const Node& node, const HandleList& outputs) {
-        for (const Handle& output : outputs) values_[node.id()].emplace_back(output);
-        next = node.id() + 1;
-      });
+      Replay(*flat_, arguments,
+             [&](const Node& node, const HandleList& outputs) {
+               for (const Handle& output : outputs)
+                 values_[node.id()].emplace_back(output);
+               next = node.id() + 1;
+             });
     });
     if (status.ok()) return;
     while (next < size() && is_parameter_[next]) ++next;
-    throw Error(next == size() ? status
-                               : Annotate(status, Cat("node ", Quoted(body_.graph.node(next)->name()))));
+    throw Error(
+        next == size()
+            ? status
+            : Annotate(status,
+                       Cat("node ", Quoted(body_.graph.node(next)->name()))));
   }
 
   int size() const { return body_.graph.size(); }
-  const Tensor& at(const Port& port) const { return values_[port.node->id()][port.index]; }
+  const Tensor& at(const Port& port) const {
+    return values_[port.node->id()][port.index];
+  }
 
-  // Constants and arguments may hold NaN on purpose, to mark what is missing. So
-  // they count only if no op makes one, and a result has one.
+  // Constants and arguments may hold NaN on purpose, to mark what is missing.
+  // So they count only if no op makes one, and a result has one.
   std::string FirstNan() const {
     const bool reaches_results = std::ranges::any_of(
-        body_.results, [&](const auto& result) { return HasNan(at(result.port)); });
+        body_.results,
+        [&](const auto& result) { return HasNan(at(result.port)); });
     std::string given;
     for (const auto& node : body_.graph.nodes()) {
       if (std::ranges::none_of(values_[node->id()], HasNan) ||
-          std::ranges::any_of(node->inputs(), [&](const Port& in) { return HasNan(at(in)); })) {
+          std::ranges::any_of(node->inputs(),
+                              [&](const Port& in) { return HasNan(at(in)); })) {
         continue;
       }
       const bool is_input = is_parameter_[node->id()];
       if (!is_input && node->op() != "Const") {
         return Cat(Describe(*node), " makes the first NaN",
-                   reaches_results ? "" : ", though no output has one", ListInputs(*node));
+                   reaches_results ? "" : ", though no output has one",
+                   ListInputs(*node));
       }
       if (given.empty() && reaches_results) {
-        given = Cat(is_input ? "the input " : "the constant ", Quoted(node->name()),
-                    " holds the first NaN");
+        given = Cat(is_input ? "the input " : "the constant ",
+                    Quoted(node->name()), " holds the first NaN");
       }
     }
     return given;
@@ -126,14 +141,15 @@ class Recording {
 
   absl::Status CheckResults(const Tensors& results) const {
     for (size_t i = 0; i < results.size(); ++i) {
-      UNIFIED_RETURN_IF_ERROR(Annotate(CheckIdentical(results[i], at(body_.results[i].port)),
-                                       Cat("output ", Quoted(body_.results[i].name))));
+      UNIFIED_RETURN_IF_ERROR(
+          Annotate(CheckIdentical(results[i], at(body_.results[i].port)),
+                   Cat("output ", Quoted(body_.results[i].name))));
     }
     return absl::OkStatus();
   }
 
-  // Plans ever longer beginnings of the graph. To fetch every value instead would
-  // keep the planner from fusing any.
+  // Plans ever longer beginnings of the graph. To fetch every value instead
+  // would keep the planner from fusing any.
   std::string FirstDifference() const {
     int agreeing = 0;
     int differing = size();
@@ -148,8 +164,8 @@ class Recording {
         fault = std::move(status);
       }
     }
-    return Cat(Describe(*body_.graph.node(agreeing)), " is the first to differ in the plan: ",
-               fault.message());
+    return Cat(Describe(*body_.graph.node(agreeing)),
+               " is the first to differ in the plan: ", fault.message());
   }
 
  private:
@@ -160,14 +176,15 @@ class Recording {
   std::string ListInputs(const Node& node) const {
     constexpr size_t kMostShown = 4;
     std::string text;
-    for (const Port& input : absl::MakeSpan(node.inputs()).subspan(0, kMostShown)) {
+    for (const Port& input :
+         absl::MakeSpan(node.inputs()).subspan(0, kMostShown)) {
       text += Cat("\n  input ", Quoted(input.name()), ": ", at(input).array());
     }
     return text;
   }
 
-  // Runs the first `count` nodes as a plan, with the recorded values in place of
-  // the stateful ones, and compares all that the rest of the function reads.
+  // Runs the first `count` nodes as a plan, with the recorded values in place
+  // of the stateful ones, and compares all that the rest of the function reads.
   absl::Status CheckFirst(int count) const {
     FunctionBody part = {.name = body_.name};
     BodyCopier copier(body_.graph, part.graph);
@@ -175,7 +192,9 @@ class Recording {
     Tensors wanted;
     std::set<std::pair<int, int>> fetched;
     const auto fetch = [&](const Port& port) {
-      if (port.node->id() >= count || !fetched.emplace(port.node->id(), port.index).second) return;
+      if (port.node->id() >= count ||
+          !fetched.emplace(port.node->id(), port.index).second)
+        return;
       part.results.push_back({Cat("result_", wanted.size()), copier.Map(port)});
       wanted.push_back(at(port));
     };
@@ -214,9 +233,12 @@ class Recording {
 
 CheckReport CheckFunction(const Function& function, const Tensors& arguments,
                           AbstractContext& reference) {
-  const GraphFunctionPtr flat = Flattened({.function = function.get()}, CurrentContext());
+  const GraphFunctionPtr flat =
+      Flattened({.function = function.get()}, CurrentContext());
   // The planner's error lists all the ops that are missing.
-  if (std::ranges::any_of(flat->graph().nodes(), [](const auto& node) { return node->record() == nullptr; })) {
+  if (std::ranges::any_of(flat->graph().nodes(), [](const auto& node) {
+        return node->record() == nullptr;
+      })) {
     function.Call(arguments, {});
   }
   const CapturedVariables variables(function);
@@ -224,7 +246,8 @@ CheckReport CheckFunction(const Function& function, const Tensors& arguments,
   const Recording recording(flat, arguments, reference);
   const std::vector<Array> after = variables.Values();
   CheckReport report = {
-      .nodes = recording.size() - static_cast<int>(flat->body().parameters.size()),
+      .nodes =
+          recording.size() - static_cast<int>(flat->body().parameters.size()),
       .nan = recording.FirstNan()};
 
   variables.Set(before);
@@ -237,7 +260,8 @@ CheckReport CheckFunction(const Function& function, const Tensors& arguments,
   if (!report.difference.empty()) return report;
   report.reused_effects = HasHiddenState(*flat);
   if (!report.reused_effects) {
-    report.difference = Cat("the plan differs, in or after a stateful node: ", status.message());
+    report.difference = Cat("the plan differs, in or after a stateful node: ",
+                            status.message());
   }
   return report;
 }

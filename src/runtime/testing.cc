@@ -1,4 +1,3 @@
-#include "runtime/captured_variables.h"
 #include "unified_api/testing.h"
 
 #include <cmath>
@@ -16,6 +15,7 @@
 #include "core/array_printing.h"
 #include "core/dtypes.h"
 #include "core/status.h"
+#include "runtime/captured_variables.h"
 #include "unified_api/casting.h"
 #include "unified_api/error.h"
 #include "unified_api/function.h"

@@ -28,10 +28,12 @@ OP_CASE(FakeQuant, ShiftsTheLevelsOntoZero) {
   Given({x}, NamedOp{"FakeQuantWithMinMaxArgs",
                      {{"min", -1.25}, {"max", 1.75}, {"num_bits", 2}}})
       .Gives(rounded);
-  Given({x}, [](In v) { return FakeQuant(v, -1.25, 1.75, {.bits = 2}); })
-      .Gives(rounded);
-  Given({x}, [](In v) { return FakeQuant(v, -1, 1, {2, /*narrow_range=*/true}); })
-      .Gives(Floats({-1, -1, 0, 1, 1}));
+  Given({x}, [](In v) {
+    return FakeQuant(v, -1.25, 1.75, {.bits = 2});
+  }).Gives(rounded);
+  Given({x}, [](In v) {
+    return FakeQuant(v, -1, 1, {2, /*narrow_range=*/true});
+  }).Gives(Floats({-1, -1, 0, 1, 1}));
   Given({Floats({{1.2, 1.2}, {9, 9}}), Floats({0, 0}), Floats({3, 0})},
         [](In v, In min, In max) {
           return FakeQuantPerChannel(v, min, max, {.bits = 2});
@@ -41,8 +43,9 @@ OP_CASE(FakeQuant, ShiftsTheLevelsOntoZero) {
 
 OP_CASE(FakeQuant, RefusesWhatHasNoLevels) {
   const Tensor x = Floats({1, 2});
-  Given({x}, [](In v) { return FakeQuant(v, 0, 1, {.bits = 17}); })
-      .Fails({"num_bits", "17"});
+  Given({x}, [](In v) {
+    return FakeQuant(v, 0, 1, {.bits = 17});
+  }).Fails({"num_bits", "17"});
   Given({x}, NamedOp{"FakeQuantWithMinMaxArgs", {{"min", 6.0}}})
       .Fails({"min must be less than max"});
   Given({x, Floats({0, 0, 0}), x}, NamedOp{"FakeQuantWithMinMaxVarsPerChannel"})
@@ -54,7 +57,8 @@ OP_CASE(FakeQuant, GivesTheGradientToTheBoundThatClips) {
   const Tensor x = Floats({{-7, 0}, {7, 7}});
   const Tensor inside = Floats({{0, 2}, {0, 0}});
   Given({dy, x}, NamedOp{"FakeQuantWithMinMaxArgsGradient"}).Gives(inside);
-  Given({dy, x, Floats(-1), Floats(1)}, NamedOp{"FakeQuantWithMinMaxVarsGradient"})
+  Given({dy, x, Floats(-1), Floats(1)},
+        NamedOp{"FakeQuantWithMinMaxVarsGradient"})
       .GivesAll({inside, Floats(1), Floats(12)});
   Given({dy, x, Floats({-1, 0}), Floats({1, 0})},
         NamedOp{"FakeQuantWithMinMaxVarsPerChannelGradient"})
@@ -76,16 +80,20 @@ OP_CASE(QuantizeAndDequantize, FitsTheScaleToTheRange) {
   const Tensor x = Floats({-4, 0.5, 1.5, 2.5});
   const Tensor unused = Floats(0);
   const Tensor to_even = Floats({-4, 0, 2, 2});
-  Given({x}, NamedOp{"QuantizeAndDequantize", {{"num_bits", 3}}}).Gives(to_even);
-  Given({x, unused, unused}, NamedOp{"QuantizeAndDequantizeV2",
-                                     {{"num_bits", 3}, {"round_mode", "HALF_UP"}}})
+  Given({x}, NamedOp{"QuantizeAndDequantize", {{"num_bits", 3}}})
+      .Gives(to_even);
+  Given({x, unused, unused},
+        NamedOp{"QuantizeAndDequantizeV2",
+                {{"num_bits", 3}, {"round_mode", "HALF_UP"}}})
       .Gives(Floats({-4, 1, 2, 3}));
-  Given({x, Floats(-2), Floats(1), Constant(2)}, NamedOp{"QuantizeAndDequantizeV3"})
+  Given({x, Floats(-2), Floats(1), Constant(2)},
+        NamedOp{"QuantizeAndDequantizeV3"})
       .Gives(Floats({-2, 0, 1, 1}));
   Given({Floats({{3, 1.2}, {6, 1.2}}), unused, unused},
         NamedOp{"QuantizeAndDequantizeV4", {{"num_bits", 3}, {"axis", 0}}})
       .Gives(Floats({{3, 1}, {6, 2}}));
-  Given({x, Floats(2), Floats(1), Constant(8)}, NamedOp{"QuantizeAndDequantizeV3"})
+  Given({x, Floats(2), Floats(1), Constant(8)},
+        NamedOp{"QuantizeAndDequantizeV3"})
       .Fails({"input_min must not exceed input_max", "2 and 1"});
   Given({x, unused, unused}, NamedOp{"QuantizeAndDequantizeV2", {{"axis", 1}}})
       .Fails({"axis must be -1 or an axis"});
@@ -97,7 +105,8 @@ OP_CASE(QuantizeAndDequantize, PassesGradientsStraightThrough) {
   const Tensor max = Constant(2.0, kDouble);
   const AttrMap fine = {{"num_bits", 50}};
   Given({x}, NamedOp{"QuantizeAndDequantize", fine}).HasGradients(kFirstOrder);
-  for (const char* op : {"QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4"}) {
+  for (const char* op :
+       {"QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4"}) {
     Given({x, min, max}, NamedOp{op, fine}).HasGradients(kFirstOrder);
   }
   Given({x, min, max, Constant(50)}, NamedOp{"QuantizeAndDequantizeV3"})
@@ -114,15 +123,17 @@ std::string Wav(const std::string& before_data = "") {
 }
 
 OP_CASE(Wav, IsWrittenAndRead) {
-  Given({Floats({{0.5}, {-3}})}, [](In x) { return EncodeWav(x, 8000); })
-      .Gives(Wav());
-  Given({Floats({{0.5}})}, [](In x) { return EncodeWav(x, 0); })
-      .Fails({"sample_rate must be positive"});
+  Given({Floats({{0.5}, {-3}})}, [](In x) {
+    return EncodeWav(x, 8000);
+  }).Gives(Wav());
+  Given({Floats({{0.5}})}, [](In x) {
+    return EncodeWav(x, 0);
+  }).Fails({"sample_rate must be positive"});
   Given({Constant(Wav("LIST\1\0\0\0x\0"s))}, NamedOp{"DecodeWav"})
       .GivesAll({Floats({{0.5}, {-1}}), Constant(8000)});
-  Given({Constant(Wav())},
-        [](In file) { return DecodeWav(file, {.samples = 3, .channels = 2}).audio; })
-      .Gives(Floats({{0.5, 0.5}, {-1, -1}, {0, 0}}));
+  Given({Constant(Wav())}, [](In file) {
+    return DecodeWav(file, {.samples = 3, .channels = 2}).audio;
+  }).Gives(Floats({{0.5, 0.5}, {-1, -1}, {0, 0}}));
 }
 
 OP_CASE(Wav, IsRefusedIfDamaged) {
@@ -141,20 +152,24 @@ OP_CASE(AudioSpectrogram, TapersEachWindow) {
   Given({audio}, [](In x) { return AudioSpectrogram(x, 4, 2); })
       .Within(1e-6, 1e-6)
       .Gives(Floats({{{2, 1, 0}, {3.5, std::sqrt(9.25), 2.5}}}));
-  Given({audio}, [](In x) { return AudioSpectrogram(x, 4, 9, {.squared = true}); })
+  Given({audio},
+        [](In x) { return AudioSpectrogram(x, 4, 9, {.squared = true}); })
       .Within(1e-6, 1e-6)
       .Gives(Floats({{{4, 1, 0}}}));
-  Given({audio}, [](In x) { return AudioSpectrogram(x, 9, 1); })
-      .Gives(Counting({1, 0, 9}, kFloat));
-  Given({audio}, [](In x) { return AudioSpectrogram(x, 4, 0); })
-      .Fails({"stride must be positive"});
+  Given({audio}, [](In x) {
+    return AudioSpectrogram(x, 9, 1);
+  }).Gives(Counting({1, 0, 9}, kFloat));
+  Given({audio}, [](In x) {
+    return AudioSpectrogram(x, 4, 0);
+  }).Fails({"stride must be positive"});
 }
 
 OP_CASE(Mfcc, OfSilenceIsFlat) {
   const auto two = [](In x, In rate) {
     return Mfcc(x, rate, {.bands = 8, .coefficients = 2});
   };
-  const Tensor silence = Tabulate({1, 1, 33}, kFloat, [](int64_t) { return 0; });
+  const Tensor silence =
+      Tabulate({1, 1, 33}, kFloat, [](int64_t) { return 0; });
   Given({silence, Constant(8000)}, two)
       .Within(1e-6, 1e-6)
       .Gives(Floats({{{4 * std::log(1e-12), 0}}}));
@@ -164,8 +179,8 @@ OP_CASE(Mfcc, OfSilenceIsFlat) {
 OP_CASE(GRUBlockCell, MixesTheStateWithACandidate) {
   const Tensor zeros = Floats({{0, 0}, {0, 0}});
   const double c = std::tanh(1 + (0.5 * 2));
-  Given({Floats({{1}}), Floats({{2}}), zeros, Floats({{1}, {1}}), Floats({0, 0}),
-         Floats({0})},
+  Given({Floats({{1}}), Floats({{2}}), zeros, Floats({{1}, {1}}),
+         Floats({0, 0}), Floats({0})},
         NamedOp{"GRUBlockCell"})
       .Within(1e-6)
       .GivesAll({Floats({{0.5}}), Floats({{0.5}}), Floats({{c}}),
@@ -183,17 +198,24 @@ OP_CASE(GRUBlockCell, MixesTheStateWithACandidate) {
 OP_CASE(GRUBlockCellGrad, SplitsTheGradientAtTheUpdateGate) {
   const Tensor half = Floats({{0.5}});
   const Tensor zero = Floats({{0}});
-  Given({half, zero, Floats({{0, 0}, {0, 0}}), Floats({{3}, {0}}), Floats({0, 0}),
-         Floats({0}), half, half, zero, Floats({{2}})},
+  Given({half, zero, Floats({{0, 0}, {0, 0}}), Floats({{3}, {0}}),
+         Floats({0, 0}), Floats({0}), half, half, zero, Floats({{2}})},
         NamedOp{"GRUBlockCellGrad"})
-      .GivesAll({Floats({{3}}), Floats({{1}}), Floats({{1}}), Floats({{0, 0}})});
+      .GivesAll(
+          {Floats({{3}}), Floats({{1}}), Floats({{1}}), Floats({{0, 0}})});
 }
 
 // Of one cell and one input, whose gates depend on the `bias` alone.
 Tensors PlainLstm(const Tensor& x, const Tensor& bias) {
   const Tensor peephole = Floats({0});
-  return {x, Floats({{4}}), Floats({{0}}), Floats({{0, 0, 0, 0}, {0, 0, 0, 0}}),
-          peephole, peephole, peephole, bias};
+  return {x,
+          Floats({{4}}),
+          Floats({{0}}),
+          Floats({{0, 0, 0, 0}, {0, 0, 0, 0}}),
+          peephole,
+          peephole,
+          peephole,
+          bias};
 }
 
 Tensors ForSteps(int64_t steps, Tensors inputs) {
@@ -212,7 +234,8 @@ OP_CASE(LSTM, OrdersItsGatesByVersion) {
   Given(ForSteps(2, sequence), NamedOp{"BlockLSTM", plain, {1}})
       .Within(1e-6)
       .Gives(Floats({{{2.5}}, {{1.75}}, {{0}}}));
-  Given(ForSteps(3, sequence), NamedOp{"BlockLSTMV2", {{"cell_clip", 3.5}}, {1}})
+  Given(ForSteps(3, sequence),
+        NamedOp{"BlockLSTMV2", {{"cell_clip", 3.5}}, {1}})
       .Within(1e-6)
       .Gives(Floats({{{3.5}}, {{3.5}}, {{3.5}}}));
   Given(ForSteps(0, sequence), NamedOp{"BlockLSTMV2", {}, {6}})
@@ -240,13 +263,16 @@ OP_CASE(LSTM, HasGradientsOfItsStates) {
           .HasGradients({.max_elements = 8});
     }
   }
-  Given(RandomLstm({2, 4}), [](const Tensors& inputs) {
-    return Grad([&](In x) {
-      Tensors with_x = inputs;
-      with_x[0] = x;
-      return Reshape(NamedOp{"LSTMBlockCell"}(with_x)[0], {-1})[0];
-    })(inputs[0]);
-  }).Fails({"only the states have a gradient"}, absl::StatusCode::kUnimplemented);
+  Given(RandomLstm({2, 4}),
+        [](const Tensors& inputs) {
+          return Grad([&](In x) {
+            Tensors with_x = inputs;
+            with_x[0] = x;
+            return Reshape(NamedOp{"LSTMBlockCell"}(with_x)[0], {-1})[0];
+          })(inputs[0]);
+        })
+      .Fails({"only the states have a gradient"},
+             absl::StatusCode::kUnimplemented);
 }
 
 OP_CASE(LSTMGrad, CarriesTheStateBackThroughTheForgetGate) {
@@ -282,9 +308,11 @@ OP_CASE(CTCGreedyDecoder, DropsBlanksAndRepeats) {
 
 OP_CASE(LinSpace, EndsAtStop) {
   const NamedOp op = {"LinSpace"};
-  Given({Floats(1), Floats(-1), Constant(5)}, op).Gives(Floats({1, 0.5, 0, -0.5, -1}));
+  Given({Floats(1), Floats(-1), Constant(5)}, op)
+      .Gives(Floats({1, 0.5, 0, -0.5, -1}));
   Given({Floats(1), Floats(-1), Constant(1)}, op).Gives(Floats({1}));
-  Given({Floats(1), Floats(-1), Constant(0)}, op).Fails({"num must be positive"});
+  Given({Floats(1), Floats(-1), Constant(0)}, op)
+      .Fails({"num must be positive"});
   Given({Constant(1.0, kDouble), Constant(3.0, kDouble), Constant(4)}, op)
       .HasGradients();
 }

@@ -15,8 +15,8 @@ using Numbers = std::vector<int64_t>;
 // One image of one channel.
 Tensor Image(const Literal& rows, DType dtype = kFloat) {
   const Array pixels = OrThrow(rows.ToArray(dtype));
-  return Tensor(OrThrow(
-      pixels.Reinterpreted(dtype, {1, pixels.shape()[0], pixels.shape()[1], 1})));
+  return Tensor(OrThrow(pixels.Reinterpreted(
+      dtype, {1, pixels.shape()[0], pixels.shape()[1], 1})));
 }
 
 AttrMap Sliding(AttrMap attrs, const char* padding = "VALID") {
@@ -31,15 +31,17 @@ OP_CASE(FusedPadConv2D, MirrorsAndThenConvolves) {
   Given({Image({{1, 2}}), paddings, filter},
         NamedOp{"FusedPadConv2D", Sliding({{"mode", "REFLECT"}})})
       .Gives(Image({{21, 12}}));
-  Given({Image({{1, 3}}), Constant({1, 3}), paddings, filter},
-        NamedOp{"FusedResizeAndPadConv2D",
-                Sliding({{"mode", "SYMMETRIC"}, {"resize_align_corners", true}})})
+  Given(
+      {Image({{1, 3}}), Constant({1, 3}), paddings, filter},
+      NamedOp{"FusedResizeAndPadConv2D",
+              Sliding({{"mode", "SYMMETRIC"}, {"resize_align_corners", true}})})
       .Gives(Image({{11, 12, 23}}));
 }
 
 OP_CASE(FusedOps, ApplyTheirEpilogues) {
   const auto product = [](const Names& ops) {
-    return NamedOp{"_FusedMatMul", {{"fused_ops", ops}, {"leakyrelu_alpha", 0.5}}};
+    return NamedOp{"_FusedMatMul",
+                   {{"fused_ops", ops}, {"leakyrelu_alpha", 0.5}}};
   };
   const std::vector<Tensor> layer = {Floats({{1, 2}}), Floats({{1, 0}, {0, 4}}),
                                      Floats({-3, 0})};
@@ -51,9 +53,10 @@ OP_CASE(FusedOps, ApplyTheirEpilogues) {
 
   const Tensor x = Image({{1, -2}});
   Given({x, Image({{2}}), Floats({3}), Floats({1}), Floats({2}), Floats({3})},
-        NamedOp{"_FusedConv2D",
-                Sliding({{"fused_ops", Names{"FusedBatchNorm"}},
-                         {"epsilon", 1.0}, {"num_args", 4}, {"num_host_args", 0}})})
+        NamedOp{"_FusedConv2D", Sliding({{"fused_ops", Names{"FusedBatchNorm"}},
+                                         {"epsilon", 1.0},
+                                         {"num_args", 4},
+                                         {"num_host_args", 0}})})
       .Within(1e-6)
       .Gives(Image({{1, -8}}));
   Given({x, Image({{2}}), Floats({1})},
@@ -64,17 +67,21 @@ OP_CASE(FusedOps, ApplyTheirEpilogues) {
 
 OP_CASE(BatchNormWithGlobalNormalization, ScalesOnlyIfAsked) {
   for (const bool scales : {false, true}) {
-    Given({Image({{1, 5}}), Floats({1}), Floats({3}), Floats({10}), Floats({3})},
-          NamedOp{"BatchNormWithGlobalNormalization",
-                  {{"variance_epsilon", 1.0}, {"scale_after_normalization", scales}}})
+    Given(
+        {Image({{1, 5}}), Floats({1}), Floats({3}), Floats({10}), Floats({3})},
+        NamedOp{
+            "BatchNormWithGlobalNormalization",
+            {{"variance_epsilon", 1.0}, {"scale_after_normalization", scales}}})
         .Within(1e-6)
         .Gives(Image({{10, scales ? 16 : 12}}));
   }
 }
 
 OP_CASE(Colors, ConvertBothWays) {
-  const Tensor rgb = Floats({{1, 0, 0}, {0.25, 0.5, 0.5}, {1, 0, 1}, {0.5, 0.5, 0.5}});
-  const Tensor hsv = Floats({{0, 1, 1}, {0.5, 0.5, 0.5}, {5.0 / 6, 1, 1}, {0, 0, 0.5}});
+  const Tensor rgb =
+      Floats({{1, 0, 0}, {0.25, 0.5, 0.5}, {1, 0, 1}, {0.5, 0.5, 0.5}});
+  const Tensor hsv =
+      Floats({{0, 1, 1}, {0.5, 0.5, 0.5}, {5.0 / 6, 1, 1}, {0, 0, 0.5}});
   Given({rgb}, NamedOp{"RGBToHSV"}).Within(1e-6, 1e-6).Gives(hsv);
   Given({hsv}, NamedOp{"HSVToRGB"}).Within(1e-6, 1e-6).Gives(rgb);
   Given({Floats({1, 2})}, NamedOp{"RGBToHSV"}).Fails({"must have shape [3]"});
@@ -84,7 +91,8 @@ OP_CASE(Colors, ConvertBothWays) {
 
 OP_CASE(ImageProjectiveTransform, FillsWhatLiesBeyond) {
   const auto shift = [](double by) -> std::vector<Tensor> {
-    return {Image({{10, 20, 30}}), Floats({{1, 0, by, 0, 1, 0, 0, 0}}), Constant({1, 3})};
+    return {Image({{10, 20, 30}}), Floats({{1, 0, by, 0, 1, 0, 0, 0}}),
+            Constant({1, 3})};
   };
   const auto nearest = [](const char* mode) {
     return NamedOp{"ImageProjectiveTransformV2",
@@ -97,7 +105,8 @@ OP_CASE(ImageProjectiveTransform, FillsWhatLiesBeyond) {
   Given(shift(1), nearest("TILE")).Fails({"fill_mode", "'TILE'"});
   std::vector<Tensor> inputs = shift(0.5);
   inputs.push_back(Floats(50));
-  Given(inputs, NamedOp{"ImageProjectiveTransformV3", {{"interpolation", "BILINEAR"}}})
+  Given(inputs,
+        NamedOp{"ImageProjectiveTransformV3", {{"interpolation", "BILINEAR"}}})
       .Gives(Image({{15, 25, 40}}));
 }
 
@@ -108,14 +117,16 @@ OP_CASE(ResizeArea, WeighsPixelsByHowMuchIsCovered) {
 }
 
 OP_CASE(Dilation2D, LeavesOutThePadding) {
-  Given({Image({{-5, -1, -9}}, kInt32), Constant({{{0}, {2}}})},
-        NamedOp{"Dilation2D", Sliding({{"rates", Numbers{1, 1, 1, 1}}}, "SAME")})
+  Given(
+      {Image({{-5, -1, -9}}, kInt32), Constant({{{0}, {2}}})},
+      NamedOp{"Dilation2D", Sliding({{"rates", Numbers{1, 1, 1, 1}}}, "SAME")})
       .Gives(Image({{1, -1, -9}}, kInt32));
 }
 
 OP_CASE(MaxPoolWithArgmax, NumbersTheElements) {
   AttrMap attrs = Sliding({{"ksize", Numbers{1, 1, 2, 1}}});
-  Given({Noise({1, 2, 3, 2}, kDouble)}, NamedOp{"MaxPoolWithArgmax", attrs, {0}})
+  Given({Noise({1, 2, 3, 2}, kDouble)},
+        NamedOp{"MaxPoolWithArgmax", attrs, {0}})
       .HasGradients();
   attrs.Set("include_batch_in_index", true);
   Given({Floats({{{{1, 4}, {2, 3}}}, {{{7, 5}, {6, 8}}}})},

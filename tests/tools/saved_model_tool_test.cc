@@ -19,10 +19,12 @@ class SavedTool : public Tool {
   SavedTool() {
     const Variable gain("gain", Constant({3.0, 4.0}));
     const Variable calls("calls", 0);
-    const Function serve = Trace("serve", [&](const Tensor& x) { return x * gain; },
-                                 {{kFloat, {2}, "pixels"}}, {.output_names = {"scores"}});
-    const Function count = Trace("count", [&](const Tensor& n) { return Tensor(calls += n); },
-                                 {{kInt32, {}, "step"}}, {.output_names = {"total"}});
+    const Function serve =
+        Trace("serve", [&](const Tensor& x) { return x * gain; },
+              {{kFloat, {2}, "pixels"}}, {.output_names = {"scores"}});
+    const Function count =
+        Trace("count", [&](const Tensor& n) { return Tensor(calls += n); },
+              {{kInt32, {}, "step"}}, {.output_names = {"total"}});
     Save(scratch.Path("net"), {{"serving_default", serve}, {"count", count}});
   }
 
@@ -32,26 +34,36 @@ class SavedTool : public Tool {
 };
 
 TEST_F(SavedTool, RunsSignaturesByTheirKeys) {
-  for (const std::string path : {"net", "net/", "net/saved_model.pb", "net --tags serve"}) {
+  for (const std::string path :
+       {"net", "net/", "net/saved_model.pb", "net --tags serve"}) {
     EXPECT_EQ(Prints("run " + path + " --input pixels=[1,2]"), kScores);
   }
   EXPECT_EQ(Prints("run net -i pixels:0=[1,2] --output scores"), kScores);
-  EXPECT_EQ(Prints("run net --signature count -i step=7"), "total: int32[] 7\n");
-  const auto input = Inspected("net -s serving_default")["graphs"][0]["signatures"][0]["inputs"][0];
-  EXPECT_EQ(Prints("run net -i " + input["tensor"].get<std::string>() + "=[1,2]"), kScores);
+  EXPECT_EQ(Prints("run net --signature count -i step=7"),
+            "total: int32[] 7\n");
+  const auto input = Inspected(
+      "net -s serving_default")["graphs"][0]["signatures"][0]["inputs"][0];
+  EXPECT_EQ(
+      Prints("run net -i " + input["tensor"].get<std::string>() + "=[1,2]"),
+      kScores);
 }
 
 TEST_F(SavedTool, ListsTheValidNames) {
-  EXPECT_THAT(Complains("run net --tags train,gpu"), AllOf(HasSubstr("gpu"), HasSubstr("serve")));
-  EXPECT_THAT(Complains("run net -s predict"),
-              AllOf(HasSubstr("'predict'"), HasSubstr("'count', 'serving_default'")));
+  EXPECT_THAT(Complains("run net --tags train,gpu"),
+              AllOf(HasSubstr("gpu"), HasSubstr("serve")));
+  EXPECT_THAT(
+      Complains("run net -s predict"),
+      AllOf(HasSubstr("'predict'"), HasSubstr("'count', 'serving_default'")));
   const auto lists_inputs = HasSubstr("'pixels' (float32[2])");
-  EXPECT_THAT(Complains("run net -i pixel=[1,2]"), AllOf(HasSubstr("'pixel'"), lists_inputs));
+  EXPECT_THAT(Complains("run net -i pixel=[1,2]"),
+              AllOf(HasSubstr("'pixel'"), lists_inputs));
   EXPECT_THAT(Complains("run net"), lists_inputs);
   EXPECT_THAT(Complains("run net --output scores"), lists_inputs);
   EXPECT_THAT(Complains("run net -i pixels=[1]"), HasSubstr("[2], not [1]"));
-  EXPECT_THAT(Complains("run net --output y"), HasSubstr("'scores' (float32[2])"));
-  EXPECT_THAT(Complains("run ."), AllOf(HasSubstr("saved_model.pb"), HasSubstr("net")));
+  EXPECT_THAT(Complains("run net --output y"),
+              HasSubstr("'scores' (float32[2])"));
+  EXPECT_THAT(Complains("run ."),
+              AllOf(HasSubstr("saved_model.pb"), HasSubstr("net")));
 }
 
 TEST_F(SavedTool, FreezesASignatureIntoAGraphDef) {
@@ -63,7 +75,8 @@ TEST_F(SavedTool, FreezesASignatureIntoAGraphDef) {
   Prints("export net -s count -o count.pb");
   EXPECT_EQ(Prints("run count.pb -i step=2"), "total: int32[] 2\n");
   Prints("export net -o net.svg");
-  EXPECT_THAT(scratch.Read("net.svg"), AllOf(HasSubstr(">pixels<"), HasSubstr(">gain<")));
+  EXPECT_THAT(scratch.Read("net.svg"),
+              AllOf(HasSubstr(">pixels<"), HasSubstr(">gain<")));
 }
 
 TEST_F(SavedTool, WritesSavedModelsOfEverySource) {
@@ -76,16 +89,20 @@ TEST_F(SavedTool, WritesSavedModelsOfEverySource) {
   EXPECT_EQ(frozen["variables"].size(), 0);
   EXPECT_EQ(Prints("run copy -i pixels=[1,2]"), kScores);
 
-  const auto has_results = AllOf(HasSubstr("y: float32[2] [4, 7]"), HasSubstr("next: int32[] 5"));
+  const auto has_results =
+      AllOf(HasSubstr("y: float32[2] [4, 7]"), HasSubstr("next: int32[] 5"));
   Prints("export m.pb -o of_graph/");
-  EXPECT_THAT(Prints("run of_graph -s serving_default -i x=x.npy n=4"), has_results);
+  EXPECT_THAT(Prints("run of_graph -s serving_default -i x=x.npy n=4"),
+              has_results);
   Prints("export models.so -f affine --signature predict -o of_code/");
   EXPECT_THAT(Prints("run of_code -s predict -i x=x.npy n=4"), has_results);
-  EXPECT_THAT(Complains("export m.pb -o folder"), HasSubstr("/ for a SavedModel"));
+  EXPECT_THAT(Complains("export m.pb -o folder"),
+              HasSubstr("/ for a SavedModel"));
 }
 
 TEST_F(SavedTool, ChecksFromTheSameValuesOfVariables) {
-  EXPECT_THAT(Prints("check net -s count -i step=3"), HasSubstr("the same bits"));
+  EXPECT_THAT(Prints("check net -s count -i step=3"),
+              HasSubstr("the same bits"));
   EXPECT_EQ(err, "");
 }
 
@@ -100,17 +117,22 @@ TEST_F(SavedTool, InspectsSignaturesAndVariables) {
                               "  gain   float32[2]\n")));
   const auto json = Inspected("net");
   EXPECT_EQ(json["format"], "SavedModel");
-  EXPECT_EQ(json["graphs"][0]["variables"][1].dump(), R"({"dtype":"float32","name":"gain","shape":[2]})");
+  EXPECT_EQ(json["graphs"][0]["variables"][1].dump(),
+            R"({"dtype":"float32","name":"gain","shape":[2]})");
 }
 
 TEST_F(SavedTool, PrintsValidJsonForAnyName) {
   scratch.Write("odd.pbtxt", R"(node { name: "a" op: "\"\\\n\xff" })");
-  EXPECT_EQ(Inspected("odd.pbtxt")["graphs"][0]["unsupported_ops"]["\"\\\n\uFFFD"], 1);
-  EXPECT_EQ(Inspected("m.pb")["graphs"][0]["inputs"][0]["shape"].dump(), "[null]");
+  EXPECT_EQ(
+      Inspected("odd.pbtxt")["graphs"][0]["unsupported_ops"]["\"\\\n\uFFFD"],
+      1);
+  EXPECT_EQ(Inspected("m.pb")["graphs"][0]["inputs"][0]["shape"].dump(),
+            "[null]");
 }
 
 TEST_F(SavedTool, InspectsCheckpointsButCannotRunThem) {
-  OrThrow(SaveCheckpoint(scratch.Path("ckpt"), {{"w", Constant({1, 2}).array()}}));
+  OrThrow(
+      SaveCheckpoint(scratch.Path("ckpt"), {{"w", Constant({1, 2}).array()}}));
   for (const std::string path : {"ckpt", "ckpt.index"}) {
     EXPECT_THAT(Prints("inspect " + path), HasSubstr("  w  int32[2]\n"));
     EXPECT_THAT(Complains("run " + path), HasSubstr("checkpoint"));
@@ -125,9 +147,11 @@ TEST_F(SavedTool, NamesTheDamage) {
   EXPECT_THAT(Complains("run net -i pixels=[1,2]"), HasSubstr("checksum"));
   scratch.Write(data, bytes.substr(0, 2));
   EXPECT_THAT(Complains("run net -i pixels=[1,2]"), HasSubstr("truncated"));
-  scratch.Write("net/saved_model.pb", scratch.Read("net/saved_model.pb").substr(0, 200));
+  scratch.Write("net/saved_model.pb",
+                scratch.Read("net/saved_model.pb").substr(0, 200));
   EXPECT_THAT(Complains("inspect net"), HasSubstr("truncated"));
-  scratch.Write("net/saved_model.pb", "version https://git-lfs.github.com/spec/v1\n");
+  scratch.Write("net/saved_model.pb",
+                "version https://git-lfs.github.com/spec/v1\n");
   EXPECT_THAT(Complains("inspect net"), HasSubstr("Git LFS"));
 }
 
@@ -159,7 +183,8 @@ TEST_F(SavedTool, RunsAMetaGraphWithItsCheckpoint) {
   for (const std::string path : {"old.meta", "old", "old.index"}) {
     EXPECT_EQ(Prints("run " + path + " -i x=2"), "y: float32[] 6\n");
   }
-  EXPECT_EQ(Prints("run old --checkpoint new.index --output w"), "w: float32[] 5\n");
+  EXPECT_EQ(Prints("run old --checkpoint new.index --output w"),
+            "w: float32[] 5\n");
   Prints("export old.meta -o old.pb");
   EXPECT_EQ(Prints("run old.pb -i x=2"), "y: float32[] 6\n");
   Prints("export old.meta -o served/");

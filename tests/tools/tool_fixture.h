@@ -62,7 +62,8 @@ class Tool : public ::testing::Test {
   std::string err;
 };
 
-inline constexpr std::string_view kResults = "y: float32[2] [4, 7]\nnext: int32[] 5\n";
+inline constexpr std::string_view kResults =
+    "y: float32[2] [4, 7]\nnext: int32[] 5\n";
 
 }  // namespace unified
 

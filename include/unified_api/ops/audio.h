@@ -24,17 +24,18 @@ struct DecodeWavResult {
 };
 
 // From and to a scalar string with the bytes of a WAV file of 16-bit PCM.
-DecodeWavResult DecodeWav(const Operand& contents, DecodeWavOptions options = {});
+DecodeWavResult DecodeWav(const Operand& contents,
+                          DecodeWavOptions options = {});
 Tensor EncodeWav(const Operand& audio, const Operand& sample_rate);
 
 struct SpectrogramOptions {
   bool squared = false;
 };
 
-// [channels, frames, bins]: the magnitudes of the spectrum of each whole window,
-// after a Hann taper and with zeros up to a power of two.
-Tensor AudioSpectrogram(const Operand& audio, int64_t window_size, int64_t stride,
-                        SpectrogramOptions options = {});
+// [channels, frames, bins]: the magnitudes of the spectrum of each whole
+// window, after a Hann taper and with zeros up to a power of two.
+Tensor AudioSpectrogram(const Operand& audio, int64_t window_size,
+                        int64_t stride, SpectrogramOptions options = {});
 
 struct MfccOptions {
   // The ends of the mel bands, in hertz.

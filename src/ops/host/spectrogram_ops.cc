@@ -32,8 +32,8 @@ absl::Status SpectrogramShapes(ShapeContext& c) {
   const int64_t window = c.attr<int64_t>("window_size");
   const int64_t stride = c.attr<int64_t>("stride");
   if (window < 2 || window > Fourier::kMaxLength) {
-    return InvalidArgument("window_size must be from 2 to ", Fourier::kMaxLength,
-                           ", but is ", window);
+    return InvalidArgument("window_size must be from 2 to ",
+                           Fourier::kMaxLength, ", but is ", window);
   }
   if (stride < 1) {
     return InvalidArgument("stride must be positive, but is ", stride);
@@ -54,9 +54,9 @@ absl::Status PowerSpectra(const KernelContext& c, Array& result) {
   const int64_t size = c.attr<int64_t>("window_size");
   std::vector<double> window(size);
   for (int64_t i = 0; i < size; ++i) {
-    window[i] = 0.5 - (0.5 * std::cos(2 * std::numbers::pi *
-                                      static_cast<double>(i) /
-                                      static_cast<double>(size)));
+    window[i] =
+        0.5 - (0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) /
+                              static_cast<double>(size)));
   }
   Fourier fourier(TransformLength(size));
   std::vector<double> signal(TransformLength(size));
@@ -80,9 +80,8 @@ absl::Status PowerSpectra(const KernelContext& c, Array& result) {
 absl::Status LowerSpectrogram(Lowering& c) {
   const View power =
       OnHost<PowerSpectra>(c, {c.input(0)}, kFloat, c.output_dims(), c.attrs());
-  return c.Return(c.attr<bool>("magnitude_squared")
-                      ? power
-                      : c.Map(MapOp::kSqrt, {power}));
+  return c.Return(
+      c.attr<bool>("magnitude_squared") ? power : c.Map(MapOp::kSqrt, {power}));
 }
 
 absl::Status MfccShapes(ShapeContext& c) {
@@ -107,7 +106,8 @@ absl::Status MfccShapes(ShapeContext& c) {
   if (!(low >= 0 && low < high)) {
     return InvalidArgument(
         "0 <= lower_frequency_limit < upper_frequency_limit must hold, but "
-        "they are ", low, " and ", high);
+        "they are ",
+        low, " and ", high);
   }
   c.set_output(0, {spectra[0], spectra[1], coefficients});
   return absl::OkStatus();
@@ -134,7 +134,8 @@ absl::StatusOr<std::vector<Share>> MelShares(const KernelContext& c,
     return InvalidArgument("a sample rate of ", rate,
                            " does not reach the upper_frequency_limit, ", high);
   }
-  const double spacing = (Mel(high) - Mel(low)) / static_cast<double>(bands + 1);
+  const double spacing =
+      (Mel(high) - Mel(low)) / static_cast<double>(bands + 1);
   const auto peak = [&](int64_t band) {
     return Mel(low) + (spacing * static_cast<double>(band + 1));
   };
@@ -170,13 +171,16 @@ absl::Status MelSpectra(const KernelContext& c, Array& result) {
 
 // The first columns of the discrete cosine transform of type II.
 absl::StatusOr<Array> Cosines(int64_t rows, int64_t columns) {
-  UNIFIED_ASSIGN_OR_RETURN(Array table, Array::Allocate(kDouble, {rows, columns}));
+  UNIFIED_ASSIGN_OR_RETURN(Array table,
+                           Array::Allocate(kDouble, {rows, columns}));
   const auto n = static_cast<double>(rows);
   double* next = table.mutable_values<double>().data();
   for (int64_t row = 0; row < rows; ++row) {
-    const double angle = std::numbers::pi * (static_cast<double>(row) + 0.5) / n;
+    const double angle =
+        std::numbers::pi * (static_cast<double>(row) + 0.5) / n;
     for (int64_t column = 0; column < columns; ++column) {
-      *next++ = std::sqrt(2 / n) * std::cos(angle * static_cast<double>(column));
+      *next++ =
+          std::sqrt(2 / n) * std::cos(angle * static_cast<double>(column));
     }
   }
   return table;
@@ -186,8 +190,9 @@ absl::Status LowerMfcc(Lowering& c) {
   constexpr double kSilence = 1e-12;
   const Dims& dims = c.output_dims();
   const int64_t bands = c.attr<int64_t>("filterbank_channel_count");
-  const Formula sums(c, OnHost<MelSpectra>(c, {c.input(0), c.input(1)}, kDouble,
-                                           {dims[0] * dims[1], bands}, c.attrs()));
+  const Formula sums(c,
+                     OnHost<MelSpectra>(c, {c.input(0), c.input(1)}, kDouble,
+                                        {dims[0] * dims[1], bands}, c.attrs()));
   UNIFIED_ASSIGN_OR_RETURN(const Array cosines, Cosines(bands, dims[2]));
   const View cepstra =
       c.Gemm(sums.Map(MapOp::kMaximum, kSilence).Map(MapOp::kLog).view(),

@@ -230,7 +230,12 @@ absl::Status SuppressionShapes(ShapeContext& c) {
 }
 
 // CombinedNonMaxSuppression has its boxes and scores first, and then these.
-enum CombinedInput : uint8_t { kMostPerClass = 2, kMostInAll, kOverlap, kLeastScore };
+enum CombinedInput : uint8_t {
+  kMostPerClass = 2,
+  kMostInAll,
+  kOverlap,
+  kLeastScore
+};
 
 // How many detections each image has room for.
 int64_t RoomFor(const OpContext& op, int64_t per_class, int64_t classes,
@@ -241,8 +246,9 @@ int64_t RoomFor(const OpContext& op, int64_t per_class, int64_t classes,
 }
 
 absl::Status CombinedShapes(ShapeContext& c) {
-  UNIFIED_ASSIGN_OR_RETURN(const Shape boxes,
-                           ExpectShape(c, kBoxes, "boxes", {kAny, kAny, kAny, 4}));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const Shape boxes,
+      ExpectShape(c, kBoxes, "boxes", {kAny, kAny, kAny, 4}));
   UNIFIED_ASSIGN_OR_RETURN(
       const Shape scores,
       ExpectShape(c, kScores, "scores",
@@ -284,14 +290,16 @@ void Detect(const KernelContext& c, int64_t image, int64_t label,
   for (int64_t i = image * shape[1]; i < (image + 1) * shape[1]; ++i) {
     const int64_t own = (i * shape[2]) + label;
     if (scores[own] > least) {
-      candidates.push_back({boxes.shape()[2] == 1 ? i : own, scores[own], label});
+      candidates.push_back(
+          {boxes.shape()[2] == 1 ? i : own, scores[own], label});
     }
   }
   SortByScore(candidates);
   const float threshold = FloatAt(c.input(kOverlap), 0);
   std::vector<Box> chosen;
   for (const Detection& candidate : candidates) {
-    if (std::ssize(chosen) == c.input(kMostPerClass).values<int32_t>()[0]) break;
+    if (std::ssize(chosen) == c.input(kMostPerClass).values<int32_t>()[0])
+      break;
     const Box box = Box::At(boxes, candidate.box);
     if (std::ranges::none_of(chosen, [&](const Box& better) {
           return IntersectionOverUnion(box, better) > threshold;
@@ -312,8 +320,8 @@ absl::Status SuppressCombined(KernelContext& c) {
   const std::array<Shape, 4> shapes = {
       {{shape[0], room, 4}, {shape[0], room}, {shape[0], room}, {shape[0]}}};
   for (int i = 0; i < 4; ++i) {
-    UNIFIED_ASSIGN_OR_RETURN(outputs[i],
-                             Array::Allocate(i < 3 ? kFloat : kInt32, shapes[i]));
+    UNIFIED_ASSIGN_OR_RETURN(
+        outputs[i], Array::Allocate(i < 3 ? kFloat : kInt32, shapes[i]));
     std::fill_n(static_cast<char*>(outputs[i].mutable_data()),
                 outputs[i].byte_size(), 0);
   }
@@ -389,9 +397,9 @@ const OpFamily kFamily([](OpRegistry& ops) {
   ops.Add("CombinedNonMaxSuppression",
           "Non-max suppression for each class of each image, merged by score.")
       .Attrs({"pad_per_class: bool = false", "clip_boxes: bool = true"})
-      .Inputs({"boxes: float", "scores: float", "max_output_size_per_class: int32",
-               "max_total_size: int32", "iou_threshold: float",
-               "score_threshold: float"})
+      .Inputs({"boxes: float", "scores: float",
+               "max_output_size_per_class: int32", "max_total_size: int32",
+               "iou_threshold: float", "score_threshold: float"})
       .Outputs({"nmsed_boxes: float", "nmsed_scores: float",
                 "nmsed_classes: float", "valid_detections: int32"})
       .ReadsValuesOf({"max_output_size_per_class", "max_total_size"})
