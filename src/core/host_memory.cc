@@ -1,9 +1,13 @@
 #include "core/host_memory.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
+#include <new>
+#include <utility>
 
 #include "absl/base/config.h"
 #include "core/page_pool.h"
@@ -33,10 +37,13 @@ void* AllocateExact(size_t size) {
   return error == 0 ? block : nullptr;
 }
 
+// Small blocks are whole cache lines, so that threads never share one.
+size_t LinesFor(size_t size) { return (size + kAlignment - 1) / kAlignment; }
+
 // malloc is several times faster than posix_memalign. The byte before a small
 // block says how far back its allocation begins.
-void* AllocateSmall(size_t size) {
-  auto* raw = static_cast<uint8_t*>(std::malloc(size + kAlignment));
+void* AllocateLines(size_t lines) {
+  auto* raw = static_cast<uint8_t*>(std::malloc((lines + 1) * kAlignment));
   if (raw == nullptr) return nullptr;
   const size_t padding =
       kAlignment - reinterpret_cast<uintptr_t>(raw) % kAlignment;
@@ -44,24 +51,94 @@ void* AllocateSmall(size_t size) {
   return raw + padding;
 }
 
-void FreeSmall(void* block) {
+void FreeLines(void* block) {
   auto* bytes = static_cast<uint8_t*>(block);
   std::free(bytes - bytes[-1]);
+}
+
+// The last few blocks of each tiny size that a thread has freed. An op on
+// scalars would otherwise spend a fifth of its time in malloc and free.
+class Spares {
+ public:
+  static constexpr size_t kMostBytes = 2048;
+
+  // Null before Start, and once the thread is ending.
+  static Spares* Local() { return local; }
+  static void Start() {
+    if (!std::exchange(has_started, true)) {
+      thread_local const std::unique_ptr<Spares> spares(new (std::nothrow)
+                                                            Spares);
+    }
+  }
+
+  Spares(const Spares&) = delete;
+  Spares& operator=(const Spares&) = delete;
+  ~Spares() {
+    local = nullptr;
+    for (const Stack& stack : by_lines_) {
+      std::for_each_n(stack.blocks.begin(), stack.size, FreeLines);
+    }
+  }
+
+  // Null if there is none.
+  void* Take(size_t lines) {
+    Stack& stack = by_lines_[lines];
+    return stack.size == 0 ? nullptr : stack.blocks[--stack.size];
+  }
+
+  // Whether there was room for it.
+  bool Keep(void* block, size_t lines) {
+    Stack& stack = by_lines_[lines];
+    if (stack.size == stack.blocks.size()) return false;
+    stack.blocks[stack.size++] = block;
+    return true;
+  }
+
+ private:
+  struct Stack {
+    size_t size = 0;
+    std::array<void*, 3> blocks = {};
+  };
+
+  Spares() { local = this; }
+
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local Spares* local =
+      nullptr;
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local bool has_started =
+      false;
+
+  std::array<Stack, kMostBytes / kAlignment + 1> by_lines_;
+};
+
+[[gnu::noinline]] void* AllocateAnew(size_t size) {
+  if (size >= kImpossibleSize) return nullptr;
+  if (kExactBlocks) return AllocateExact(size);
+  if (size >= kLargeSize) return page_pool.Allocate(size);
+  Spares::Start();
+  return AllocateLines(LinesFor(size));
 }
 
 }  // namespace
 
 void* AllocateHostMemory(size_t size) {
-  if (size >= kImpossibleSize) return nullptr;
-  if (kExactBlocks) return AllocateExact(size);
-  return size < kLargeSize ? AllocateSmall(size) : page_pool.Allocate(size);
+  if (Spares* spares = Spares::Local();
+      spares != nullptr && size <= Spares::kMostBytes) {
+    if (void* block = spares->Take(LinesFor(size))) return block;
+  }
+  return AllocateAnew(size);
 }
 
 void FreeHostMemory(void* block, size_t size) {
   if (block == nullptr) return;
   if (kExactBlocks) return std::free(block);
-  if (size < kLargeSize) return FreeSmall(block);
-  page_pool.Free(block, size);
+  if (size >= kLargeSize) return page_pool.Free(block, size);
+  Spares* spares = Spares::Local();
+  if (spares == nullptr || size > Spares::kMostBytes ||
+      !spares->Keep(block, LinesFor(size))) {
+    FreeLines(block);
+  }
 }
 
 void TrimHostMemory() { page_pool.Trim(); }
