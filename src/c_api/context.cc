@@ -1,5 +1,6 @@
 #include "c_api/context.h"
 
+#include <memory>
 #include <mutex>
 #include <string>
 #include <thread>
@@ -27,13 +28,14 @@ namespace {
 
 absl::StatusOr<TFE_Context*> NewContext(const TFE_ContextOptions& options) {
   if (options.use_tfrt) return Unimplemented("TFRT is not supported");
-  auto context = MakeRef<TFE_Context>();
+  const auto context = std::make_shared<TFE_Context>();
   UNIFIED_ASSIGN_OR_RETURN(
       context->inner, EagerContext::Create(options.config.runtime_options()));
   context->incarnation = NewIncarnation();
   context->soft_placement = options.config.allow_soft_placement;
   context->policy = options.policy;
-  return std::move(context).Detach();
+  context->HandToCaller();
+  return context.get();
 }
 
 absl::StatusOr<GraphFunctionPtr> FindFunction(const TFE_Context* context,
@@ -86,7 +88,7 @@ TFE_Context* TFE_NewContext(const TFE_ContextOptions* options,
 }
 
 void TFE_DeleteContext(TFE_Context* context) {
-  Ref<TFE_Context>::Adopt(context);
+  if (context != nullptr) context->TakeFromCaller();
 }
 
 TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {

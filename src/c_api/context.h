@@ -8,18 +8,34 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 
+#include "core/per_thread.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/c_api_unified_experimental.h"
 #include "unified_api/abstract_context.h"
-#include "unified_api/ref.h"
 
-// Counted, so that ops and nested traces may outlive the caller's reference.
-struct TF_ExecutionContext : unified::RefCounted {
+// Shared, so that ops and nested traces may outlive the caller's reference.
+struct TF_ExecutionContext : std::enable_shared_from_this<TF_ExecutionContext> {
+  using Owner = std::shared_ptr<TF_ExecutionContext>;
+
+  // Makes the caller's reference, which lasts until TakeFromCaller.
+  void HandToCaller() { callers_.emplace(shared_from_this()); }
+  Owner TakeFromCaller() {
+    Owner owner = shared_from_this();
+    callers_.reset();
+    return owner;
+  }
+  // One more reference. Threads that take them at once do not contend.
+  Owner Share() { return callers_ ? callers_->Local() : shared_from_this(); }
+
   // The context in which a nested trace began, or which a tape wraps.
-  unified::Ref<TF_ExecutionContext> outer;
+  Owner outer;
   std::unique_ptr<unified::AbstractContext> inner;
+
+ private:
+  std::optional<unified::ThreadShared<TF_ExecutionContext>> callers_;
 };
 
 // Every TF_ExecutionContext whose `inner` is an EagerContext is one of these.

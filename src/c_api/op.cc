@@ -34,7 +34,8 @@ absl::StatusOr<std::unique_ptr<TFE_Op::Device>> ParseDevice(const char* text) {
       TFE_Op::Device{name, name.ToString()});
 }
 
-absl::Status Execute(TFE_Op& op, TFE_TensorHandle** outputs, int& num_outputs) {
+[[gnu::flatten]] absl::Status Execute(TFE_Op& op, TFE_TensorHandle** outputs,
+                                      int& num_outputs) {
   AbstractOperation& operation = *op.inner;
   absl::Cleanup drop_inputs = [&] { operation.ClearInputs(); };
   std::fill_n(outputs, num_outputs, nullptr);

@@ -12,16 +12,15 @@
 #include "c_api/devices.h"
 #include "c_api/handle.h"
 #include "c_api/status.h"
+#include "core/in_host_memory.h"
 #include "unified_api/abstract_operation.h"
 #include "unified_api/attr.h"
-#include "unified_api/ref.h"
 
-struct TF_AbstractOp {
+struct TF_AbstractOp : unified::InHostMemory {
   explicit TF_AbstractOp(TF_ExecutionContext* owner)
-      : context(unified::Ref<TF_ExecutionContext>::Share(owner)),
-        inner(owner->inner->CreateOperation()) {}
+      : context(owner->Share()), inner(owner->inner->CreateOperation()) {}
 
-  unified::Ref<TF_ExecutionContext> context;
+  TF_ExecutionContext::Owner context;
   std::unique_ptr<unified::AbstractOperation> inner;
 };
 

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/fixed_array.h"
 #include "c_api/buffer.h"
 #include "c_api/config.h"
 #include "c_api/devices.h"
@@ -59,24 +60,32 @@ struct RunArguments {
 struct Request {
   RunSignature signature() const { return {feeds, fetches, targets}; }
 
-  std::vector<Port> feeds;
-  std::vector<Port> fetches;
+  absl::InlinedVector<Port, 8> feeds;
+  absl::InlinedVector<Port, 8> fetches;
   std::vector<Node*> targets;
 };
 
-absl::StatusOr<Request> ToRequest(const TF_Session* session,
-                                  const RunArguments& given) {
+absl::Status ReadRequest(const TF_Session* session, const RunArguments& given,
+                         Request& request) {
   UNIFIED_REQUIRE_NON_NULL(session);
   if (session->is_closed) return absl::CancelledError("the session is closed");
   const TF_Graph* graph = session->graph.get();
-  Request request;
-  UNIFIED_ASSIGN_OR_RETURN(request.feeds,
-                           ToPorts(graph, given.inputs, given.ninputs));
-  UNIFIED_ASSIGN_OR_RETURN(request.fetches,
-                           ToPorts(graph, given.outputs, given.noutputs));
-  UNIFIED_ASSIGN_OR_RETURN(request.targets,
-                           ToNodes(graph, given.targets, given.ntargets));
-  return request;
+  const auto& [inputs, ninputs, outputs, noutputs, targets, ntargets] = given;
+  UNIFIED_REQUIRE_ARRAY(inputs, ninputs);
+  for (const TF_Output input : absl::MakeSpan(inputs, ninputs)) {
+    UNIFIED_ASSIGN_OR_RETURN(request.feeds.emplace_back(),
+                             ToPort(graph, input));
+  }
+  UNIFIED_REQUIRE_ARRAY(outputs, noutputs);
+  for (const TF_Output output : absl::MakeSpan(outputs, noutputs)) {
+    UNIFIED_ASSIGN_OR_RETURN(request.fetches.emplace_back(),
+                             ToPort(graph, output));
+  }
+  if (ntargets != 0) {
+    UNIFIED_ASSIGN_OR_RETURN(request.targets,
+                             ToNodes(graph, targets, ntargets));
+  }
+  return absl::OkStatus();
 }
 
 // Converts around `run`, which is like Session::Run.
@@ -87,12 +96,14 @@ absl::Status RunWith(const TF_Session* session, const RunArguments& given,
   UNIFIED_REQUIRE_ARRAY(output_values, given.noutputs);
   std::fill_n(output_values, given.noutputs, nullptr);
   UNIFIED_REQUIRE_ARRAY(input_values, given.ninputs);
-  UNIFIED_ASSIGN_OR_RETURN(const Request request, ToRequest(session, given));
-  std::vector<Array> values(given.ninputs);
+  Request request;
+  UNIFIED_RETURN_IF_ERROR(ReadRequest(session, given, request));
+  absl::FixedArray<Array, 8> feeds(given.ninputs);
   for (int i = 0; i < given.ninputs; ++i) {
-    UNIFIED_ASSIGN_OR_RETURN(values[i], ShareValue(input_values[i]));
+    UNIFIED_ASSIGN_OR_RETURN(feeds[i], ShareValue(input_values[i]));
   }
-  UNIFIED_ASSIGN_OR_RETURN(values, run(request.signature(), values));
+  UNIFIED_ASSIGN_OR_RETURN(std::vector<Array> values,
+                           run(request.signature(), feeds));
   absl::InlinedVector<std::unique_ptr<TF_Tensor>, 4> tensors(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     UNIFIED_ASSIGN_OR_RETURN(TF_Tensor * tensor,
@@ -268,10 +279,10 @@ void TF_SessionPRunSetup(TF_Session* session, const TF_Output* inputs,
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(handle);
     *handle = nullptr;
-    UNIFIED_ASSIGN_OR_RETURN(
-        const Request request,
-        ToRequest(session, {inputs, ninputs, outputs, noutputs, target_opers,
-                            ntargets}));
+    Request request;
+    UNIFIED_RETURN_IF_ERROR(ReadRequest(
+        session, {inputs, ninputs, outputs, noutputs, target_opers, ntargets},
+        request));
     UNIFIED_ASSIGN_OR_RETURN(
         auto run, PartialRun::Start(session->inner, request.signature()));
     static std::atomic<int64_t> count = 0;

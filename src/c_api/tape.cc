@@ -35,11 +35,12 @@ TF_ExecutionContext* TFU_NewTape(TF_ExecutionContext* context, bool persistent,
                                  TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_ExecutionContext*> {
     UNIFIED_REQUIRE_NON_NULL(context);
-    auto tape = MakeRef<TF_ExecutionContext>();
-    tape->outer = Ref<TF_ExecutionContext>::Share(context);
+    const auto tape = std::make_shared<TF_ExecutionContext>();
+    tape->outer = context->Share();
     tape->inner = std::make_unique<TapeContext>(
         *context->inner, TapeOptions{.persistent = persistent});
-    return std::move(tape).Detach();
+    tape->HandToCaller();
+    return tape.get();
   });
 }
 

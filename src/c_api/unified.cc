@@ -27,10 +27,10 @@ namespace unified::c_api {
 namespace {
 
 // Takes over the caller's reference to a trace, and to nothing else.
-Ref<TF_ExecutionContext> AdoptIfTrace(TF_ExecutionContext* context) {
+TF_ExecutionContext::Owner AdoptIfTrace(TF_ExecutionContext* context) {
   if (context == nullptr || !isa<TracingContext>(*context->inner))
     return nullptr;
-  return Ref<TF_ExecutionContext>::Adopt(context);
+  return context->TakeFromCaller();
 }
 
 absl::Status ExecuteInto(AbstractOperation& operation, TF_OutputList& list) {
@@ -61,13 +61,14 @@ absl::StatusOr<Shape> ToPartialShape(TF_Shape shape) {
 absl::StatusOr<TF_ExecutionContext*> BeginTrace(const char* name,
                                                 TF_ExecutionContext* outer) {
   UNIFIED_REQUIRE_NON_NULL(name);
-  auto context = MakeRef<TF_ExecutionContext>();
-  context->outer = Ref<TF_ExecutionContext>::Share(outer);
+  const auto context = std::make_shared<TF_ExecutionContext>();
+  if (outer != nullptr) context->outer = outer->Share();
   UNIFIED_ASSIGN_OR_RETURN(
       context->inner,
       CreateTracingContext(name,
                            outer == nullptr ? nullptr : outer->inner.get()));
-  return std::move(context).Detach();
+  context->HandToCaller();
+  return context.get();
 }
 
 absl::StatusOr<TF_AbstractTensor*> AddParameter(TF_ExecutionContext* context,
@@ -90,7 +91,7 @@ absl::StatusOr<TF_AbstractFunction*> EndTrace(TF_ExecutionContext* context,
                                               TF_AbstractTensor* const* results,
                                               const char* const* names,
                                               int count) {
-  const Ref<TF_ExecutionContext> consumed = AdoptIfTrace(context);
+  const TF_ExecutionContext::Owner consumed = AdoptIfTrace(context);
   UNIFIED_REQUIRE_NON_NULL(context);
   UNIFIED_REQUIRE_ARRAY(results, count);
   OutputList outputs;
@@ -113,7 +114,7 @@ TF_ExecutionContext* TF_NewEagerExecutionContext(TFE_ContextOptions* options,
 }
 
 void TF_DeleteExecutionContext(TF_ExecutionContext* context) {
-  Ref<TF_ExecutionContext>::Adopt(context);
+  if (context != nullptr) context->TakeFromCaller();
 }
 
 TFE_Context* TF_ExecutionContextGetTFEContext(TF_ExecutionContext* context,

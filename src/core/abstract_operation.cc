@@ -29,6 +29,10 @@ absl::Status UnknownAttr(const OpSignature& signature, std::string_view name) {
 }
 
 // These are kept out of line, so that adding an input stays cheap.
+[[gnu::noinline]] absl::Status NoType() {
+  return FailedPrecondition("the operation has no op type; give it one first");
+}
+
 [[gnu::noinline]] absl::Status NullInput() {
   return InvalidArgument("the tensor is null");
 }
@@ -76,7 +80,7 @@ absl::Status AbstractOperation::ResetToCall(FunctionPtr function) {
   return absl::OkStatus();
 }
 
-absl::Status AbstractOperation::AddInput(Handle input) {
+[[gnu::flatten]] absl::Status AbstractOperation::AddInput(Handle input) {
   UNIFIED_RETURN_IF_ERROR(CheckUsable(input));
   inputs_.push_back(std::move(input));
   input_groups_.push_back(-1);
@@ -180,14 +184,13 @@ void AbstractOperation::StartAs(const OpRecord* record, FunctionPtr callee) {
 }
 
 absl::Status AbstractOperation::CheckHasType() const {
-  if (record_ != nullptr) return absl::OkStatus();
-  return FailedPrecondition("the operation has no op type; give it one first");
+  return record_ != nullptr ? absl::OkStatus() : NoType();
 }
 
 absl::Status AbstractOperation::CheckUsable(const Handle& input) const {
   UNIFIED_RETURN_IF_ERROR(CheckHasType());
   absl::Status status = input ? CheckInput(*input) : NullInput();
-  return status.ok() ? status : AtInput(status, *this);
+  return status.ok() ? absl::OkStatus() : AtInput(status, *this);
 }
 
 }  // namespace unified

@@ -59,7 +59,8 @@ class BorrowedBuffer final : public Buffer {
   std::function<void()> release_;
 };
 
-absl::StatusOr<size_t> ByteSize(DType dtype, const Shape& shape) {
+[[gnu::noinline]] absl::StatusOr<size_t> ByteSizeOrReason(DType dtype,
+                                                          const Shape& shape) {
   const size_t element_size = ElementSize(dtype);
   if (IsObjectType(dtype))
     return Unimplemented("tensors of dtype ", dtype,
@@ -71,6 +72,27 @@ absl::StatusOr<size_t> ByteSize(DType dtype, const Shape& shape) {
   if (count == kAny)
     return InvalidArgument("a value needs a full shape, not ", shape);
   return count * element_size;
+}
+
+// The same, in one pass over the dims of an everyday array.
+inline absl::StatusOr<size_t> ByteSize(DType dtype, const Shape& shape) {
+  constexpr uint64_t kEverydayLimit = uint64_t{1} << 31;
+  size_t size = ElementSize(dtype);
+  bool is_everyday =
+      !IsObjectType(dtype) && shape.has_rank() && shape.rank() <= kMaxRank;
+  for (const uint64_t dim : shape.dims()) {
+    is_everyday &= (dim | size) < kEverydayLimit;
+    size *= dim;
+  }
+  if (is_everyday && size > 0 && size < kEverydayLimit) return size;
+  return ByteSizeOrReason(dtype, shape);
+}
+
+[[gnu::cold, gnu::noinline]] absl::Status NoMemoryFor(DType dtype,
+                                                      const Shape& shape,
+                                                      size_t size) {
+  return ResourceExhausted("out of memory for ", dtype, shape, ", which takes ",
+                           size, " bytes");
 }
 
 absl::Status CheckAligned(DType dtype, const void* data) {
@@ -90,10 +112,7 @@ absl::StatusOr<Array> Array::Allocate(DType dtype, Shape shape) {
   UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSize(dtype, shape));
   Ref<Buffer> buffer =
       OwnedBuffer::Create(size, dtype == kString ? shape.num_elements() : 0);
-  if (!buffer) {
-    return ResourceExhausted("out of memory for ", dtype, shape,
-                             ", which takes ", size, " bytes");
-  }
+  if (!buffer) return NoMemoryFor(dtype, shape, size);
   return Array(dtype, std::move(shape), std::move(buffer));
 }
 

@@ -8,7 +8,8 @@
 namespace unified {
 namespace {
 
-constinit thread_local EagerRegion* innermost = nullptr;
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local EagerRegion* innermost = nullptr;
 
 }  // namespace
 
@@ -23,7 +24,7 @@ EagerRegion::~EagerRegion() {
   innermost = outer_;
 }
 
-Handle EagerRegion::NewTensor(Array array, SourceLocation location) {
+Handle EagerRegion::NewTensor(Array&& array, SourceLocation location) {
   Ref<EagerTensor> tensor = MakeRef<EagerTensor>(std::move(array));
   if (const EagerRegion* region = innermost) {
     tensor->origin_ = std::make_shared<EagerTensor::Origin>(
@@ -32,7 +33,7 @@ Handle EagerRegion::NewTensor(Array array, SourceLocation location) {
   return tensor;
 }
 
-absl::Status EagerRegion::CheckUsable(const EagerTensor& tensor) {
+absl::Status EagerRegion::CheckInFull(const EagerTensor& tensor) {
   if (!tensor.array().has_value()) {
     return InvalidArgument("the tensor has no value");
   }

@@ -30,12 +30,18 @@ class EagerRegion {
   ~EagerRegion();
 
   // A handle to `array` that belongs to this thread's innermost region, if any.
-  static Handle NewTensor(Array array, SourceLocation location);
+  static Handle NewTensor(Array&& array, SourceLocation location);
 
   // Fails if the region that `tensor` belongs to has ended.
-  static absl::Status CheckUsable(const EagerTensor& tensor);
+  static absl::Status CheckUsable(const EagerTensor& tensor) {
+    return tensor.origin_ == nullptr && tensor.array().has_value()
+               ? absl::OkStatus()
+               : CheckInFull(tensor);
+  }
 
  private:
+  static absl::Status CheckInFull(const EagerTensor& tensor);
+
   std::shared_ptr<Token> token_;
   EagerRegion* outer_;
 };

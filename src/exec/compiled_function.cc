@@ -1,24 +1,45 @@
 #include "exec/compiled_function.h"
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "core/calls.h"
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
+#include "exec/op_by_op.h"
+#include "exec/profile.h"
 
 namespace unified {
 namespace {
 
+// A list that only grows, so that it can be read without a lock.
 struct CompiledByDevice : GraphFunction::Attachment {
+  struct Entry {
+    int64_t plan_key;
+    CompiledFunction compiled;
+    std::unique_ptr<Entry> older;
+  };
+
+  ~CompiledByDevice() override { delete newest.load(); }
+
+  CompiledFunction* Find(int64_t plan_key) const {
+    for (Entry* entry = newest.load(std::memory_order_acquire);
+         entry != nullptr; entry = entry->older.get()) {
+      if (entry->plan_key == plan_key) return &entry->compiled;
+    }
+    return nullptr;
+  }
+
   std::mutex mutex;
-  std::vector<std::pair<int64_t, std::unique_ptr<CompiledFunction>>>
-      by_plan_key;
+  std::atomic<Entry*> newest = nullptr;
 };
 
 Spec ContentsOf(const Array& array) {
@@ -41,16 +62,17 @@ absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
       }));
   const int64_t plan_key =
       2 * executor.device().plan_key() + (executor.optimizes() ? 1 : 0);
+  if (CompiledFunction* compiled = all.Find(plan_key)) return compiled;
   const std::lock_guard lock(all.mutex);
-  for (const auto& [key, compiled] : all.by_plan_key) {
-    if (key == plan_key) return compiled.get();
-  }
+  if (CompiledFunction* compiled = all.Find(plan_key)) return compiled;
   absl::StatusOr<PreparedFunction> prepared =
       PreparedFunction::Create(function, executor);
   if (!prepared.ok()) return InFunction(prepared.status(), function);
-  all.by_plan_key.emplace_back(plan_key, std::make_unique<CompiledFunction>(
-                                             function, *std::move(prepared)));
-  return all.by_plan_key.back().second.get();
+  auto* entry =
+      new CompiledByDevice::Entry{plan_key, {function, *std::move(prepared)}};
+  entry->older.reset(all.newest.load());
+  all.newest = entry;
+  return &entry->compiled;
 }
 
 CompiledFunction::CompiledFunction(const GraphFunction& function,
@@ -62,8 +84,17 @@ CompiledFunction::CompiledFunction(const GraphFunction& function,
 
 absl::Status CompiledFunction::Run(Executor& executor, ArrayRefs arguments,
                                    ArrayList& results) {
-  UNIFIED_ASSIGN_OR_RETURN(std::shared_ptr<const Segment> segment,
-                           FirstSegment(executor, arguments));
+  if (arguments.size() != entry_.values.size())
+    return CheckArgumentCount(function_, arguments.size());
+  PlanKey key;
+  AddToKey(entry_, arguments, {}, key);
+  std::shared_ptr<const Segment> segment = recent_segments_.Find(key);
+  if (segment == nullptr) {
+    if (TryWithoutPlan(executor, arguments, key, results))
+      return absl::OkStatus();
+    UNIFIED_ASSIGN_OR_RETURN(segment,
+                             FindOrPlan(entry_, executor, arguments, key));
+  }
   ArrayList crossing;
   std::vector<const Array*> pointers;
   while (!segment->is_last) {
@@ -77,6 +108,33 @@ absl::Status CompiledFunction::Run(Executor& executor, ArrayRefs arguments,
                              SegmentAt(segment->end, executor, arguments));
   }
   return RunSegment(*segment, executor, arguments, results);
+}
+
+bool CompiledFunction::TryWithoutPlan(Executor& executor, ArrayRefs arguments,
+                                      const PlanKey& key, ArrayList& results) {
+  // Most functions only ever see the shapes of their first call.
+  if (!has_run_.exchange(true) || first_segments_.Find(key) != nullptr)
+    return false;
+  // A profile sees only the steps of plans.
+  if (Profile::Current() != nullptr) return false;
+  std::call_once(suits_op_by_op_once_,
+                 [&] { suits_op_by_op_ = SuitsOpByOp(prepared_); });
+  if (!suits_op_by_op_ || seen_once_.Find(key) != nullptr ||
+      !CheckArguments(arguments).ok()) {
+    return false;
+  }
+  seen_once_.Insert(key, std::make_shared<const std::monostate>());
+  std::optional<ArrayList> outputs = TryOpByOp(prepared_, arguments, executor);
+  if (outputs) results = *std::move(outputs);
+  return outputs.has_value();
+}
+
+absl::Status CompiledFunction::CheckArguments(ArrayRefs arguments) const {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    UNIFIED_RETURN_IF_ERROR(CheckArgument(function_, i, arguments[i]->dtype(),
+                                          arguments[i]->shape()));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FirstSegment(
@@ -112,17 +170,23 @@ bool CompiledFunction::IsKeyedByTypes(const Boundary& start,
 
 absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::SegmentAt(
     const Boundary& start, Executor& executor, ArrayRefs inputs) {
-  SegmentCache& cache =
-      &start == &entry_ ? first_segments_ : CacheAt(start.position);
   PlanKey key;
   AddToKey(start, inputs, {}, key);
-  if (std::shared_ptr<const Segment> segment = cache.Find(key)) return segment;
+  if (auto segment = recent_segments_.Find(key)) return segment;
+  return FindOrPlan(start, executor, inputs, key);
+}
+
+absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FindOrPlan(
+    const Boundary& start, Executor& executor, ArrayRefs inputs, PlanKey& key) {
+  SegmentCache& cache =
+      &start == &entry_ ? first_segments_ : CacheAt(start.position);
+  if (std::shared_ptr<const Segment> segment = cache.Find(key)) {
+    recent_segments_.Insert(key, segment);
+    return segment;
+  }
 
   // Arguments that hit the cache have passed this check before.
-  for (size_t i = 0; &start == &entry_ && i < inputs.size(); ++i) {
-    UNIFIED_RETURN_IF_ERROR(
-        CheckArgument(function_, i, inputs[i]->dtype(), inputs[i]->shape()));
-  }
+  if (&start == &entry_) UNIFIED_RETURN_IF_ERROR(CheckArguments(inputs));
   // Other threads may change a variable, so key and plan take one look at it.
   std::vector<Spec> contents;
   contents.reserve(inputs.size());

@@ -3,8 +3,10 @@
 #ifndef UNIFIED_API_SRC_EXEC_COMPILED_FUNCTION_H_
 #define UNIFIED_API_SRC_EXEC_COMPILED_FUNCTION_H_
 
+#include <atomic>
 #include <memory>
 #include <mutex>
+#include <variant>
 
 #include "absl/container/node_hash_map.h"
 #include "absl/status/status.h"
@@ -54,8 +56,18 @@ class CompiledFunction {
 
  private:
   static constexpr size_t kPlansPerBoundary = 128;
+  static constexpr size_t kRecentPlans = 32;
   using SegmentCache = PlanCache<Segment>;
 
+  absl::Status CheckArguments(ArrayRefs arguments) const;
+  // Runs op by op if that suits the function, and `key` is new but not its
+  // first.
+  bool TryWithoutPlan(Executor& executor, ArrayRefs arguments,
+                      const PlanKey& key, ArrayList& results);
+  // SegmentAt, if this thread has not used that segment of late.
+  absl::StatusOr<std::shared_ptr<const Segment>> FindOrPlan(
+      const Boundary& start, Executor& executor, ArrayRefs inputs,
+      PlanKey& key);
   SegmentCache& CacheAt(int position);
   absl::Status RunSegment(const Segment& segment, Executor& executor,
                           ArrayRefs inputs, ArrayList& outputs) const;
@@ -65,9 +77,15 @@ class CompiledFunction {
   Boundary entry_;
   PackedConstants packed_;
 
+  RecentPlans<Segment, kRecentPlans> recent_segments_;
   SegmentCache first_segments_{kPlansPerBoundary};
   std::mutex later_mutex_;
   absl::node_hash_map<int, SegmentCache> later_segments_;
+
+  std::atomic<bool> has_run_ = false;
+  std::once_flag suits_op_by_op_once_;
+  bool suits_op_by_op_ = false;
+  PlanCache<std::monostate> seen_once_{kPlansPerBoundary};
 };
 
 }  // namespace unified

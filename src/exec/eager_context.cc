@@ -1,13 +1,16 @@
 #include "unified_api/eager_context.h"
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "core/calls.h"
 #include "core/describe.h"
 #include "core/eager_region.h"
 #include "core/host_memory.h"
+#include "core/in_host_memory.h"
 #include "core/status.h"
 #include "exec/executor.h"
 #include "graph/function_registry.h"
@@ -15,7 +18,7 @@
 
 namespace unified {
 
-class EagerOperation final : public AbstractOperation {
+class EagerOperation final : public AbstractOperation, public InHostMemory {
  public:
   explicit EagerOperation(EagerContext& context)
       : AbstractOperation(Kind::kEager, context),
@@ -24,39 +27,41 @@ class EagerOperation final : public AbstractOperation {
 
  private:
   absl::Status CheckInput(const AbstractTensorHandle& input) const override {
-    if (const auto* eager = dyn_cast<EagerTensor>(&input)) {
-      return EagerRegion::CheckUsable(*eager);
-    }
+    const auto* eager = dyn_cast<EagerTensor>(&input);
+    return eager != nullptr ? EagerRegion::CheckUsable(*eager) : NotEager();
+  }
+
+  [[gnu::cold, gnu::noinline]] static absl::Status NotEager() {
     return InvalidArgument(
         "a graph tensor has no value, so an eager op cannot take it; use it "
         "only inside its trace, or return it from the traced function");
   }
 
   absl::Status Run(HandleList& outputs) override {
-    absl::InlinedVector<const Array*, 6> arrays;
-    for (const Handle& input : inputs())
-      arrays.push_back(&static_cast<const EagerTensor&>(*input).array());
+    absl::FixedArray<const Array*, 16> arrays(inputs().size());
+    std::ranges::transform(inputs(), arrays.begin(), [](const Handle& input) {
+      return &static_cast<const EagerTensor&>(*input).array();
+    });
     ArrayList results;
-    if (callee() != nullptr || IsCallOp(*record())) {
-      absl::Status status = callee() != nullptr ? RunCallee(arrays, results)
-                                                : RunCallOp(arrays, results);
-      if (!status.ok()) {
-        return location().file == nullptr
-                   ? status
-                   : Annotate(status,
-                              "the call" + DescribeLocation(location()));
-      }
-    } else if (absl::Status status =
-                   record()->takes_functions
-                       ? RunControlOp(arrays, results)
-                       : executor_.RunOp(*record(), attrs(), input_groups(),
-                                         arrays, results);
-               !status.ok()) {
-      return Annotate(status, DescribeOp(type(), inputs(), location()));
-    }
+    absl::Status status = callee() != nullptr ? RunCallee(arrays, results)
+                          : !record()->takes_functions
+                              ? executor_.RunOp(*record(), attrs(),
+                                                input_groups(), arrays, results)
+                          : IsCallOp(*record()) ? RunCallOp(arrays, results)
+                                                : RunControlOp(arrays, results);
+    if (!status.ok()) return Described(status);
     for (Array& result : results)
       outputs.push_back(EagerRegion::NewTensor(std::move(result), location()));
     return absl::OkStatus();
+  }
+
+  [[gnu::cold, gnu::noinline]] absl::Status Described(
+      const absl::Status& failure) const {
+    if (callee() == nullptr && !IsCallOp(*record()))
+      return Annotate(failure, DescribeOp(type(), inputs(), location()));
+    return location().file == nullptr
+               ? failure
+               : Annotate(failure, "the call" + DescribeLocation(location()));
   }
 
   absl::Status RunCallee(ArrayRefs arguments, ArrayList& results) {

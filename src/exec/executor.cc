@@ -24,24 +24,16 @@ absl::StatusOr<AttrMap> Completed(const OpRecord& record, AttrMap attrs,
   return attrs;
 }
 
-// Returns false if the op cannot be keyed, or is sure to be refused.
-bool MakeKey(const OpRecord& record, const AttrMap& attrs,
-             absl::Span<const int> groups, ArrayRefs inputs, PlanKey& key) {
-  key.Add(reinterpret_cast<intptr_t>(&record));
-  key.Add(std::ssize(inputs));
-  for (const Array* input : inputs) key.AddType(*input);
-  key.Add(std::ssize(attrs));
-  if (!attrs.empty() && !key.AddAttrs(attrs)) return false;
-
-  if (std::ranges::none_of(record.signature.inputs,
-                           [](const ArgSpec& arg) { return arg.is_list(); })) {
+// Returns false if the op is sure to be refused.
+[[gnu::noinline]] bool AddValueInputs(const OpRecord& record,
+                                      const AttrMap& attrs,
+                                      absl::Span<const int> groups,
+                                      ArrayRefs inputs, PlanKey& key) {
+  if (std::ranges::none_of(record.signature.inputs, &ArgSpec::is_list)) {
     if (inputs.size() != record.signature.inputs.size()) return false;
     for (const int input : record.value_inputs) key.AddValue(*inputs[input]);
     return true;
   }
-  key.Add(std::ssize(groups));
-  for (const int group : groups) key.Add(group);
-  if (record.value_inputs.empty()) return true;
   const absl::StatusOr<AttrMap> completed =
       Completed(record, attrs, groups, inputs);
   if (!completed.ok()) return false;
@@ -73,34 +65,83 @@ absl::StatusOr<Plan> PlanOp(const OpRecord& record, const AttrMap& attrs,
 
 }  // namespace
 
-absl::Status Executor::FindPlan(const OpRecord& record, const AttrMap& attrs,
-                                absl::Span<const int> groups, ArrayRefs inputs,
-                                int num_replaced,
-                                std::shared_ptr<const Plan>& plan) {
-  PlanKey key;
-  key.Add(num_replaced);
+struct Executor::OpCall {
+  // Returns false if the op cannot be keyed, or is sure to be refused.
+  bool MakeKey(PlanKey& key) const;
+
+  const OpRecord& record;
+  const AttrMap& attrs;
+  absl::Span<const int> groups;
+  ArrayRefs inputs;
+  int num_replaced = 0;
+};
+
+inline bool Executor::OpCall::MakeKey(PlanKey& key) const {
+  // Inputs that were all added one by one say nothing about lists.
+  bool has_lists = false;
+  for (const int group : groups) has_lists |= group >= 0;
+  key.Add(reinterpret_cast<intptr_t>(&record));
+  key.Add(std::ssize(inputs) << 32 | num_replaced);
+  key.Add(std::ssize(attrs) << 32 | (has_lists ? std::ssize(groups) : 0));
+  for (const Array* input : inputs) key.AddType(*input);
+  if (!attrs.empty() && !key.AddAttrs(attrs)) return false;
+  if (has_lists) {
+    for (const int group : groups) key.Add(group);
+  }
+  if (!record.value_inputs.empty() &&
+      !AddValueInputs(record, attrs, groups, inputs, key)) {
+    return false;
+  }
   // Values as long as a batch's segment ids seldom recur, and would fill
   // memory.
   constexpr size_t kMostKeyWords = 4096;
-  const bool has_key = MakeKey(record, attrs, groups, inputs, key) &&
-                       key.words().size() <= kMostKeyWords;
-  if (has_key) plan = op_plans_.Find(key);
-  if (plan == nullptr) {
-    UNIFIED_ASSIGN_OR_RETURN(const AttrMap completed,
-                             Completed(record, attrs, groups, inputs));
-    UNIFIED_ASSIGN_OR_RETURN(
-        Plan made, PlanOp(record, completed, inputs, num_replaced, *device_));
-    plan = std::make_shared<const Plan>(std::move(made));
-    if (has_key) op_plans_.Insert(key, plan);
-  }
-  return absl::OkStatus();
+  return key.words().size() <= kMostKeyWords;
 }
 
-absl::Status Executor::RunOp(const OpRecord& record, const AttrMap& attrs,
-                             absl::Span<const int> groups, ArrayRefs inputs,
-                             ArrayList& outputs) {
-  std::shared_ptr<const Plan> plan;
-  UNIFIED_RETURN_IF_ERROR(FindPlan(record, attrs, groups, inputs, 0, plan));
+[[gnu::always_inline]] inline std::shared_ptr<const Plan> Executor::FindPlan(
+    const OpCall& call, absl::Status& status) {
+  PlanKey key;
+  if (!call.MakeKey(key)) return FindOrMakePlan(call, nullptr, status);
+  if (auto plan = recent_op_plans_.Find(key)) return plan;
+  return FindOrMakePlan(call, &key, status);
+}
+
+[[gnu::noinline]] std::shared_ptr<const Plan> Executor::FindOrMakePlan(
+    const OpCall& call, const PlanKey* key, absl::Status& status) {
+  if (key != nullptr) {
+    if (auto plan = op_plans_.Find(*key)) {
+      recent_op_plans_.Insert(*key, plan);
+      return plan;
+    }
+  }
+  const absl::StatusOr<AttrMap> attrs =
+      Completed(call.record, call.attrs, call.groups, call.inputs);
+  absl::StatusOr<Plan> made = attrs.ok()
+                                  ? PlanOp(call.record, *attrs, call.inputs,
+                                           call.num_replaced, *device_)
+                                  : attrs.status();
+  if (!made.ok()) {
+    status = made.status();
+    return nullptr;
+  }
+  auto plan = std::make_shared<const Plan>(*std::move(made));
+  if (key != nullptr) op_plans_.Insert(*key, plan);
+  return plan;
+}
+
+void Executor::ClearOpPlans() {
+  op_plans_.Clear();
+  recent_op_plans_.Clear();
+}
+
+[[gnu::flatten]] absl::Status Executor::RunOp(const OpRecord& record,
+                                              const AttrMap& attrs,
+                                              absl::Span<const int> groups,
+                                              ArrayRefs inputs,
+                                              ArrayList& outputs) {
+  absl::Status status;
+  const auto plan = FindPlan({record, attrs, groups, inputs}, status);
+  if (plan == nullptr) return status;
   int failed_origin = 0;
   return plan->Run(*device_, *this, inputs, outputs, failed_origin);
 }
@@ -111,8 +152,9 @@ absl::Status Executor::RunInPlace(const OpRecord& record, const AttrMap& attrs,
   absl::InlinedVector<const Array*, 16> inputs(targets.begin(), targets.end());
   inputs.insert(inputs.end(), others.begin(), others.end());
   const int count = static_cast<int>(targets.size());
-  std::shared_ptr<const Plan> plan;
-  UNIFIED_RETURN_IF_ERROR(FindPlan(record, attrs, {}, inputs, count, plan));
+  absl::Status status;
+  const auto plan = FindPlan({record, attrs, {}, inputs, count}, status);
+  if (plan == nullptr) return status;
   ArrayList outputs(count);
   for (int i = 0; i < count; ++i) {
     const Buffer& buffer = *targets[i]->buffer();

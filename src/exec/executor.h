@@ -41,19 +41,28 @@ class Executor final : public KernelHost {
   absl::Status Call(const GraphFunction& function, ArrayRefs arguments,
                     ArrayList& results);
 
-  void ClearOpPlans() { op_plans_.Clear(); }
+  void ClearOpPlans();
 
  private:
   static constexpr size_t kOpPlanCapacity = 2048;
+  static constexpr size_t kRecentOpPlans = 256;
 
-  absl::Status FindPlan(const OpRecord& record, const AttrMap& attrs,
-                        absl::Span<const int> groups, ArrayRefs inputs,
-                        int num_replaced, std::shared_ptr<const Plan>& plan);
+  // An op with all that RunOp is told of it.
+  struct OpCall;
+
+  // Gives null, and sets `status`, if the op is refused.
+  std::shared_ptr<const Plan> FindPlan(const OpCall& call,
+                                       absl::Status& status);
+  // The same through the shared cache. `key` is null if the op has none.
+  std::shared_ptr<const Plan> FindOrMakePlan(const OpCall& call,
+                                             const PlanKey* key,
+                                             absl::Status& status);
 
   std::unique_ptr<Device> device_;
   bool optimizes_;
   ResourceTable resources_;
   PlanCache<Plan> op_plans_{kOpPlanCapacity};
+  RecentPlans<Plan, kRecentOpPlans> recent_op_plans_;
 };
 
 }  // namespace unified

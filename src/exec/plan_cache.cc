@@ -1,22 +1,35 @@
 #include "exec/plan_cache.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <variant>
+#include <vector>
 
 namespace unified {
+
+void PlanKey::Grow(size_t count) {
+  const size_t size = words().size();
+  std::vector<int64_t> more(2 * size + count);
+  std::ranges::copy(words(), more.begin());
+  many_ = std::move(more);
+  begin_ = many_.data();
+  end_ = begin_ + size;
+  limit_ = begin_ + many_.size();
+}
 
 void PlanKey::AddBytes(std::string_view bytes) {
   Add(std::ssize(bytes));
   if (bytes.empty()) return;
-  const size_t start = words_.size();
-  words_.resize(start + (bytes.size() + sizeof(int64_t) - 1) / sizeof(int64_t),
-                0);
-  std::memcpy(&words_[start], bytes.data(), bytes.size());
+  const size_t count = (bytes.size() + sizeof(int64_t) - 1) / sizeof(int64_t);
+  int64_t* words = Extend(count);
+  words[count - 1] = 0;
+  std::memcpy(words, bytes.data(), bytes.size());
 }
 
 void PlanKey::AddValue(const Array& array) {

@@ -3,6 +3,8 @@
 #ifndef UNIFIED_API_SRC_EXEC_PLAN_CACHE_H_
 #define UNIFIED_API_SRC_EXEC_PLAN_CACHE_H_
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,8 +14,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
+#include "core/per_thread.h"
 #include "unified_api/array.h"
 #include "unified_api/attr.h"
 
@@ -23,14 +25,24 @@ namespace unified {
 // different sequences of parts give different keys.
 class PlanKey {
  public:
-  // Keeps its memory.
-  void Clear() { words_.erase(words_.begin(), words_.end()); }
+  using Words = absl::Span<const int64_t>;
 
-  void Add(int64_t word) { words_.push_back(word); }
+  // NOLINTNEXTLINE(*-member-init,modernize-use-equals-default): `few_` stays
+  // raw.
+  PlanKey() {}
+  PlanKey(const PlanKey&) = delete;
+  PlanKey& operator=(const PlanKey&) = delete;
+
+  // Keeps its memory.
+  void Clear() { end_ = begin_; }
+
+  void Add(int64_t word) { *Extend(1) = word; }
   void AddType(DType dtype, const Shape& shape) {
-    Add(static_cast<int64_t>(dtype) << 32 |
-        static_cast<uint32_t>(shape.rank()));
-    for (const int64_t size : shape.dims()) Add(size);
+    const Words dims = shape.dims();
+    const int rank = shape.rank();
+    int64_t* word = Extend(1 + dims.size());
+    *word = static_cast<int64_t>(dtype) << 32 | static_cast<uint32_t>(rank);
+    for (const int64_t size : dims) *++word = size;
   }
   void AddType(const Array& array) { AddType(array.dtype(), array.shape()); }
   // The elements of an array whose type is part of the key too.
@@ -39,14 +51,35 @@ class PlanKey {
   // a kind that keys do not hold.
   bool AddAttrs(const AttrMap& attrs);
 
-  absl::Span<const int64_t> words() const { return words_; }
+  Words words() const { return {begin_, static_cast<size_t>(end_ - begin_)}; }
+
+  static size_t HashOf(Words words) {
+    uint64_t hash = 0;
+    for (const int64_t word : words) {
+      hash = (hash ^ word) * 0x9e37'79b9'7f4a'7c15;
+      hash ^= hash >> 32;
+    }
+    return hash;
+  }
 
  private:
+  // Appends words for the caller to fill.
+  int64_t* Extend(size_t count) {
+    if (count > static_cast<size_t>(limit_ - end_)) [[unlikely]]
+      Grow(count);
+    return std::exchange(end_, end_ + count);
+  }
+  void Grow(size_t count);
   void AddBytes(std::string_view bytes);
   template <typename T>
   bool AddAttr(const T& value);
 
-  absl::InlinedVector<int64_t, 32> words_;
+  // absl::InlinedVector takes three times the instructions for each word.
+  std::array<int64_t, 64> few_;
+  std::vector<int64_t> many_;
+  int64_t* begin_ = few_.data();
+  int64_t* end_ = begin_;
+  int64_t* limit_ = begin_ + few_.size();
 };
 
 // Holds at most twice `capacity` entries, and at least the `capacity` that were
@@ -81,17 +114,10 @@ class PlanCache {
   }
 
  private:
-  using Words = absl::Span<const int64_t>;
+  using Words = PlanKey::Words;
   struct Hash {
     using is_transparent = void;
-    size_t operator()(Words words) const {
-      uint64_t hash = 0;
-      for (const int64_t word : words) {
-        hash = (hash ^ word) * 0x9e37'79b9'7f4a'7c15;
-        hash ^= hash >> 32;
-      }
-      return hash;
-    }
+    size_t operator()(Words words) const { return PlanKey::HashOf(words); }
   };
   struct Equal {
     using is_transparent = void;
@@ -110,6 +136,51 @@ class PlanCache {
   std::mutex mutex_;
   Generation young_;
   Generation old_;
+};
+
+// Stands in front of a PlanCache, with up to `kSize` entries for each thread. A
+// hit takes no lock, and writes nothing that another thread reads.
+template <typename T, size_t kSize>
+class RecentPlans {
+ public:
+  // Null if this thread has no such entry.
+  std::shared_ptr<const T> Find(const PlanKey& key) {
+    const Slot& slot = SlotFor(key);
+    if (slot.era != era_.load(std::memory_order_relaxed) ||
+        slot.key != key.words()) {
+      return nullptr;
+    }
+    return slot.entry;
+  }
+
+  void Insert(const PlanKey& key, const std::shared_ptr<const T>& entry) {
+    Slot& slot = SlotFor(key);
+    slot.entry = nullptr;
+    slot.key.assign(key.words().begin(), key.words().end());
+    slot.entry = WithOwnCount(entry);
+    slot.era = era_.load(std::memory_order_relaxed);
+  }
+
+  // The other threads' entries are no longer found, and go as they are
+  // replaced.
+  void Clear() {
+    ++era_;
+    slots_.Local().fill({});
+  }
+
+ private:
+  struct Slot {
+    std::vector<int64_t> key;
+    std::shared_ptr<const T> entry;
+    int64_t era = 0;
+  };
+
+  Slot& SlotFor(const PlanKey& key) {
+    return slots_.Local()[PlanKey::HashOf(key.words()) % kSize];
+  }
+
+  PerThread<std::array<Slot, kSize>> slots_;
+  std::atomic<int64_t> era_ = 0;
 };
 
 }  // namespace unified

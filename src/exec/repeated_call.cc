@@ -1,5 +1,6 @@
 #include "exec/repeated_call.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/calls.h"
@@ -43,24 +44,19 @@ void RepeatedCall::DropResults() {
   }
 }
 
+inline absl::Status RepeatedCall::Run(Stage& stage, ArrayRefs inputs) {
+  const Segment& segment = *stage.segment;
+  int failed_node = -1;
+  absl::Status status = segment.plan.RunAgain(
+      executor_.device(), executor_, inputs,
+      scratch_ ? scratch_->data() : nullptr, stage.memory, failed_node);
+  if (status.ok() && segment.failure.ok()) return absl::OkStatus();
+  return function_.FailureOf(segment, status, failed_node);
+}
+
 absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
     ArrayRefs arguments) {
   Stages& stages = sets_[turn_ ^= 1];
-  if (stages.size() != 1) return CallInStages(arguments, stages);
-  Stage& stage = *stages[0];
-  if (!stage.is_whole || !stage.HasTypesOf(arguments))
-    return CallInStages(arguments, stages);
-  int failed_node = -1;
-  const absl::Status status = stage.segment->plan.RunAgain(
-      executor_.device(), executor_, arguments,
-      scratch_ ? scratch_->data() : nullptr, stage.memory, failed_node);
-  if (!status.ok())
-    return function_.FailureOf(*stage.segment, status, failed_node);
-  return stage.memory.outputs();
-}
-
-absl::StatusOr<absl::Span<const Array>> RepeatedCall::CallInStages(
-    ArrayRefs arguments, Stages& stages) {
   const DepthCount count;
   if (DepthCount::depth > kMaxDepth) {
     return ResourceExhausted("branches and loops are nested more than ",
@@ -79,29 +75,48 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::CallInStages(
         [[unlikely]] {
       UNIFIED_RETURN_IF_ERROR(Prepare(*start, arguments, stage));
     }
-    const Segment& segment = *stage.segment;
-    int failed_node = -1;
-    const absl::Status status = segment.plan.RunAgain(
-        executor_.device(), executor_, arguments,
-        scratch_ ? scratch_->data() : nullptr, stage.memory, failed_node);
-    if (!status.ok() || !segment.failure.ok()) {
-      return function_.FailureOf(segment, status, failed_node);
-    }
+    UNIFIED_RETURN_IF_ERROR(Run(stage, arguments));
     if (i > 0) stages[i - 1]->memory.DropShared();
-    const absl::Span<const Array> outputs = stage.memory.outputs();
-    if (segment.is_last) return outputs;
-    stage.handed_on.clear();
-    for (const Array& output : outputs) stage.handed_on.push_back(&output);
+    if (stage.segment->is_last) return stage.memory.outputs();
     arguments = stage.handed_on;
-    start = &segment.end;
+    start = &stage.segment->end;
   }
+}
+
+bool RepeatedCall::IsSettledOn(ArrayRefs arguments) const {
+  return std::ranges::all_of(sets_, [&](const Stages& stages) {
+    return !stages.empty() && stages[0]->is_whole &&
+           stages[0]->HasTypesOf(arguments);
+  });
+}
+
+absl::StatusOr<bool> RepeatedCall::TryToFinishLoop(
+    Callee& condition, absl::Span<const Array*> values) {
+  // The body has given values of the types that it took, so it always will.
+  auto& test = static_cast<RepeatedCall&>(condition);
+  if (!IsSettledOn(values) || !test.IsSettledOn(values)) return false;
+  const Array& last_verdict = test.sets_[test.turn_][0]->memory.outputs()[0];
+  if (last_verdict.dtype() != kBool || last_verdict.shape().rank() != 0) {
+    return false;
+  }
+  ArrayRefs current = values;
+  while (true) {
+    Stage& check = *test.sets_[test.turn_ ^= 1][0];
+    UNIFIED_RETURN_IF_ERROR(test.Run(check, current));
+    if (!*static_cast<const bool*>(check.handed_on[0]->data())) break;
+    Stage& step = *sets_[turn_ ^= 1][0];
+    UNIFIED_RETURN_IF_ERROR(Run(step, current));
+    current = step.handed_on;
+  }
+  for (size_t i = 0; i < values.size(); ++i) values[i] = current[i];
+  return true;
 }
 
 absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
                                    Stage& stage) {
   key_.Clear();
   function_.AddToKey(start, inputs, {}, key_);
-  if (key_.words() == stage.key.words()) return absl::OkStatus();
+  if (key_.words() == stage.key) return absl::OkStatus();
 
   UNIFIED_ASSIGN_OR_RETURN(std::shared_ptr<const Segment> segment,
                            function_.SegmentAt(start, executor_, inputs));
@@ -110,7 +125,7 @@ absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
       scratch_size_ = 0;
       for (Stages& stages : sets_) {
         for (const auto& other : stages) {
-          other->key.Clear();
+          other->key.clear();
           other->types.reset();
         }
       }
@@ -120,7 +135,11 @@ absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
   }
   stage.memory.ResetFor(segment->plan);
   stage.segment = std::move(segment);
-  stage.key = key_;
+  stage.handed_on.clear();
+  for (const Array& output : stage.memory.outputs()) {
+    stage.handed_on.push_back(&output);
+  }
+  stage.key.assign(key_.words().begin(), key_.words().end());
   stage.position = start.position;
   stage.is_whole = stage.segment->is_last && stage.segment->failure.ok() &&
                    !stage.segment->plan.has_host_calls();

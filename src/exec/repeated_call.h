@@ -10,42 +10,45 @@
 #include <vector>
 
 #include "core/host_memory.h"
-#include "core/kernel_host.h"
+#include "core/loop_body.h"
 #include "exec/compiled_function.h"
 
 namespace unified {
 
 // Remembers the segments of its last calls, with their memory. Calls take turns
 // on two sets of them, so that one's results can be the next one's arguments.
-class RepeatedCall final : public Callee {
+class RepeatedCall final : public LoopBody {
  public:
   RepeatedCall(CompiledFunction& function, Executor& executor)
       : function_(function), executor_(executor) {}
 
   absl::StatusOr<absl::Span<const Array>> Call(ArrayRefs arguments) override;
+  absl::StatusOr<bool> TryToFinishLoop(
+      Callee& condition, absl::Span<const Array*> values) override;
   void DropResults() override;
 
  private:
   struct Stage {
     bool HasTypesOf(ArrayRefs inputs) const;
 
-    PlanKey key;
+    std::vector<int64_t> key;
     int position = 0;
-    // Whether its kernels are all that is left to do, so that no call can nest
-    // in it.
+    // Whether its kernels are all that is left to do, so that its outputs'
+    // types never change.
     bool is_whole = false;
     // The inputs' types, if the key holds nothing else. They are faster to
     // check.
     std::optional<std::vector<std::pair<DType, Shape>>> types;
     std::shared_ptr<const Segment> segment;
     Plan::Memory memory;
-    // The outputs, as the inputs of the next stage.
+    // The outputs, as the inputs of the next stage or turn.
     std::vector<const Array*> handed_on;
   };
   using Stages = std::vector<std::unique_ptr<Stage>>;
 
-  absl::StatusOr<absl::Span<const Array>> CallInStages(ArrayRefs arguments,
-                                                       Stages& stages);
+  // Whether both sets are one whole stage for the types of `arguments`.
+  bool IsSettledOn(ArrayRefs arguments) const;
+  absl::Status Run(Stage& stage, ArrayRefs inputs);
   // Gives `stage` the plan for `inputs`, unless it has it.
   absl::Status Prepare(const Boundary& start, ArrayRefs inputs, Stage& stage);
 

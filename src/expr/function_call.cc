@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/per_thread.h"
 #include "core/status.h"
 #include "expr/layout.h"
 #include "unified_api/function.h"
@@ -15,21 +16,70 @@
 namespace unified {
 namespace {
 
-std::unique_ptr<AbstractOperation> StartCall(const FunctionPtr& function,
-                                             SourceLocation location) {
-  std::unique_ptr<AbstractOperation> call = CurrentContext().CreateOperation();
-  OrThrow(call->ResetToCall(function));
-  call->set_location(location);
-  return call;
+using LayoutsPtr = std::shared_ptr<const internal::Layouts>;
+
+// What each call holds on to.
+struct Parts {
+  FunctionPtr function;
+  LayoutsPtr layouts;
+};
+
+// The deleter of a Function's pointer. Through it, the threads that call one
+// Function find reference counts of their own.
+struct Keeper {
+  void operator()(const AbstractFunction* /*function*/) { parts.reset(); }
+
+  std::unique_ptr<ThreadShared<const Parts>> parts;
+};
+
+const std::shared_ptr<const Parts>& LocalParts(const FunctionPtr& function) {
+  const auto* keeper = std::get_deleter<Keeper>(function);
+  if (keeper == nullptr) {
+    internal::Throw(InvalidArgument("the function to call is null"));
+  }
+  return keeper->parts->Local();
 }
+
+class FunctionCall {
+ public:
+  FunctionCall(const FunctionPtr& function, SourceLocation location)
+      : parts_(LocalParts(function)),
+        operation_(CurrentContext().CreateOperation()) {
+    OrThrow(operation_->ResetToCall(Share(parts_->function)));
+    operation_->set_location(location);
+  }
+
+  void Add(const Tensor& argument) {
+    OrThrow(operation_->AddInput(argument.handle()));
+  }
+  Outputs Finish() {
+    return {OrThrow(operation_->Execute()), Share(parts_->function),
+            Share(parts_->layouts)};
+  }
+
+ private:
+  template <typename T>
+  std::shared_ptr<T> Share(const std::shared_ptr<T>& part) const {
+    return {parts_, part.get()};
+  }
+
+  const std::shared_ptr<const Parts>& parts_;
+  const std::unique_ptr<AbstractOperation> operation_;
+};
 
 }  // namespace
 
-Function::Function(FunctionPtr function,
-                   std::shared_ptr<const internal::Layouts> layouts)
-    : function_(std::move(function)), layouts_(std::move(layouts)) {
-  if (function_ == nullptr)
+Function::Function(FunctionPtr function, LayoutsPtr layouts)
+    : layouts_(std::move(layouts)) {
+  if (function == nullptr)
     internal::Throw(InvalidArgument("the function is null"));
+  const auto* keeper = std::get_deleter<Keeper>(function);
+  auto parts = std::make_shared<const Parts>(
+      Parts{keeper == nullptr ? function : keeper->parts->original()->function,
+            layouts_});
+  function_ = FunctionPtr(
+      function.get(),
+      Keeper{std::make_unique<ThreadShared<const Parts>>(std::move(parts))});
 }
 
 absl::Span<const Spec> Function::inputs() const {
@@ -38,26 +88,24 @@ absl::Span<const Spec> Function::inputs() const {
 }
 
 Outputs Function::CallWith(std::initializer_list<Operand> arguments) const {
-  const auto call = StartCall(function_, std::empty(arguments)
-                                             ? SourceLocation()
-                                             : arguments.begin()->location());
+  FunctionCall call(function_, std::empty(arguments)
+                                   ? SourceLocation()
+                                   : arguments.begin()->location());
   for (const Operand& argument : arguments) {
-    const size_t index = call->inputs().size();
+    const size_t index = &argument - arguments.begin();
     const bool needs_dtype =
         argument.number() != nullptr && index < inputs().size();
-    OrThrow(call->AddInput(
-        argument.ToTensor(needs_dtype ? inputs()[index].dtype : DType::kInvalid)
-            .handle()));
+    call.Add(argument.ToTensor(needs_dtype ? inputs()[index].dtype
+                                           : DType::kInvalid));
   }
-  return {OrThrow(call->Execute()), function_, layouts_};
+  return call.Finish();
 }
 
 Outputs Function::Call(absl::Span<const Tensor> arguments,
                        SourceLocation location) const {
-  const auto call = StartCall(function_, location);
-  for (const Tensor& argument : arguments)
-    OrThrow(call->AddInput(argument.handle()));
-  return {OrThrow(call->Execute()), function_, layouts_};
+  FunctionCall call(function_, location);
+  for (const Tensor& argument : arguments) call.Add(argument);
+  return call.Finish();
 }
 
 Outputs Function::CallFlattened(const internal::Layout& layout,

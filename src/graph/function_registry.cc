@@ -21,13 +21,13 @@ absl::Status FunctionRegistry::Register(FunctionPtr function) {
                            ": an op with the same name already exists");
   }
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = functions_.emplace(added->name(), added);
+  const auto [entry, is_new] = functions_.try_emplace(added->name(), added);
+  const GraphFunctionPtr& known = entry->second.original();
   if (is_new) {
     closed_.clear();
     ++version_;
-  } else if (entry->second != added &&
-             (!SameDefinition(*entry->second, *added) ||
-              entry->second->captures() != added->captures())) {
+  } else if (known != added && (!SameDefinition(*known, *added) ||
+                                known->captures() != added->captures())) {
     return InvalidArgument(
         "cannot register the function ", Quoted(added->name()),
         ": a different function with the same name already exists");
@@ -51,14 +51,15 @@ absl::Status FunctionRegistry::Remove(std::string_view name) {
 GraphFunctionPtr FunctionRegistry::Find(std::string_view name) const {
   const std::shared_lock lock(mutex_);
   const auto entry = functions_.find(name);
-  return entry == functions_.end() ? nullptr : entry->second;
+  return entry == functions_.end() ? nullptr : entry->second.Local();
 }
 
 std::vector<GraphFunctionPtr> FunctionRegistry::functions() const {
   const std::shared_lock lock(mutex_);
   std::vector<GraphFunctionPtr> all;
   all.reserve(functions_.size());
-  for (const auto& [name, function] : functions_) all.push_back(function);
+  for (const auto& [name, function] : functions_)
+    all.push_back(function.original());
   return all;
 }
 

@@ -5,13 +5,13 @@
 
 #include <functional>
 #include <map>
-#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/per_thread.h"
 #include "graph/graph_function.h"
 
 namespace unified {
@@ -39,8 +39,9 @@ class FunctionRegistry {
     GraphFunctionPtr copy;
   };
 
-  mutable std::shared_mutex mutex_;
-  std::map<std::string, GraphFunctionPtr, std::less<>> functions_;
+  mutable ReadMostlyMutex mutex_;
+  std::map<std::string, ThreadShared<const GraphFunction>, std::less<>>
+      functions_;
   mutable std::vector<Closed> closed_;
   int64_t version_ = 0;
 };

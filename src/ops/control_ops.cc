@@ -6,6 +6,7 @@
 
 #include "core/calls.h"
 #include "core/dtypes.h"
+#include "core/loop_body.h"
 #include "core/op_context.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
@@ -177,6 +178,7 @@ absl::Status RunWhile(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(Callee * cond, c.callee(0, cond_attr));
   // A body that never runs is not even prepared, and so cannot fail.
   Callee* body = nullptr;
+  LoopBody* finisher = nullptr;
   Arguments values = InputsFrom(c, 0);
   while (true) {
     UNIFIED_ASSIGN_OR_RETURN(const Results verdict, cond->Call(values));
@@ -185,12 +187,18 @@ absl::Status RunWhile(KernelContext& c) {
     if (!holds) break;
     if (body == nullptr) {
       UNIFIED_ASSIGN_OR_RETURN(body, c.callee(1, body_attr));
+      finisher = dynamic_cast<LoopBody*>(body);
     }
     UNIFIED_ASSIGN_OR_RETURN(const Results next, body->Call(values));
     if (next.size() != values.size()) {
       return WrongCount(body_attr, next.size(), values.size());
     }
     for (size_t i = 0; i < next.size(); ++i) values[i] = &next[i];
+    if (finisher == nullptr) continue;
+    UNIFIED_ASSIGN_OR_RETURN(
+        const bool is_finished,
+        finisher->TryToFinishLoop(*cond, absl::MakeSpan(values)));
+    if (is_finished) break;
   }
   for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, *values[i]);
   return absl::OkStatus();

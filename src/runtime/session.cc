@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
 #include <shared_mutex>
 #include <string_view>
 #include <utility>
@@ -34,8 +35,8 @@ absl::StatusOr<GraphFunctionPtr> CutFunction(const EditableGraph& graph,
       return InvalidArgument(Quoted(feed.name()), " is fed twice");
     }
   }
-  // An unknown op has only the outputs that others read. Its node is run in the
-  // place of any other, so that the error can name all such ops.
+  // An unknown op has only the outputs that others read. Its node is run in
+  // the place of any other, so that the error can name all such ops.
   absl::Status unfetchable;
   std::erase_if(cut.fetches, [&](const Port& fetch) {
     const absl::Status status = CheckPort(fetch);
@@ -67,8 +68,8 @@ std::optional<Array> InferredValue(const TensorInfo& info) {
   return *std::move(array);
 }
 
-// Finds the nearest tensors of known value from which `port` follows, and says
-// whether it follows from them alone.
+// Finds the nearest tensors of known value from which `port` follows, and
+// says whether it follows from them alone.
 bool FindKnownSources(const Port& port, std::vector<Port>& sources,
                       std::vector<Array>& values) {
   std::vector<Port> pending = {port};
@@ -109,22 +110,24 @@ absl::Status CheckFeed(const Port& port, DType dtype, const Array& value) {
 }
 
 GraphFunctionPtr Session::Recall(const Key& key) {
-  const std::lock_guard lock(mutex_);
+  const std::shared_lock lock(mutex_);
   const auto found = functions_.find(key);
   if (found == functions_.end()) return nullptr;
-  Entry& entry = found->second;
+  Entry& entry = *found->second;
   if (entry.revision != graph_.revision()) return nullptr;
-  entry.last_use = ++clock_;
-  return entry.function;
+  if (entry.last_use != clock_) entry.last_use = clock_;
+  return entry.function.Local();
 }
 
 void Session::Remember(Key key, GraphFunctionPtr function, int64_t revision) {
   const std::lock_guard lock(mutex_);
-  functions_[std::move(key)] = {std::move(function), revision, ++clock_};
+  functions_[std::move(key)] =
+      std::make_unique<Entry>(std::move(function), revision, clock_ + 1);
+  clock_ += 2;
   if (functions_.size() <= kMaxFunctions) return;
   functions_.erase(std::min_element(
       functions_.begin(), functions_.end(), [](const auto& a, const auto& b) {
-        return a.second.last_use < b.second.last_use;
+        return a.second->last_use < b.second->last_use;
       }));
 }
 
@@ -189,7 +192,8 @@ absl::StatusOr<std::optional<Array>> EvaluateConstant(
                              EagerContext::Create({.threads = 1}));
     auto computed =
         Session(graph, std::move(context)).Run({sources, {&port, 1}}, values);
-    // The error belongs to the run that needs the value, if there ever is one.
+    // The error belongs to the run that needs the value, if there ever is
+    // one.
     if (!computed.ok()) return std::nullopt;
     values = *std::move(computed);
   }

@@ -3,16 +3,18 @@
 #ifndef UNIFIED_API_SRC_RUNTIME_SESSION_H_
 #define UNIFIED_API_SRC_RUNTIME_SESSION_H_
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "core/per_thread.h"
 #include "graph/editable_graph.h"
 #include "unified_api/array.h"
 #include "unified_api/eager_context.h"
@@ -59,9 +61,12 @@ class Session {
  private:
   using Key = absl::InlinedVector<int, 16>;
   struct Entry {
-    GraphFunctionPtr function;
+    Entry(GraphFunctionPtr function, int64_t revision, int64_t now)
+        : function(std::move(function)), revision(revision), last_use(now) {}
+
+    ThreadShared<const GraphFunction> function;
     int64_t revision;
-    int64_t last_use;
+    std::atomic<int64_t> last_use;
   };
 
   GraphFunctionPtr Recall(const Key& key);
@@ -69,8 +74,9 @@ class Session {
 
   const EditableGraph& graph_;
   const std::unique_ptr<EagerContext> context_;
-  std::mutex mutex_;
-  absl::flat_hash_map<Key, Entry> functions_;
+  ReadMostlyMutex mutex_;
+  absl::flat_hash_map<Key, std::unique_ptr<Entry>> functions_;
+  // Ticks only for new functions, so that steady runs write nothing shared.
   int64_t clock_ = 0;
 };
 

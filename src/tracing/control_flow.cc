@@ -74,7 +74,7 @@ Tensors TensorsOf(const std::vector<Array>& values, SourceLocation location) {
   Tensors tensors;
   tensors.reserve(values.size());
   for (const Array& value : values) {
-    tensors.emplace_back(EagerRegion::NewTensor(value, location));
+    tensors.emplace_back(EagerRegion::NewTensor(Array(value), location));
   }
   return tensors;
 }
