@@ -9,6 +9,7 @@ endfunction()
 
 add_benchmark(conv_benchmark)
 add_benchmark(overhead_benchmark)
+add_benchmark(threads_benchmark unified_api::tensorflow)
 
 # What MatMul is measured against, compiled at its best for this very machine.
 find_package(OpenMP COMPONENTS CXX)

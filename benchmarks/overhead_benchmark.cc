@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "benchmark/benchmark.h"
 #include "unified_api/unified_api.h"
@@ -79,6 +80,48 @@ BENCHMARK(FirstCall)
     ->RangeMultiplier(10)
     ->Range(100, 100'000)
     ->Unit(benchmark::kMicrosecond);
+
+// Sixteen layers, which are alike but for their weights.
+struct Layers {
+  static constexpr int64_t kWidth = 16;
+
+  Layers() {
+    for (int i = 0; i < 16; ++i) {
+      weights.push_back(StatelessRandomNormal({kWidth, kWidth}, {i, 0}));
+    }
+  }
+  Tensor operator()(Tensor x) const {
+    for (const Tensor& w : weights) x = x + Softmax(Tanh(MatMul(x, w)) * x);
+    return x;
+  }
+
+  std::vector<Tensor> weights;
+};
+
+// A sequence that grows by a row in each call, so that no shape comes twice.
+void NewShapes(benchmark::State& state, bool traced) {
+  constexpr int64_t kLongest = 32;
+  for (auto turn : state) {
+    state.PauseTiming();
+    const Runtime runtime({.threads = 1});
+    const Layers layers;
+    const Function function =
+        Trace("layers", layers, {{kFloat, {kAny, Layers::kWidth}}});
+    const auto run = [&](const Tensor& x) {
+      return traced ? function(x)[0] : layers(x);
+    };
+    std::vector<Tensor> sequences;
+    for (int64_t rows = 1; rows <= kLongest; ++rows) {
+      sequences.push_back(Ones({rows, Layers::kWidth}));
+    }
+    run(Ones({kLongest + 1, Layers::kWidth}));
+    state.ResumeTiming();
+    for (const Tensor& x : sequences) benchmark::DoNotOptimize(run(x));
+  }
+  state.SetItemsProcessed(state.iterations() * kLongest);
+}
+BENCHMARK_CAPTURE(NewShapes, eager, false)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(NewShapes, traced, true)->Unit(benchmark::kMillisecond);
 
 // The time per turn of a loop over a counter and a float.
 void ScalarWhile(benchmark::State& state) {
