@@ -198,6 +198,7 @@ absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FindOrPlan(
   if (!planned.ok()) return InFunction(planned.status(), function_);
   auto segment = std::make_shared<const Segment>(*std::move(planned));
   cache.Insert(key, segment);
+  recent_segments_.Insert(key, segment);
   return segment;
 }
 

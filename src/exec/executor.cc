@@ -125,7 +125,10 @@ inline bool Executor::OpCall::MakeKey(PlanKey& key) const {
     return nullptr;
   }
   auto plan = std::make_shared<const Plan>(*std::move(made));
-  if (key != nullptr) op_plans_.Insert(*key, plan);
+  if (key != nullptr) {
+    op_plans_.Insert(*key, plan);
+    recent_op_plans_.Insert(*key, plan);
+  }
   return plan;
 }
 
