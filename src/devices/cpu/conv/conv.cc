@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <utility>
 
 #include "core/status.h"
@@ -101,7 +100,7 @@ class ConvKernel final : public Kernel {
  public:
   ConvKernel(const gemm::Routines& routines, const Geometry& geometry,
              ConvResult result, std::shared_ptr<const Array> packed_filter,
-             std::optional<RegisterMap> epilogue)
+             EpilogueCode epilogue)
       : routines_(routines),
         epilogue_(std::move(epilogue)),
         geometry_(geometry),
@@ -237,7 +236,7 @@ class ConvKernel final : public Kernel {
   }
 
   const gemm::Routines& routines_;
-  const std::optional<RegisterMap> epilogue_;
+  const EpilogueCode epilogue_;
   const Geometry geometry_;
   const bool forward_;
   const gemm::Product sizes_;
@@ -270,8 +269,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> CompileConv(
   if (routines == nullptr) {
     return Internal("a convolution of ", dtype, " was planned");
   }
-  const std::optional<RegisterMap> epilogue =
-      offer.Take(geometry.groups * geometry.outputs);
+  const EpilogueCode epilogue = offer.Take(geometry.groups * geometry.outputs);
   const auto direct = [&](std::shared_ptr<const Array> packed) {
     return std::make_unique<conv::ConvKernel>(*routines, geometry, conv.result,
                                               std::move(packed), epilogue);

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -19,19 +18,24 @@ namespace {
 // the padding point to zeros, so edges need no code of their own.
 class DepthwiseKernel final : public Kernel {
  public:
-  DepthwiseKernel(const Geometry& geometry, DepthwiseLoop loop, std::optional<RegisterMap> epilogue)
+  DepthwiseKernel(const Geometry& geometry, DepthwiseLoop loop,
+                  EpilogueCode epilogue)
       : geometry_(geometry),
         loop_(loop),
         epilogue_(std::move(epilogue)),
-        run_pixels_(std::clamp(gemm::RoundUp(Epilogue::kPartElements / geometry.groups, kPixelGroup),
-                               kPixelGroup, kMostPixels)),
+        run_pixels_(
+            std::clamp(gemm::RoundUp(Epilogue::kPartElements / geometry.groups,
+                                     kPixelGroup),
+                       kPixelGroup, kMostPixels)),
         zeros_(geometry.input_pixel_bytes()) {}
 
   absl::Status Run(Device& device, void* const* operands) const override {
     const Geometry& g = geometry_;
     // A line of the output comes with a few of the input.
     ForEachRange(device, g.lines(), 4 * g.x.output * g.output_pixel_bytes(),
-                 [&](int64_t begin, int64_t end) { ComputeLines(operands, {begin, end}); });
+                 [&](int64_t begin, int64_t end) {
+                   ComputeLines(operands, {begin, end});
+                 });
     return absl::OkStatus();
   }
 
@@ -47,21 +51,26 @@ class DepthwiseKernel final : public Kernel {
     Line line = g.LineAt(lines.begin);
     for (int64_t i = lines.begin; i < lines.end; ++i, line = g.After(line)) {
       for (int64_t window = 0; window < g.x.output; window += run_pixels_) {
-        const Range windows = {window, std::min(g.x.output, window + run_pixels_)};
+        const Range windows = {window,
+                               std::min(g.x.output, window + run_pixels_)};
         const int64_t pixel = (i * g.x.output) + window;
         ComputePixels(operands, line, windows,
-                      static_cast<std::byte*>(operands[2]) + (pixel * g.output_pixel_bytes()));
+                      static_cast<std::byte*>(operands[2]) +
+                          (pixel * g.output_pixel_bytes()));
         epilogue.Apply(pixel, windows.size(), 0, g.groups);
       }
     }
   }
 
-  void ComputePixels(void* const* operands, const Line& line, Range windows, std::byte* result) const {
+  void ComputePixels(void* const* operands, const Line& line, Range windows,
+                     std::byte* result) const {
     const Geometry& g = geometry_;
     std::array<const std::byte*, kMostRows * kMostInputsPerRow> inputs;
     DepthwiseRun run = {
         .inputs = inputs.data(),
-        .inputs_per_row = ((gemm::RoundUp(windows.size(), kPixelGroup) - 1) * loop_.stride) + loop_.taps,
+        .inputs_per_row =
+            ((gemm::RoundUp(windows.size(), kPixelGroup) - 1) * loop_.stride) +
+            loop_.taps,
         .rows = 0,
         .weights = static_cast<const std::byte*>(operands[1]),
         .channels = g.groups,
@@ -78,7 +87,9 @@ class DepthwiseKernel final : public Kernel {
             run.rows = 0;
             run.accumulate = true;
           }
-          Locate(offset < 0 ? nullptr : static_cast<const std::byte*>(operands[0]) + offset,
+          Locate(offset < 0
+                     ? nullptr
+                     : static_cast<const std::byte*>(operands[0]) + offset,
                  g.x.Position(windows.begin, x), run.inputs_per_row,
                  &inputs[run.rows++ * run.inputs_per_row]);
         }
@@ -88,19 +99,22 @@ class DepthwiseKernel final : public Kernel {
   }
 
   // Fills a row of the table. `row` is null in the padding.
-  void Locate(const std::byte* row, int64_t first, int64_t count, const std::byte** table) const {
+  void Locate(const std::byte* row, int64_t first, int64_t count,
+              const std::byte** table) const {
     const Geometry& g = geometry_;
     const int64_t step = loop_.taps > 1 ? 1 : g.x.stride;
-    const Range inside = row != nullptr ? g.x.Inside(first, step, count) : Range{0, 0};
+    const Range inside =
+        row != nullptr ? g.x.Inside(first, step, count) : Range{0, 0};
     const int64_t pixel = g.input_pixel_bytes();
     std::fill(table, table + inside.begin, zeros_.data());
-    for (int64_t i = inside.begin; i < inside.end; ++i) table[i] = row + ((first + (i * step)) * pixel);
+    for (int64_t i = inside.begin; i < inside.end; ++i)
+      table[i] = row + ((first + (i * step)) * pixel);
     std::fill(table + inside.end, table + count, zeros_.data());
   }
 
   const Geometry geometry_;
   const DepthwiseLoop loop_;
-  const std::optional<RegisterMap> epilogue_;
+  const EpilogueCode epilogue_;
   const int64_t run_pixels_;
   const std::vector<std::byte> zeros_;
 };
@@ -114,9 +128,11 @@ class FilterGradientKernel final : public Kernel {
   absl::Status Run(Device& device, void* const* operands) const override {
     const Geometry& g = geometry_;
     constexpr int64_t kEnoughBytes = 1 << 20;
-    ForEachRange(device, g.taps(), std::min(kEnoughBytes, g.windows() * g.output_pixel_bytes()),
+    ForEachRange(device, g.taps(),
+                 std::min(kEnoughBytes, g.windows() * g.output_pixel_bytes()),
                  [&](int64_t begin, int64_t end) {
-                   for (int64_t tap = begin; tap < end; ++tap) ComputeTap(operands, tap);
+                   for (int64_t tap = begin; tap < end; ++tap)
+                     ComputeTap(operands, tap);
                  });
     return absl::OkStatus();
   }
@@ -131,7 +147,8 @@ class FilterGradientKernel final : public Kernel {
     const Range windows = g.x.WindowsInside(tap.x);
     std::array<Term, gemm::kDepthBlock> terms;
     ChannelSums job = {terms.data(), 0, g.groups,
-                       static_cast<std::byte*>(operands[2]) + (index * pixel), false};
+                       static_cast<std::byte*>(operands[2]) + (index * pixel),
+                       false};
     Line line = g.LineAt(0);
     for (int64_t i = 0; i < g.lines(); ++i, line = g.After(line)) {
       const int64_t row = g.RowOffset(line, tap.z, tap.y);
@@ -142,8 +159,9 @@ class FilterGradientKernel final : public Kernel {
           job.num_terms = 0;
           job.accumulate = true;
         }
-        terms[job.num_terms++] = {input + row + (g.x.Position(x, tap.x) * pixel),
-                                  gradient + (((i * g.x.output) + x) * pixel)};
+        terms[job.num_terms++] = {
+            input + row + (g.x.Position(x, tap.x) * pixel),
+            gradient + (((i * g.x.output) + x) * pixel)};
       }
     }
     sum_(job);
@@ -156,16 +174,20 @@ class FilterGradientKernel final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> CompileDepthwise(const Geometry& geometry, DType dtype,
-                                         SimdTarget target, EpilogueOffer& offer) {
+                                         SimdTarget target,
+                                         EpilogueOffer& offer) {
   const Axis& x = geometry.x;
   return std::make_unique<DepthwiseKernel>(
-      geometry, DepthwiseLoopFor(x.dilation == 1 ? x.taps : 1, x.stride, dtype, target),
+      geometry,
+      DepthwiseLoopFor(x.dilation == 1 ? x.taps : 1, x.stride, dtype, target),
       offer.Take(geometry.groups));
 }
 
 std::unique_ptr<Kernel> CompileDepthwiseFilterGradient(const Geometry& geometry,
-                                                       DType dtype, SimdTarget target) {
-  return std::make_unique<FilterGradientKernel>(geometry, ChannelSumsFor(dtype, target));
+                                                       DType dtype,
+                                                       SimdTarget target) {
+  return std::make_unique<FilterGradientKernel>(geometry,
+                                                ChannelSumsFor(dtype, target));
 }
 
 }  // namespace unified::conv

@@ -81,8 +81,7 @@ void TransformFilter(const Geometry& g, const gemm::Routines& routines,
 class WinogradKernel final : public Kernel {
  public:
   WinogradKernel(const Geometry& geometry, SimdTarget target,
-                 std::shared_ptr<const Array> filter,
-                 std::optional<RegisterMap> epilogue,
+                 std::shared_ptr<const Array> filter, EpilogueCode epilogue,
                  std::unique_ptr<Kernel> direct)
       : geometry_(geometry),
         routines_(*gemm::VectorRoutines(kFloat, target)),
@@ -259,7 +258,7 @@ class WinogradKernel final : public Kernel {
   const WinogradLoops& loops_;
   // Transformed, if it is constant.
   const std::shared_ptr<const Array> filter_;
-  const std::optional<RegisterMap> epilogue_;
+  const EpilogueCode epilogue_;
   const std::unique_ptr<Kernel> direct_;
   const int64_t tiles_across_;
   const int64_t tiles_per_image_;
@@ -283,8 +282,7 @@ bool SuitsWinograd(const Geometry& g) {
 
 absl::StatusOr<std::unique_ptr<Kernel>> CompileWinograd(
     const Geometry& geometry, const View& filter, const CompileContext& context,
-    SimdTarget target, std::optional<RegisterMap> epilogue,
-    std::unique_ptr<Kernel> direct) {
+    SimdTarget target, EpilogueCode epilogue, std::unique_ptr<Kernel> direct) {
   const gemm::Routines& routines = *gemm::VectorRoutines(kFloat, target);
   const Array* constant =
       context.packed != nullptr ? context.constants[1] : nullptr;

@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "devices/cpu/conv/geometry.h"
+#include "devices/cpu/fused/epilogue.h"
 #include "devices/cpu/simd.h"
-#include "devices/cpu/map/register_map.h"
 #include "exec/device.h"
 
 namespace unified::conv {
@@ -22,8 +22,7 @@ bool SuitsWinograd(const Geometry& geometry);
 // comes up, `direct` computes the result anew, with the same `epilogue`.
 absl::StatusOr<std::unique_ptr<Kernel>> CompileWinograd(
     const Geometry& geometry, const View& filter, const CompileContext& context,
-    SimdTarget target, std::optional<RegisterMap> epilogue,
-    std::unique_ptr<Kernel> direct);
+    SimdTarget target, EpilogueCode epilogue, std::unique_ptr<Kernel> direct);
 
 }  // namespace unified::conv
 

@@ -47,21 +47,26 @@ class EpilogueKernel final : public Kernel {
 
 }  // namespace
 
-std::optional<RegisterMap> EpilogueOffer::Take(int64_t columns) {
-  if (map_ == nullptr) return std::nullopt;
+EpilogueCode EpilogueOffer::Take(int64_t columns) {
+  if (map_ == nullptr) return {};
   const Dims dims = {map_->outputs[0].num_elements() / columns, columns};
   std::vector<View> matrices;
   for (const std::vector<View>* views : {&map_->inputs, &map_->outputs}) {
     for (const View& view : *views) {
       std::optional<View> matrix = TryReshape(view, dims);
-      if (!matrix) return std::nullopt;
+      if (!matrix) return {};
       matrices.push_back(*std::move(matrix));
     }
   }
-  std::optional<RegisterMap> map = RegisterMap::Compile(
-      std::get<MapPrimitive>(map_->primitive), matrices, options_);
-  is_taken_ = map.has_value();
-  return map;
+  const auto& map = std::get<MapPrimitive>(map_->primitive);
+  EpilogueCode code;
+  if (auto chain = ColumnChain::Compile(map, matrices, options_)) {
+    code = *chain;
+  } else if (auto links = RegisterMap::Compile(map, matrices, options_)) {
+    code = *std::move(links);
+  }
+  is_taken_ = !std::holds_alternative<std::monostate>(code);
+  return code;
 }
 
 absl::StatusOr<std::unique_ptr<Kernel>> CompileEpilogue(

@@ -6,22 +6,19 @@
 #include <cstring>
 #include <memory>
 #include <utility>
-#include <optional>
 
 #include "absl/container/inlined_vector.h"
-#include "devices/cpu/scratch.h"
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/gemm/blocking.h"
 #include "devices/cpu/gemm/partition.h"
 #include "devices/cpu/gemm/routines.h"
+#include "devices/cpu/scratch.h"
 #include "exec/packed_constants.h"
 
 namespace unified {
 namespace gemm {
 namespace {
-
-
 
 struct BatchAxis {
   int64_t size;
@@ -131,7 +128,9 @@ absl::StatusOr<std::shared_ptr<const Array>> PackConstant(
 class GemmKernel final : public Kernel {
  public:
   GemmKernel(const Routines& routines, Problem problem,
-             std::shared_ptr<const Array> packed_b, std::optional<RegisterMap> epilogue) : routines_(routines), epilogue_(std::move(epilogue)),
+             std::shared_ptr<const Array> packed_b, EpilogueCode epilogue)
+      : routines_(routines),
+        epilogue_(std::move(epilogue)),
         problem_(std::move(problem)),
         packed_b_(std::move(packed_b)),
         blocking_(routines, problem_.product,
@@ -169,7 +168,8 @@ class GemmKernel final : public Kernel {
                std::byte* scratch) const {
     Epilogue epilogue(epilogue_, operands);
     for (int64_t i = task.first_matrix; i < task.end_matrix; ++i) {
-      blocking_.Multiply(ProductAt(i, operands), task.region, {scratch, epilogue, i * problem_.product.m});
+      blocking_.Multiply(ProductAt(i, operands), task.region,
+                         {scratch, epilogue, i * problem_.product.m});
     }
   }
 
@@ -188,8 +188,8 @@ class GemmKernel final : public Kernel {
   }
 
   const Routines& routines_;
- const std::optional<RegisterMap> epilogue_;
- const Problem problem_;
+  const EpilogueCode epilogue_;
+  const Problem problem_;
   const std::shared_ptr<const Array> packed_b_;
   const Blocking blocking_;
   const int64_t matrices_;
@@ -214,7 +214,9 @@ class ZeroKernel final : public Kernel {
 }  // namespace gemm
 
 absl::StatusOr<std::unique_ptr<Kernel>> CompileGemm(
-    const Step& step, const CompileContext& context, SimdTarget target, EpilogueOffer& offer) { const View& result = step.outputs[0];
+    const Step& step, const CompileContext& context, SimdTarget target,
+    EpilogueOffer& offer) {
+  const View& result = step.outputs[0];
   const gemm::Routines* routines = gemm::VectorRoutines(result.dtype, target);
   if (routines == nullptr) routines = gemm::PlainRoutines(result.dtype);
   if (routines == nullptr) {
@@ -229,8 +231,9 @@ absl::StatusOr<std::unique_ptr<Kernel>> CompileGemm(
   UNIFIED_ASSIGN_OR_RETURN(
       std::shared_ptr<const Array> packed_b,
       gemm::PackConstant(*routines, problem, step, context));
-  std::optional<RegisterMap> epilogue = offer.Take(problem.product.n);
- return std::make_unique<gemm::GemmKernel>(*routines, std::move(problem), std::move(packed_b), std::move(epilogue));
+  EpilogueCode epilogue = offer.Take(problem.product.n);
+  return std::make_unique<gemm::GemmKernel>(
+      *routines, std::move(problem), std::move(packed_b), std::move(epilogue));
 }
 
 }  // namespace unified

@@ -135,8 +135,8 @@ HWY_INLINE void RunBlock(const Link* link, float* const* places,
       UNIFIED_LINK(kDiv, x / y);
       UNIFIED_LINK(kMaximum, Maximum<float>(x, y));
       UNIFIED_LINK(kMinimum, Minimum<float>(x, y));
-      UNIFIED_LINK_CASE(kAtLeast, true, GreaterOf<float>(x, y));
-      UNIFIED_LINK_CASE(kAtMost, true, LesserOf<float>(x, y));
+      UNIFIED_LINK_CASE(kAtLeast, true, GreaterOf(x, y));
+      UNIFIED_LINK_CASE(kAtMost, true, LesserOf(x, y));
       UNIFIED_LINK(kLess, LanesFrom(x < y));
       UNIFIED_LINK(kGreater, LanesFrom(y < x));
       UNIFIED_LINK(kLessEqual, LanesFrom(x <= y));

@@ -19,6 +19,8 @@ constexpr int64_t kShortRow = 32;
 // In floats: far enough to hide the memory's latency.
 constexpr int64_t kFetchDistance = 1024;
 
+}  // namespace
+
 uint64_t InputsThatAreNumbers(absl::Span<const View> views,
                               absl::Span<const Array* const> constants) {
   uint64_t is_number = 0;
@@ -33,8 +35,6 @@ uint64_t InputsThatAreNumbers(absl::Span<const View> views,
   }
   return is_number;
 }
-
-}  // namespace
 
 std::optional<RegisterMap> RegisterMap::Compile(const MapPrimitive& map,
                                                 absl::Span<const View> views,

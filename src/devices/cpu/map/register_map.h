@@ -16,6 +16,10 @@
 
 namespace unified {
 
+// A bit for each input that repeats one constant float, which is not NaN.
+uint64_t InputsThatAreNumbers(absl::Span<const View> views,
+                              absl::Span<const Array* const> constants);
+
 class RegisterMap {
  public:
   class Runner;

@@ -36,24 +36,24 @@ HWY_INLINE V Polynomial(V x, T constant, Higher... higher) {
 
 // These two keep `x` if it is NaN or ties, as x86's Min and Max do for their
 // second operand.
-template <typename T>
-HWY_INLINE Vec<T> LesserOf(Vec<T> x, Vec<T> limit) {
+template <typename V>
+HWY_INLINE V LesserOf(V x, V limit) {
   if constexpr (HWY_ARCH_X86 != 0) return hn::Min(limit, x);
   return hn::IfThenElse(limit < x, limit, x);
 }
-template <typename T>
-HWY_INLINE Vec<T> GreaterOf(Vec<T> x, Vec<T> limit) {
+template <typename V>
+HWY_INLINE V GreaterOf(V x, V limit) {
   if constexpr (HWY_ARCH_X86 != 0) return hn::Max(limit, x);
   return hn::IfThenElse(x < limit, limit, x);
 }
 
 template <typename T>
 HWY_INLINE Vec<T> AtMost(Vec<T> x, T limit) {
-  return LesserOf<T>(x, Splat(limit));
+  return LesserOf(x, Splat(limit));
 }
 template <typename T>
 HWY_INLINE Vec<T> AtLeast(Vec<T> x, T limit) {
-  return GreaterOf<T>(x, Splat(limit));
+  return GreaterOf(x, Splat(limit));
 }
 
 // Unless `y` is NaN, these give the bits of GreaterOf and LesserOf.
@@ -62,7 +62,7 @@ HWY_INLINE Vec<T> Maximum(Vec<T> x, Vec<T> y) {
   if constexpr (std::is_integral_v<T>) {
     return hn::Max(x, y);
   } else {
-    return hn::IfThenElse(hn::IsNaN(y), y, GreaterOf<T>(x, y));
+    return hn::IfThenElse(hn::IsNaN(y), y, GreaterOf(x, y));
   }
 }
 template <typename T>
@@ -70,7 +70,7 @@ HWY_INLINE Vec<T> Minimum(Vec<T> x, Vec<T> y) {
   if constexpr (std::is_integral_v<T>) {
     return hn::Min(x, y);
   } else {
-    return hn::IfThenElse(hn::IsNaN(y), y, LesserOf<T>(x, y));
+    return hn::IfThenElse(hn::IsNaN(y), y, LesserOf(x, y));
   }
 }
 
