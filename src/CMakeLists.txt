@@ -68,11 +68,6 @@ add_layer(tracing)
 add_layer(autodiff)
 add_layer(exec)
 add_layer(devices/cpu unified_api_highway Eigen3::Eigen)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # GCC would compute a block's vectors one after another, and leave too few in flight.
-  set_source_files_properties(devices/cpu/map/register_loop.cc PROPERTIES
-    COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
-endif()
 add_layer(formats/checkpoint unified_api_proto unified_api_snappy)
 add_layer(formats/saved_model unified_api_proto)
 add_layer(formats unified_api_dlpack unified_api_json unified_api_libzip)
