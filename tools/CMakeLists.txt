@@ -1,8 +1,9 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
-add_executable(unified check.cc inspect.cc inspect_json.cc main.cc ops.cc run.cc sections.cc)
+add_executable(unified bench.cc check.cc inspect.cc inspect_json.cc main.cc ops.cc run.cc sections.cc
+  timeline.cc)
 target_link_libraries(unified PRIVATE
   unified_api::unified_api unified_api_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These need no speed, and their libraries are slow to optimise.
-set_source_files_properties(inspect_json.cc main.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(inspect_json.cc main.cc timeline.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -4,6 +4,7 @@
 #ifndef UNIFIED_API_TOOLS_COMMANDS_H_
 #define UNIFIED_API_TOOLS_COMMANDS_H_
 
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -22,6 +23,17 @@ void Check(const ModelSource& source, const CallRequest& request,
 
 void Inspect(const ModelSource& source);
 void InspectAsJson(const ModelSource& source);
+void InspectPlan(const ModelSource& source, const CallRequest& request);
+
+struct BenchArguments {
+  double seconds = 1;
+  // The most rows of the table.
+  size_t steps = 25;
+  // The file for a timeline, if one is wanted.
+  std::string timeline;
+};
+void Bench(const ModelSource& source, const CallRequest& request,
+           const BenchArguments& arguments);
 
 struct OpsArguments {
   std::optional<std::string> name;

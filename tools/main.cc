@@ -26,11 +26,13 @@ struct Arguments {
   CallRequest call;
   ExportRequest to_export;
   OpsArguments to_list;
+  BenchArguments to_time;
   RuntimeOptions runtime;
   std::vector<std::string> readable;
   std::vector<std::string> writable;
   std::string results_file;
   bool json = false;
+  bool plan = false;
 };
 
 CLI::App& AddModelCommand(CLI::App& app, const std::string& name,
@@ -174,7 +176,44 @@ CLI::App& AddInspect(CLI::App& app, Arguments& arguments) {
       app, "inspect",
       "List what a model, a checkpoint or a file of arrays holds",
       "mlp/ --json", arguments);
-  command.add_flag("--json", arguments.json, "Print the same for programs");
+  CLI::Option* json =
+      command.add_flag("--json", arguments.json, "Print the same for programs");
+  CLI::Option* plan =
+      command
+          .add_flag(
+              "--plan", arguments.plan,
+              "Run it once, and list the steps and the memory of its plans")
+          ->excludes(json);
+  const size_t own = command.get_options().size();
+  const std::vector<CLI::Option*> all =
+      WithCall(command, arguments).get_options();
+  for (size_t i = own; i < all.size(); ++i) all[i]->needs(plan);
+  return command;
+}
+
+CLI::App& AddBench(CLI::App& app, Arguments& arguments) {
+  BenchArguments& bench = arguments.to_time;
+  CLI::App& command = WithCall(
+      AddModelCommand(app, "bench",
+                      "Time a model's calls, and each of their steps",
+                      "mlp/ --random-inputs --shape pixels=64,784", arguments),
+      arguments);
+  constexpr double kDay = 86'400;
+  command
+      .add_option("--seconds", bench.seconds,
+                  "How long to time whole calls for")
+      ->type_name("NUMBER")
+      ->check(CLI::Range(0.0, kDay).description(""))
+      ->capture_default_str();
+  command
+      .add_option("--steps", bench.steps,
+                  "How many of the slowest steps to list")
+      ->type_name("COUNT")
+      ->capture_default_str();
+  command
+      .add_option("--trace", bench.timeline,
+                  "Write a timeline of the steps that Perfetto opens")
+      ->type_name("FILE");
   return command;
 }
 
@@ -204,7 +243,7 @@ CLI::App& AddOps(CLI::App& app, OpsArguments& arguments) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("Exports, runs, checks and inspects TensorFlow models.",
+  CLI::App app("Exports, runs, checks, times and inspects TensorFlow models.",
                "unified");
   app.set_version_flag("--version", "unified " + std::string(Version()),
                        "Print the version and exit");
@@ -219,6 +258,7 @@ int Main(int argc, char** argv) {
   const CLI::App& exporting = AddExport(app, arguments);
   const CLI::App& running = AddRun(app, arguments);
   const CLI::App& checking = AddCheck(app, arguments);
+  const CLI::App& timing = AddBench(app, arguments);
   AddInspect(app, arguments);
   const CLI::App& listing = AddOps(app, arguments.to_list);
   try {
@@ -240,6 +280,10 @@ int Main(int argc, char** argv) {
       return Run(source, arguments.call, arguments.results_file);
     if (checking.parsed())
       return Check(source, arguments.call, arguments.runtime);
+    if (timing.parsed()) {
+      return Bench(source, arguments.call, arguments.to_time);
+    }
+    if (arguments.plan) return InspectPlan(source, arguments.call);
     if (listing.parsed()) return Ops(arguments.to_list);
     arguments.json ? InspectAsJson(source) : Inspect(source);
   });

@@ -11,6 +11,7 @@
 #include "core/lowering.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
+#include "core/status.h"
 #include "exec/loop_passes.h"
 #include "graph/body_copier.h"
 

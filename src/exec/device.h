@@ -51,7 +51,8 @@ class Device {
   virtual absl::StatusOr<std::unique_ptr<Kernel>> Compile(
       const Step& step, const CompileContext& context) = 0;
   // For a step that has parts.
-  virtual absl::StatusOr<std::unique_ptr<Kernel>> CompileFused(const FusedStep& step, const CompileContext& context) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Kernel>> CompileFused(
+      const FusedStep& step, const CompileContext& context) = 0;
 
   // Bracket the kernels that one thread runs, to set the floating-point mode.
   // Leave gets what Enter returned.

@@ -16,23 +16,31 @@ namespace {
 constexpr int64_t kMostFoldedElements = 4096;
 
 bool IsFoldable(const Step& step, const Program& program) {
-  return std::ranges::all_of(step.inputs, [&](const View& input) {
-           const Array& constant = program.storages[input.storage].constant;
-           return constant.has_value() && !constant.buffer()->is_borrowed();
-         }) &&
-         IsInfallibleMap(step) && step.outputs[0].num_elements() <= kMostFoldedElements;
+  return std::ranges::all_of(
+             step.inputs,
+             [&](const View& input) {
+               const Array& constant = program.storages[input.storage].constant;
+               return constant.has_value() && !constant.buffer()->is_borrowed();
+             }) &&
+         IsInfallibleMap(step) &&
+         step.outputs[0].num_elements() <= kMostFoldedElements;
 }
 
-std::optional<Array> Evaluate(const Step& map, const Program& program, Device& device) {
+std::optional<Array> Evaluate(const Step& map, const Program& program,
+                              Device& device) {
   const View& output = map.outputs[0];
-  absl::StatusOr<Array> result = Array::Allocate(output.dtype, Shape(output.dims));
+  absl::StatusOr<Array> result =
+      Array::Allocate(output.dtype, Shape(output.dims));
   const std::vector<const Array*> unknown(map.inputs.size());
-  const absl::StatusOr<std::unique_ptr<Kernel>> kernel = device.Compile(map, {unknown});
+  const absl::StatusOr<std::unique_ptr<Kernel>> kernel =
+      device.Compile(map, {unknown});
   if (!result.ok() || !kernel.ok()) return std::nullopt;
   std::vector<void*> operands;
   for (const View& input : map.inputs) {
-    operands.push_back(static_cast<char*>(program.storages[input.storage].constant.buffer()->data()) +
-                       (input.offset * static_cast<int64_t>(ElementSize(input.dtype))));
+    operands.push_back(
+        static_cast<char*>(
+            program.storages[input.storage].constant.buffer()->data()) +
+        (input.offset * static_cast<int64_t>(ElementSize(input.dtype))));
   }
   operands.push_back(result->mutable_data());
   const DeviceScope scope(device);

@@ -11,11 +11,13 @@ namespace {
 
 bool IsZero(const View& view, const Program& program) {
   const Array& constant = program.storages[view.storage].constant;
-  if (!constant.has_value() || constant.num_elements() != 1 || constant.buffer()->is_borrowed()) {
+  if (!constant.has_value() || constant.num_elements() != 1 ||
+      constant.buffer()->is_borrowed()) {
     return false;
   }
   const auto* bytes = static_cast<const char*>(constant.data());
-  return std::all_of(bytes, bytes + constant.byte_size(), [](char byte) { return byte == 0; });
+  return std::all_of(bytes, bytes + constant.byte_size(),
+                     [](char byte) { return byte == 0; });
 }
 
 // Reads through the copy `inner`, if all that lies around it are margins along
@@ -24,8 +26,10 @@ void ReadThrough(const Step& inner, Step& step) {
   const View& padded = step.inputs[0];
   const View& source = inner.inputs[0];
   const View& target = inner.outputs[0];
-  if (!source.is_dense() || source.dtype != padded.dtype || target.rank() != padded.rank() ||
-      target.dims.front() != padded.dims.front() || target.dims.back() != padded.dims.back()) {
+  if (!source.is_dense() || source.dtype != padded.dtype ||
+      target.rank() != padded.rank() ||
+      target.dims.front() != padded.dims.front() ||
+      target.dims.back() != padded.dims.back()) {
     return;
   }
   const View dense = View::Dense(padded.storage, padded.dtype, padded.dims);
@@ -52,7 +56,8 @@ void FoldPadding(Program& program) {
   for (Step& step : program.steps) {
     if (std::holds_alternative<CopyPrimitive>(step.primitive)) {
       if (IsZero(step.inputs[0], program)) continue;
-      const auto [entry, is_new] = inner_copies.try_emplace(step.outputs[0].storage, &step);
+      const auto [entry, is_new] =
+          inner_copies.try_emplace(step.outputs[0].storage, &step);
       if (!is_new) entry->second = nullptr;
     } else if (const auto* conv = std::get_if<ConvPrimitive>(&step.primitive);
                conv != nullptr && conv->result == ConvResult::kOutput &&

@@ -126,7 +126,8 @@ class MapFuser {
 
   // A map that can fail stays where it is, so that errors keep their order.
   static bool CanBeHeldBack(const Step& step) {
-    return IsInfallibleMap(step) && std::get<MapPrimitive>(step.primitive).code.size() == 1;
+    return IsInfallibleMap(step) &&
+           std::get<MapPrimitive>(step.primitive).code.size() == 1;
   }
 
   bool ReadsAllInOrder(const View& input) const {

@@ -40,14 +40,16 @@ class StepFuser {
     }
     // Those that have moved to their epilogues.
     std::erase_if(fused_, [](const FusedStep& step) {
-      return step.outputs.empty() && !std::holds_alternative<HostPrimitive>(step.primitive);
+      return step.outputs.empty() &&
+             !std::holds_alternative<HostPrimitive>(step.primitive);
     });
     return std::move(fused_);
   }
 
  private:
   void Keep() {
-    const Step& step = fused_.emplace_back(FusedStep{std::move(steps_[next_++])});
+    const Step& step =
+        fused_.emplace_back(FusedStep{std::move(steps_[next_++])});
     const auto index = static_cast<int>(fused_.size()) - 1;
     if (std::holds_alternative<HostPrimitive>(step.primitive)) {
       last_host_step_ = index;
@@ -72,9 +74,11 @@ class StepFuser {
     }
     if (latest == last_host_step_) return false;
     Step sums = std::exchange<Step>(fused_[latest], {});
-    FusedStep step{{sums.primitive, sums.inputs, map.outputs, sums.origin}, Fusion::kEpilogue};
+    FusedStep step{{sums.primitive, sums.inputs, map.outputs, sums.origin},
+                   Fusion::kEpilogue};
     for (const View& input : map.inputs) {
-      if (input.storage != sums.outputs[0].storage) step.inputs.push_back(input);
+      if (input.storage != sums.outputs[0].storage)
+        step.inputs.push_back(input);
     }
     step.parts.push_back(std::move(sums));
     step.parts.push_back(std::move(map));
@@ -88,8 +92,9 @@ class StepFuser {
     constexpr int64_t kMostMapped = 4;
     constexpr int64_t kMostCopied = 8;
     const auto* map = std::get_if<MapPrimitive>(&step.primitive);
-    if (map != nullptr ? !IsInfallibleMap(step)
-                       : !std::holds_alternative<CopyPrimitive>(step.primitive)) {
+    if (map != nullptr
+            ? !IsInfallibleMap(step)
+            : !std::holds_alternative<CopyPrimitive>(step.primitive)) {
       return 0;
     }
     const int64_t elements = step.outputs[0].num_elements();
@@ -100,15 +105,20 @@ class StepFuser {
     });
     if (!fits) return 0;
     if (map == nullptr) return elements;
-    if (!std::ranges::all_of(map->code, HasScalarDType, &MapPrimitive::Instruction::dtype)) return 0;
-    return elements * static_cast<int64_t>(step.inputs.size() + map->code.size());
+    if (!std::ranges::all_of(map->code, HasScalarDType,
+                             &MapPrimitive::Instruction::dtype))
+      return 0;
+    return elements *
+           static_cast<int64_t>(step.inputs.size() + map->code.size());
   }
 
   bool FuseScalars() {
     size_t end = next_;
     for (int64_t values = 0; end < steps_.size(); ++end) {
       const int64_t more = ScalarValuesOf(steps_[end]);
-      if (more == 0 || (values += more) > kMaxScalarValues || !Count(steps_[end])) break;
+      if (more == 0 || (values += more) > kMaxScalarValues ||
+          !Count(steps_[end]))
+        break;
     }
     counts_.clear();
     const auto* map = std::get_if<MapPrimitive>(&steps_[next_].primitive);
@@ -126,7 +136,9 @@ class StepFuser {
     if (!group) return false;
     Count(steps_[next_]);
     size_t end = next_ + 1;
-    while (end < steps_.size() && Count(steps_[end]) && group->TryToAppend(steps_[end])) ++end;
+    while (end < steps_.size() && Count(steps_[end]) &&
+           group->TryToAppend(steps_[end]))
+      ++end;
     counts_.clear();
     for (size_t i = next_; i < end; ++i) Count(steps_[i]);
     while (!fused_.empty() && fused_.back().fusion == Fusion::kNone &&
@@ -149,7 +161,8 @@ class StepFuser {
     ForEachView(step, [&](const View& view) {
       const int count = ++counts_[view.storage];
       if (count == 1) ++num_shared_;
-      if (count == references_[view.storage] && IsTemporary(view.storage)) --num_shared_;
+      if (count == references_[view.storage] && IsTemporary(view.storage))
+        --num_shared_;
     });
     return num_shared_ <= kMaxOperands;
   }
@@ -163,9 +176,12 @@ class StepFuser {
     for (const Step& part : parts) Count(part);
     const auto share = [&](const View& view, std::vector<View>& operands) {
       const int count = std::exchange(counts_[view.storage], 0);
-      if (count == 0 || (count == references_[view.storage] && IsTemporary(view.storage))) return;
+      if (count == 0 ||
+          (count == references_[view.storage] && IsTemporary(view.storage)))
+        return;
       const Storage& storage = program_.storages[view.storage];
-      operands.push_back(View::Dense(view.storage, storage.dtype, {storage.num_elements}));
+      operands.push_back(
+          View::Dense(view.storage, storage.dtype, {storage.num_elements}));
     };
     for (const Step& part : parts) {
       for (const View& output : part.outputs) share(output, step.outputs);
@@ -184,7 +200,8 @@ class StepFuser {
   std::vector<FusedStep> fused_;
   // For each storage, its views in all steps and outputs.
   std::vector<int> references_;
-  // For each storage, the position in `fused_` of the Gemm or Conv that writes it.
+  // For each storage, the position in `fused_` of the Gemm or Conv that writes
+  // it.
   std::vector<int> sums_at_;
   int last_host_step_ = -1;
   // The references of the steps that are being gathered, and how many storages
@@ -199,10 +216,12 @@ bool IsInfallibleMap(const Step& step) {
   const auto* map = std::get_if<MapPrimitive>(&step.primitive);
   // FuseMaps leaves those that can fail alone.
   return map != nullptr && !map->code.empty() &&
-         (map->code.size() > 1 || !MapOpCanFail(map->code[0].op, step.inputs.back().dtype));
+         (map->code.size() > 1 ||
+          !MapOpCanFail(map->code[0].op, step.inputs.back().dtype));
 }
 
-std::vector<FusedStep> FuseSteps(Program& program, absl::Span<const View> outputs) {
+std::vector<FusedStep> FuseSteps(Program& program,
+                                 absl::Span<const View> outputs) {
   return StepFuser(program, outputs).Run();
 }
 

@@ -13,13 +13,16 @@ int FusedStep::OperandOf(const View& view) const {
   return -1;
 }
 
-std::vector<const Array*> ConstantsOfPart(const FusedStep& step, const Step& part,
-                                          absl::Span<const Array* const> constants) {
+std::vector<const Array*> ConstantsOfPart(
+    const FusedStep& step, const Step& part,
+    absl::Span<const Array* const> constants) {
   std::vector<const Array*> result;
   result.reserve(part.inputs.size());
   for (const View& input : part.inputs) {
     const int operand = step.OperandOf(input);
-    result.push_back(operand >= 0 && operand < std::ssize(constants) ? constants[operand] : nullptr);
+    result.push_back(operand >= 0 && operand < std::ssize(constants)
+                         ? constants[operand]
+                         : nullptr);
   }
   return result;
 }

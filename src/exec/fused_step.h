@@ -46,8 +46,9 @@ struct FusedStep : Step {
 };
 
 // For each input of `part`, the one of the step's `constants` that it reads.
-std::vector<const Array*> ConstantsOfPart(const FusedStep& step, const Step& part,
-                                          absl::Span<const Array* const> constants);
+std::vector<const Array*> ConstantsOfPart(
+    const FusedStep& step, const Step& part,
+    absl::Span<const Array* const> constants);
 
 // Calls `visit` with the inputs and then the outputs.
 template <typename Visit>

@@ -15,7 +15,6 @@
 
 namespace unified {
 
-
 // The memory of one run.
 class Plan::Frame {
  public:
@@ -35,7 +34,8 @@ class Plan::Frame {
   absl::Status Run(int& failed_origin) {
     Profile* profile = plan_.notes_ != nullptr ? Profile::Current() : nullptr;
     for (const CompiledStep& step : plan_.steps_) {
-      absl::Status status = profile == nullptr ? RunStep(step) : TimeStep(step, *profile);
+      absl::Status status =
+          profile == nullptr ? RunStep(step) : TimeStep(step, *profile);
       if (!status.ok()) {
         failed_origin = step.origin;
         return status;
@@ -82,8 +82,10 @@ class Plan::Frame {
     return step.host == nullptr ? RunKernel(step) : RunHostCall(*step.host);
   }
 
-  [[gnu::noinline]] absl::Status TimeStep(const CompiledStep& step, Profile& profile) {
-    const Profile::Timer timer(profile, plan_.notes_, &step - plan_.steps_.data());
+  [[gnu::noinline]] absl::Status TimeStep(const CompiledStep& step,
+                                          Profile& profile) {
+    const Profile::Timer timer(profile, plan_.notes_,
+                               &step - plan_.steps_.data());
     return RunStep(step);
   }
 
@@ -225,8 +227,10 @@ absl::Status Plan::RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
   Frame frame(*this, device, host, inputs, scratch, memory.slots_.data(),
               memory.callees_.data(), /*is_kept=*/true);
   UNIFIED_RETURN_IF_ERROR(frame.Run(failed_origin));
-  if (std::exchange(memory.has_run_, true) && num_host_calls_ == 0 && (notes_ == nullptr || Profile::Current() == nullptr)) {
-frame.Bind(memory);}
+  if (std::exchange(memory.has_run_, true) && num_host_calls_ == 0 &&
+      (notes_ == nullptr || Profile::Current() == nullptr)) {
+    frame.Bind(memory);
+  }
   return absl::OkStatus();
 }
 

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <utility>
-#include <vector>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
@@ -131,8 +131,8 @@ class Plan {
   int num_host_calls_ = 0;
   std::vector<int> overwritable_;
   size_t scratch_size_ = 0;
- // Null, unless it was made for a Profile.
- std::shared_ptr<const PlanNotes> notes_;
+  // Null, unless it was made for a Profile.
+  std::shared_ptr<const PlanNotes> notes_;
 };
 
 // What one thread's runs of a plan hand down to each other.

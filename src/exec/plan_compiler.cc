@@ -11,10 +11,10 @@
 #include "core/lowering.h"
 #include "core/status.h"
 #include "exec/arena_layout.h"
-#include "exec/plan.h"
-#include "exec/program_passes.h"
 #include "exec/fused_step.h"
+#include "exec/plan.h"
 #include "exec/plan_notes.h"
+#include "exec/program_passes.h"
 
 namespace unified {
 namespace {
@@ -42,7 +42,8 @@ class PlanCompiler {
         options_(options),
         uses_(program.storages.size()) {}
 
-  absl::StatusOr<Plan> Compile(absl::Span<const FusedStep> steps, const std::vector<View>& outputs) && {
+  absl::StatusOr<Plan> Compile(absl::Span<const FusedStep> steps,
+                               const std::vector<View>& outputs) && {
     FindUses(steps, outputs);
     plan_.steps_.reserve(steps.size());
     for (const FusedStep& step : steps) AddStep(step);
@@ -58,7 +59,8 @@ class PlanCompiler {
       if (use.is_allocated) plan_.is_own_slot_[use.place->index] = 1;
     }
     if (options_.node_name) AddNotes(steps);
-    return std::move(plan_); }
+    return std::move(plan_);
+  }
 
  private:
   using Place = Plan::Place;
@@ -76,14 +78,17 @@ class PlanCompiler {
   };
 
   void AddNotes(absl::Span<const FusedStep> steps) {
-    PlanNotes notes = {std::string(options_.function_name), arena_.size(), arena_.size() + most_slot_bytes_};
+    PlanNotes notes = {std::string(options_.function_name), arena_.size(),
+                       arena_.size() + most_slot_bytes_};
     for (const FusedStep& step : steps) {
-      notes.steps.push_back(DescribeStep(step, step.origin >= 0 ? options_.node_name(step.origin) : ""));
+      notes.steps.push_back(DescribeStep(
+          step, step.origin >= 0 ? options_.node_name(step.origin) : ""));
     }
     plan_.notes_ = std::make_shared<const PlanNotes>(std::move(notes));
   }
 
-  void FindUses(absl::Span<const FusedStep> steps, const std::vector<View>& outputs) {
+  void FindUses(absl::Span<const FusedStep> steps,
+                const std::vector<View>& outputs) {
     const auto note = [&](const std::vector<View>& views, bool as_array) {
       for (const View& view : views) {
         Use& use = uses_[view.storage];
@@ -95,7 +100,8 @@ class PlanCompiler {
     plan_.num_slots_ = plan_.num_outputs_ = static_cast<int>(outputs.size());
     for (int i = plan_.num_outputs_; i-- > 0;)
       uses_[outputs[i].storage].output = i;
-    for (const Step& step : steps) { const bool is_host =
+    for (const Step& step : steps) {
+      const bool is_host =
           std::holds_alternative<HostPrimitive>(step.primitive);
       note(step.inputs, is_host);
       note(step.outputs, is_host);
@@ -109,7 +115,8 @@ class PlanCompiler {
 
   void CountSlotBytes(int storage, int sign) {
     if (!options_.node_name) return;
-    slot_bytes_ += sign * std::clamp<int64_t>(ByteSize(storage), 0, ArenaLayout::kTooLarge);
+    slot_bytes_ += sign * std::clamp<int64_t>(ByteSize(storage), 0,
+                                              ArenaLayout::kTooLarge);
     most_slot_bytes_ = std::max(most_slot_bytes_, slot_bytes_);
   }
 
@@ -131,7 +138,7 @@ class PlanCompiler {
         place = {Place::Kind::kSlot,
                  use.output >= 0 ? use.output : plan_.num_slots_++};
         use.is_allocated = allocations != nullptr;
- CountSlotBytes(id, 1);
+        CountSlotBytes(id, 1);
         if (use.is_allocated) {
           allocations->push_back(
               use.as_array != nullptr
@@ -230,7 +237,9 @@ class PlanCompiler {
       constants.push_back(constant.has_value() ? &constant : nullptr);
     }
     const CompileContext context = {constants, options_.packed};
- absl::StatusOr<std::unique_ptr<Kernel>> kernel = step.fusion == Fusion::kNone ? device_.Compile(step, context) : device_.CompileFused(step, context);
+    absl::StatusOr<std::unique_ptr<Kernel>> kernel =
+        step.fusion == Fusion::kNone ? device_.Compile(step, context)
+                                     : device_.CompileFused(step, context);
     if (!kernel.ok()) return std::make_unique<FailingKernel>(kernel.status());
     return *std::move(kernel);
   }
@@ -240,7 +249,10 @@ class PlanCompiler {
     if (--use.references_left > 0 || !use.place) return;
     if (use.place->kind == Place::Kind::kScratch)
       arena_.Free(use.place->byte_offset, ByteSize(storage));
-    if (use.place->kind == Place::Kind::kSlot) {step.releases.push_back(use.place->index); CountSlotBytes(storage, -1);}
+    if (use.place->kind == Place::Kind::kSlot) {
+      step.releases.push_back(use.place->index);
+      CountSlotBytes(storage, -1);
+    }
   }
 
   void AddOutput(int index, const View& output) {
@@ -254,8 +266,8 @@ class PlanCompiler {
   const PlanOptions& options_;
   std::vector<Use> uses_;
   ArenaLayout arena_;
- int64_t slot_bytes_ = 0;
- int64_t most_slot_bytes_ = 0;
+  int64_t slot_bytes_ = 0;
+  int64_t most_slot_bytes_ = 0;
   Plan plan_;
 };
 

@@ -20,14 +20,16 @@ std::string NameOf(const Step& step) {
     return text + ")";
   }
   if (const auto* reduce = std::get_if<ReducePrimitive>(&step.primitive)) {
-    constexpr std::array kNames = {"Sum", "Prod", "Max", "Min", "ArgMax", "ArgMin"};
+    constexpr std::array kNames = {"Sum", "Prod",   "Max",
+                                   "Min", "ArgMax", "ArgMin"};
     return Cat("Reduce(", kNames[static_cast<size_t>(reduce->op)], ")");
   }
   if (const auto* host = std::get_if<HostPrimitive>(&step.primitive)) {
     return Cat("Host(", host->record->name(), ")");
   }
-  constexpr std::array kNames = {"Map",  "Copy",   "Reduce", "Scan",    "Gemm", "Conv",
-                                 "Pool", "Philox", "Gather", "Scatter", "Sort", "Host"};
+  constexpr std::array kNames = {"Map",    "Copy",    "Reduce", "Scan",
+                                 "Gemm",   "Conv",    "Pool",   "Philox",
+                                 "Gather", "Scatter", "Sort",   "Host"};
   static_assert(kNames.size() == std::variant_size_v<Primitive>);
   return kNames[step.primitive.index()];
 }
@@ -45,9 +47,12 @@ std::string WithSizes(const Step& step) {
 }
 
 double FlopsOf(const Step& step) {
-  const auto size = [](const View& view) { return static_cast<double>(view.num_elements()); };
+  const auto size = [](const View& view) {
+    return static_cast<double>(view.num_elements());
+  };
   if (std::holds_alternative<GemmPrimitive>(step.primitive)) {
-    return 2 * size(step.outputs[0]) * static_cast<double>(step.inputs[0].dims.back());
+    return 2 * size(step.outputs[0]) *
+           static_cast<double>(step.inputs[0].dims.back());
   }
   if (std::holds_alternative<ConvPrimitive>(step.primitive)) {
     // The filter and the output, in either order, share their last axis.
@@ -73,9 +78,11 @@ StepNote DescribeStep(const FusedStep& step, std::string node) {
     note.work = Cat("Scalars(", Count(step.parts.size(), "step"), ")");
   } else {
     const Step& main = step.parts.empty() ? step : step.parts[0];
-    note.work = Cat(step.fusion == Fusion::kRows ? "By rows: " : "", WithSizes(main));
+    note.work =
+        Cat(step.fusion == Fusion::kRows ? "By rows: " : "", WithSizes(main));
     note.flops = FlopsOf(main);
-    for (size_t i = 1; i < step.parts.size(); ++i) note.work += " + " + NameOf(step.parts[i]);
+    for (size_t i = 1; i < step.parts.size(); ++i)
+      note.work += " + " + NameOf(step.parts[i]);
   }
   if (!std::holds_alternative<HostPrimitive>(step.primitive)) {
     ForEachView(step, [&](const View& view) { note.bytes += BytesOf(view); });

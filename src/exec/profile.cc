@@ -18,10 +18,15 @@ Profile::~Profile() { current = outer_; }
 
 Profile* Profile::Current() { return current; }
 
-Profile::Timer::Timer(Profile& profile, const std::shared_ptr<const PlanNotes>& notes, size_t step)
+Profile::Timer::Timer(Profile& profile,
+                      const std::shared_ptr<const PlanNotes>& notes,
+                      size_t step)
     : profile_(profile), step_(step), counted_before_(profile.counted_) {
-  const auto [entry, is_new] = profile.positions_.try_emplace(notes.get(), profile.plans_.size());
-  if (is_new) profile.plans_.push_back({notes, std::vector<StepTotals>(notes->steps.size())});
+  const auto [entry, is_new] =
+      profile.positions_.try_emplace(notes.get(), profile.plans_.size());
+  if (is_new)
+    profile.plans_.push_back(
+        {notes, std::vector<StepTotals>(notes->steps.size())});
   plan_ = entry->second;
   start_ = profile.Now();
 }

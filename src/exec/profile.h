@@ -40,7 +40,8 @@ class Profile {
   // Times one run of a step.
   class Timer {
    public:
-    Timer(Profile& profile, const std::shared_ptr<const PlanNotes>& notes, size_t step);
+    Timer(Profile& profile, const std::shared_ptr<const PlanNotes>& notes,
+          size_t step);
     Timer(const Timer&) = delete;
     Timer& operator=(const Timer&) = delete;
     ~Timer();
@@ -72,7 +73,8 @@ class Profile {
 
   Profile* outer_;
   size_t most_events_;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point began_ =
+      std::chrono::steady_clock::now();
   // The sum of all steps' times.
   Duration counted_ = {};
   absl::flat_hash_map<const PlanNotes*, size_t> positions_;

@@ -37,7 +37,8 @@ void FuseMaps(Program& program, absl::Span<const View> outputs);
 bool IsInfallibleMap(const Step& step);
 
 // Takes the program's steps, and joins those that make up a Fusion.
-std::vector<FusedStep> FuseSteps(Program& program, absl::Span<const View> outputs);
+std::vector<FusedStep> FuseSteps(Program& program,
+                                 absl::Span<const View> outputs);
 
 }  // namespace unified
 

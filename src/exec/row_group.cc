@@ -18,10 +18,13 @@ constexpr size_t kMostParts = 32;
 
 }  // namespace
 
-std::optional<RowGroup> RowGroup::Around(const Step& step, const Program& program) {
-  if (!std::holds_alternative<ReducePrimitive>(step.primitive)) return std::nullopt;
+std::optional<RowGroup> RowGroup::Around(const Step& step,
+                                         const Program& program) {
+  if (!std::holds_alternative<ReducePrimitive>(step.primitive))
+    return std::nullopt;
   const View& input = step.inputs[0];
-  if (input.num_elements() < kLeastElements || input.dims[0] < 2) return std::nullopt;
+  if (input.num_elements() < kLeastElements || input.dims[0] < 2)
+    return std::nullopt;
   RowGroup group(program, input.dims[0]);
   std::optional<Step> part = group.CutIntoRows(step);
   if (!part) return std::nullopt;
@@ -41,14 +44,16 @@ std::optional<Step> RowGroup::CutIntoRows(const Step& step) const {
     dims.erase(dims.begin());
   }
   const int64_t elements = step.inputs[0].num_elements();
-  if (dims.empty() || dims[0] % rows_ != 0 || elements == 0 || elements / rows_ > kLongestRow) {
+  if (dims.empty() || dims[0] % rows_ != 0 || elements == 0 ||
+      elements / rows_ > kLongestRow) {
     return std::nullopt;
   }
   Step part = step;
   for (std::vector<View>* views : {&part.inputs, &part.outputs}) {
     for (View& view : *views) {
       std::optional<View> cut = is_map ? TryReshape(view, dims) : view;
-      if (!cut || view.dtype == kString || view.dtype != program_.storages[view.storage].dtype) {
+      if (!cut || view.dtype == kString ||
+          view.dtype != program_.storages[view.storage].dtype) {
         return std::nullopt;
       }
       view = *std::move(cut);
@@ -60,11 +65,14 @@ std::optional<Step> RowGroup::CutIntoRows(const Step& step) const {
 bool RowGroup::KeepsToItsRows(const View& view) const {
   const int64_t per_row = view.dims[0] / rows_;
   const int64_t row_size = per_row * view.strides[0];
-  if (row_size <= 0 || program_.storages[view.storage].num_elements != row_size * rows_) return false;
+  if (row_size <= 0 ||
+      program_.storages[view.storage].num_elements != row_size * rows_)
+    return false;
   int64_t first = view.offset;
   int64_t last = view.offset;
   for (int axis = 0; axis < view.rank(); ++axis) {
-    const int64_t reach = ((axis == 0 ? per_row : view.dims[axis]) - 1) * view.strides[axis];
+    const int64_t reach =
+        ((axis == 0 ? per_row : view.dims[axis]) - 1) * view.strides[axis];
     (reach < 0 ? first : last) += reach;
   }
   return first >= 0 && last < row_size;
@@ -72,7 +80,8 @@ bool RowGroup::KeepsToItsRows(const View& view) const {
 
 void RowGroup::Note(const Step& part) {
   for (const View& input : part.inputs) {
-    (KeepsToItsRows(input) ? read_by_rows_ : read_across_rows_).insert(input.storage);
+    (KeepsToItsRows(input) ? read_by_rows_ : read_across_rows_)
+        .insert(input.storage);
   }
   for (const View& output : part.outputs) written_.insert(output.storage);
 }
@@ -103,7 +112,8 @@ bool RowGroup::TryToPrepend(const Step& step) {
 }
 
 std::vector<Step> RowGroup::Parts() && {
-  return {std::make_move_iterator(parts_.begin()), std::make_move_iterator(parts_.end())};
+  return {std::make_move_iterator(parts_.begin()),
+          std::make_move_iterator(parts_.end())};
 }
 
 }  // namespace unified

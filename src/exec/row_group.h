@@ -18,7 +18,8 @@ class RowGroup {
  public:
   // A group of `step` alone, if that reduces rows which are too many to stay
   // in the cache.
-  static std::optional<RowGroup> Around(const Step& step, const Program& program);
+  static std::optional<RowGroup> Around(const Step& step,
+                                        const Program& program);
 
   // These take a copy of the step just after or before the group, if it shares
   // a storage with it and keeps the rows independent.
@@ -30,7 +31,8 @@ class RowGroup {
   std::vector<Step> Parts() &&;
 
  private:
-  RowGroup(const Program& program, int64_t rows) : program_(program), rows_(rows) {}
+  RowGroup(const Program& program, int64_t rows)
+      : program_(program), rows_(rows) {}
 
   // The step with a first axis that is a multiple of the rows.
   std::optional<Step> CutIntoRows(const Step& step) const;

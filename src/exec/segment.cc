@@ -60,7 +60,10 @@ class SegmentPlanner {
       options.node_name = [&](int id) { return graph.node(id)->name(); };
       options.function_name = function_.body().name;
     }
-    UNIFIED_ASSIGN_OR_RETURN(unified::Plan plan, unified::Plan::Compile(std::move(program_), std::move(outputs), executor_.device(), options));
+    UNIFIED_ASSIGN_OR_RETURN(
+        unified::Plan plan,
+        unified::Plan::Compile(std::move(program_), std::move(outputs),
+                               executor_.device(), options));
     return Segment{std::move(plan), std::move(end), is_last,
                    std::move(failure_), std::move(fallible_nodes_)};
   }

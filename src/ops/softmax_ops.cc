@@ -43,7 +43,8 @@ absl::Status LowerSoftmax(Lowering& c) {
   const View total = ReduceRows(c, ReduceOp::kSum, weights);
   // As in TensorFlow, a row costs one division.
   const View scale = c.Map(MapOp::kReciprocal, {total});
-  return c.Return(c.Cast(c.Map(MapOp::kMul, {weights, scale}), c.output_dtype()));
+  return c.Return(
+      c.Cast(c.Map(MapOp::kMul, {weights, scale}), c.output_dtype()));
 }
 
 absl::Status LowerLogSoftmax(Lowering& c) {

@@ -45,7 +45,8 @@ class CpuDevice final : public Device {
   int64_t plan_key() const override { return static_cast<int64_t>(target_); }
   absl::StatusOr<std::unique_ptr<Kernel>> Compile(
       const Step& step, const CompileContext& context) override;
- absl::StatusOr<std::unique_ptr<Kernel>> CompileFused(const FusedStep& step, const CompileContext& context) override;
+  absl::StatusOr<std::unique_ptr<Kernel>> CompileFused(
+      const FusedStep& step, const CompileContext& context) override;
   uint64_t Enter() override;
   void Leave(uint64_t token) override;
 

@@ -25,7 +25,8 @@ absl::Status WithScratch(int64_t size, Body body) {
   }
   const HostBlock scratch(size);
   if (scratch.data() == nullptr) {
-    return ResourceExhausted("out of memory for ", size, " bytes of a kernel's scratch space");
+    return ResourceExhausted("out of memory for ", size,
+                             " bytes of a kernel's scratch space");
   }
   body(static_cast<std::byte*>(scratch.data()));
   return absl::OkStatus();

@@ -5,13 +5,13 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <limits>
 #include <memory>
 #include <thread>
-#include <limits>
 #include <utility>
 
-#include "devices/cpu/float_mode.h"
 #include "absl/types/span.h"
+#include "devices/cpu/float_mode.h"
 
 namespace unified {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "absl/status/statusor.h"
 #include "core/primitives.h"
+#include "devices/cpu/fused/epilogue.h"
 #include "devices/cpu/simd.h"
 #include "exec/device.h"
-#include "devices/cpu/fused/epilogue.h"
 
 namespace unified {
 

@@ -14,10 +14,12 @@
 namespace unified::conv {
 
 std::unique_ptr<Kernel> CompileDepthwise(const Geometry& geometry, DType dtype,
-                                         SimdTarget target, EpilogueOffer& offer);
+                                         SimdTarget target,
+                                         EpilogueOffer& offer);
 
 std::unique_ptr<Kernel> CompileDepthwiseFilterGradient(const Geometry& geometry,
-                                                       DType dtype, SimdTarget target);
+                                                       DType dtype,
+                                                       SimdTarget target);
 
 }  // namespace unified::conv
 

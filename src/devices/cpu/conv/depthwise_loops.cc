@@ -17,7 +17,8 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <typename D>
-HWY_INLINE hn::Vec<D> LoadChannels(D d, const std::byte* pixel, int64_t channel) {
+HWY_INLINE hn::Vec<D> LoadChannels(D d, const std::byte* pixel,
+                                   int64_t channel) {
   return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(pixel) + channel);
 }
 
@@ -31,7 +32,8 @@ HWY_INLINE void Put(D d, hn::Vec<D> sum, bool accumulate, hn::TFromD<D>* out) {
 
 // Each input is loaded once, for all the pixels of a group that it meets.
 template <int kTaps, int kStride, int kVectors, typename D>
-HWY_INLINE int64_t ConvolveGroup(D d, const DepthwiseRun& run, int64_t pixel, int64_t channel) {
+HWY_INLINE int64_t ConvolveGroup(D d, const DepthwiseRun& run, int64_t pixel,
+                                 int64_t channel) {
   using T = hn::TFromD<D>;
   constexpr int64_t kLanes = hn::MaxLanes(D());
   constexpr int kInputs = ((kPixelGroup - 1) * kStride) + kTaps;
@@ -39,7 +41,8 @@ HWY_INLINE int64_t ConvolveGroup(D d, const DepthwiseRun& run, int64_t pixel, in
   const int64_t pixels = run.pixels - pixel;
   const bool accumulate = run.accumulate;
   T* const result = reinterpret_cast<T*>(run.result) + (pixel * channels);
-  for (; channel + (kVectors * kLanes) <= channels; channel += kVectors * kLanes) {
+  for (; channel + (kVectors * kLanes) <= channels;
+       channel += kVectors * kLanes) {
     hn::Vec<D> sums[kPixelGroup][kVectors] = {};
     const std::byte* const* inputs = run.inputs + (pixel * kStride);
     const T* filter = reinterpret_cast<const T*>(run.weights) + channel;
@@ -48,16 +51,19 @@ HWY_INLINE int64_t ConvolveGroup(D d, const DepthwiseRun& run, int64_t pixel, in
 #pragma GCC unroll 8
       for (int t = 0; t < kTaps; ++t, filter += channels) {
 #pragma GCC unroll 2
-        for (int v = 0; v < kVectors; ++v) weights[t][v] = hn::LoadU(d, filter + (v * kLanes));
+        for (int v = 0; v < kVectors; ++v)
+          weights[t][v] = hn::LoadU(d, filter + (v * kLanes));
       }
 #pragma GCC unroll 32
       for (int i = 0; i < kInputs * kVectors; ++i) {
         const int v = i % kVectors;
-        const auto input = LoadChannels(d, inputs[i / kVectors], channel + (v * kLanes));
+        const auto input =
+            LoadChannels(d, inputs[i / kVectors], channel + (v * kLanes));
 #pragma GCC unroll 4
         for (int p = 0; p < kPixelGroup; ++p) {
           const int t = (i / kVectors) - (p * kStride);
-          if (t >= 0 && t < kTaps) sums[p][v] = hn::MulAdd(input, weights[t][v], sums[p][v]);
+          if (t >= 0 && t < kTaps)
+            sums[p][v] = hn::MulAdd(input, weights[t][v], sums[p][v]);
         }
       }
       inputs += run.inputs_per_row;
@@ -67,7 +73,8 @@ HWY_INLINE int64_t ConvolveGroup(D d, const DepthwiseRun& run, int64_t pixel, in
       if (p >= pixels) break;
 #pragma GCC unroll 2
       for (int v = 0; v < kVectors; ++v) {
-        Put(d, sums[p][v], accumulate, result + (p * channels) + channel + (v * kLanes));
+        Put(d, sums[p][v], accumulate,
+            result + (p * channels) + channel + (v * kLanes));
       }
     }
   }
@@ -77,20 +84,23 @@ HWY_INLINE int64_t ConvolveGroup(D d, const DepthwiseRun& run, int64_t pixel, in
 template <int kVectors, typename D>
 HWY_INLINE int64_t SumTerms(D d, const ChannelSums job, int64_t channel) {
   constexpr int64_t kLanes = hn::MaxLanes(D());
-  for (; channel + (kVectors * kLanes) <= job.channels; channel += kVectors * kLanes) {
+  for (; channel + (kVectors * kLanes) <= job.channels;
+       channel += kVectors * kLanes) {
     hn::Vec<D> sums[kVectors] = {};
     for (int64_t t = 0; t < job.num_terms; ++t) {
       const Term term = job.terms[t];
 #pragma GCC unroll 4
       for (int v = 0; v < kVectors; ++v) {
-        sums[v] = hn::MulAdd(LoadChannels(d, term.input, channel + (v * kLanes)),
-                             LoadChannels(d, term.weights, channel + (v * kLanes)), sums[v]);
+        sums[v] = hn::MulAdd(
+            LoadChannels(d, term.input, channel + (v * kLanes)),
+            LoadChannels(d, term.weights, channel + (v * kLanes)), sums[v]);
       }
     }
 #pragma GCC unroll 4
     for (int v = 0; v < kVectors; ++v) {
       Put(d, sums[v], job.accumulate,
-          reinterpret_cast<hn::TFromD<D>*>(job.result) + channel + (v * kLanes));
+          reinterpret_cast<hn::TFromD<D>*>(job.result) + channel +
+              (v * kLanes));
     }
   }
   return channel;
@@ -108,8 +118,10 @@ void Convolve(const DepthwiseRun& given) {
     int64_t channel = ConvolveGroup<kTaps, kStride, 2>(d, run, pixel, 0);
     if (channel == run.channels) continue;
     channel = ConvolveGroup<kTaps, kStride, 1>(d, run, pixel, channel);
-    channel = ConvolveGroup<kTaps, kStride, 1>(hn::Full128<T>(), run, pixel, channel);
-    ConvolveGroup<kTaps, kStride, 1>(hn::CappedTag<T, 1>(), run, pixel, channel);
+    channel =
+        ConvolveGroup<kTaps, kStride, 1>(hn::Full128<T>(), run, pixel, channel);
+    ConvolveGroup<kTaps, kStride, 1>(hn::CappedTag<T, 1>(), run, pixel,
+                                     channel);
   }
 }
 
@@ -137,7 +149,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace unified::conv {
 
-DepthwiseLoop DepthwiseLoopFor(int64_t taps, int64_t stride, DType dtype, SimdTarget target) {
+DepthwiseLoop DepthwiseLoopFor(int64_t taps, int64_t stride, DType dtype,
+                               SimdTarget target) {
   return UNIFIED_SIMD_SELECT(target, ChooseLoop)(taps, stride, dtype);
 }
 

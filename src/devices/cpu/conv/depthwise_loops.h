@@ -40,7 +40,8 @@ struct DepthwiseLoop {
 
 // The loop for such rows of taps, or else that for rows of one tap and a stride
 // of 1. `dtype` is float or double, here and below.
-DepthwiseLoop DepthwiseLoopFor(int64_t taps, int64_t stride, DType dtype, SimdTarget target);
+DepthwiseLoop DepthwiseLoopFor(int64_t taps, int64_t stride, DType dtype,
+                               SimdTarget target);
 
 // The addresses of two pixels, to be multiplied channel by channel.
 struct Term {

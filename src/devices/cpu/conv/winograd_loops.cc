@@ -60,8 +60,10 @@ struct Four {
     const V even_a = Plus(g[0], kAA, g[2]);
     const V even_b = Plus(g[0], kBB, g[2]);
     return {Times(1 / (kAA * kBB), g[0]),
-            Times(kAtA, Plus(even_a, kA, g[1])), Times(kAtA, Plus(even_a, -kA, g[1])),
-            Times(kAtB, Plus(even_b, kB, g[1])), Times(kAtB, Plus(even_b, -kB, g[1])),
+            Times(kAtA, Plus(even_a, kA, g[1])),
+            Times(kAtA, Plus(even_a, -kA, g[1])),
+            Times(kAtB, Plus(even_b, kB, g[1])),
+            Times(kAtB, Plus(even_b, -kB, g[1])),
             g[2]};
   }
   static HWY_INLINE Line<6> Input(const Line<6>& d) {
@@ -70,8 +72,10 @@ struct Four {
     const V even_b = Plus(d[4], -kAA, d[2]);
     const V odd_b = Plus(d[3], -kAA, d[1]);
     return {Plus(Plus(d[4], -(kAA + kBB), d[2]), kAA * kBB, d[0]),
-            Plus(even_a, kA, odd_a), Plus(even_a, -kA, odd_a),
-            Plus(even_b, kB, odd_b), Plus(even_b, -kB, odd_b),
+            Plus(even_a, kA, odd_a),
+            Plus(even_a, -kA, odd_a),
+            Plus(even_b, kB, odd_b),
+            Plus(even_b, -kB, odd_b),
             Plus(Plus(d[5], -(kAA + kBB), d[3]), kAA * kBB, d[1])};
   }
   static HWY_INLINE Line<4> Output(const Line<6>& m) {
@@ -87,14 +91,16 @@ struct Four {
 
 // Applies a transform along both axes of a square, whose items `load` and
 // `store` know by their row-major positions.
-template <auto kTransform, size_t kFrom, size_t kTo, typename Load, typename Store>
+template <auto kTransform, size_t kFrom, size_t kTo, typename Load,
+          typename Store>
 HWY_INLINE void TransformSquare(Load load, Store store) {
   std::array<Line<kFrom>, kTo> between;
 #pragma GCC unroll 6
   for (size_t column = 0; column < kFrom; ++column) {
     Line<kFrom> line;
 #pragma GCC unroll 6
-    for (size_t row = 0; row < kFrom; ++row) line[row] = load((row * kFrom) + column);
+    for (size_t row = 0; row < kFrom; ++row)
+      line[row] = load((row * kFrom) + column);
     const Line<kTo> result = kTransform(line);
 #pragma GCC unroll 6
     for (size_t row = 0; row < kTo; ++row) between[row][column] = result[row];
@@ -103,7 +109,8 @@ HWY_INLINE void TransformSquare(Load load, Store store) {
   for (size_t row = 0; row < kTo; ++row) {
     const Line<kTo> result = kTransform(between[row]);
 #pragma GCC unroll 6
-    for (size_t column = 0; column < kTo; ++column) store((row * kTo) + column, result[column]);
+    for (size_t column = 0; column < kTo; ++column)
+      store((row * kTo) + column, result[column]);
   }
 }
 
@@ -112,8 +119,10 @@ void TransformFilter(const float* taps, int64_t tap_stride, int64_t channels,
                      float* points, int64_t point_stride) {
   for (int64_t c = 0; c < channels; c += kLanes) {
     TransformSquare<F::Filter, 3, F::kOutputs + 2>(
-        [&](int64_t i) HWY_ATTR { return hn::LoadU(kTag, taps + (i * tap_stride) + c); },
-        [&](int64_t i, V v) HWY_ATTR { hn::StoreU(v, kTag, points + (i * point_stride) + c); });
+        [&](int64_t i)
+            HWY_ATTR { return hn::LoadU(kTag, taps + (i * tap_stride) + c); },
+        [&](int64_t i, V v)
+            HWY_ATTR { hn::StoreU(v, kTag, points + (i * point_stride) + c); });
   }
 }
 
@@ -123,19 +132,22 @@ void TransformInput(const float* const* pixels, int64_t channels, float* points,
   for (int64_t c = 0; c < channels; c += kLanes) {
     TransformSquare<F::Input, F::kOutputs + 2, F::kOutputs + 2>(
         [&](int64_t i) HWY_ATTR { return hn::LoadU(kTag, pixels[i] + c); },
-        [&](int64_t i, V v) HWY_ATTR { hn::StoreU(v, kTag, points + (i * point_stride) + c); });
+        [&](int64_t i, V v)
+            HWY_ATTR { hn::StoreU(v, kTag, points + (i * point_stride) + c); });
   }
 }
 
 template <typename F>
-bool TransformOutput(const float* points, int64_t point_stride, int64_t channels,
-                     float* const* pixels) {
+bool TransformOutput(const float* points, int64_t point_stride,
+                     int64_t channels, float* const* pixels) {
   // Zero times anything but a finite number is NaN.
   V flaws = hn::Zero(kTag);
   for (int64_t c = 0; c < channels; c += kLanes) {
     V sum = hn::Zero(kTag);
     TransformSquare<F::Output, F::kOutputs + 2, F::kOutputs>(
-        [&](int64_t i) HWY_ATTR { return hn::LoadU(kTag, points + (i * point_stride) + c); },
+        [&](int64_t i) HWY_ATTR {
+          return hn::LoadU(kTag, points + (i * point_stride) + c);
+        },
         [&](int64_t i, V v) HWY_ATTR {
           hn::StoreU(v, kTag, pixels[i] + c);
           sum = sum + v;
@@ -146,9 +158,12 @@ bool TransformOutput(const float* points, int64_t point_stride, int64_t channels
 }
 
 template <typename F>
-constexpr WinogradLoops kLoops = {TransformFilter<F>, TransformInput<F>, TransformOutput<F>};
+constexpr WinogradLoops kLoops = {TransformFilter<F>, TransformInput<F>,
+                                  TransformOutput<F>};
 
-const WinogradLoops& ChooseLoops(int m) { return m == 2 ? kLoops<Two> : kLoops<Four>; }
+const WinogradLoops& ChooseLoops(int m) {
+  return m == 2 ? kLoops<Two> : kLoops<Four>;
+}
 
 }  // namespace
 }  // namespace unified::conv::HWY_NAMESPACE

@@ -49,8 +49,7 @@ class Epilogue {
   // Parts of about this size are still in the first-level cache.
   static constexpr int64_t kPartElements = 3 << 10;
 
-  Epilogue() {
-  }  // NOLINT(modernize-use-equals-default): would zero the scratch.
+  Epilogue() = default;
   // `operands` are the kernel's.
   Epilogue(const EpilogueCode& code, void* const* operands)
       : chain_(std::get_if<ColumnChain>(&code)), operands_(operands + 3) {

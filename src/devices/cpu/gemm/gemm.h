@@ -7,16 +7,17 @@
 
 #include "absl/status/statusor.h"
 #include "core/primitives.h"
+#include "devices/cpu/fused/epilogue.h"
 #include "devices/cpu/simd.h"
 #include "exec/device.h"
-#include "devices/cpu/fused/epilogue.h"
 
 namespace unified {
 
 // If `context` can keep packed constants, a constant matrix on the right, or on
 // the left of a single column, is packed now rather than at every run.
 absl::StatusOr<std::unique_ptr<Kernel>> CompileGemm(
-    const Step& step, const CompileContext& context, SimdTarget target, EpilogueOffer& offer);
+    const Step& step, const CompileContext& context, SimdTarget target,
+    EpilogueOffer& offer);
 
 }  // namespace unified
 

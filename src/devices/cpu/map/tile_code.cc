@@ -41,9 +41,9 @@ class Compiler {
       registers_[renamed[result]].place = {Place::Kind::kOperand, operand++};
     }
     for (int i = 0; i < std::ssize(instructions_); ++i) {
-      
-      UNIFIED_ASSIGN_OR_RETURN(const InstructionFn function, FunctionFor(instructions_[i]));
- AddCall(i, function);
+      UNIFIED_ASSIGN_OR_RETURN(const InstructionFn function,
+                               FunctionFor(instructions_[i]));
+      AddCall(i, function);
     }
     return std::move(code_);
   }
@@ -90,19 +90,17 @@ class Compiler {
     return Append({MapOp::kCast, result, {Append(instruction), -1, -1}});
   }
 
-  
-
   absl::StatusOr<InstructionFn> FunctionFor(const Instruction& instruction) {
     DType dtype = DType::kInvalid;
     for (const int operand : instruction.operands) {
       if (operand >= 0) dtype = registers_[operand].dtype;
     }
-    UNIFIED_ASSIGN_OR_RETURN(const FoundInstruction found, FindInstruction(target_, instruction.op, dtype, instruction.dtype));
+    UNIFIED_ASSIGN_OR_RETURN(
+        const FoundInstruction found,
+        FindInstruction(target_, instruction.op, dtype, instruction.dtype));
     code_.cost += found.cost;
     return found.function;
   }
-
-  
 
   Place NewPlace(DType dtype) {
     if (dtype == kString) return {Place::Kind::kText, code_.num_texts++};
