@@ -20,7 +20,9 @@ namespace {
 
 // Items of more rows already make good use of the matrix.
 constexpr int64_t kMostRowsPerItem = 4;
-constexpr int64_t kMostProducts = 4 << 20;
+// These two bound the memory that a loop holds on to.
+constexpr int64_t kMostElements = 4 << 20;
+constexpr size_t kMostProducts = 8;
 
 absl::Status AllProductsShape(ShapeContext& c) {
   const Shape& items = c.shape(0);
@@ -32,7 +34,7 @@ absl::Status AllProductsShape(ShapeContext& c) {
   const int depth_axis = c.attr<bool>("transpose_b") ? 1 : 0;
   const int64_t columns = matrix[1 - depth_axis];
   if (items[2] == matrix[depth_axis] && items[1] <= kMostRowsPerItem &&
-      columns <= kMostProducts / items[0] / items[1]) {
+      columns <= kMostElements / items[0] / items[1]) {
     c.set_output(0, {items[0], items[1], columns});
   }
   return absl::OkStatus();
@@ -47,8 +49,9 @@ absl::Status LowerAllProducts(Lowering& c) {
 }
 
 absl::Status LowerOneProduct(Lowering& c) {
-  return c.Return(c.input(0).rank() == 3 ? Gather(c, c.input(0), c.input(1))
-                                         : c.input(2));
+  const Dims& all = c.input(0).dims;
+  const bool fits = all.size() == 3 && Dims{all[1], all[2]} == c.input(2).dims;
+  return c.Return(fits ? Gather(c, c.input(0), c.input(1)) : c.input(2));
 }
 
 struct Records {
@@ -97,19 +100,20 @@ bool Is(const Node& node, std::string_view op) {
   return node.record() != nullptr && node.op() == op;
 }
 
-std::vector<Product> FindProducts(const Node& loop) {
+std::vector<Product> FindProducts(const Node& loop, int64_t& budget) {
   const GraphFunction* function = LoopBodyOf(loop);
   if (function == nullptr ||
-      std::ranges::none_of(loop.inputs(),
-                           [](const Port& input) {
-                             return input.info().dtype == kVariant &&
-                                    Is(*SourceOf(input).node,
-                                       "TensorListFromTensor");
-                           }) ||
-      ClosedFunctionOf(*loop.attrs().FindAs<FunctionAttr>("cond"),
-                       loop.inputs().size()) == nullptr) {
+      std::ranges::none_of(loop.inputs(), [](const Port& input) {
+        return input.info().dtype == kVariant &&
+               Is(*SourceOf(input).node, "TensorListFromTensor");
+      })) {
     return {};
   }
+  const GraphFunction* cond = ClosedFunctionOf(
+      *loop.attrs().FindAs<FunctionAttr>("cond"), loop.inputs().size());
+  if (cond == nullptr) return {};
+  budget -= function->graph().size() + cond->graph().size();
+  if (budget < 0) return {};
   const FunctionBody& body = function->body();
   absl::flat_hash_map<const Node*, Port> invariants;
   for (size_t i = 0; i < body.parameters.size(); ++i) {
@@ -135,6 +139,7 @@ std::vector<Product> FindProducts(const Node& loop) {
     if (is_inside && !Is(*matrix.node, "Const")) continue;
     products.push_back({node.get(), item.inputs()[1], unstack.inputs()[0],
                         is_inside ? matrix : outside->second, is_inside});
+    if (products.size() == kMostProducts) break;
   }
   return products;
 }
@@ -231,9 +236,10 @@ absl::Status CopyLoop(const Node& loop, absl::Span<const Product> products,
 
 std::optional<FunctionBody> BatchLoopProducts(const FunctionBody& body) {
   absl::flat_hash_map<const Node*, std::vector<Product>> loops;
+  int64_t budget = kMostCopiedNodes;
   for (const auto& node : body.graph.nodes()) {
     if (node->record() == nullptr || !node->record()->takes_functions) continue;
-    if (std::vector<Product> products = FindProducts(*node);
+    if (std::vector<Product> products = FindProducts(*node, budget);
         !products.empty()) {
       loops[node.get()] = std::move(products);
     }

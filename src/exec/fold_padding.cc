@@ -50,12 +50,17 @@ void ReadThrough(const Step& inner, Step& step) {
 }  // namespace
 
 void FoldPadding(Program& program) {
-  // For each storage that copies fill, the only one that does not write zeros,
-  // or null if there are several.
+  // For each storage that copies fill, the last one if all before it write
+  // zeros,
+  // and else null.
   absl::flat_hash_map<int, const Step*> inner_copies;
   for (Step& step : program.steps) {
     if (std::holds_alternative<CopyPrimitive>(step.primitive)) {
-      if (IsZero(step.inputs[0], program)) continue;
+      // Zeros that come after the other copy may overwrite a part of it.
+      if (IsZero(step.inputs[0], program) &&
+          !inner_copies.contains(step.outputs[0].storage)) {
+        continue;
+      }
       const auto [entry, is_new] =
           inner_copies.try_emplace(step.outputs[0].storage, &step);
       if (!is_new) entry->second = nullptr;

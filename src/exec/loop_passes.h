@@ -14,6 +14,10 @@
 
 namespace unified {
 
+// For each pass over one function, many of whose nodes may share a large
+// callee.
+inline constexpr int64_t kMostCopiedNodes = int64_t{1} << 16;
+
 // Where a While multiplies an item of an unstacked tensor by the same matrix in
 // every turn, as an RNN does with its inputs, multiplies all items at once
 // before it. Gives nothing if there is no such loop.

@@ -132,8 +132,7 @@ void PreparedFunction::FoldConstants(Executor& executor) {
 }
 
 void PreparedFunction::BindConstantArguments() {
-  // Many nodes may share one large function.
-  int64_t budget = int64_t{1} << 16;
+  int64_t budget = kMostCopiedNodes;
   for (const auto& node : body_.graph.nodes()) {
     if (node->record() == nullptr || !node->record()->takes_functions) continue;
     std::vector<Array> inputs;

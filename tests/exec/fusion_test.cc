@@ -10,6 +10,7 @@
 #include "tests/support/tensors.h"
 #include "unified_api/control_flow.h"
 #include "unified_api/ops.h"
+#include "unified_api/raw_op.h"
 #include "unified_api/tensor_list.h"
 
 namespace unified {
@@ -131,6 +132,30 @@ TEST_F(Fusing, KeepsPaddingThatIsNotZerosAroundTheImage) {
               Each(Not(StartsWith("Conv float32[1,6,6,4]"))));
 }
 
+TEST_F(Fusing, KeepsZerosThatAreWrittenIntoAnImage) {
+  const Tensor filter = Noise({3, 3, 3, 8});
+  const auto model = [&](const Tensor& x) {
+    return Conv2D(RawOp("TensorStridedSliceUpdate")
+                      .Input(x)
+                      .IntsInput({0, 2, 2, 0})
+                      .IntsInput({1, 4, 4, 3})
+                      .IntsInput({1, 1, 1, 1})
+                      .Input(0.0F)
+                      .Run(),
+                  filter);
+  };
+  EXPECT_THAT(StepsOf(model, {Noise({1, 8, 8, 3})}),
+              Contains(StartsWith("Copy")).Times(2));
+}
+
+TEST_F(Fusing, AnEpilogueMayReadOtherDTypes) {
+  const auto model = [](const Tensor& x, const Tensor& ids) {
+    return Select(ids < 3, Cast(Cast(MatMul(x, x), kDouble) * 2, kFloat), 0.0F);
+  };
+  EXPECT_THAT(StepsOf(model, {Noise({9, 9}), Counting({9, 9})}),
+              ElementsAre(StartsWith("Gemm")));
+}
+
 TEST_F(Fusing, RunsNormalisationsByRows) {
   for (const Shape& shape :
        {Shape{701, 403}, Shape{3, 91, 77}, Shape{9, 5000}}) {
@@ -232,7 +257,7 @@ TEST_F(Fusing, ConstantsThatALoopOrBranchIsPassedAreFoldedInIt) {
   const auto model = [&](const Tensor& x, const Tensor& flag) {
     const Tensor passed = Identity(weights);
     const auto step = [&](const Tensor& y) { return MatMul(y, Exp(passed)); };
-    const Tensor looped =
+    Tensor looped =
         While([](const Tensor& y) { return Max(Abs(y)) < 1e4; }, step, x);
     return Cond(flag, [&] { return step(looped); }, [&] { return looped; });
   };

@@ -13,6 +13,7 @@ using ::testing::ContainsRegex;
 class PlanTool : public Tool {
  protected:
   PlanTool() {
+    const Runtime runtime;
     const Tensor weights = Ones({64, 32});
     const auto model = [&](const Tensor& x) {
       const Tensor y =

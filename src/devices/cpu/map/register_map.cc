@@ -26,9 +26,9 @@ uint64_t InputsThatAreNumbers(absl::Span<const View> views,
   uint64_t is_number = 0;
   for (size_t i = 0; i < constants.size(); ++i) {
     const Array* constant = constants[i];
-    if (constant != nullptr && constant->dtype() == views[i].dtype &&
-        constant->num_elements() == 1 && views[i].num_elements() > 1 &&
-        !constant->buffer()->is_borrowed() &&
+    if (constant != nullptr && constant->dtype() == kFloat &&
+        views[i].dtype == kFloat && constant->num_elements() == 1 &&
+        views[i].num_elements() > 1 && !constant->buffer()->is_borrowed() &&
         !std::isnan(constant->values<float>()[0])) {
       is_number |= uint64_t{1} << i;
     }
