@@ -1,4 +1,4 @@
-"""Runs the shared conformance cases, rewrite graphs and C stories; see check-shared.
+"""Runs the shared conformance cases, models and C stories; see check-shared.
 
 Nothing is listed here. A story waits if it uses a function that the library does
 not export, or names an op that it does not have, and runs as soon as those exist.
@@ -102,16 +102,10 @@ class Suites:
             f"--mode={mode}",
         )
 
-    def run_rewrites(self) -> bool:
-        say("Graphs that a careless optimiser changes")
-        models = self.shared / "models"
-        return succeeds(
-            sys.executable,
-            "-B",
-            models / "run.py",
-            f"--library={self.library}",
-            models / "rewrites",
-        )
+    def run_models(self) -> bool:
+        say("Real models, and graphs that a careless optimiser changes")
+        runner = self.shared / "models/run.py"
+        return succeeds(sys.executable, "-B", runner, f"--library={self.library}")
 
 
 def main() -> int:
@@ -128,7 +122,7 @@ def main() -> int:
     results = [
         suites.run_stories(),
         *map(suites.run_conformance, ("eager", "traced", "grad")),
-        suites.run_rewrites(),
+        suites.run_models(),
     ]
     return 0 if all(results) else 1
 
