@@ -125,8 +125,9 @@ bool CompiledFunction::TryWithoutPlan(Executor& executor, ArrayRefs arguments,
   }
   seen_once_.Insert(key, std::make_shared<const std::monostate>());
   std::optional<ArrayList> outputs = TryOpByOp(prepared_, arguments, executor);
-  if (outputs) results = *std::move(outputs);
-  return outputs.has_value();
+  if (!outputs) return false;
+  results = *std::move(outputs);
+  return true;
 }
 
 absl::Status CompiledFunction::CheckArguments(ArrayRefs arguments) const {

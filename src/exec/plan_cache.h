@@ -27,9 +27,7 @@ class PlanKey {
  public:
   using Words = absl::Span<const int64_t>;
 
-  // NOLINTNEXTLINE(*-member-init,modernize-use-equals-default): `few_` stays
-  // raw.
-  PlanKey() {}
+  PlanKey() = default;
   PlanKey(const PlanKey&) = delete;
   PlanKey& operator=(const PlanKey&) = delete;
 

@@ -73,13 +73,13 @@ Function::Function(FunctionPtr function, LayoutsPtr layouts)
     : layouts_(std::move(layouts)) {
   if (function == nullptr)
     internal::Throw(InvalidArgument("the function is null"));
-  const auto* keeper = std::get_deleter<Keeper>(function);
-  auto parts = std::make_shared<const Parts>(
-      Parts{keeper == nullptr ? function : keeper->parts->original()->function,
-            layouts_});
-  function_ = FunctionPtr(
-      function.get(),
-      Keeper{std::make_unique<ThreadShared<const Parts>>(std::move(parts))});
+  const AbstractFunction* const pointer = function.get();
+  if (const auto* keeper = std::get_deleter<Keeper>(function)) {
+    function = FunctionPtr(keeper->parts->original()->function);
+  }
+  auto parts = std::make_unique<ThreadShared<const Parts>>(
+      std::make_shared<const Parts>(Parts{std::move(function), layouts_}));
+  function_ = FunctionPtr(pointer, Keeper{std::move(parts)});
 }
 
 absl::Span<const Spec> Function::inputs() const {
