@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -10,6 +11,7 @@
 #include <utility>
 
 #include "absl/base/config.h"
+#include "core/host_memory_counts.h"
 #include "core/page_pool.h"
 #include "unified_api/array.h"
 
@@ -29,6 +31,22 @@ constexpr size_t kLargeSize = size_t{64} << 10;
 constexpr size_t kImpossibleSize = size_t{1} << 47;
 
 constinit PagePool page_pool;
+constinit std::atomic<int64_t> large_bytes = 0;
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local int64_t blocks_without_malloc = 0;
+
+void* AllocateLarge(size_t size) {
+  void* block = page_pool.Allocate(size);
+  if (block == nullptr) return nullptr;
+  ++blocks_without_malloc;
+  large_bytes += static_cast<int64_t>(size);
+  return block;
+}
+
+void FreeLarge(void* block, size_t size) {
+  large_bytes -= static_cast<int64_t>(size);
+  page_pool.Free(block, size);
+}
 
 void* AllocateExact(size_t size) {
   void* block = nullptr;
@@ -115,7 +133,7 @@ class Spares {
 [[gnu::noinline]] void* AllocateAnew(size_t size) {
   if (size >= kImpossibleSize) return nullptr;
   if (kExactBlocks) return AllocateExact(size);
-  if (size >= kLargeSize) return page_pool.Allocate(size);
+  if (size >= kLargeSize) return AllocateLarge(size);
   Spares::Start();
   return AllocateLines(LinesFor(size));
 }
@@ -125,7 +143,10 @@ class Spares {
 void* AllocateHostMemory(size_t size) {
   if (Spares* spares = Spares::Local();
       spares != nullptr && size <= Spares::kMostBytes) {
-    if (void* block = spares->Take(LinesFor(size))) return block;
+    if (void* block = spares->Take(LinesFor(size))) {
+      ++blocks_without_malloc;
+      return block;
+    }
   }
   return AllocateAnew(size);
 }
@@ -133,7 +154,7 @@ void* AllocateHostMemory(size_t size) {
 void FreeHostMemory(void* block, size_t size) {
   if (block == nullptr) return;
   if (kExactBlocks) return std::free(block);
-  if (size >= kLargeSize) return page_pool.Free(block, size);
+  if (size >= kLargeSize) return FreeLarge(block, size);
   Spares* spares = Spares::Local();
   if (spares == nullptr || size > Spares::kMostBytes ||
       !spares->Keep(block, LinesFor(size))) {
@@ -142,5 +163,9 @@ void FreeHostMemory(void* block, size_t size) {
 }
 
 void TrimHostMemory() { page_pool.Trim(); }
+
+int64_t LargeBlockBytes() { return large_bytes; }
+
+int64_t BlocksWithoutMalloc() { return blocks_without_malloc; }
 
 }  // namespace unified

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "absl/base/config.h"
+#include "core/host_memory_counts.h"
 
 namespace {
 
@@ -33,9 +34,9 @@ extern "C" void* malloc(size_t size) noexcept {
 namespace unified {
 
 int64_t AllocationsIn(absl::FunctionRef<void()> work) {
-  const int64_t before = allocations;
+  const int64_t before = allocations + BlocksWithoutMalloc();
   work();
-  return allocations - before;
+  return allocations + BlocksWithoutMalloc() - before;
 }
 
 int64_t HeapBytesInUse() {
@@ -43,7 +44,7 @@ int64_t HeapBytesInUse() {
   return static_cast<int64_t>(__sanitizer_get_current_allocated_bytes());
 #else
   const struct mallinfo2 heap = mallinfo2();
-  return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
+  return static_cast<int64_t>(heap.uordblks + heap.hblkhd) + LargeBlockBytes();
 #endif
 }
 

@@ -9,7 +9,7 @@
 
 namespace unified {
 
-// How often this thread calls malloc while `work` runs.
+// How many blocks this thread allocates while `work` runs.
 int64_t AllocationsIn(absl::FunctionRef<void()> work);
 
 int64_t HeapBytesInUse();
