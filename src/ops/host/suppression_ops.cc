@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <queue>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -276,7 +276,9 @@ struct Detection {
 };
 
 void SortByScore(std::vector<Detection>& detections) {
-  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+  std::ranges::sort(detections, {}, [](const Detection& detection) {
+    return std::tuple(-detection.score, detection.label, detection.box);
+  });
 }
 
 // Appends what is left of one class in one image.
