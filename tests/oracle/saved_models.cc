@@ -91,6 +91,20 @@ void WriteRecurrent(const std::string& path) {
         {{"serving_default", Trace("run", run, {{kFloat, {kAny, 4}, "x"}})}});
 }
 
+void WriteScanner(const std::string& path) {
+  const Variable w("w", RandomNormal({4, 4}));
+  const auto step = [&](const Tensor& state, const Tensor& row) {
+    const Tensor next = Tanh(MatMul(state, w) + row);
+    return std::pair(next, next);
+  };
+  const auto run = [&](const Tensor& rows) {
+    const auto [last, all] = Scan(step, Zeros({1, 4}), rows);
+    return Named{{"last", last}, {"all", all}};
+  };
+  Write(path,
+        {{"serving_default", Trace("run", run, {{kFloat, {5, 1, 4}, "x"}})}});
+}
+
 // What only TensorFlow itself need run: updates, draws, variables of a call's
 // own, and names that Python would not choose.
 void WriteTrainer(const std::string& path) {
@@ -138,6 +152,7 @@ bool Dispatch(const std::vector<std::string>& words) {
     WriteClassifier(words[1] + "/classifier");
     WriteTuned(words[1] + "/tuned", words[1] + "/classifier");
     WriteRecurrent(words[1] + "/recurrent");
+    WriteScanner(words[1] + "/scanner");
     WriteTrainer(words[1] + "/trainer");
   } else if (words.size() % 2 == 1 && words[0] == "copy") {
     for (size_t i = 1; i < words.size(); i += 2) {

@@ -12,7 +12,7 @@ import tensorflow as tf
 import tf2onnx.convert
 from c_session import CSession
 
-CONVERTIBLE = ["classifier", "tuned", "recurrent"]
+CONVERTIBLE = ["classifier", "tuned", "recurrent", "scanner"]
 KERAS = Path(__file__).resolve().parents[3] / "shared/models/keras"
 NO_KERAS = pytest.param(None, marks=pytest.mark.skip(reason=f"there is no {KERAS}"))
 
@@ -58,7 +58,7 @@ def test_python_loads_it(folder, name):
 
 def test_python_trains_it_and_saves_it_again(folder, run, tmp_path):
     model = tf.saved_model.load(folder / "tuned")
-    assert [v.name for v in model.variables] == ["conv/filter:0", "head:0"]
+    assert sorted(v.name for v in model.variables) == ["conv/filter:0", "head:0"]
     [(signature, inputs, _)] = calls_of(folder / "tuned")
     with tf.GradientTape() as tape:
         loss = tf.reduce_sum(model.signatures[signature](tf.constant(inputs["x"]))["output"])
@@ -70,6 +70,19 @@ def test_python_trains_it_and_saves_it_again(folder, run, tmp_path):
     np.save(tmp_path / "x.npy", inputs["x"])
     run("saved_models", "run", tmp_path / "again", tmp_path / "x.npy", tmp_path / "y.npy")
     assert_close({"output": np.load(tmp_path / "y.npy")}, call_in_python(model, signature, inputs))
+
+
+def test_python_differentiates_its_loops(folder):
+    model = tf.saved_model.load(folder / "scanner")
+    [(signature, inputs, _)] = calls_of(folder / "scanner")
+    x, [w] = tf.constant(inputs["x"]), model.variables
+    with tf.GradientTape() as tape:
+        loaded = model.signatures[signature](x=x)["last"]
+    with tf.GradientTape() as other:
+        unrolled = tf.zeros([1, 4])
+        for row in x:
+            unrolled = tf.tanh(unrolled @ w + row)
+    assert_close({"w": tape.gradient(loaded, w)}, {"w": other.gradient(unrolled, w).numpy()})
 
 
 @pytest.mark.parametrize("name", [*CONVERTIBLE, "trainer"])

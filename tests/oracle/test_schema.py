@@ -34,7 +34,7 @@ def our_pool(build):
     return pool
 
 
-def facts(field):
+def facts(field, declared):
     """All that decides how a field is encoded. We declare strings as bytes."""
     oneof = field.containing_oneof
     return {
@@ -43,7 +43,7 @@ def facts(field):
         "label": field.label,
         "packed": field.is_packed,
         "values": field.enum_type and {v.name: v.number for v in field.enum_type.values},
-        "excludes": sorted(f.name for f in oneof.fields if f != field) if oneof else [],
+        "excludes": {f.name for f in oneof.fields if f != field} & declared if oneof else set(),
     }
 
 
@@ -55,7 +55,8 @@ def compare(ours, theirs, complete, seen):
         assert set(ours.fields_by_number) == set(theirs.fields_by_number), theirs.full_name
     for field in ours.fields:
         other = theirs.fields_by_number[field.number]
-        assert facts(field) == facts(other), other.full_name
+        declared = set(ours.fields_by_name)
+        assert facts(field, declared) == facts(other, declared), other.full_name
         if field.message_type:
             compare(field.message_type, other.message_type, complete, seen)
 

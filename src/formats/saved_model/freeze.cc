@@ -156,9 +156,7 @@ class Freezer {
     }
     copier.FinishAs(source, target);
     target.captures.clear();
-    target.declared_signature.reset();
-    target.other_fields.clear();
-    target.attrs.Erase("_input_shapes");
+    ForgetWrittenSignature(target);
     return absl::OkStatus();
   }
 

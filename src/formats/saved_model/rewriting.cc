@@ -51,6 +51,12 @@ absl::StatusOr<FunctionBody> FlatBody(GraphFunctionPtr function) {
   return body;
 }
 
+void ForgetWrittenSignature(FunctionBody& body) {
+  body.declared_signature.reset();
+  body.other_fields.clear();
+  body.attrs.Erase("_input_shapes");
+}
+
 std::string DistinctNames::Take(const std::string& wanted) {
   std::string name = wanted;
   while (!last_suffix_.try_emplace(name, 0).second) {

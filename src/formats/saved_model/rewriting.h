@@ -27,6 +27,9 @@ absl::StatusOr<Array> StringScalar(const std::string& text);
 // The body of `function` with its calls inlined, and without unused nodes.
 absl::StatusOr<FunctionBody> FlatBody(GraphFunctionPtr function);
 
+// For a function from a file whose parameters have changed.
+void ForgetWrittenSignature(FunctionBody& body);
+
 // Hands out each name once, and then with a suffix.
 class DistinctNames {
  public:

@@ -1,6 +1,7 @@
 // Save of <unified_api/saved_model.h>. A session and Python each have a way of
 // their own into the same functions: the graph, and the objects.
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <utility>
@@ -44,6 +45,19 @@ void AddTensor(const Spec& spec, const std::string& tensor,
   ShapeToProto(spec.shape, *info.mutable_tensor_shape());
 }
 
+// Python refuses a function with an attribute that it does not know, and the
+// signatures have the names that matter.
+void DropResultNames(proto::FunctionDefLibrary& library) {
+  const auto holds_names = [](const proto::AttrEntry& entry) {
+    return entry.key() == "_user_specified_output_names";
+  };
+  for (proto::FunctionDef& function : *library.mutable_function()) {
+    auto& attrs = *function.mutable_attr();
+    const auto found = std::find_if(attrs.begin(), attrs.end(), holds_names);
+    if (found != attrs.end()) attrs.erase(found);
+  }
+}
+
 class GraphWriter {
  public:
   explicit GraphWriter(proto::MetaGraphDef& message) : message_(message) {}
@@ -62,6 +76,7 @@ class GraphWriter {
     UNIFIED_RETURN_IF_ERROR(AddSaver(objects));
     UNIFIED_ASSIGN_OR_RETURN(*message_.mutable_graph_def(),
                              GraphToProto(file_));
+    DropResultNames(*message_.mutable_graph_def()->mutable_library());
     return absl::OkStatus();
   }
 

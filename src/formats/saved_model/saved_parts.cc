@@ -13,13 +13,12 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "core/variable_state.h"
+#include "formats/saved_model/python_form.h"
 #include "formats/saved_model/rewriting.h"
 #include "formats/saved_model/table_nodes.h"
 #include "graph/argument_names.h"
 #include "graph/body_copier.h"
 #include "graph/passes.h"
-#include "graph/proto/tensor_proto.h"
-#include "unified/proto/graph.pb.h"
 #include "unified_api/casting.h"
 
 namespace unified {
@@ -169,8 +168,9 @@ class SignatureWrapper {
     }
     copier_.Finish();
     UNIFIED_RETURN_IF_ERROR(CopyOutputs(function.outputs()));
-    body_.other_fields = DescribeHandles();
-    signature_.function = std::make_shared<const GraphFunction>(Prune(body_));
+    UNIFIED_ASSIGN_OR_RETURN(body_, InPythonsForm(Prune(body_)));
+    signature_.function =
+        std::make_shared<const GraphFunction>(std::move(body_));
     return absl::OkStatus();
   }
 
@@ -197,6 +197,10 @@ class SignatureWrapper {
           is_asset
               ? Spec{kString, {}, "asset"}
               : Spec{kResource, {}, variable ? variable->spec.name : "table"});
+      if (variable != nullptr) {
+        parameter->mutable_outputs()[0].contents =
+            std::make_shared<const Spec>(variable->spec);
+      }
       body_.parameters.push_back(parameter);
       signature_.states.push_back(state);
     }
@@ -294,24 +298,6 @@ class SignatureWrapper {
       body_.results.push_back({outputs[i].name, {identity}});
     }
     return absl::OkStatus();
-  }
-
-  // TensorFlow infers shapes and gradients from what each handle holds.
-  std::string DescribeHandles() const {
-    proto::FunctionDef fields;
-    proto::OpDef& arguments = *fields.mutable_signature();
-    for (size_t i = 0; i < signature_.inputs.size(); ++i) {
-      arguments.add_input_arg();
-    }
-    for (const int state : signature_.states) {
-      proto::OpDef::ArgDef& argument = *arguments.add_input_arg();
-      if (const auto* variable = std::get_if<SavedVariable>(&states_[state])) {
-        auto& held = *argument.add_handle_data();
-        held.set_dtype(DTypeToProto(variable->spec.dtype));
-        ShapeToProto(variable->spec.shape, *held.mutable_shape());
-      }
-    }
-    return fields.SerializeAsString();
   }
 
   const FunctionBody& source_;

@@ -64,8 +64,17 @@ absl::StatusOr<GraphFunctionPtr> TableFiller(const Table& table,
   FunctionBody body = TakingTable(std::move(name));
   if (table.is_initialised()) {
     UNIFIED_ASSIGN_OR_RETURN(const TableEntries entries, table.Export());
+    Node* keys = body.graph.AddConst("keys", entries.keys);
+    // TensorFlow's shape rule asks for a vector, but its dense table for rows.
+    if (entries.keys.shape().rank() != 1) {
+      UNIFIED_ASSIGN_OR_RETURN(keys,
+                               AddOp(body.graph, "PlaceholderWithDefault",
+                                     {.name = "keys_of_any_shape",
+                                      .inputs = {{keys}},
+                                      .attrs = {{"shape", Shape::Unknown()}}}));
+    }
     const Ports inputs = {{body.parameters[0]},
-                          {body.graph.AddConst("keys", entries.keys)},
+                          {keys},
                           {body.graph.AddConst("values", entries.values)}};
     UNIFIED_RETURN_IF_ERROR(AddOp(body.graph, "LookupTableImportV2",
                                   {.name = "fill", .inputs = inputs})
