@@ -105,13 +105,30 @@ absl::StatusOr<std::string> Exchange(const std::string& fresh,
   return Annotate(failure, Cat("the old folder is now ", Quoted(aside)));
 }
 
+bool IsFolderItself(const std::string& path) {
+  struct stat info;
+  return lstat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+// It goes only as deep as the folders that were written anew. `within` is the
+// path so far, with a slash at its end.
 absl::Status MoveTheRest(const std::string& old, const std::string& target,
-                         Names markers, Names other_parts) {
+                         Names markers, Names other_parts,
+                         const std::string& within = "") {
   UNIFIED_ASSIGN_OR_RETURN(const auto names, ListFolder(old));
   for (const std::string& name : names) {
+    const std::string source = Cat(old, "/", name);
     const std::string place = Cat(target, "/", name);
-    if (Has(markers, name) || Has(other_parts, name) || Exists(place)) continue;
-    if (rename(Cat(old, "/", name).c_str(), place.c_str()) != 0) {
+    const std::string relative = within + name;
+    const auto is_part = [&](std::string_view start) {
+      return relative.starts_with(start);
+    };
+    if (Has(markers, relative) || std::ranges::any_of(other_parts, is_part))
+      continue;
+    if (IsFolderItself(source) && IsFolderItself(place)) {
+      UNIFIED_RETURN_IF_ERROR(
+          MoveTheRest(source, place, markers, other_parts, relative + "/"));
+    } else if (!Exists(place) && rename(source.c_str(), place.c_str()) != 0) {
       return SystemError(errno);
     }
   }

@@ -30,8 +30,9 @@ absl::Status MakeFolders(const std::string& path);
 // renames leaves the old folder whole under a hidden name beside `path`.
 //
 // A folder that is there already must be empty or hold one of `markers`. What
-// it has under those names or the names of `other_parts` goes, as does what
-// `fill` writes anew. The rest is somebody else's, and moves to the new folder.
+// it has under those names, or under paths that begin as one of `other_parts`,
+// goes, as does what `fill` writes anew. The rest is somebody else's, and moves
+// to the new folder.
 absl::Status WriteFolder(
     const std::string& path, absl::Span<const std::string_view> markers,
     absl::FunctionRef<absl::Status(const std::string& folder)> fill,

@@ -13,6 +13,7 @@
 #include "formats/file_kind.h"
 #include "formats/folder.h"
 #include "formats/saved_model/freeze.h"
+#include "formats/saved_model/model_files.h"
 #include "graph/function_def.h"
 #include "graph/graph_import.h"
 #include "graph/loose_ends.h"
@@ -122,7 +123,7 @@ std::vector<bool> InsideLoops(const Graph& graph) {
 
 bool IsForLoad(const std::string& path) {
   return IsFolder(path) || HoldsMetaGraph(path) ||
-         Exists(std::string(absl::StripSuffix(path, ".index")) + ".meta");
+         MetaGraphBeside(path).has_value();
 }
 
 Model Model::Read(const std::string& path) {

@@ -1,6 +1,9 @@
 #include "formats/model_export.h"
 
+#include <algorithm>
+#include <filesystem>
 #include <memory>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -9,6 +12,7 @@
 #include "formats/graphviz.h"
 #include "formats/model_part.h"
 #include "formats/saved_model/freeze.h"
+#include "formats/saved_model/model_files.h"
 #include "graph/passes.h"
 
 namespace unified {
@@ -22,11 +26,52 @@ Function Rewritten(const Function& function, const ExportRequest& request) {
       OrThrow(InlineCalls(graph->body()))));
 }
 
+std::set<const Buffer*> StateOf(const Function& function) {
+  std::set<const Buffer*> state;
+  for (const Handle& capture : function.get()->captures())
+    state.insert(Tensor(capture).array().buffer().get());
+  return state;
+}
+
+// What one signature changes must stay a variable in those that only read it.
+NamedFunctions AllRewritten(NamedFunctions signatures,
+                            const ExportRequest& request) {
+  std::vector<Function> rewritten;
+  std::set<const Buffer*> changed;
+  for (const auto& [name, function] : signatures) {
+    changed.merge(
+        StateOf(rewritten.emplace_back(Rewritten(function, request))));
+  }
+  for (size_t i = 0; i < signatures.size(); ++i) {
+    Function& function = signatures[i].second;
+    const std::set<const Buffer*> kept = StateOf(rewritten[i]);
+    if (std::ranges::none_of(StateOf(function), [&](const Buffer* state) {
+          return changed.contains(state) && !kept.contains(state);
+        })) {
+      function = rewritten[i];
+    }
+  }
+  return signatures;
+}
+
+// One graph is saved, so the others would be lost.
+void CheckKeepsAllGraphs(const Model& model, const std::string& destination) {
+  std::error_code ignored;
+  const ModelFiles& files = *model.meta()->files;
+  if (std::filesystem::equivalent(files.folder(), destination, ignored) &&
+      Model::OpenAll({files.path()}).size() > 1) {
+    throw Error(WhileWriting(
+        destination, InvalidArgument("it holds several graphs, and only one "
+                                     "would be kept; choose another folder")));
+  }
+}
+
 bool CutsOutAPart(const ExportRequest& request) {
   return !request.part.inputs.empty() || !request.part.outputs.empty();
 }
 
 void Resave(Model model, const ExportRequest& request) {
+  CheckKeepsAllGraphs(model, request.destination);
   const MetaGraph& meta = *model.meta();
   SaveOptions options;
   if (!meta.tags.empty()) options.tags = meta.tags;
@@ -43,9 +88,8 @@ void Resave(Model model, const ExportRequest& request) {
                      ? started.signatures()
                      : NamedFunctions{{chosen, started.signature(chosen)}};
   }
-  for (auto& [name, function] : signatures)
-    function = Rewritten(function, request);
-  Save(request.destination, signatures, options);
+  Save(request.destination, AllRewritten(std::move(signatures), request),
+       options);
 }
 
 void ExportFolder(ModelSource source, const ExportRequest& request) {
@@ -66,9 +110,9 @@ void ExportFolder(ModelSource source, const ExportRequest& request) {
     signatures.emplace_back(models.size() > 1 ? function.name()
                             : name.empty()    ? std::string(kDefaultSignature)
                                               : name,
-                            Rewritten(function, request));
+                            function);
   }
-  Save(request.destination, signatures);
+  Save(request.destination, AllRewritten(std::move(signatures), request));
 }
 
 void Draw(const Function& function, const ExportRequest& request) {
@@ -91,6 +135,13 @@ void ExportModel(const ModelSource& source, const ExportRequest& request) {
     throw Error(WhileWriting(
         path, InvalidArgument("its name must end in .pb, .pbtxt, .dot or .svg, "
                               "or in / for a SavedModel")));
+  }
+  if (const auto name = std::filesystem::path(path).filename();
+      name == kBinaryModelFile || name == kTextModelFile) {
+    throw Error(WhileWriting(
+        path,
+        InvalidArgument("a GraphDef cannot have that name; for a SavedModel, "
+                        "name its folder with a / at the end")));
   }
   Model model = Model::Open(source);
   const bool freezes = request.freeze || model.meta() != nullptr;

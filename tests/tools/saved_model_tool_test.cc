@@ -48,6 +48,40 @@ TEST_F(SavedTool, RunsSignaturesByTheirKeys) {
       kScores);
 }
 
+TEST_F(SavedTool, FreezesNothingThatAnotherSignatureChanges) {
+  const Variable total("total", 1);
+  Save(scratch.Path("shared"),
+       {{"read", Trace("read", [&] { return total * 2; }, {})},
+        {"add", Trace("add", [&] { return Tensor(total += 3); }, {})}});
+  Prints("export shared --freeze -o frozen/");
+  const Runtime runtime;
+  const SavedModel frozen = Load(scratch.Path("frozen"));
+  frozen.signature("add")();
+  EXPECT_EQ(frozen.signature("read")()[0].item<int32_t>(), 8);
+}
+
+TEST_F(SavedTool, ReplacesOnlyTheModelsOwnFiles) {
+  scratch.Write("net/variables/best.index", "mine");
+  scratch.Write("net/variables/variables.data-00001-of-00002", "stale");
+  scratch.Write("net/fingerprint.pb", "stale");
+  Prints("export net -o net/");
+  EXPECT_EQ(scratch.Read("net/variables/best.index"), "mine");
+  EXPECT_FALSE(std::filesystem::exists(
+      scratch.Path("net/variables/variables.data-00001-of-00002")));
+  EXPECT_FALSE(std::filesystem::exists(scratch.Path("net/fingerprint.pb")));
+  EXPECT_THAT(Complains("export net -o net/saved_model.pb"),
+              HasSubstr("name its folder"));
+  EXPECT_EQ(Prints("run net --input pixels=[1,2]"), kScores);
+}
+
+TEST_F(SavedTool, TakesTheFileThatWasNamed) {
+  scratch.Write("m.pb.meta", "fileFormatVersion: 2");
+  EXPECT_EQ(Prints("run m.pb -i x=x.npy -i n=n.npy"), kResults);
+  Prints("export m.pb -o plain/");
+  EXPECT_THAT(Complains("run plain --random-inputs --checkpoint absent"),
+              HasSubstr("absent"));
+}
+
 TEST_F(SavedTool, ListsTheValidNames) {
   EXPECT_THAT(Complains("run net --tags train,gpu"),
               AllOf(HasSubstr("gpu"), HasSubstr("serve")));

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "core/status.h"
 #include "formats/file.h"
 #include "formats/file_kind.h"
@@ -115,19 +116,14 @@ absl::StatusOr<std::string> GraphsInFolder(const std::string& folder) {
   }
   for (std::string& choice : choices) choice = Quoted(within(choice));
   return WhileReading(
-      folder, NotFound("the folder has no ", kBinaryModelFile, " or ",
-                       kTextModelFile, choices.empty() ? "" : "; name one of ",
-                       Join(choices)));
+      folder,
+      NotFound("the folder has no ", kBinaryModelFile, " or ", kTextModelFile,
+               choices.empty() ? "" : "; name one of ", Join(choices)));
 }
 
 absl::StatusOr<std::string> FindGraphs(const std::string& path) {
   if (IsFolder(path)) return GraphsInFolder(path);
-  // A checkpoint's prefix, or its index.
-  constexpr std::string_view kIndexEnding = ".index";
-  std::string meta = path;
-  if (meta.ends_with(kIndexEnding)) meta.resize(meta.rfind('.'));
-  meta += kMetaEnding;
-  return Exists(meta) ? meta : path;
+  return MetaGraphBeside(path).value_or(path);
 }
 
 // What Checkpoint::Open takes for the values that go with a MetaGraph, or "".
@@ -158,10 +154,9 @@ absl::Status ParseEitherEncoding(std::string_view bytes, Message& message) {
 absl::Status ParseSavedModel(std::string_view bytes,
                              proto::SavedModel& graphs) {
   absl::Status status = ParseEitherEncoding(bytes, graphs);
-  const bool has_graph =
-      std::ranges::any_of(graphs.meta_graphs(), [](const auto& meta) {
-        return meta.graph_def().node_size() > 0;
-      });
+  const bool has_graph = std::ranges::any_of(
+      graphs.meta_graphs(),
+      [](const auto& meta) { return meta.graph_def().node_size() > 0; });
   if (status.ok() && !has_graph) {
     status = InvalidArgument(
         "the SavedModel has no graph: it is truncated, or another message");
@@ -185,6 +180,16 @@ absl::Status ParseMetaGraph(std::string_view bytes, bool is_named_meta,
 }
 
 }  // namespace
+
+std::optional<std::string> MetaGraphBeside(const std::string& path) {
+  // Other programs put .meta files of their own beside models.
+  if (IsRegularFile(path) && !path.ends_with(".index") &&
+      KindOfFile(path).value_or(FileKind::kUnknown) != FileKind::kCheckpoint) {
+    return std::nullopt;
+  }
+  const std::string meta = Cat(absl::StripSuffix(path, ".index"), kMetaEnding);
+  return Exists(meta) ? std::optional(meta) : std::nullopt;
+}
 
 bool HoldsMetaGraph(const std::string& path) {
   if (IsFolder(path)) return GraphsInFolder(path).ok();
@@ -216,9 +221,18 @@ absl::StatusOr<std::shared_ptr<const ModelFiles>> ModelFiles::Open(
   if (error) return WhileReading(path, SystemError(error.value()));
 
   files->checkpoint_ = checkpoint;
-  if (!checkpoint.empty()) return files;
+  if (!checkpoint.empty()) {
+    // A model without variables would never look at it.
+    UNIFIED_RETURN_IF_ERROR(Checkpoint::Open(checkpoint).status());
+    return files;
+  }
   if (!files->is_saved_model_) {
     files->checkpoint_ = CheckpointBeside(files->path_, files->folder_);
+    // The folder's latest checkpoint cannot stand in for one that was named.
+    if (files->checkpoint_ == files->folder_ && !IsFolder(path) &&
+        path != files->path_) {
+      files->checkpoint_ = path;
+    }
   } else if (std::string prefix = Cat(files->folder_, '/', kVariablesPrefix);
              Exists(prefix + ".index")) {
     files->checkpoint_ = std::move(prefix);
@@ -252,8 +266,8 @@ absl::Status ModelFiles::WriteAssets() {
     UNIFIED_RETURN_IF_ERROR(CheckAssetName(filename));
     if (folder_.empty()) {
       std::error_code error;
-      std::string pattern =
-          fs::absolute(fs::temp_directory_path(error) / "unified-XXXXXX", error);
+      std::string pattern = fs::absolute(
+          fs::temp_directory_path(error) / "unified-XXXXXX", error);
       if (mkdtemp(pattern.data()) == nullptr) {
         return WhileWriting(pattern, SystemError(errno));
       }

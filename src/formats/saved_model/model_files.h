@@ -63,6 +63,10 @@ class ModelFiles {
   FilesInMemory memory_;
 };
 
+// The .meta file of the checkpoint whose prefix or index `path` is, if it has
+// one.
+std::optional<std::string> MetaGraphBeside(const std::string& path);
+
 // Fails unless `filename` stays below the folder that it is appended to.
 absl::Status CheckAssetName(std::string_view filename);
 

@@ -116,21 +116,21 @@ class GraphWriter {
                                 Ports inputs) {
     std::vector<DType> dtypes;
     for (const Spec& spec : function->outputs()) dtypes.push_back(spec.dtype);
-    const std::string op = function->is_stateful() ? "StatefulPartitionedCall"
-                                                   : "PartitionedCall";
+    const std::string op =
+        function->is_stateful() ? "StatefulPartitionedCall" : "PartitionedCall";
     // The objects know it by its name, which no callee may take from it.
     file_.functions.push_back(function);
-    return AddOp(graph(), op,
-                 {.name = op,
-                  .inputs = std::move(inputs),
-                  .attrs = {{"f", FunctionPtr(function)},
-                            {"Tout", std::move(dtypes)}}});
+    return AddOp(
+        graph(), op,
+        {.name = op,
+         .inputs = std::move(inputs),
+         .attrs = {{"f", FunctionPtr(function)}, {"Tout", std::move(dtypes)}}});
   }
 
   absl::StatusOr<Node*> AddStrings(std::string_view name,
                                    const std::vector<std::string>& strings) {
-    UNIFIED_ASSIGN_OR_RETURN(
-        Array value, Array::CopyOf<std::string>(strings, {std::ssize(strings)}));
+    UNIFIED_ASSIGN_OR_RETURN(Array value, Array::CopyOf<std::string>(
+                                              strings, {std::ssize(strings)}));
     return graph().AddConst(graph().UniqueName(name), std::move(value));
   }
 
@@ -324,7 +324,8 @@ void Save(const std::string& folder, const NamedFunctions& signatures,
     UNIFIED_RETURN_IF_ERROR(WriteStates(*parts, objects, fresh));
     return WriteFile(Cat(fresh, '/', kBinaryModelFile), *bytes);
   };
-  OrThrow(WriteFolder(folder, {kBinaryModelFile, kTextModelFile}, fill));
+  OrThrow(WriteFolder(folder, {kBinaryModelFile, kTextModelFile}, fill,
+                      {"fingerprint.pb", "variables/variables."}));
 }
 
 }  // namespace unified
