@@ -92,9 +92,8 @@ TEST_F(SavedModelTest, LoadsTrainsAndSavesThroughItsOwnSaver) {
 TEST_F(SavedModelTest, GivesTheWholeMetaGraph) {
   TF_Buffer* meta_graph = NewBuffer();
   EXPECT_C_OK(Load({"serve", "train"}, meta_graph));
-  for (const std::string& part :
-       {Field(4, "serve"), Field(2, "RestoreV2"), Field(1, "path:0"),
-        Field(3, "the method")}) {
+  for (const std::string& part : {Field(4, "serve"), Field(2, "RestoreV2"),
+                                  Field(1, "path:0"), Field(3, "the method")}) {
     EXPECT_THAT(BytesOf(meta_graph), HasSubstr(part));
   }
   graph = NewGraph();

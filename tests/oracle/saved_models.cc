@@ -53,10 +53,9 @@ void WriteClassifier(const std::string& path) {
     return Named{{"scores", Softmax(logits * Exp(heat))}, {"logits", logits}};
   };
   const Spec images{kFloat, {kAny, 8, 8, 1}, "images"};
-  Write(path,
-        {{"serving_default",
-          Trace("classify", classify, {images, {kFloat, {1}, "heat"}})},
-         {"features", Trace("features", features, {images})}});
+  Write(path, {{"serving_default",
+                Trace("classify", classify, {images, {kFloat, {1}, "heat"}})},
+               {"features", Trace("features", features, {images})}});
 }
 
 void WriteTuned(const std::string& path, const std::string& classifier) {
@@ -120,9 +119,9 @@ void WriteTrainer(const std::string& path) {
     w -= 0.1f * Tensor(gradients[0].second);
     return Named{{"Loss/mean", value}, {"1st", x}};
   };
-  Write(path, {{"train step", Trace("train", train,
-                                    {{kFloat, {3, 4}, "in/b"},
-                                     {kFloat, {3, 1}, "in_a"}})},
+  Write(path, {{"train step",
+                Trace("train", train,
+                      {{kFloat, {3, 4}, "in/b"}, {kFloat, {3, 1}, "in_a"}})},
                {"read", Trace("read", [&] { return w.Read(); })}});
 }
 

@@ -47,8 +47,8 @@ std::string_view UrlAfter(std::string_view text, size_t bracket) {
       text.begin(), std::ranges::find_if_not(text, [](char c) {
         return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '/';
       }));
-  const bool is_url = text.substr(url.size()).starts_with(']') &&
-                      url.find('/') != kNone;
+  const bool is_url =
+      text.substr(url.size()).starts_with(']') && url.find('/') != kNone;
   return is_url ? url : "";
 }
 

@@ -196,7 +196,8 @@ class Freezer {
         if (!callee.body.ok()) return false;
         const bool is_body = name == "body";
         if (!callee.only_read.contains(is_body)) {
-          callee.only_read[is_body] = OnlyRead(*callee.body, is_body, depth + 1);
+          callee.only_read[is_body] =
+              OnlyRead(*callee.body, is_body, depth + 1);
         }
         const std::vector<bool>& only_read = callee.only_read[is_body];
         if (position >= std::ssize(only_read) || !only_read[position]) {
@@ -221,10 +222,10 @@ class Freezer {
          ++i) {
       if (!values[i]) continue;
       Node* parameter = source.parameters[i];
-      copier.Replace(*parameter,
-                     *AddParameter(target.graph, {values[i]->dtype,
-                                                  values[i]->shape,
-                                                  parameter->name()}));
+      copier.Replace(
+          *parameter,
+          *AddParameter(target.graph, {values[i]->dtype, values[i]->shape,
+                                       parameter->name()}));
       frozen.insert({parameter});
     }
     UNIFIED_RETURN_IF_ERROR(
@@ -302,7 +303,8 @@ absl::StatusOr<Function> Freeze(const Function& function) {
     if (i >= num_inputs) {
       const Handle& capture = source.captures[i - num_inputs];
       UNIFIED_ASSIGN_OR_RETURN(
-          Node* const stand_in, AddCaptured(capture, only_read[i], target.graph));
+          Node* const stand_in,
+          AddCaptured(capture, only_read[i], target.graph));
       if (stand_in != nullptr) {
         copier.Replace(*parameter, *stand_in);
         if (stand_in->op() == "Const") frozen.insert({parameter});

@@ -131,7 +131,8 @@ std::vector<VariableInfo> FromObjects(const proto::SavedObjectGraph& objects,
   std::vector<std::pair<int, VariableInfo>> numbered;
   for (Node* node : used) {
     if (!IsVariable(*node) || holders.contains(node)) continue;
-    auto& [id, info] = numbered.emplace_back(objects.nodes_size(), InfoOf(*node));
+    auto& [id, info] =
+        numbered.emplace_back(objects.nodes_size(), InfoOf(*node));
     const auto found = ids.find(node);
     if (found == ids.end()) continue;
     const auto& object = objects.nodes(found->second).variable();
@@ -140,7 +141,9 @@ std::vector<VariableInfo> FromObjects(const proto::SavedObjectGraph& objects,
     if (!object.name().empty()) info.spec.name = object.name();
     info.trainable = object.trainable();
   }
-  std::ranges::stable_sort(numbered, {}, &std::pair<int, VariableInfo>::first);
+  std::ranges::sort(numbered, {}, [](const auto& item) {
+    return std::pair(item.first, item.second.node->id());
+  });
   std::vector<VariableInfo> variables;
   variables.reserve(numbered.size());
   for (auto& [id, info] : numbered) variables.push_back(std::move(info));

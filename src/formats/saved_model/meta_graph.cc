@@ -78,9 +78,9 @@ class SignatureReader {
       if (found == defaults.end()) continue;
       // A message can ask for any size, by repeating a value.
       constexpr int64_t kMostRepeatedBytes = int64_t{1} << 26;
-      repeated_bytes_ += std::min(ArrayBytes(*found->second),
-                                  kMostRepeatedBytes * 64) -
-                         static_cast<int64_t>(found->second->ByteSizeLong());
+      repeated_bytes_ +=
+          std::min(ArrayBytes(*found->second), kMostRepeatedBytes * 64) -
+          static_cast<int64_t>(found->second->ByteSizeLong());
       if (repeated_bytes_ > kMostRepeatedBytes) {
         return ResourceExhausted("the default of the input ",
                                  Quoted(found->first), " is too large");
@@ -107,9 +107,8 @@ class SignatureReader {
   std::vector<SignatureTensor> ReadAll(const Entries& entries) {
     tensors_.clear();
     for (const auto& [key, info] : ByKey(entries)) Split(key, *info);
-    std::ranges::sort(tensors_, {}, [](const auto& t) -> const auto& {
-      return t.spec.name;
-    });
+    std::ranges::sort(tensors_, {},
+                      [](const auto& t) -> const auto& { return t.spec.name; });
     return std::move(tensors_);
   }
 

@@ -97,7 +97,7 @@ absl::StatusOr<std::vector<Tags>> ListTags(const std::string& path);
 absl::StatusOr<MetaGraph> ReadMetaGraph(const std::string& path,
                                         const LoadOptions& options = {},
                                         std::string* bytes = nullptr);
-absl::StatusOr<MetaGraph> ReadMetaGraph(const FilesInMemory& files,
+absl::StatusOr<MetaGraph> ReadMetaGraph(const FilesInMemory& given,
                                         const LoadOptions& options = {});
 
 // The ops, sorted, that this library lacks and that loading the model and

@@ -31,7 +31,7 @@ class ModelFiles {
       const std::string& path, const std::string& checkpoint);
   // Only folder() and AssetPath may be used once the bytes are gone.
   static absl::StatusOr<std::shared_ptr<const ModelFiles>> InMemory(
-      const FilesInMemory& files, const std::string& checkpoint);
+      const FilesInMemory& given, const std::string& checkpoint);
 
   ModelFiles() = default;
   ModelFiles(const ModelFiles&) = delete;

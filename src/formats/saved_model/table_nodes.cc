@@ -90,10 +90,9 @@ absl::StatusOr<Node*> AddFilledTable(Graph& graph, const Table& table) {
   UNIFIED_ASSIGN_OR_RETURN(const auto bytes,
                            SerializeFunctionDef(filler->body()));
   UNIFIED_ASSIGN_OR_RETURN(
-      Node* const handle,
-      AddTableHandle(graph, table,
-                     Cat(graph.UniqueName("table"), '_',
-                         std::hash<std::string>()(bytes))));
+      Node* const handle, AddTableHandle(graph, table,
+                                         Cat(graph.UniqueName("table"), '_',
+                                             std::hash<std::string>()(bytes))));
   UNIFIED_ASSIGN_OR_RETURN(
       Node* const size,
       AddOp(graph, "LookupTableSizeV2",

@@ -25,9 +25,9 @@ TEST_F(Loading, EverySpellingOfAModelReadsTheSame) {
   WriteW(3);
   const std::string text =
       SavedModelOf({MetaGraphDef(ScalingNodes(), Scaling())});
-  const std::string windows =
-      "\xEF\xBB\xBF# It's [a/b] {\r\n" +
-      absl::StrReplaceAll(text, {{"\n", "\r\n"}}) + "newer_field: 1";
+  const std::string windows = "\xEF\xBB\xBF# It's [a/b] {\r\n" +
+                              absl::StrReplaceAll(text, {{"\n", "\r\n"}}) +
+                              "newer_field: 1";
   const Tensor wanted = Constant({3.0, 6.0});
   EXPECT_IDENTICAL(Scale(Load(scratch.Write("saved_model.pbtxt", text))),
                    wanted);
@@ -80,9 +80,8 @@ TEST_F(Loading, SignaturesShareVariablesButModelsDoNot) {
   WriteW(3);
   const std::string path = Write(
       ScalingNodes() + Op("add", "AssignAdd", {"w", "x"}),
-      Cat(Scaling(),
-          SignatureDef("add", Port("inputs", "step", "x") +
-                                  Port("outputs", "sum", "add:0"))));
+      Cat(Scaling(), SignatureDef("add", Port("inputs", "step", "x") +
+                                             Port("outputs", "sum", "add:0"))));
   const SavedModel model = Load(path);
   const SavedModel other = Load(path);
   EXPECT_IDENTICAL(model.signature("add")(2), Constant(5.0));
@@ -103,10 +102,10 @@ TEST_F(Loading, ASignatureOutlivesItsModelAndServesAnyRuntime) {
 
 TEST_F(Loading, GradientsReachTheVariablesEagerAndTraced) {
   WriteW(3);
-  const SavedModel model = Load(Write(
-      ScalingNodes(),
-      Scaling() + Collection("trainable_variables",
-                             R"(bytes_list { value: "\n\003w:0" })")));
+  const SavedModel model = Load(
+      Write(ScalingNodes(),
+            Scaling() + Collection("trainable_variables",
+                                   R"(bytes_list { value: "\n\003w:0" })")));
   const auto gradient = [&](const Tensor& x) -> Tensor {
     const auto loss = [&] { return Square(model.signature()(x)[0]); };
     return ValueAndGrad(loss, model.trainable_variables()).second.at(0).second;
@@ -119,14 +118,14 @@ TEST_F(Loading, GradientsReachTheVariablesEagerAndTraced) {
 
 TEST_F(Loading, RunsEachKindOfInitOpAfterRestoring) {
   WriteW(3);
-  const std::string nodes = ScalingNodes() +
-                            Const("one", "DT_FLOAT", "float_val: 1") +
-                            Op("add", "AssignAdd", {"w", "one"}) +
-                            Op("init", "NoOp", {"^add"});
+  const std::string nodes =
+      ScalingNodes() + Const("one", "DT_FLOAT", "float_val: 1") +
+      Op("add", "AssignAdd", {"w", "one"}) + Op("init", "NoOp", {"^add"});
   for (const std::string& init :
        {Collection("legacy_init_op", "node_list { value: 'init' }"),
         Collection("saved_model_main_op", "node_list { value: 'init' }"),
-        SignatureDef(kInitSignature, Port("outputs", kInitSignature, "init"))}) {
+        SignatureDef(kInitSignature,
+                     Port("outputs", kInitSignature, "init"))}) {
     const SavedModel model = Load(Write(nodes, Scaling() + init));
     EXPECT_IDENTICAL(Scale(model), Constant({4.0, 8.0}));
     EXPECT_EQ(model.signatures().size(), 1);
@@ -151,7 +150,8 @@ std::string VocabularyNodes(std::string_view suffix) {
 }
 
 std::string Vocabulary() {
-  return Serving() + Collection("legacy_init_op", "node_list { value: 'init' }");
+  return Serving() +
+         Collection("legacy_init_op", "node_list { value: 'init' }");
 }
 
 void ExpectVocabulary(const SavedModel& model) {
@@ -161,7 +161,8 @@ void ExpectVocabulary(const SavedModel& model) {
 
 TEST_F(Loading, AssetsFillTablesOfBothAges) {
   WriteAsset("words.txt", "a\nb\n");
-  const std::string listed = Cat("asset_file_def {", AssetDef("words.txt"), "}");
+  const std::string listed =
+      Cat("asset_file_def {", AssetDef("words.txt"), "}");
   const std::string collected = Collection(
       "saved_model_assets",
       Cat("any_list { value { [type.googleapis.com/tensorflow.AssetFileDef] {",
@@ -189,9 +190,9 @@ TEST_F(Loading, TakesFilesInMemory) {
       {{"saved_model.pbtxt", text},
        {"variables/variables.index", scratch.Read("variables/variables.index")},
        {shard, scratch.Read(shard)}});
-  text = SavedModelOf({MetaGraphDef(
-      VocabularyNodes("V2"),
-      Cat(Vocabulary(), "asset_file_def {", AssetDef("words.txt"), "}"))});
+  text = SavedModelOf(
+      {MetaGraphDef(VocabularyNodes("V2"), Cat(Vocabulary(), "asset_file_def {",
+                                               AssetDef("words.txt"), "}"))});
   EXPECT_IDENTICAL(Scale(model), Constant({3.0, 6.0}));
   ExpectVocabulary(LoadFromMemory(
       {{"saved_model.pbtxt", text}, {"assets/words.txt", "a\nb\n"}}));

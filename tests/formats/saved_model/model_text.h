@@ -37,9 +37,10 @@ inline std::string Input(std::string_view name,
 // `tensor` has the fields of a TensorProto.
 inline std::string Const(std::string_view name, std::string_view dtype,
                          std::string_view tensor) {
-  return Op(name, "Const", {},
-            Attr("dtype", Cat("type: ", dtype)) +
-                Attr("value", Cat("tensor { dtype: ", dtype, ' ', tensor, '}')));
+  return Op(
+      name, "Const", {},
+      Attr("dtype", Cat("type: ", dtype)) +
+          Attr("value", Cat("tensor { dtype: ", dtype, ' ', tensor, '}')));
 }
 
 // A scalar of float.
@@ -92,7 +93,8 @@ inline std::string MetaGraphDef(std::string_view nodes, std::string_view rest,
 
 inline std::string SavedModelOf(const std::vector<std::string>& meta_graphs) {
   std::string text = "saved_model_schema_version: 1\n";
-  for (const auto& meta : meta_graphs) text += Cat("meta_graphs {", meta, "}\n");
+  for (const auto& meta : meta_graphs)
+    text += Cat("meta_graphs {", meta, "}\n");
   return text;
 }
 
