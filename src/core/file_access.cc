@@ -24,7 +24,8 @@ namespace {
 using Mode = FileAccessGrant::Mode;
 
 thread_local const std::string* loading_from = nullptr;
-[[gnu::tls_model("initial-exec")]] thread_local FedPaths* outermost_fed = nullptr;
+[[gnu::tls_model("initial-exec")]] thread_local FedPaths* outermost_fed =
+    nullptr;
 
 // The absolute path without links and dots that `path` leads to, or would once
 // its missing folders are made; the root is "/". Gives "" if there is no
