@@ -92,6 +92,7 @@ absl::StatusOr<std::vector<ArgSpec>> ArgsFromProto(
                     .type_list_attr = def.type_list_attr(),
                     .number_attr = def.number_attr()});
     UNIFIED_RETURN_IF_ERROR(CheckArg(args.back(), signature));
+    if (def.is_ref()) args.back().dtype = WithRef(args.back().dtype);
   }
   return args;
 }
