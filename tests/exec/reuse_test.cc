@@ -13,6 +13,7 @@
 #include "tests/support/tensors.h"
 #include "unified_api/control_flow.h"
 #include "unified_api/ops.h"
+#include "unified_api/raw_op.h"
 #include "unified_api/runtime.h"
 
 namespace unified {
