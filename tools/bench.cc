@@ -49,8 +49,8 @@ void PrintSteps(const Profile& profile, size_t calls, size_t most_rows) {
     }
   }
   if (steps.empty()) return;
-  std::ranges::stable_sort(steps, std::greater(),
-                           [](const Entry& step) { return step.second.time; });
+  std::ranges::sort(steps, std::greater(),
+                    [](const Entry& step) { return step.second.time; });
   constexpr char kColumns[] = "%11s %6s %7s %14s  %s\n";
   const auto per_call = static_cast<double>(calls);
   const auto share = [&](Seconds time) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <utility>
 #include <vector>
 
 namespace unified::tool {
@@ -11,7 +12,9 @@ std::string TimelineJson(const Profile& profile) {
   using Microseconds = std::chrono::duration<double, std::micro>;
   // A loop must come before the steps within it.
   std::vector<Profile::Event> events = profile.events();
-  std::ranges::stable_sort(events, {}, &Profile::Event::start);
+  std::ranges::sort(events, {}, [](const Profile::Event& event) {
+    return std::pair(event.start, -event.length);
+  });
   std::string text = R"({"displayTimeUnit":"ns","traceEvents":[)";
   for (const Profile::Event& event : events) {
     const nlohmann::json slice = {{"name", event.step->work},

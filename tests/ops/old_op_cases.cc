@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/op_record.h"
+#include "gtest/gtest.h"
 #include "ops/old_ops.h"
 #include "tests/ops/graph_case.h"
 #include "unified_api/variable.h"
