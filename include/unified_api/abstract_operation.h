@@ -4,7 +4,9 @@
 #define UNIFIED_API_ABSTRACT_OPERATION_H_
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
@@ -18,6 +20,7 @@
 namespace unified {
 
 class AbstractContext;
+struct DeviceName;
 struct OpRecord;
 
 // Built up step by step and then executed, as often as wanted:
@@ -72,6 +75,12 @@ class AbstractOperation {
   // with an underscore are notes, which every op takes.
   absl::Status SetAttr(std::string_view name, AttrValue value);
 
+  // Asks for a device, by a name from "GPU:0" to
+  // "/job:localhost/replica:0/task:0/device:GPU:0"; "*" stands for any value.
+  // An empty name leaves it to the context, as does starting afresh. Whether
+  // there is such a device shows when the op runs.
+  absl::Status SetDeviceName(std::string_view name);
+
   // The place that errors of this op will name.
   void set_location(SourceLocation location) { location_ = location; }
 
@@ -90,6 +99,8 @@ class AbstractOperation {
   // The attributes set so far.
   const AttrMap& attrs() const { return attrs_; }
   SourceLocation location() const { return location_; }
+  // The device asked for, in its long form; empty if there is none.
+  std::string_view device_name() const;
 
   // All attributes: those set, those inferred, and the defaults.
   absl::StatusOr<AttrMap> CompletedAttrs() const;
@@ -100,6 +111,11 @@ class AbstractOperation {
   const OpRecord* record() const { return record_; }
   // For each call of AddInputList its length, and -1 for each of AddInput.
   absl::Span<const int> input_groups() const { return input_groups_; }
+  // The library's own form of the device's name; null if there is none.
+  const std::shared_ptr<const DeviceName>& device() const { return device_; }
+  void set_device(std::shared_ptr<const DeviceName> device) {
+    device_ = std::move(device);
+  }
 
  protected:
   AbstractOperation(Kind kind, AbstractContext& context)
@@ -125,6 +141,7 @@ class AbstractOperation {
   absl::InlinedVector<int, 6> input_groups_;
   AttrMap attrs_;
   SourceLocation location_;
+  std::shared_ptr<const DeviceName> device_;
 };
 
 }  // namespace unified

@@ -4,8 +4,10 @@
 #define UNIFIED_API_ABSTRACT_TENSOR_HANDLE_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
@@ -25,12 +27,17 @@ class AbstractTensorHandle : public RefCounted {
     kGraph,
     // Belongs to a tracing engine from outside this library.
     kOtherTracing,
+    // A value that only a custom device can look into.
+    kCustomDevice,
   };
 
   Kind kind() const { return kind_; }
   virtual DType dtype() const = 0;
   // Full for an eager tensor; what has been inferred for a traced one.
   virtual const Shape& shape() const = 0;
+  // The full name of the device that made the value. For a traced tensor, the
+  // name that its op asked for, which may be empty.
+  virtual std::string_view device_name() const { return {}; }
 
  protected:
   explicit AbstractTensorHandle(Kind kind) : kind_(kind) {}
@@ -56,17 +63,26 @@ class EagerTensor final : public AbstractTensorHandle {
 
   DType dtype() const override { return array_.dtype(); }
   const Shape& shape() const override { return array_.shape(); }
+  std::string_view device_name() const override;
   const Array& array() const { return array_; }
 
   static bool classof(const AbstractTensorHandle* handle) {
     return handle->kind() == Kind::kEager;
   }
 
+  // NOLINTNEXTLINE(*-new-delete-*,cert-dcl54-cpp): its partner takes the size.
+  static void* operator new(size_t size);
+  static void operator delete(void* block, size_t size);
+
  private:
+  friend class DeviceSet;
   friend class EagerRegion;
   struct Origin;
 
   Array array_;
+  // Lasts as long as the process. Null for the first CPU, and for values that
+  // no op has made.
+  const char* device_ = nullptr;
   // Null unless it was made inside an eager branch or loop.
   std::shared_ptr<const Origin> origin_;
 };

@@ -1,4 +1,4 @@
-// Dense values in host memory: what eager tensors and tensor attributes hold.
+// Dense values: what eager tensors and tensor attributes hold.
 
 #ifndef UNIFIED_API_ARRAY_H_
 #define UNIFIED_API_ARRAY_H_
@@ -23,18 +23,27 @@ class Buffer : public RefCounted {
   // Memory that the library allocates is aligned to this many bytes.
   static constexpr size_t kAlignment = 64;
 
-  void* data() const { return data_; }
+  // The bytes, in host memory. If they are on a GPU, this waits for them and
+  // keeps a copy, and throws Error if that fails; see Array::OnHost.
+  void* data() const { return on_device_ ? HostCopy() : data_; }
   size_t size() const { return size_; }
   // Whether its owner may refill it. The library never writes to such memory,
   // and keeps nothing that it derived from it.
   bool is_borrowed() const { return borrowed_; }
+  // Whether it was made in the memory of a GPU.
+  bool is_on_device() const { return on_device_; }
 
  protected:
   Buffer(void* data, size_t size, bool borrowed)
       : borrowed_(borrowed), data_(data), size_(size) {}
 
  private:
+  friend class DeviceBuffer;
+
+  void* HostCopy() const;
+
   bool borrowed_;
+  bool on_device_ = false;
   void* data_;
   size_t size_;
 };
@@ -97,7 +106,11 @@ class Array {
   // This array, or a clone if its memory is borrowed: safe to keep.
   absl::StatusOr<Array> Snapshot() const;
 
+  // This array, or if it is on a GPU its value in host memory.
+  absl::StatusOr<Array> OnHost() const;
+
  private:
+  friend class DeviceMemory;
   friend class Object;
 
   Array(DType dtype, Shape shape, Ref<Buffer> buffer)

@@ -4,6 +4,7 @@
 #ifndef UNIFIED_API_SCOPES_H_
 #define UNIFIED_API_SCOPES_H_
 
+#include <memory>
 #include <string_view>
 
 #include "unified_api/abstract_context.h"
@@ -11,6 +12,7 @@
 namespace unified {
 
 class TracingContext;
+struct DeviceName;
 
 // The context of this thread's newest scope. Throws if there is none.
 AbstractContext& CurrentContext();
@@ -32,6 +34,31 @@ class ContextScope {
  private:
   AbstractContext& context_;
   ContextScope* older_;
+};
+
+// Places the ops of this thread on a device while it lives, eager or traced:
+//
+//   DeviceScope gpu("GPU:0");
+//
+// The parts that `name` leaves out are those of the scope around it, and an
+// empty name returns to the runtime's own device. Trace begins outside of all
+// device scopes, so that a function runs wherever it is called. Throws if
+// `name` is not the name of a device.
+class DeviceScope {
+ public:
+  explicit DeviceScope(std::string_view name);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+  // The name in force on this thread, in its long form; empty if there is none.
+  static std::string_view Current();
+
+ private:
+  friend class RawOp;
+
+  std::shared_ptr<const DeviceName> device_;
+  DeviceScope* older_;
 };
 
 // Puts "`name`/" in front of the names of the nodes traced while it lives. It

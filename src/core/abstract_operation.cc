@@ -9,6 +9,7 @@
 
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/device_name.h"
 #include "core/file_access.h"
 #include "core/op_record.h"
 #include "core/status.h"
@@ -108,6 +109,15 @@ absl::Status AbstractOperation::SetAttr(std::string_view name,
   return absl::OkStatus();
 }
 
+absl::Status AbstractOperation::SetDeviceName(std::string_view name) {
+  UNIFIED_ASSIGN_OR_RETURN(device_, DeviceName::ParseShared(name));
+  return absl::OkStatus();
+}
+
+std::string_view AbstractOperation::device_name() const {
+  return device_ == nullptr ? std::string_view() : device_->text;
+}
+
 absl::StatusOr<HandleList> AbstractOperation::Execute() {
   UNIFIED_RETURN_IF_ERROR(CheckHasType());
   absl::StatusOr<HandleList> outputs(absl::in_place);
@@ -176,6 +186,7 @@ void AbstractOperation::StartAs(const OpRecord* record, FunctionPtr callee) {
     inputs_.clear();
     input_groups_.clear();
     attrs_.Clear();
+    device_ = nullptr;
   }
   record_ = record;
   callee_ = std::move(callee);

@@ -4,6 +4,7 @@
 #define UNIFIED_API_SRC_CORE_KERNEL_HOST_H_
 
 #include <memory>
+#include <string_view>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
@@ -37,6 +38,11 @@ class Callee {
 class KernelHost {
  public:
   virtual ResourceTable& resources() = 0;
+  // In full. It lasts as long as the process.
+  virtual std::string_view device_name() const = 0;
+
+  // `array` in the memory where this device's kernels would want it.
+  virtual absl::StatusOr<Array> Localize(const Array& array) = 0;
 
   // Fills the empty `outputs` with those of one op, whose record need not be
   // registered but must last. `attrs` need not be complete, and `groups` is as

@@ -80,6 +80,8 @@ struct OpRecord {
 
   // Whether an attribute is a function, or a list of them.
   bool takes_functions = false;
+  // Whether a user registered it.
+  bool is_custom = false;
 };
 
 // The flattened inputs whose values `record` reads under the complete `attrs`.
@@ -121,13 +123,18 @@ class OpBuilder {
   absl::Status& status_;
 };
 
-// The records of all ops. It is filled on first use and constant from then on.
+// The records of all ops. It is filled on first use, and users may add to it.
+// Thread-safe.
 class OpRegistry {
  public:
   static const OpRegistry& Global();
 
   // Adds an op; for the functions of OpFamily. `summary` must be a literal.
   OpBuilder Add(std::string_view name, std::string_view summary);
+
+  // Adds a user's op to the global registry for good. Fails if its name is
+  // taken.
+  static absl::Status Extend(OpRecord record);
 
   // Null if there is no such op. Records live as long as the process.
   const OpRecord* Find(std::string_view name) const;

@@ -174,6 +174,8 @@ struct Step {
   std::vector<View> outputs;
   // The planner's number for the op that it came from, for error messages.
   int origin = 0;
+  // In a plan for a GPU, whether the host runs it instead.
+  bool on_host = false;
 };
 
 }  // namespace unified

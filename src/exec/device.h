@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -15,6 +16,7 @@
 namespace unified {
 
 class Device;
+class DeviceMemory;
 class PackedConstants;
 struct FusedStep;
 
@@ -45,12 +47,20 @@ class Device {
  public:
   virtual ~Device() = default;
 
+  // Null for the CPU, whose kernels work on host memory.
+  DeviceMemory* memory() const { return memory_.get(); }
+  // The CPU, which runs the steps that this device does not.
+  Device& host() { return host_ != nullptr ? *host_ : *this; }
+
   // Equal for devices that can run each other's kernels.
   virtual int64_t plan_key() const = 0;
 
+  // It must not depend on the step's strides, nor change when maps are fused.
+  virtual bool Supports(const Step& /*step*/) const { return true; }
+
   virtual absl::StatusOr<std::unique_ptr<Kernel>> Compile(
       const Step& step, const CompileContext& context) = 0;
-  // For a step that has parts.
+  // For a step that has parts. Only the CPU is given any.
   virtual absl::StatusOr<std::unique_ptr<Kernel>> CompileFused(
       const FusedStep& step, const CompileContext& context) = 0;
 
@@ -58,16 +68,32 @@ class Device {
   // Leave gets what Enter returned.
   virtual uint64_t Enter() = 0;
   virtual void Leave(uint64_t token) = 0;
+
+  // A GPU's kernels return before they have run. This gives the first failure
+  // of those that this thread has begun since, and waits only if one can fail.
+  virtual absl::Status Settle(int& /*failed_origin*/) {
+    return absl::OkStatus();
+  }
+  virtual int64_t num_launches() const { return 0; }
+
+ protected:
+  Device() = default;
+  Device(std::shared_ptr<DeviceMemory> memory, std::shared_ptr<Device> host)
+      : memory_(std::move(memory)), host_(std::move(host)) {}
+
+ private:
+  std::shared_ptr<DeviceMemory> memory_;
+  std::shared_ptr<Device> host_;
 };
 
 // Enters a device for the length of a scope.
-class DeviceScope {
+class EnteredDevice {
  public:
-  explicit DeviceScope(Device& device)
+  explicit EnteredDevice(Device& device)
       : device_(device), token_(device.Enter()) {}
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope() { device_.Leave(token_); }
+  EnteredDevice(const EnteredDevice&) = delete;
+  EnteredDevice& operator=(const EnteredDevice&) = delete;
+  ~EnteredDevice() { device_.Leave(token_); }
 
  private:
   Device& device_;

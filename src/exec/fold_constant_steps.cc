@@ -43,7 +43,7 @@ std::optional<Array> Evaluate(const Step& map, const Program& program,
         (input.offset * static_cast<int64_t>(ElementSize(input.dtype))));
   }
   operands.push_back(result->mutable_data());
-  const DeviceScope scope(device);
+  const EnteredDevice scope(device);
   if (!(*kernel)->Run(device, operands.data()).ok()) return std::nullopt;
   return *std::move(result);
 }

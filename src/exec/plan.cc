@@ -188,7 +188,7 @@ absl::Status Plan::Run(Device& device, KernelHost& host, ArrayRefs inputs,
     if (scratch == nullptr) return NoMemoryFor(scratch_size_);
   }
   while (std::ssize(outputs) < num_slots_) outputs.emplace_back();
-  const DeviceScope scope(device);
+  const EnteredDevice scope(device);
   UNIFIED_RETURN_IF_ERROR(Frame(*this, device, host, inputs, scratch,
                                 outputs.data(), nullptr, /*is_kept=*/false)
                               .Run(failed_origin));

@@ -53,6 +53,9 @@ struct NodeExtras {
   // The function that the node names as its op.
   FunctionPtr callee = nullptr;
   std::string device = {};
+  // Whether running it fails if there is no such device. A file's devices are
+  // those of another machine, and so only wishes.
+  bool needs_device = false;
   // For an opaque node of a FunctionDef, whose outputs have names and no known
   // order: how the file spelt each one, as in "z:0".
   std::vector<std::string> output_labels = {};

@@ -1,0 +1,58 @@
+// The small C in which GPU kernels are written once, for CUDA and for OpenCL.
+//
+// It is what CUDA C++ and OpenCL C 1.2 share, with these names of a prelude:
+//
+//   i8 u8 i16 u16 i32 u32 i64 u64    Integers. A bool is stored as a u8, and a
+//                                    half or bfloat16 as a u16.
+//   INLINE                           Begins a function.
+//   GLOBAL, LOCAL                    Qualify a pointer to a buffer, and one to
+//                                    shared memory.
+//   SHARED float tile[N];            Shared memory, at the body's top level.
+//   BARRIER();                       All threads of the group must reach it.
+//   THREADS, THREAD                  The group's size and this thread's number.
+//   GROUP_X GROUP_Y GROUP_Z          The group's position, as i64,
+//   GROUPS_X GROUPS_Y GROUPS_Z       and the grid's sizes.
+//   UNROLL                           Before a loop with constant bounds.
+//
+// Nothing is contracted, so a fused multiply-add is written as fma. Sizes are
+// arguments, not text, since every new text is compiled anew.
+
+#ifndef UNIFIED_API_SRC_DEVICES_GPU_DIALECT_H_
+#define UNIFIED_API_SRC_DEVICES_GPU_DIALECT_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace unified::gpu {
+
+enum class Api : uint8_t { kCuda, kOpenCl };
+
+struct KernelSource {
+  struct Buffer {
+    // Of an element, as "const float".
+    std::string type;
+    std::string name;
+  };
+
+  // An identifier.
+  std::string name;
+  // In each group; at most 256.
+  int threads = 256;
+  // The parameters: pointers, which may alias, and then i64s.
+  std::vector<Buffer> buffers = {};
+  std::vector<std::string> ints = {};
+  // Types, macros and functions.
+  std::string definitions = {};
+  // The kernel's statements.
+  std::string body = {};
+};
+
+// A whole program with the one kernel. For CUDA it is `extern "C"`, and takes
+// each buffer as a pointer. For OpenCL each buffer is two parameters: a memory
+// object, and an i64 of the bytes from its start.
+std::string Render(const KernelSource& source, Api api);
+
+}  // namespace unified::gpu
+
+#endif  // UNIFIED_API_SRC_DEVICES_GPU_DIALECT_H_
