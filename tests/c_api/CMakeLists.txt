@@ -1,12 +1,36 @@
 # These tests see what a client sees: the C headers and the built library.
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(c_api_test ${sources})
-use_precompiled_headers(c_api_test)
-target_include_directories(c_api_test PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(c_api_test PRIVATE unified_api::tensorflow
-  unified_api_dlpack unified_api_proto GTest::gmock GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(c_api_test PRIVATE LIBRARY_FOLDER="$<TARGET_FILE_DIR:tensorflow>")
-add_test(NAME c_api_test COMMAND c_api_test --gtest_brief=1)
+
+function(use_c_library target)
+  use_precompiled_headers(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE unified_api::tensorflow
+    unified_api_dlpack unified_api_proto GTest::gmock GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_definitions(${target} PRIVATE LIBRARY_FOLDER="$<TARGET_FILE_DIR:tensorflow>")
+endfunction()
+
+add_library(c_api_client OBJECT client.cc)
+use_c_library(c_api_client)
+
+# Makes the test program `name` of the sources in `folder` and of client.cc.
+function(add_c_test name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/client.cc)
+  add_executable(${name} ${sources} $<TARGET_OBJECTS:c_api_client>)
+  use_c_library(${name})
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set(programs ${programs} $<TARGET_FILE:${name}> PARENT_SCOPE)
+endfunction()
+
+set(programs "")
+add_c_test(c_api_test ${CMAKE_CURRENT_SOURCE_DIR})
+
+# Each subfolder is a program too: custom_ops becomes c_api_custom_ops_test.
+file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*.cc)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  add_c_test(c_api_${folder}_test ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+endforeach()
 
 # Every header compiles alone, as C99 and as C++11.
 set(header_root ${PROJECT_SOURCE_DIR}/include/compat)
@@ -27,7 +51,7 @@ set_target_properties(c_api_header_check PROPERTIES
 
 add_test(NAME c_api_exports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
   -DHEADERS=${PROJECT_BINARY_DIR}/include/compat
-  -DLIBRARY=$<TARGET_FILE:tensorflow> -DTESTS=$<TARGET_FILE:c_api_test>
+  -DLIBRARY=$<TARGET_FILE:tensorflow> "-DTESTS=${programs}"
   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_exports.cmake)
 
 if(UNIFIED_API_BUILD_EXAMPLES)

@@ -1,5 +1,5 @@
 # Fails unless LIBRARY exports exactly the functions that HEADERS declare, under
-# TensorFlow's symbol version, and the program TESTS uses every one of them.
+# TensorFlow's symbol version, and each is used by one of the programs TESTS.
 
 cmake_minimum_required(VERSION 3.22)
 
@@ -34,7 +34,10 @@ if(NOT declared)
 endif()
 
 list_symbols(${LIBRARY} --defined-only exported)
-list_symbols(${TESTS} --undefined-only used)
+foreach(program IN LISTS TESTS)
+  list_symbols(${program} --undefined-only symbols)
+  list(APPEND used ${symbols})
+endforeach()
 expect_within(declared used "No test calls")
 
 # The DLPack functions, as TensorFlow's own header declares them.
