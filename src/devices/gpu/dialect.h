@@ -13,7 +13,17 @@
 //   GROUP_X GROUP_Y GROUP_Z          The group's position, as i64,
 //   GROUPS_X GROUPS_Y GROUPS_Z       and the grid's sizes.
 //   UNROLL                           Before a loop with constant bounds.
+//   u32x2 u32x4                      Aligned vectors, with members x, y, z, w.
+//   INFINITY NAN MIN(a, b) MAX(a, b)
+//   MulHigh(a, b), LeadingZeros(a)   Of u32s.
+//   ATOMIC_ADD(p, v) ATOMIC_MAX(p, v)  On a u32 in a buffer or shared memory.
+//   FloatBits(x), FloatOfBits(u)     Keep the bits. So do DoubleBits and
+//                                    DoubleOfBits.
+//   WidenHalf(u), NarrowToHalf(x)    Between a u16 and a float, to the nearest.
+//                                    So do WidenBFloat16 and NarrowToBFloat16.
+//   FlushFloat(x), FlushDouble(x)    A zero of its sign in place of a denormal.
 //
+// The C library's functions go by the names of their double versions.
 // Nothing is contracted, so a fused multiply-add is written as fma. Sizes are
 // arguments, not text, since every new text is compiled anew.
 

@@ -1,0 +1,66 @@
+// From a thread's number to the elements of strided views.
+
+#ifndef UNIFIED_API_SRC_DEVICES_GPU_KERNELS_INDEXING_H_
+#define UNIFIED_API_SRC_DEVICES_GPU_KERNELS_INDEXING_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "core/view.h"
+#include "devices/gpu/kernels/launch.h"
+#include "unified_api/shape.h"
+
+namespace unified::gpu {
+
+// Views of equal dims, under as few axes as their strides allow: at least one.
+std::vector<View> Collapse(std::vector<View> views);
+
+// The greater of a view's number of elements and the distance between its two
+// farthest ones.
+int64_t ReachOf(const View& view);
+
+// A kernel's `idx`: an i32 where that suffices, as GPUs emulate 64 bits.
+class IndexType {
+ public:
+  // For indices and offsets up to `reach`, with 2^24 to spare.
+  explicit IndexType(int64_t reach);
+
+  // Of idx, and of these functions of an idx that is not negative:
+  //   idx SizeOf(i64 divisor)
+  //   idx Quotient(idx x, i64 divisor)
+  //   idx TakeRemainder(idx* x, i64 divisor)   Leaves the quotient in *x.
+  std::string definitions() const;
+  // The argument with which they divide by `size` > 0. For an i32 they multiply
+  // and shift.
+  int64_t Divisor(int64_t size) const;
+
+ private:
+  bool is_wide_;
+};
+
+// Row-major positions in `dims`. The text depends on the rank alone.
+class Coordinates {
+ public:
+  // Puts axes of size 1 in front, up to `min_rank`, and adds the sizes to the
+  // arguments as size1, size2 and so on.
+  Coordinates(absl::Span<const int64_t> dims, int min_rank, IndexType index,
+              LaunchSpec& spec);
+
+  int rank() const { return rank_; }
+
+  // Statements that declare the coordinates c0, c1... of element `number`.
+  std::string Declare(const std::string& number) const;
+  // An expression of the offset at those coordinates. It adds `strides`, which
+  // belong to the last axes, to the arguments under `name`.
+  std::string Offset(const std::string& name, absl::Span<const int64_t> strides,
+                     LaunchSpec& spec) const;
+
+ private:
+  int rank_;
+};
+
+}  // namespace unified::gpu
+
+#endif  // UNIFIED_API_SRC_DEVICES_GPU_KERNELS_INDEXING_H_
