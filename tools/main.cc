@@ -113,6 +113,10 @@ CLI::App& WithCall(CLI::App& command, Arguments& arguments) {
                   "Fetch these tensors instead of the model's outputs")
       ->type_name("NAME");
   command
+      .add_option("--device", arguments.runtime.device,
+                  "Such as GPU:0; by default, the CPU")
+      ->type_name("NAME");
+  command
       .add_option("--threads", arguments.runtime.threads,
                   "By default, one for each core")
       ->type_name("COUNT");

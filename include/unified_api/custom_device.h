@@ -12,8 +12,8 @@
 namespace unified {
 
 // Register one with EagerContext::RegisterCustomDevice. It gets the eager ops
-// and calls that name it, and those that name no other custom device and take
-// one of its tensors. Several threads may call it at once.
+// and calls that name it or take one of its resources, and those that name no
+// device and take one of its tensors. Several threads may call it at once.
 class CustomDevice {
  public:
   virtual ~CustomDevice() = default;

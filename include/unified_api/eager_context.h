@@ -20,7 +20,8 @@ class DeviceSet;
 class FunctionRegistry;
 
 // What becomes of an eager op's input that is on another device than the op.
-// Strings, resources, variants and a few integers go wherever they are needed.
+// Strings, resources, variants, the host's scalars and a few integers go
+// wherever they are needed.
 enum class CopyPolicy : uint8_t {
   kSilent,
   // It is copied, with a line on the standard error.

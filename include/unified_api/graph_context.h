@@ -18,6 +18,7 @@ namespace unified {
 class FunctionRegistry;
 class GraphRecorder;
 class Node;
+struct NodeExtras;
 struct TraceToken;
 
 // An output of a node in a trace.
@@ -25,6 +26,7 @@ class GraphTensor final : public TracingTensorHandle {
  public:
   DType dtype() const override { return dtype_; }
   const Shape& shape() const override { return shape_; }
+  std::string_view device_name() const override;
 
   static bool classof(const AbstractTensorHandle* handle) {
     return handle->kind() == Kind::kGraph;
@@ -41,6 +43,7 @@ class GraphTensor final : public TracingTensorHandle {
   DType dtype_;
   Shape shape_;
   SourceLocation location_;
+  std::shared_ptr<const NodeExtras> extras_;
 };
 
 class GraphContext final : public TracingContext {

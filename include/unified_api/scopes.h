@@ -55,8 +55,6 @@ class DeviceScope {
   static std::string_view Current();
 
  private:
-  friend class RawOp;
-
   std::shared_ptr<const DeviceName> device_;
   DeviceScope* older_;
 };

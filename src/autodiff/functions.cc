@@ -14,6 +14,7 @@ namespace unified {
 std::vector<Tensor> RunFunctionsOnTape(TapeContext& context,
                                        const AbstractOperation& op,
                                        const AttrMap& attrs) {
+  const DeviceScope placed(op.device_name());
   const OpContext given(attrs);
   std::vector<Tensor> arguments(op.inputs().begin(), op.inputs().end());
   if (const FunctionPtr& callee = op.callee()) {

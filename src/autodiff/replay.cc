@@ -5,6 +5,7 @@
 
 #include "core/calls.h"
 #include "core/status.h"
+#include "expr/current_device.h"
 #include "graph/function_def.h"
 #include "graph/loose_ends.h"
 #include "graph/passes.h"
@@ -25,6 +26,9 @@ HandleList Execute(const Node& node, HandleList inputs, AbstractOperation& op) {
   if (node.op() == "Identity" && inputs[0]->dtype() == kResource) return inputs;
   OrThrow(op.Reset(node.op()));
   op.set_location(node.spec().location);
+  PlaceInScope(op);
+  if (node.extras().needs_device)
+    OrThrow(op.SetDeviceName(node.extras().device));
   for (Handle& input : inputs) OrThrow(op.AddInput(std::move(input)));
   for (const auto& [name, value] : node.attrs()) {
     // A file may hold attributes that are newer than this library.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <memory>
+#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -10,6 +12,7 @@
 #include "unified_api/casting.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/identity.h"
+#include "unified_api/scopes.h"
 
 namespace unified {
 namespace {
@@ -117,6 +120,8 @@ class Tape::Pass {
     Backward backward(entry.attrs, entry.inputs, entry.outputs, wanted, given,
                       absl::MakeSpan(found));
     const absl::Status status = Try([&] {
+      std::optional<DeviceScope> placed;
+      if (entry.device != nullptr) placed.emplace(entry.device->text);
       rule(backward);
       for (size_t i = 0; i < found.size(); ++i) {
         if (!wanted[i]) continue;
@@ -177,9 +182,13 @@ Tape::Id Tape::Watch(const Tensor& tensor, Id alias) {
 
 void Tape::Record(const OpRecord& record, AttrMap attrs,
                   SourceLocation location, absl::Span<const Tensor> inputs,
-                  absl::Span<const Tensor> outputs) {
+                  absl::Span<const Tensor> outputs,
+                  std::shared_ptr<const DeviceName> device) {
   if (record.stops_gradient) return;
-  Entry entry{&record, std::move(attrs), location};
+  Entry entry{.record = &record,
+              .attrs = std::move(attrs),
+              .location = location,
+              .device = std::move(device)};
   for (const Tensor& input : inputs) {
     entry.inputs.push_back(SavedTensor::Of(input));
     entry.inputs.back().id = IdOf(input);

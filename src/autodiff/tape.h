@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
+#include "core/device_name.h"
 #include "core/op_record.h"
 #include "expr/backward.h"
 #include "unified_api/source_location.h"
@@ -34,6 +35,8 @@ class Tape {
     absl::InlinedVector<SavedTensor, 1> outputs = {};
     // In place of the record's, if it is set.
     GradientRule rule = {};
+    // What the op asked for, which its gradient then does too.
+    std::shared_ptr<const DeviceName> device = nullptr;
   };
 
   // The gradient of a target, as a backward pass begins.
@@ -54,8 +57,8 @@ class Tape {
   // gradient that leads to a followed input. `attrs` is complete. It may add
   // ops to the current context, which is the one that executed the op.
   void Record(const OpRecord& record, AttrMap attrs, SourceLocation location,
-              absl::Span<const Tensor> inputs,
-              absl::Span<const Tensor> outputs);
+              absl::Span<const Tensor> inputs, absl::Span<const Tensor> outputs,
+              std::shared_ptr<const DeviceName> device = nullptr);
   // The same for an entry whose ids and saved tensors are filled in.
   void Add(Entry entry) { entries_.push_back(std::move(entry)); }
 

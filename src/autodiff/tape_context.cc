@@ -125,7 +125,7 @@ absl::Status TapeOperation::Run(HandleList& outputs) {
   const ContextScope scope(tape_context_.innermost());
   return Try([&] {
     tape.Record(*record(), std::move(completed), location(),
-                AsTensors(inputs()), AsTensors(outputs));
+                AsTensors(inputs()), AsTensors(outputs), device());
   });
 }
 
@@ -133,6 +133,7 @@ absl::Status TapeOperation::PassOn(HandleList& outputs) {
   UNIFIED_RETURN_IF_ERROR(reset_status_);
   inner_->ClearInputs();
   inner_->set_location(location());
+  inner_->set_device(device());
   absl::Span<const Handle> left = inputs();
   for (const int group : input_groups()) {
     UNIFIED_RETURN_IF_ERROR(group < 0

@@ -56,7 +56,8 @@ FunctionPtr TapedBody::Finalize(const std::vector<Tensor>& results) const {
 }
 
 Tape::Entry EntryFor(const AbstractOperation& op, const Tape& tape) {
-  Tape::Entry entry{.record = op.record(), .location = op.location()};
+  Tape::Entry entry{
+      .record = op.record(), .location = op.location(), .device = op.device()};
   for (const Handle& handle : op.inputs()) {
     const Tensor input(handle);
     SavedTensor& saved = entry.inputs.emplace_back(SavedTensor::Of(input));

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "c_api/buffer.h"
 #include "c_api/status.h"
+#include "core/device_name.h"
 #include "graph/proto/message.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "unified/proto/config.pb.h"
@@ -14,19 +15,30 @@
 namespace unified::c_api {
 
 RuntimeOptions Config::runtime_options() const {
-  if (threads > 0) return {.threads = threads};
+  RuntimeOptions options = {.threads = threads,
+                            .gpu = allows_gpus ? "" : "off",
+                            .cpu_devices = cpu_devices,
+                            .soft_placement = allow_soft_placement};
+  if (threads > 0) return options;
   const char* text = std::getenv("TF_NUM_INTRAOP_THREADS");
   int number = 0;
-  if (text == nullptr || !absl::SimpleAtoi(text, &number)) return {};
-  return {.threads = std::max(number, 0)};
+  const bool is_given = text != nullptr && absl::SimpleAtoi(text, &number);
+  options.threads = is_given ? std::max(number, 0) : 0;
+  return options;
 }
 
 absl::StatusOr<Config> ParseConfig(const void* proto, size_t length) {
   UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(proto, length));
   proto::ConfigProto message;
   UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
-  return Config{.threads = message.intra_op_parallelism_threads(),
-                .allow_soft_placement = message.allow_soft_placement()};
+  Config config = {.threads = message.intra_op_parallelism_threads(),
+                   .allow_soft_placement = message.allow_soft_placement()};
+  for (const auto& count : message.device_count()) {
+    if (count.key() == kCpuType)
+      config.cpu_devices = std::max(count.value(), 1);
+    if (count.key() == kGpuType) config.allows_gpus = count.value() > 0;
+  }
+  return config;
 }
 
 extern "C" TF_Buffer* TF_CreateConfig(unsigned char enable_xla_compilation,

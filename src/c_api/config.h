@@ -19,6 +19,8 @@ struct Config {
   // caller's thread, so no bound on the threads between ops can be exceeded.
   int threads = 0;
   bool allow_soft_placement = false;
+  int cpu_devices = 1;
+  bool allows_gpus = true;
 };
 
 absl::StatusOr<Config> ParseConfig(const void* proto, size_t length);

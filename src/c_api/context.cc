@@ -12,6 +12,7 @@
 #include "c_api/function.h"
 #include "c_api/status.h"
 #include "core/status.h"
+#include "exec/device_set.h"
 #include "graph/function_def.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "unified_api/casting.h"
@@ -26,13 +27,21 @@ struct TFE_ContextOptions {
 namespace unified::c_api {
 namespace {
 
+// The few integers that make up shapes are copied under every policy.
+CopyPolicy ToCopyPolicy(TFE_ContextDevicePlacementPolicy policy) {
+  if (policy == TFE_DEVICE_PLACEMENT_SILENT) return CopyPolicy::kSilent;
+  return policy == TFE_DEVICE_PLACEMENT_WARN ? CopyPolicy::kWarn
+                                             : CopyPolicy::kExplicit;
+}
+
 absl::StatusOr<TFE_Context*> NewContext(const TFE_ContextOptions& options) {
   if (options.use_tfrt) return Unimplemented("TFRT is not supported");
   const auto context = std::make_shared<TFE_Context>();
-  UNIFIED_ASSIGN_OR_RETURN(
-      context->inner, EagerContext::Create(options.config.runtime_options()));
+  RuntimeOptions runtime = options.config.runtime_options();
+  runtime.copy_policy = ToCopyPolicy(options.policy);
+  UNIFIED_ASSIGN_OR_RETURN(context->inner, EagerContext::Create(runtime));
   context->incarnation = NewIncarnation();
-  context->soft_placement = options.config.allow_soft_placement;
+
   context->policy = options.policy;
   context->HandToCaller();
   return context.get();
@@ -94,12 +103,13 @@ void TFE_DeleteContext(TFE_Context* context) {
 TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_DeviceList*> {
     UNIFIED_REQUIRE_NON_NULL(context);
-    return new TF_DeviceList{context->incarnation};
+    return new TF_DeviceList{context->eager().ListDevices(),
+                             context->incarnation};
   });
 }
 
 void TFE_ContextClearCaches(TFE_Context* context) {
-  if (context != nullptr) cast<EagerContext>(*context->inner).ClearCaches();
+  if (context != nullptr) context->eager().ClearCaches();
 }
 
 void TFE_ContextSetSoftDevicePlacement(TFE_Context* context,
@@ -107,7 +117,7 @@ void TFE_ContextSetSoftDevicePlacement(TFE_Context* context,
                                        TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(context);
-    context->soft_placement = enable != 0;
+    context->eager().devices().set_soft_placement(enable != 0);
     return absl::OkStatus();
   });
 }
@@ -118,6 +128,7 @@ void TFE_ContextSetThreadLocalDevicePlacementPolicy(
     UNIFIED_REQUIRE_NON_NULL(context);
     const std::scoped_lock lock(context->thread_policies_mutex);
     context->thread_policies[std::this_thread::get_id()] = policy;
+    context->eager().devices().SetCopyPolicyOfThread(ToCopyPolicy(policy));
     return absl::OkStatus();
   });
 }

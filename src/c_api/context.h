@@ -3,7 +3,6 @@
 #ifndef UNIFIED_API_SRC_C_API_CONTEXT_H_
 #define UNIFIED_API_SRC_C_API_CONTEXT_H_
 
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -15,6 +14,7 @@
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/c_api_unified_experimental.h"
 #include "unified_api/abstract_context.h"
+#include "unified_api/eager_context.h"
 
 // Shared, so that ops and nested traces may outlive the caller's reference.
 struct TF_ExecutionContext : std::enable_shared_from_this<TF_ExecutionContext> {
@@ -40,9 +40,12 @@ struct TF_ExecutionContext : std::enable_shared_from_this<TF_ExecutionContext> {
 
 // Every TF_ExecutionContext whose `inner` is an EagerContext is one of these.
 struct TFE_Context final : TF_ExecutionContext {
-  uint64_t incarnation = 0;
-  std::atomic<bool> soft_placement = false;
+  unified::EagerContext& eager() const {
+    return static_cast<unified::EagerContext&>(*inner);
+  }
 
+  uint64_t incarnation = 0;
+  // As they were given, since a CopyPolicy has none for int32 alone.
   TFE_ContextDevicePlacementPolicy policy = TFE_DEVICE_PLACEMENT_SILENT;
   std::mutex thread_policies_mutex;
   std::map<std::thread::id, TFE_ContextDevicePlacementPolicy> thread_policies;

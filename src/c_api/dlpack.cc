@@ -12,9 +12,8 @@ extern "C" {
 
 void* TFE_HandleToDLPack(TFE_TensorHandle* handle, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<void*> {
-    UNIFIED_REQUIRE_NON_NULL(handle);
-    UNIFIED_ASSIGN_OR_RETURN(DLPackPtr tensor,
-                             ToDLPack(Unwrap(handle)->array()));
+    UNIFIED_ASSIGN_OR_RETURN(const Array value, ValueOf(handle));
+    UNIFIED_ASSIGN_OR_RETURN(DLPackPtr tensor, ToDLPack(value));
     return tensor.release();
   });
 }

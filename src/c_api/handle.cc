@@ -1,28 +1,59 @@
 #include "c_api/handle.h"
 
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
 #include <utility>
 
-#include "c_api/devices.h"
+#include "c_api/context.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
+#include "core/device_name.h"
 #include "core/status.h"
+#include "exec/placement.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
+#include "unified_api/casting.h"
 
 namespace unified::c_api {
 namespace {
 
-// The body of a function that gives `read(array)` for the handle's value.
+// The body of a function that gives `read(tensor)` for the handle's tensor.
 template <typename T, typename Reader>
 T Read(TFE_TensorHandle* handle, TF_Status* status, T fallback, Reader read) {
   const auto body = [&]() -> absl::StatusOr<T> {
     UNIFIED_REQUIRE_NON_NULL(handle);
-    return read(Unwrap(handle)->array());
+    return read(*Unwrap(handle));
   };
   return Guard(status, body, fallback);
 }
 
+using Tensor = AbstractTensorHandle;
+
+absl::StatusOr<DeviceName> DeviceOf(const Tensor& tensor) {
+  return DeviceName::Parse(tensor.device_name());
+}
+
+// With a terminating zero, for as long as the process lasts.
+const char* Kept(std::string_view text) {
+  if (text == kCpuName) return kCpuName;
+  static auto* const kMutex = new std::mutex;
+  static auto* const kTexts = new std::set<std::string>;
+  const std::lock_guard lock(*kMutex);
+  return kTexts->emplace(text).first->c_str();
+}
+
 }  // namespace
+
+absl::StatusOr<Array> ValueOf(TFE_TensorHandle* handle) {
+  UNIFIED_REQUIRE_NON_NULL(handle);
+  if (const auto* eager = dyn_cast<EagerTensor>(Unwrap(handle)))
+    return eager->array();
+  return InvalidArgument("the tensor is on the custom device ",
+                         Quoted(Unwrap(handle)->device_name()),
+                         "; copy it to a built-in one first");
+}
 
 absl::StatusOr<TFE_TensorHandle*> NewHandle(absl::StatusOr<Array> value) {
   if (!value.ok()) return value.status();
@@ -61,7 +92,7 @@ void TFE_DeleteTensorHandle(TFE_TensorHandle* handle) {
 
 TFE_TensorHandle* TFE_TensorHandleCopySharingTensor(TFE_TensorHandle* handle,
                                                     TF_Status* status) {
-  return Read<TFE_TensorHandle*>(handle, status, nullptr, [&](const Array&) {
+  return Read<TFE_TensorHandle*>(handle, status, nullptr, [&](const Tensor&) {
     return WrapEager(ShareHandle(handle).Detach());
   });
 }
@@ -72,15 +103,19 @@ TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle,
                                                TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TFE_TensorHandle*> {
     UNIFIED_REQUIRE_NON_NULL(handle, context, device_name);
-    UNIFIED_ASSIGN_OR_RETURN(const auto device, DeviceName::Parse(device_name));
-    UNIFIED_RETURN_IF_ERROR(device.CheckPlaceable(/*soft_placement=*/false));
-    return WrapEager(ShareHandle(handle).Detach());
+    UNIFIED_ASSIGN_OR_RETURN(
+        Handle copy,
+        context->eager().CopyToDevice(ShareHandle(handle), device_name));
+    return WrapEager(std::move(copy).Detach());
   });
 }
 
 TF_Tensor* TFE_TensorHandleResolve(TFE_TensorHandle* handle,
                                    TF_Status* status) {
-  return Read<TF_Tensor*>(handle, status, nullptr, NewTensor);
+  return Guard(status, [&]() -> absl::StatusOr<TF_Tensor*> {
+    UNIFIED_ASSIGN_OR_RETURN(Array value, ValueOf(handle));
+    return NewTensor(std::move(value));
+  });
 }
 
 TF_DataType TFE_TensorHandleDataType(TFE_TensorHandle* handle) {
@@ -90,14 +125,14 @@ TF_DataType TFE_TensorHandleDataType(TFE_TensorHandle* handle) {
 
 int TFE_TensorHandleNumDims(TFE_TensorHandle* handle, TF_Status* status) {
   return Read(handle, status, -1,
-              [](const Array& array) { return array.shape().rank(); });
+              [](const Tensor& tensor) { return tensor.shape().rank(); });
 }
 
 int64_t TFE_TensorHandleDim(TFE_TensorHandle* handle, int axis,
                             TF_Status* status) {
   return Read<int64_t>(
-      handle, status, -1, [&](const Array& array) -> absl::StatusOr<int64_t> {
-        const Shape& shape = array.shape();
+      handle, status, -1, [&](const Tensor& tensor) -> absl::StatusOr<int64_t> {
+        const Shape& shape = tensor.shape();
         if (axis >= 0 && axis < shape.rank()) return shape[axis];
         return InvalidArgument("the shape ", shape, " has no axis ", axis);
       });
@@ -105,29 +140,41 @@ int64_t TFE_TensorHandleDim(TFE_TensorHandle* handle, int axis,
 
 int64_t TFE_TensorHandleNumElements(TFE_TensorHandle* handle,
                                     TF_Status* status) {
-  return Read<int64_t>(handle, status, -1,
-                       [](const Array& array) { return array.num_elements(); });
+  return Read<int64_t>(handle, status, -1, [](const Tensor& tensor) {
+    return tensor.shape().num_elements();
+  });
 }
 
 const char* TFE_TensorHandleDeviceName(TFE_TensorHandle* handle,
                                        TF_Status* status) {
-  return Read<const char*>(handle, status, nullptr,
-                           [](const Array&) { return kCpuName; });
+  return Read<const char*>(handle, status, nullptr, [](const Tensor& tensor) {
+    return Kept(tensor.device_name());
+  });
 }
 
 const char* TFE_TensorHandleBackingDeviceName(TFE_TensorHandle* handle,
                                               TF_Status* status) {
-  return TFE_TensorHandleDeviceName(handle, status);
+  return Read<const char*>(handle, status, nullptr, [](const Tensor& tensor) {
+    return Kept(BackingDeviceOf(tensor));
+  });
 }
 
 const char* TFE_TensorHandleDeviceType(TFE_TensorHandle* handle,
                                        TF_Status* status) {
-  return Read<const char*>(handle, status, nullptr,
-                           [](const Array&) { return kCpuType; });
+  return Read<const char*>(
+      handle, status, nullptr,
+      [](const Tensor& tensor) -> absl::StatusOr<const char*> {
+        UNIFIED_ASSIGN_OR_RETURN(const DeviceName name, DeviceOf(tensor));
+        return Kept(name.type.value_or(kCpuType));
+      });
 }
 
 int TFE_TensorHandleDeviceID(TFE_TensorHandle* handle, TF_Status* status) {
-  return Read(handle, status, -1, [](const Array&) { return 0; });
+  return Read(
+      handle, status, -1, [](const Tensor& tensor) -> absl::StatusOr<int> {
+        UNIFIED_ASSIGN_OR_RETURN(const DeviceName name, DeviceOf(tensor));
+        return name.id.value_or(0);
+      });
 }
 
 void TFE_TensorHandleGetStatus(TFE_TensorHandle* handle, TF_Status* status) {

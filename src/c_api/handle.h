@@ -11,8 +11,8 @@
 
 namespace unified::c_api {
 
-inline EagerTensor* Unwrap(TFE_TensorHandle* handle) {
-  return reinterpret_cast<EagerTensor*>(handle);
+inline AbstractTensorHandle* Unwrap(TFE_TensorHandle* handle) {
+  return reinterpret_cast<AbstractTensorHandle*>(handle);
 }
 inline AbstractTensorHandle* Unwrap(TF_AbstractTensor* tensor) {
   return reinterpret_cast<AbstractTensorHandle*>(tensor);
@@ -24,9 +24,9 @@ inline const AbstractTensorHandle* Unwrap(const TF_AbstractTensor* tensor) {
 inline TF_AbstractTensor* WrapAbstract(AbstractTensorHandle* handle) {
   return reinterpret_cast<TF_AbstractTensor*>(handle);
 }
-// `handle` must be an EagerTensor.
+// `handle` must have a value: it is an EagerTensor or a custom device's.
 inline TFE_TensorHandle* WrapEager(AbstractTensorHandle* handle) {
-  return reinterpret_cast<TFE_TensorHandle*>(static_cast<EagerTensor*>(handle));
+  return reinterpret_cast<TFE_TensorHandle*>(handle);
 }
 
 // A reference of the library's own; null for null.
@@ -34,6 +34,9 @@ template <typename CHandle>
 Handle ShareHandle(CHandle* handle) {
   return Handle::Share(Unwrap(handle));
 }
+
+// Fails if only a custom device can look into it.
+absl::StatusOr<Array> ValueOf(TFE_TensorHandle* handle);
 
 // A handle for the caller to delete, or the failure of `value`.
 absl::StatusOr<TFE_TensorHandle*> NewHandle(absl::StatusOr<Array> value);

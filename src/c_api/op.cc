@@ -12,8 +12,10 @@
 #include "c_api/attr_values.h"
 #include "c_api/handle.h"
 #include "c_api/status.h"
+#include "core/device_name.h"
 #include "core/op_record.h"
 #include "core/status.h"
+#include "exec/device_set.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
 namespace unified::c_api {
@@ -27,11 +29,24 @@ absl::StatusOr<std::unique_ptr<TFE_Op>> NewOp(TFE_Context* context,
   return op;
 }
 
-absl::StatusOr<std::unique_ptr<TFE_Op::Device>> ParseDevice(const char* text) {
+absl::StatusOr<std::shared_ptr<const DeviceName>> ParseDevice(
+    const char* text) {
   if (text == nullptr || *text == '\0') return nullptr;
-  UNIFIED_ASSIGN_OR_RETURN(const DeviceName name, DeviceName::Parse(text));
-  return std::make_unique<TFE_Op::Device>(
-      TFE_Op::Device{name, name.ToString()});
+  return DeviceName::ParseShared(text);
+}
+
+// Once an op has run, that is the full name of the device that it asks for.
+std::string_view DeviceOf(const TFE_Op& op) {
+  const DeviceName* named = op.inner->device().get();
+  DeviceSet& devices = op.eager_context()->eager().devices();
+  if (!op.is_placed ||
+      (named != nullptr && devices.FindCustom(*named) != nullptr)) {
+    return op.inner->device_name();
+  }
+  if (named == nullptr) return devices.home().device_name();
+  const absl::StatusOr<Executor*> executor =
+      devices.Place(*named, devices.home());
+  return executor.ok() ? (*executor)->device_name() : named->text;
 }
 
 [[gnu::flatten]] absl::Status Execute(TFE_Op& op, TFE_TensorHandle** outputs,
@@ -40,10 +55,7 @@ absl::StatusOr<std::unique_ptr<TFE_Op::Device>> ParseDevice(const char* text) {
   absl::Cleanup drop_inputs = [&] { operation.ClearInputs(); };
   std::fill_n(outputs, num_outputs, nullptr);
   if (!op.setter_error.ok()) return op.setter_error;
-  if (op.device != nullptr) {
-    UNIFIED_RETURN_IF_ERROR(
-        op.device->name.CheckPlaceable(op.eager_context()->soft_placement));
-  }
+
   op.is_placed = true;
   UNIFIED_ASSIGN_OR_RETURN(const int count, operation.NumOutputs());
   if (count > num_outputs) {
@@ -139,7 +151,7 @@ void TFE_OpReset(TFE_Op* op, const char* type, const char* device_name,
     UNIFIED_REQUIRE_NON_NULL(op, type);
     UNIFIED_ASSIGN_OR_RETURN(auto device, ParseDevice(device_name));
     UNIFIED_RETURN_IF_ERROR(op->inner->Reset(type));
-    op->device = std::move(device);
+    op->inner->set_device(std::move(device));
     op->is_placed = false;
     op->setter_error = absl::OkStatus();
     return absl::OkStatus();
@@ -174,7 +186,8 @@ TFE_Context* TFE_OpGetContext(const TFE_Op* op, TF_Status* status) {
 void TFE_OpSetDevice(TFE_Op* op, const char* device_name, TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(op);
-    UNIFIED_ASSIGN_OR_RETURN(op->device, ParseDevice(device_name));
+    UNIFIED_ASSIGN_OR_RETURN(auto device, ParseDevice(device_name));
+    op->inner->set_device(std::move(device));
     op->is_placed = false;
     return absl::OkStatus();
   });
@@ -183,8 +196,9 @@ void TFE_OpSetDevice(TFE_Op* op, const char* device_name, TF_Status* status) {
 const char* TFE_OpGetDevice(const TFE_Op* op, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<const char*> {
     UNIFIED_REQUIRE_NON_NULL(op);
-    if (op->is_placed) return kCpuName;
-    return op->device == nullptr ? "" : op->device->text.c_str();
+    const std::string_view name = DeviceOf(*op);
+    if (op->device_text != name) op->device_text = name;
+    return op->device_text->c_str();
   });
 }
 

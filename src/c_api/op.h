@@ -4,12 +4,12 @@
 #define UNIFIED_API_SRC_C_API_OP_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "c_api/context.h"
-#include "c_api/devices.h"
 #include "c_api/handle.h"
 #include "c_api/status.h"
 #include "core/in_host_memory.h"
@@ -26,21 +26,16 @@ struct TF_AbstractOp : unified::InHostMemory {
 
 // It always has a type.
 struct TFE_Op : TF_AbstractOp {
-  struct Device {
-    unified::c_api::DeviceName name;
-    std::string text;
-  };
-
   explicit TFE_Op(TFE_Context* owner) : TF_AbstractOp(owner) {}
 
   TFE_Context* eager_context() const {
     return static_cast<TFE_Context*>(context.get());
   }
 
-  // Null unless the caller has asked for one.
-  std::unique_ptr<Device> device;
-  // Whether it has been placed on the CPU since it last asked for a device.
+  // Whether it has run since it last asked for a device.
   bool is_placed = false;
+  // What TFE_OpGetDevice last returned.
+  mutable std::optional<std::string> device_text;
   // The first failure of a setter that had no status to report it in.
   absl::Status setter_error;
 };

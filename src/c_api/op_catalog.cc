@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "c_api/buffer.h"
-#include "c_api/devices.h"
 #include "c_api/status.h"
+#include "core/device_name.h"
 #include "core/op_record.h"
 #include "graph/proto/api_def_map.h"
 #include "graph/proto/attr_proto.h"

@@ -246,7 +246,8 @@ void TF_DeleteSession(TF_Session* session, TF_Status* status) {
 TF_DeviceList* TF_SessionListDevices(TF_Session* session, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_DeviceList*> {
     UNIFIED_REQUIRE_NON_NULL(session);
-    return new TF_DeviceList{session->incarnation};
+    return new TF_DeviceList{session->inner.context().ListDevices(),
+                             session->incarnation};
   });
 }
 

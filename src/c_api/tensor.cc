@@ -114,6 +114,7 @@ absl::StatusOr<TF_Tensor> ToTensor(Array array) {
     UNIFIED_ASSIGN_OR_RETURN(Array cells, EncodeStrings(array));
     return TF_Tensor{kString, array.shape(), std::move(cells), false};
   }
+  UNIFIED_ASSIGN_OR_RETURN(array, array.OnHost());
   const bool is_foreign = array.buffer() && array.buffer()->is_borrowed();
   return TF_Tensor{array.dtype(), array.shape(), std::move(array), is_foreign};
 }

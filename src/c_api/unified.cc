@@ -141,7 +141,7 @@ TFE_TensorHandle* TF_AbstractTensorGetEagerTensor(TF_AbstractTensor* tensor,
                                                   TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TFE_TensorHandle*> {
     UNIFIED_REQUIRE_NON_NULL(tensor);
-    if (!isa<EagerTensor>(Unwrap(tensor))) {
+    if (isa<TracingTensorHandle>(Unwrap(tensor))) {
       return InvalidArgument("the tensor belongs to a trace, and has no value");
     }
     return WrapEager(Unwrap(tensor));

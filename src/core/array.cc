@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "core/array_size.h"
 #include "core/dtypes.h"
 #include "core/host_memory.h"
 #include "core/object.h"
@@ -108,6 +109,10 @@ absl::Status CheckAligned(DType dtype, const void* data) {
 
 }  // namespace
 
+absl::StatusOr<size_t> ByteSizeOfArray(DType dtype, const Shape& shape) {
+  return ByteSize(dtype, shape);
+}
+
 absl::StatusOr<Array> Array::Allocate(DType dtype, Shape shape) {
   UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSize(dtype, shape));
   Ref<Buffer> buffer =
@@ -154,13 +159,16 @@ absl::StatusOr<Array> Array::Reinterpreted(DType dtype, Shape shape) const {
       (dtype == kString) != (dtype_ == kString)) {
     return InvalidArgument(dtype_, shape_, " cannot be read as ", dtype, shape);
   }
-  UNIFIED_RETURN_IF_ERROR(CheckAligned(dtype, data()));
+  if (!buffer_->is_on_device()) {
+    UNIFIED_RETURN_IF_ERROR(CheckAligned(dtype, data()));
+  }
   return Array(dtype, std::move(shape), buffer_);
 }
 
 absl::StatusOr<Array> Array::Clone() const {
   if (!has_value() || IsObjectType(dtype_)) return *this;
-  return CopyOf(dtype_, data(), num_elements(), shape_);
+  UNIFIED_ASSIGN_OR_RETURN(const Array source, OnHost());
+  return CopyOf(dtype_, source.data(), num_elements(), shape_);
 }
 
 absl::StatusOr<Array> Array::Snapshot() const {

@@ -117,6 +117,7 @@ class DeviceMemory : public std::enable_shared_from_this<DeviceMemory> {
   void Close();
 
  private:
+  friend class Array;
   friend class DeviceBuffer;
 
   Array Track(DType dtype, Shape shape, void* address, size_t size,

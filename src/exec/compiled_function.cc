@@ -24,16 +24,23 @@ namespace {
 struct CompiledByDevice : GraphFunction::Attachment {
   struct Entry {
     int64_t plan_key;
-    CompiledFunction compiled;
+    // Of the one executor that it serves, which empties it in the end; or 0.
+    int64_t serial;
+    std::shared_ptr<std::optional<CompiledFunction>> compiled;
+    CompiledFunction* function;
     std::unique_ptr<Entry> older;
   };
 
   ~CompiledByDevice() override { delete newest.load(); }
 
-  CompiledFunction* Find(int64_t plan_key) const {
+  CompiledFunction* Find(int64_t plan_key, const Executor& executor) const {
     for (Entry* entry = newest.load(std::memory_order_acquire);
          entry != nullptr; entry = entry->older.get()) {
-      if (entry->plan_key == plan_key) return &entry->compiled;
+      const bool serves =
+          entry->serial == 0
+              ? executor.is_first_cpu() && entry->plan_key == plan_key
+              : entry->serial == executor.serial();
+      if (serves) return entry->function;
     }
     return nullptr;
   }
@@ -62,17 +69,25 @@ absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
       }));
   const int64_t plan_key =
       2 * executor.device().plan_key() + (executor.optimizes() ? 1 : 0);
-  if (CompiledFunction* compiled = all.Find(plan_key)) return compiled;
+  if (CompiledFunction* compiled = all.Find(plan_key, executor))
+    return compiled;
   const std::lock_guard lock(all.mutex);
-  if (CompiledFunction* compiled = all.Find(plan_key)) return compiled;
+  if (CompiledFunction* compiled = all.Find(plan_key, executor))
+    return compiled;
   absl::StatusOr<PreparedFunction> prepared =
       PreparedFunction::Create(function, executor);
   if (!prepared.ok()) return InFunction(prepared.status(), function);
+  const bool is_portable =
+      executor.is_first_cpu() && !prepared->names_other_devices();
+  auto compiled = std::make_shared<std::optional<CompiledFunction>>();
+  CompiledFunction& made = compiled->emplace(function, *std::move(prepared));
+  if (!is_portable) executor.DropAtEnd(compiled);
   auto* entry =
-      new CompiledByDevice::Entry{plan_key, {function, *std::move(prepared)}};
+      new CompiledByDevice::Entry{plan_key, is_portable ? 0 : executor.serial(),
+                                  std::move(compiled), &made};
   entry->older.reset(all.newest.load());
   all.newest = entry;
-  return &entry->compiled;
+  return &made;
 }
 
 CompiledFunction::CompiledFunction(const GraphFunction& function,
@@ -117,8 +132,11 @@ bool CompiledFunction::TryWithoutPlan(Executor& executor, ArrayRefs arguments,
     return false;
   // A profile sees only the steps of plans.
   if (Profile::Current() != nullptr) return false;
-  std::call_once(suits_op_by_op_once_,
-                 [&] { suits_op_by_op_ = SuitsOpByOp(prepared_); });
+  std::call_once(suits_op_by_op_once_, [&] {
+    suits_op_by_op_ = executor.device().memory() == nullptr &&
+                      !prepared_.names_other_devices() &&
+                      SuitsOpByOp(prepared_);
+  });
   if (!suits_op_by_op_ || seen_once_.Find(key) != nullptr ||
       !CheckArguments(arguments).ok()) {
     return false;
@@ -212,8 +230,9 @@ absl::Status CompiledFunction::RunSegment(const Segment& segment,
                                           Executor& executor, ArrayRefs inputs,
                                           ArrayList& outputs) const {
   int failed_node = -1;
-  absl::Status status = segment.plan.Run(executor.device(), executor, inputs,
-                                         outputs, failed_node);
+  Executor& own = segment.executor != nullptr ? *segment.executor : executor;
+  absl::Status status =
+      segment.plan.Run(own.device(), own, inputs, outputs, failed_node);
   if (status.ok() && segment.failure.ok()) return status;
   return FailureOf(segment, std::move(status), failed_node);
 }

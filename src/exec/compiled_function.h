@@ -19,7 +19,8 @@
 
 namespace unified {
 
-// Thread-safe. It holds no device, so it may outlive any runtime.
+// Thread-safe. One that runs wholly on the first CPU holds no device, and
+// serves every runtime. Any other ends with its executor.
 class CompiledFunction {
  public:
   // The one for the executor's device, which lives as long as `function`.

@@ -2,19 +2,27 @@
 
 #include <algorithm>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/container/fixed_array.h"
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/device_memory.h"
 #include "core/eager_region.h"
 #include "core/host_memory.h"
 #include "core/in_host_memory.h"
 #include "core/status.h"
+#include "exec/device_set.h"
 #include "exec/executor.h"
+#include "exec/placement.h"
 #include "graph/function_registry.h"
 #include "unified_api/casting.h"
+#include "unified_api/custom_device.h"
+#include "unified_api/error.h"
+#include "unified_api/scopes.h"
 
 namespace unified {
 
@@ -22,13 +30,19 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
  public:
   explicit EagerOperation(EagerContext& context)
       : AbstractOperation(Kind::kEager, context),
-        executor_(*context.executor_),
+        devices_(*context.devices_),
         functions_(*context.functions_) {}
 
  private:
   absl::Status CheckInput(const AbstractTensorHandle& input) const override {
     const auto* eager = dyn_cast<EagerTensor>(&input);
-    return eager != nullptr ? EagerRegion::CheckUsable(*eager) : NotEager();
+    if (eager == nullptr) {
+      has_distant_input_ = true;
+      return isa<CustomDeviceTensor>(input) ? absl::OkStatus() : NotEager();
+    }
+    UNIFIED_RETURN_IF_ERROR(EagerRegion::CheckUsable(*eager));
+    has_distant_input_ |= !DeviceSet::IsOnFirstCpu(*eager);
+    return absl::OkStatus();
   }
 
   [[gnu::cold, gnu::noinline]] static absl::Status NotEager() {
@@ -38,18 +52,79 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
   }
 
   absl::Status Run(HandleList& outputs) override {
+    absl::Status status;
+    // Fetching a value from a GPU that has failed throws.
+    try {
+      Executor& home = devices_.home();
+      status = device() == nullptr && !has_distant_input_ &&
+                       home.is_first_cpu() && !HasCustomCapture()
+                   ? RunAtHome(home, outputs)
+                   : RunPlaced(outputs);
+    } catch (const Error& error) {
+      status = error.status();
+    }
+    return status.ok() ? absl::OkStatus() : Described(status);
+  }
+
+  bool HasCustomCapture() const {
+    return callee() != nullptr &&
+           std::ranges::any_of(callee()->captures(), [](const Handle& capture) {
+             return isa<CustomDeviceTensor>(*capture);
+           });
+  }
+
+  absl::Status RunAtHome(Executor& home, HandleList& outputs) {
     absl::FixedArray<const Array*, 16> arrays(inputs().size());
     std::ranges::transform(inputs(), arrays.begin(), [](const Handle& input) {
       return &static_cast<const EagerTensor&>(*input).array();
     });
+    return RunOn(home, arrays, outputs);
+  }
+
+  [[gnu::noinline]] absl::Status RunPlaced(HandleList& outputs) {
+    UNIFIED_ASSIGN_OR_RETURN(const Placement placement,
+                             PlaceOperation(*this, devices_));
+    if (placement.custom != nullptr)
+      return RunCustom(*placement.custom, outputs);
+    Executor& executor = *placement.executor;
+    UNIFIED_ASSIGN_OR_RETURN(const ArrayList values,
+                             InputsOn(*this, executor, devices_));
+    absl::InlinedVector<const Array*, 8> arrays;
+    for (const Array& value : values) arrays.push_back(&value);
+    UNIFIED_RETURN_IF_ERROR(RunOn(executor, arrays, outputs));
+    for (const Handle& output : outputs) {
+      DeviceSet::Stamp(static_cast<EagerTensor&>(*output), executor);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status RunCustom(CustomDevice& custom, HandleList& outputs) const {
+    UNIFIED_ASSIGN_OR_RETURN(const size_t count, NumOutputs());
+    // The device's own ops must not come back to it.
+    const DeviceScope outside("");
+    UNIFIED_ASSIGN_OR_RETURN(
+        outputs, Try([&] { return OrThrow(custom.Execute(*this)); }));
+    const auto given = std::ranges::count_if(
+        outputs, [](const Handle& output) { return bool{output}; });
+    if (outputs.size() == count && given == std::ssize(outputs)) {
+      return absl::OkStatus();
+    }
+    return Internal("the custom device gave ", Count(given, "output"),
+                    " instead of ", count);
+  }
+
+  [[gnu::always_inline]] absl::Status RunOn(Executor& executor,
+                                            ArrayRefs arrays,
+                                            HandleList& outputs) {
+    executor_ = &executor;
     ArrayList results;
-    absl::Status status = callee() != nullptr ? RunCallee(arrays, results)
-                          : !record()->takes_functions
-                              ? executor_.RunOp(*record(), attrs(),
-                                                input_groups(), arrays, results)
-                          : IsCallOp(*record()) ? RunCallOp(arrays, results)
-                                                : RunControlOp(arrays, results);
-    if (!status.ok()) return Described(status);
+    UNIFIED_RETURN_IF_ERROR(
+        callee() != nullptr ? RunCallee(arrays, results)
+        : !record()->takes_functions
+            ? executor.RunOp(*record(), attrs(), input_groups(), arrays,
+                             results)
+        : IsCallOp(*record()) ? RunCallOp(arrays, results)
+                              : RunControlOp(arrays, results));
     for (Array& result : results)
       outputs.push_back(EagerRegion::NewTensor(std::move(result), location()));
     return absl::OkStatus();
@@ -96,8 +171,8 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
             f.function, Close(f.function, f.attrs ? *f.attrs : AttrMap()));
       }
     }
-    return executor_.RunOp(*record(), completed, input_groups(), arguments,
-                           results);
+    return executor_->RunOp(*record(), completed, input_groups(), arguments,
+                            results);
   }
 
   absl::StatusOr<GraphFunctionPtr> Close(const FunctionPtr& function,
@@ -110,7 +185,7 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
   absl::Status Call(const GraphFunction& function, ArrayRefs arguments,
                     ArrayList& results) {
     if (function.captures().empty())
-      return executor_.Call(function, arguments, results);
+      return executor_->Call(function, arguments, results);
     absl::InlinedVector<const Array*, 16> all(arguments.begin(),
                                               arguments.end());
     for (const Handle& capture : function.captures()) {
@@ -122,21 +197,32 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
       }
       all.push_back(&eager->array());
     }
-    return executor_.Call(function, all, results);
+    return executor_->Call(function, all, results);
   }
 
-  Executor& executor_;
+  DeviceSet& devices_;
   const FunctionRegistry& functions_;
+  // Of the present run.
+  Executor* executor_ = nullptr;
+  // Whether it has ever been given an input that is not on the first CPU.
+  mutable bool has_distant_input_ = false;
 };
 
-EagerContext::EagerContext(std::unique_ptr<Executor> executor,
+EagerContext::EagerContext(std::unique_ptr<DeviceSet> devices,
                            Handle random_state)
     : AbstractContext(Kind::kEager),
-      executor_(std::move(executor)),
+      devices_(std::move(devices)),
       functions_(std::make_unique<FunctionRegistry>()),
       random_state_(std::move(random_state)) {}
 
-EagerContext::~EagerContext() { TrimHostMemory(); }
+EagerContext::~EagerContext() {
+  // They may still use the context.
+  devices_->DropCustomDevices();
+  // What only the functions hold need not be rescued from a GPU.
+  functions_.reset();
+  devices_.reset();
+  TrimHostMemory();
+}
 
 std::unique_ptr<AbstractOperation> EagerContext::CreateOperation() {
   return std::make_unique<EagerOperation>(*this);
@@ -154,6 +240,45 @@ FunctionPtr EagerContext::FindFunction(std::string_view name) const {
   return functions_->Find(name);
 }
 
-void EagerContext::ClearCaches() { executor_->ClearOpPlans(); }
+void EagerContext::ClearCaches() {
+  for (Executor* executor : devices_->executors()) executor->ClearOpPlans();
+}
+
+std::vector<DeviceInfo> EagerContext::ListDevices() { return devices_->List(); }
+
+std::vector<std::string> EagerContext::ExplainMissingGpus() {
+  return devices_->ExplainMissingGpus();
+}
+
+absl::StatusOr<Handle> EagerContext::CopyToDevice(const Handle& tensor,
+                                                  std::string_view device) {
+  return CopyTensorTo(tensor, device, *devices_);
+}
+
+absl::Status EagerContext::Synchronize() {
+  absl::Status status;
+  for (const Executor* executor : devices_->executors()) {
+    if (const DeviceMemory* memory = executor->device().memory()) {
+      status.Update(memory->driver()->Synchronize());
+    }
+  }
+  return status;
+}
+
+absl::StatusOr<DeviceStats> EagerContext::StatsOf(std::string_view device) {
+  UNIFIED_ASSIGN_OR_RETURN(const DeviceName name, DeviceName::Parse(device));
+  UNIFIED_ASSIGN_OR_RETURN(const Executor* executor,
+                           devices_->Find(name, devices_->home()));
+  const DeviceMemory* memory = executor->device().memory();
+  if (memory == nullptr) return DeviceStats{};
+  const DeviceMemory::Counts counts = memory->counts();
+  return DeviceStats{executor->device().num_launches(), counts.uploads,
+                     counts.downloads, counts.bytes_in_use, counts.peak_bytes};
+}
+
+absl::Status EagerContext::RegisterCustomDevice(
+    std::string_view name, std::shared_ptr<CustomDevice> device) {
+  return devices_->RegisterCustom(name, std::move(device));
+}
 
 }  // namespace unified

@@ -1,14 +1,19 @@
 #include "exec/executor.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "core/device_memory.h"
 #include "core/status.h"
 #include "exec/compiled_function.h"
 #include "exec/lower_op.h"
+#include "exec/place_steps.h"
 #include "exec/repeated_call.h"
 
 namespace unified {
@@ -64,6 +69,39 @@ absl::StatusOr<Plan> PlanOp(const OpRecord& record, const AttrMap& attrs,
 }
 
 }  // namespace
+
+Executor::Executor(std::shared_ptr<Device> device, bool optimizes,
+                   const char* name, DeviceSet* devices)
+    : device_(std::move(device)),
+      optimizes_(optimizes),
+      name_(name),
+      is_first_cpu_(name_ == kCpuName),
+      devices_(devices) {
+  static constinit std::atomic<int64_t> last_serial = 0;
+  serial_ = ++last_serial;
+}
+
+Executor::~Executor() {
+  for (const auto& dependent : dependents_) {
+    if (const auto compiled = dependent.lock()) compiled->reset();
+  }
+}
+
+void Executor::DropAtEnd(
+    const std::shared_ptr<std::optional<CompiledFunction>>& compiled) {
+  const std::lock_guard lock(dependents_mutex_);
+  if (dependents_.size() == dependents_.capacity()) {
+    std::erase_if(dependents_, [](const auto& old) { return old.expired(); });
+    dependents_.reserve(2 * dependents_.size());
+  }
+  dependents_.push_back(compiled);
+}
+
+absl::StatusOr<Array> Executor::Localize(const Array& array) {
+  DeviceMemory* memory = device_->memory();
+  if (memory == nullptr) return array.OnHost();
+  return StaysOnHost(array) ? array : memory->Import(array);
+}
 
 struct Executor::OpCall {
   // Returns false if the op cannot be keyed, or is sure to be refused.
@@ -161,8 +199,10 @@ absl::Status Executor::RunInPlace(const OpRecord& record, const AttrMap& attrs,
   ArrayList outputs(count);
   for (int i = 0; i < count; ++i) {
     const Buffer& buffer = *targets[i]->buffer();
-    if (plan->can_overwrite(i) && buffer.is_unique() && !buffer.is_borrowed())
+    if (plan->can_overwrite(i) && buffer.is_unique() && !buffer.is_borrowed() &&
+        (plan->is_for_gpu() || !buffer.is_on_device())) {
       outputs[i] = *targets[i];
+    }
   }
   int failed_origin = 0;
   UNIFIED_RETURN_IF_ERROR(

@@ -3,10 +3,16 @@
 #ifndef UNIFIED_API_SRC_EXEC_EXECUTOR_H_
 #define UNIFIED_API_SRC_EXEC_EXECUTOR_H_
 
+#include <cstdint>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "core/device_name.h"
 #include "core/op_record.h"
 #include "core/resource_table.h"
 #include "exec/device.h"
@@ -16,15 +22,31 @@
 
 namespace unified {
 
+class CompiledFunction;
+class DeviceSet;
+
 // Thread-safe.
 class Executor final : public KernelHost {
  public:
-  // See RuntimeOptions for `optimizes`.
-  explicit Executor(std::unique_ptr<Device> device, bool optimizes = true)
-      : device_(std::move(device)), optimizes_(optimizes) {}
+  // See RuntimeOptions for `optimizes`. `name` is from DeviceName::OfLocal.
+  // Without `devices`, it runs all nodes itself.
+  explicit Executor(std::shared_ptr<Device> device, bool optimizes = true,
+                    const char* name = kCpuName, DeviceSet* devices = nullptr);
+  ~Executor();
 
   Device& device() const { return *device_; }
   bool optimizes() const { return optimizes_; }
+  bool is_first_cpu() const { return is_first_cpu_; }
+  DeviceSet* devices() const { return devices_; }
+  // Tells it from all others, even once it is gone.
+  int64_t serial() const { return serial_; }
+
+  // Empties `compiled` when this is destroyed, unless it is gone by then.
+  void DropAtEnd(
+      const std::shared_ptr<std::optional<CompiledFunction>>& compiled);
+
+  std::string_view device_name() const override { return name_; }
+  absl::StatusOr<Array> Localize(const Array& array) override;
 
   ResourceTable& resources() override { return resources_; }
   absl::Status RunOp(const OpRecord& record, const AttrMap& attrs,
@@ -58,8 +80,14 @@ class Executor final : public KernelHost {
                                              const PlanKey* key,
                                              absl::Status& status);
 
-  std::unique_ptr<Device> device_;
+  std::shared_ptr<Device> device_;
   bool optimizes_;
+  std::string_view name_;
+  bool is_first_cpu_;
+  DeviceSet* devices_;
+  int64_t serial_;
+  std::mutex dependents_mutex_;
+  std::vector<std::weak_ptr<std::optional<CompiledFunction>>> dependents_;
   ResourceTable resources_;
   PlanCache<Plan> op_plans_{kOpPlanCapacity};
   RecentPlans<Plan, kRecentOpPlans> recent_op_plans_;

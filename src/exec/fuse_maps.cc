@@ -125,8 +125,9 @@ class MapFuser {
   };
 
   // A map that can fail stays where it is, so that errors keep their order.
+  // So does one that the host runs for a GPU.
   static bool CanBeHeldBack(const Step& step) {
-    return IsInfallibleMap(step) &&
+    return IsInfallibleMap(step) && !step.on_host &&
            std::get<MapPrimitive>(step.primitive).code.size() == 1;
   }
 

@@ -73,7 +73,8 @@ class Plan {
 
   bool has_host_calls() const { return num_host_calls_ > 0; }
   int num_steps() const { return static_cast<int>(steps_.size()); }
-  // The bytes that a run needs for the temporaries that share one block.
+  bool is_for_gpu() const { return is_for_gpu_; }
+  // The host memory that a run needs for the temporaries that share one block.
   size_t scratch_size() const { return scratch_size_; }
 
  private:
@@ -108,6 +109,8 @@ class Plan {
 
   struct CompiledStep {
     int origin;
+    // See Step::on_host.
+    bool on_host;
     // The slots to allocate before it, and to release after it.
     std::vector<ArraySource> allocations = {};
     std::vector<int> releases = {};
@@ -118,6 +121,7 @@ class Plan {
   };
 
   class Frame;
+  class GpuRun;
 
   std::vector<CompiledStep> steps_;
   // Output i ends up in slot i. Most are written there by their steps; these
@@ -131,6 +135,12 @@ class Plan {
   int num_host_calls_ = 0;
   std::vector<int> overwritable_;
   size_t scratch_size_ = 0;
+  // The scratch block then lies in the GPU's memory, and the run allocates it.
+  bool is_for_gpu_ = false;
+  int64_t gpu_scratch_size_ = 0;
+  // Keeps the constants' copies on the GPU there for the function's other
+  // plans.
+  std::vector<std::shared_ptr<const Array>> uploads_;
   // Null, unless it was made for a Profile.
   std::shared_ptr<const PlanNotes> notes_;
 };

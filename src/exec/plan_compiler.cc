@@ -4,14 +4,18 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "core/device_memory.h"
 #include "core/lowering.h"
 #include "core/status.h"
 #include "exec/arena_layout.h"
 #include "exec/fused_step.h"
+#include "exec/packed_constants.h"
+#include "exec/place_steps.h"
 #include "exec/plan.h"
 #include "exec/plan_notes.h"
 #include "exec/program_passes.h"
@@ -44,6 +48,7 @@ class PlanCompiler {
 
   absl::StatusOr<Plan> Compile(absl::Span<const FusedStep> steps,
                                const std::vector<View>& outputs) && {
+    plan_.is_for_gpu_ = device_.memory() != nullptr;
     FindUses(steps, outputs);
     plan_.steps_.reserve(steps.size());
     for (const FusedStep& step : steps) AddStep(step);
@@ -53,7 +58,12 @@ class PlanCompiler {
           "out of memory: the intermediate results take over ",
           ArenaLayout::kTooLarge, " bytes");
     }
-    plan_.scratch_size_ = arena_.size();
+    if (plan_.is_for_gpu_) {
+      plan_.gpu_scratch_size_ = arena_.size();
+      UNIFIED_RETURN_IF_ERROR(UploadConstants());
+    } else {
+      plan_.scratch_size_ = arena_.size();
+    }
     plan_.is_own_slot_.resize(plan_.num_slots_);
     for (const Use& use : uses_) {
       if (use.is_allocated) plan_.is_own_slot_[use.place->index] = 1;
@@ -70,6 +80,10 @@ class PlanCompiler {
     int references_left = 0;
     // A view of all of it, if it must become an array.
     const View* as_array = nullptr;
+    // In a plan for a GPU, which sides use it.
+    bool on_host = false;
+    bool on_gpu = false;
+    bool made_on_host = false;
     // The first output that it is, if any.
     int output = -1;
     // Whether its slot is allocated with the dtype and shape of that output.
@@ -77,14 +91,58 @@ class PlanCompiler {
     std::optional<Place> place;
   };
 
+  absl::Status UploadConstants() {
+    for (size_t id = 0; id < uses_.size(); ++id) {
+      const Use& use = uses_[id];
+      if (!use.on_gpu || use.place->kind != Place::Kind::kConstant) continue;
+      Array& constant = plan_.constants_[use.place->index];
+      if (device_.memory()->Holds(constant)) continue;
+      const auto upload = [&] {
+        return device_.memory()->Import(constant, /*keep_source=*/true);
+      };
+      if (options_.packed == nullptr) {
+        UNIFIED_ASSIGN_OR_RETURN(constant, upload());
+        continue;
+      }
+      // A GPU's plan key is negative, unlike the layouts of the CPU.
+      UNIFIED_ASSIGN_OR_RETURN(
+          plan_.uploads_.emplace_back(),
+          options_.packed->GetOrPack(
+              constant,
+              View::Dense(0, constant.dtype(), constant.shape().dims()),
+              device_.plan_key(), upload));
+      constant = *plan_.uploads_.back();
+    }
+    return absl::OkStatus();
+  }
+
   void AddNotes(absl::Span<const FusedStep> steps) {
     PlanNotes notes = {std::string(options_.function_name), arena_.size(),
                        arena_.size() + most_slot_bytes_};
     for (const FusedStep& step : steps) {
       notes.steps.push_back(DescribeStep(
           step, step.origin >= 0 ? options_.node_name(step.origin) : ""));
+      if (plan_.is_for_gpu_) notes.steps.back().work += PlaceNote(step);
     }
     plan_.notes_ = std::make_shared<const PlanNotes>(std::move(notes));
+  }
+
+  // Says where a step of a GPU's plan runs, if that is not plain, and what has
+  // to cross over for it.
+  std::string PlaceNote(const Step& step) const {
+    const bool is_host_call =
+        std::holds_alternative<HostPrimitive>(step.primitive);
+    const auto crosses = [&](const View& input) {
+      const Use& use = uses_[input.storage];
+      return use.on_host && use.on_gpu && use.made_on_host != step.on_host &&
+             use.is_allocated;
+    };
+    std::string note = step.on_host && !is_host_call ? " on the host" : "";
+    if (!is_host_call && std::ranges::any_of(step.inputs, crosses)) {
+      note += step.on_host ? ", after a copy from the GPU"
+                           : ", after a copy from the host";
+    }
+    return note;
   }
 
   void FindUses(absl::Span<const FusedStep> steps,
@@ -105,7 +163,24 @@ class PlanCompiler {
           std::holds_alternative<HostPrimitive>(step.primitive);
       note(step.inputs, is_host);
       note(step.outputs, is_host);
+      if (!plan_.is_for_gpu_) continue;
+      ForEachView(step, [&](const View& view) {
+        Use& use = uses_[view.storage];
+        (step.on_host ? use.on_host : use.on_gpu) = true;
+      });
+      for (const View& output : step.outputs) {
+        uses_[output.storage].made_on_host = step.on_host;
+      }
     }
+  }
+
+  // cuBLAS wants its operands aligned to 256 bytes.
+  int64_t ScratchSize(int storage) const {
+    constexpr int64_t kMask = 255;
+    const int64_t size = ByteSize(storage);
+    return plan_.is_for_gpu_ && size < ArenaLayout::kTooLarge
+               ? (size + kMask) & ~kMask
+               : size;
   }
 
   int64_t ByteSize(int storage) const {
@@ -132,8 +207,8 @@ class PlanCompiler {
                static_cast<int>(plan_.constants_.size())};
       plan_.constants_.push_back(storage.constant);
     } else if (storage.kind == Storage::Kind::kTemporary) {
-      if (use.as_array == nullptr && storage.dtype != kString) {
-        place = {Place::Kind::kScratch, 0, arena_.Allocate(ByteSize(id))};
+      if (use.as_array == nullptr && storage.dtype != kString && !use.on_host) {
+        place = {Place::Kind::kScratch, 0, arena_.Allocate(ScratchSize(id))};
       } else {
         place = {Place::Kind::kSlot,
                  use.output >= 0 ? use.output : plan_.num_slots_++};
@@ -143,7 +218,8 @@ class PlanCompiler {
           allocations->push_back(
               use.as_array != nullptr
                   ? SourceAt(place, *use.as_array)
-                  : Plan::ArraySource{place, kString, {storage.num_elements}});
+                  : Plan::ArraySource{
+                        place, storage.dtype, {storage.num_elements}});
         }
       }
     }
@@ -170,7 +246,7 @@ class PlanCompiler {
   }
 
   void AddStep(const FusedStep& step) {
-    Plan::CompiledStep compiled{step.origin};
+    Plan::CompiledStep compiled{step.origin, step.on_host};
     if (const auto* host = std::get_if<HostPrimitive>(&step.primitive)) {
       compiled.host = std::make_unique<Plan::HostCall>(
           Plan::HostCall{*host, plan_.num_host_calls_++, {}, {}});
@@ -184,14 +260,12 @@ class PlanCompiler {
       compiled.kernel = options_.num_replaced == 0
                             ? CompileKernel(step)
                             : CompileKernel(WithOverwrites(step));
-      for (const std::vector<View>* views : {&step.inputs, &step.outputs}) {
-        for (const View& view : *views) {
-          Place place = PlaceOf(view.storage, &compiled.allocations);
-          place.byte_offset +=
-              view.offset * static_cast<int64_t>(ElementSize(view.dtype));
-          compiled.operands.push_back(place);
-        }
-      }
+      ForEachView(step, [&](const View& view) {
+        Place place = PlaceOf(view.storage, &compiled.allocations);
+        place.byte_offset +=
+            view.offset * static_cast<int64_t>(ElementSize(view.dtype));
+        compiled.operands.push_back(place);
+      });
     }
     // An unused output may share an input's memory, and so must let go first.
     for (const View& view : step.outputs) DropReference(view.storage, compiled);
@@ -237,9 +311,10 @@ class PlanCompiler {
       constants.push_back(constant.has_value() ? &constant : nullptr);
     }
     const CompileContext context = {constants, options_.packed};
+    Device& device = step.on_host ? device_.host() : device_;
     absl::StatusOr<std::unique_ptr<Kernel>> kernel =
-        step.fusion == Fusion::kNone ? device_.Compile(step, context)
-                                     : device_.CompileFused(step, context);
+        step.fusion == Fusion::kNone ? device.Compile(step, context)
+                                     : device.CompileFused(step, context);
     if (!kernel.ok()) return std::make_unique<FailingKernel>(kernel.status());
     return *std::move(kernel);
   }
@@ -248,7 +323,7 @@ class PlanCompiler {
     Use& use = uses_[storage];
     if (--use.references_left > 0 || !use.place) return;
     if (use.place->kind == Place::Kind::kScratch)
-      arena_.Free(use.place->byte_offset, ByteSize(storage));
+      arena_.Free(use.place->byte_offset, ScratchSize(storage));
     if (use.place->kind == Place::Kind::kSlot) {
       step.releases.push_back(use.place->index);
       CountSlotBytes(storage, -1);
@@ -274,8 +349,9 @@ class PlanCompiler {
 absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
                                    Device& device, const PlanOptions& options) {
   const bool optimizes = options.fuse && program.steps.size() > 1;
+  const bool is_for_gpu = device.memory() != nullptr;
   if (optimizes && program.status.ok()) {
-    FoldConstantMaps(program, device);
+    if (!is_for_gpu) FoldConstantMaps(program, device);
     FoldPadding(program);
   }
   ProgramBuilder builder(program, /*origin=*/-1);
@@ -291,10 +367,11 @@ absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
   }
   UNIFIED_RETURN_IF_ERROR(program.status);
   RemoveDeadSteps(program, outputs);
+  if (is_for_gpu) PlaceSteps(program, device);
   if (optimizes) FuseMaps(program, outputs);
   std::vector<FusedStep> steps;
   // Only plain steps write over their inputs.
-  if (optimizes && options.num_replaced == 0) {
+  if (optimizes && options.num_replaced == 0 && !is_for_gpu) {
     steps = FuseSteps(program, outputs);
   } else {
     steps.reserve(program.steps.size());

@@ -4,12 +4,15 @@
 #include <cstddef>
 #include <optional>
 #include <set>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "core/device_name.h"
 #include "core/object.h"
 #include "core/status.h"
+#include "exec/device_set.h"
 #include "exec/executor.h"
 #include "exec/loop_passes.h"
 #include "exec/lower_op.h"
@@ -45,6 +48,19 @@ bool RunsWithoutValues(const Node& node) {
       ShapeContext(node.attrs(), inputs, outputs));
 }
 
+// Whether a node asks for a device that may not be the caller's.
+bool NamesOtherDevices(const FunctionBody& body, const Executor& caller) {
+  if (caller.devices() == nullptr) return false;
+  return std::ranges::any_of(body.graph.nodes(), [&](const auto& node) {
+    const std::string& device = node->extras().device;
+    if (device.empty()) return false;
+    const absl::StatusOr<DeviceName> name = DeviceName::Parse(device);
+    return name.ok() && !(caller.is_first_cpu() && name->is_local() &&
+                          name->type.value_or(kCpuType) == kCpuType &&
+                          name->id.value_or(0) == 0);
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<PreparedFunction> PreparedFunction::Create(
@@ -52,6 +68,7 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
   if (!executor.optimizes()) {
     UNIFIED_RETURN_IF_ERROR(CheckOpsExist(function.body()));
     PreparedFunction prepared(Prune(function.body()));
+    UNIFIED_RETURN_IF_ERROR(prepared.PlaceNodes(executor));
     prepared.FindLastReads();
     return prepared;
   }
@@ -70,13 +87,18 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
     body = &rewritten;
   }
   UNIFIED_RETURN_IF_ERROR(CheckOpsExist(*body));
-  if (std::optional<FunctionBody> batched = BatchLoopProducts(*body)) {
+  // Only on the CPU does a row of a product have the same bits in any batch.
+  const bool is_on_cpu = executor.device().memory() == nullptr &&
+                         !NamesOtherDevices(*body, executor);
+  if (std::optional<FunctionBody> batched =
+          is_on_cpu ? BatchLoopProducts(*body) : std::nullopt) {
     rewritten = *std::move(batched);
     body = &rewritten;
   }
 
   PreparedFunction prepared(
       HoistVariableHandles(ShareCommonSubexpressions(*body)));
+  UNIFIED_RETURN_IF_ERROR(prepared.PlaceNodes(executor));
   prepared.FoldConstants(executor);
   prepared.BindConstantArguments();
   prepared.FindLastReads();
@@ -96,6 +118,26 @@ PreparedFunction::PreparedFunction(FunctionBody body)
   values_.resize(count);
   for (const Node* parameter : body_.parameters)
     is_given_[parameter->id()] = true;
+}
+
+absl::Status PreparedFunction::PlaceNodes(Executor& caller) {
+  if (!NamesOtherDevices(body_, caller)) return absl::OkStatus();
+  DeviceSet& devices = *caller.devices();
+  executors_.resize(body_.graph.size());
+  for (const auto& node : body_.graph.nodes()) {
+    const NodeExtras& extras = node->extras();
+    const absl::StatusOr<DeviceName> name = DeviceName::Parse(extras.device);
+    // A custom device takes whole calls, and has already taken this one.
+    if (!name.ok() || name->text.empty() ||
+        devices.FindCustom(*name) != nullptr) {
+      continue;
+    }
+    const absl::StatusOr<Executor*> executor =
+        devices.Place(*name, caller, /*is_wish=*/!extras.needs_device);
+    if (!executor.ok()) return Annotate(executor.status(), node->Describe());
+    if (*executor != &caller) executors_[node->id()] = *executor;
+  }
+  return absl::OkStatus();
 }
 
 void PreparedFunction::FoldConstants(Executor& executor) {
@@ -118,8 +160,10 @@ void PreparedFunction::FoldConstants(Executor& executor) {
       input_bytes += input.byte_size();
     }
     if (is_given(*node) || inputs.size() != node->inputs().size()) continue;
+    Executor* const own = executor_of(*node);
     std::optional<ArrayList> outputs =
-        TryFold(*node, inputs, input_bytes + kMostAddedBytes, executor);
+        TryFold(*node, inputs, input_bytes + kMostAddedBytes,
+                own != nullptr ? *own : executor);
     if (!outputs) continue;
 
     is_given_[node->id()] = true;
@@ -189,6 +233,11 @@ std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
   ArrayList outputs;
   if (!executor.RunOp(*node.record(), node.attrs(), {}, inputs, outputs).ok())
     return std::nullopt;
+  for (Array& output : outputs) {
+    absl::StatusOr<Array> on_host = output.OnHost();
+    if (!on_host.ok()) return std::nullopt;
+    output = *std::move(on_host);
+  }
   return outputs;
 }
 

@@ -41,6 +41,13 @@ class PreparedFunction {
     return runs_without_values_[node.id()];
   }
 
+  // Whether where its nodes run depends on the devices that there are.
+  bool names_other_devices() const { return !executors_.empty(); }
+  // That of the node's device; null if that is the caller's.
+  Executor* executor_of(const Node& node) const {
+    return executors_.empty() ? nullptr : executors_[node.id()];
+  }
+
   // Numbers the outputs of all nodes.
   int IdOf(const Node& node, int output) const {
     return first_value_[node.id()] + output;
@@ -51,6 +58,7 @@ class PreparedFunction {
  private:
   explicit PreparedFunction(FunctionBody body);
 
+  absl::Status PlaceNodes(Executor& caller);
   void FoldConstants(Executor& executor);
   void BindConstantArguments();
   void FindLastReads();
@@ -60,11 +68,13 @@ class PreparedFunction {
   std::vector<Value> values_;
   std::vector<bool> is_given_;
   std::vector<bool> runs_without_values_;
+  std::vector<Executor*> executors_;
 };
 
 // Computes `node` from constant inputs with the executor's own kernels. Gives
 // nothing if the node has effects, calls functions, fails, or its outputs would
-// take more than `max_bytes`: it is then left to run in its turn.
+// take more than `max_bytes`: it is then left to run in its turn. What it
+// computes is in host memory.
 std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
                                  size_t max_bytes, Executor& executor);
 

@@ -47,8 +47,10 @@ void RepeatedCall::DropResults() {
 inline absl::Status RepeatedCall::Run(Stage& stage, ArrayRefs inputs) {
   const Segment& segment = *stage.segment;
   int failed_node = -1;
+  Executor& executor =
+      segment.executor != nullptr ? *segment.executor : executor_;
   absl::Status status = segment.plan.RunAgain(
-      executor_.device(), executor_, inputs,
+      executor.device(), executor, inputs,
       scratch_ ? scratch_->data() : nullptr, stage.memory, failed_node);
   if (status.ok() && segment.failure.ok()) return absl::OkStatus();
   return function_.FailureOf(segment, status, failed_node);
@@ -142,7 +144,8 @@ absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
   stage.key.assign(key_.words().begin(), key_.words().end());
   stage.position = start.position;
   stage.is_whole = stage.segment->is_last && stage.segment->failure.ok() &&
-                   !stage.segment->plan.has_host_calls();
+                   !stage.segment->plan.has_host_calls() &&
+                   !stage.segment->plan.is_for_gpu();
   stage.types.reset();
   if (function_.IsKeyedByTypes(start, inputs)) {
     auto& types = stage.types.emplace();

@@ -30,7 +30,7 @@ bool CanFail(const Step& step) {
 class SegmentPlanner {
  public:
   SegmentPlanner(const PreparedFunction& function, Executor& executor)
-      : function_(function), executor_(executor) {}
+      : function_(function), caller_(executor) {}
 
   absl::StatusOr<Segment> Plan(const Boundary& start, ArrayRefs inputs,
                                absl::Span<const Spec> contents,
@@ -38,9 +38,13 @@ class SegmentPlanner {
     UNIFIED_RETURN_IF_ERROR(BindInputs(start, inputs, contents));
     const Graph& graph = function_.body().graph;
     int position = start.position;
+    bool is_placed = false;
     for (; position < graph.size() && failure_.ok(); ++position) {
       const Node& node = *graph.node(position);
-      if (!function_.is_given(node) && !AddNode(node)) break;
+      if (function_.is_given(node)) continue;
+      if (!is_placed) placed_on_ = function_.executor_of(node);
+      is_placed = true;
+      if (placed_on_ != function_.executor_of(node) || !AddNode(node)) break;
     }
 
     Boundary end{position};
@@ -55,7 +59,7 @@ class SegmentPlanner {
       end.values = LiveValuesAt(position);
       for (const int id : end.values) outputs.push_back(views_.at(id));
     }
-    PlanOptions options = {.packed = &packed, .fuse = executor_.optimizes()};
+    PlanOptions options = {.packed = &packed, .fuse = executor().optimizes()};
     if (Profile::Current() != nullptr) {
       options.node_name = [&](int id) { return graph.node(id)->name(); };
       options.function_name = function_.body().name;
@@ -63,14 +67,22 @@ class SegmentPlanner {
     UNIFIED_ASSIGN_OR_RETURN(
         unified::Plan plan,
         unified::Plan::Compile(std::move(program_), std::move(outputs),
-                               executor_.device(), options));
-    return Segment{std::move(plan), std::move(end), is_last,
-                   std::move(failure_), std::move(fallible_nodes_)};
+                               executor().device(), options));
+    return Segment{std::move(plan),
+                   std::move(end),
+                   is_last,
+                   std::move(failure_),
+                   std::move(fallible_nodes_),
+                   placed_on_};
   }
 
  private:
   // Enough for arithmetic on shapes, which each plan does anew.
   static constexpr size_t kMostFoldedBytes = 4096;
+
+  Executor& executor() const {
+    return placed_on_ != nullptr ? *placed_on_ : caller_;
+  }
 
   absl::Status BindInputs(const Boundary& start, ArrayRefs inputs,
                           absl::Span<const Spec> contents) {
@@ -143,12 +155,12 @@ class SegmentPlanner {
   }
 
   bool Fold(const Node& node, const ArrayList& constants) {
-    if (!executor_.optimizes()) return false;
+    if (!executor().optimizes()) return false;
     if (!std::ranges::all_of(constants, &Array::has_value)) return false;
     std::vector<const Array*> inputs;
     for (const Array& constant : constants) inputs.push_back(&constant);
     std::optional<ArrayList> outputs =
-        TryFold(node, inputs, kMostFoldedBytes, executor_);
+        TryFold(node, inputs, kMostFoldedBytes, executor());
     if (!outputs) return false;
     for (int i = 0; i < node.num_outputs(); ++i)
       Define(node, i, program_.AddConstant(std::move((*outputs)[i])));
@@ -234,7 +246,8 @@ class SegmentPlanner {
   }
 
   const PreparedFunction& function_;
-  Executor& executor_;
+  Executor& caller_;
+  Executor* placed_on_ = nullptr;
   Program program_;
   // The values that are still to be read.
   absl::flat_hash_map<int, View> views_;

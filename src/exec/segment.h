@@ -3,7 +3,8 @@
 // A segment ends where a shape depends on a value that has yet to be computed:
 // before an op that reads such a value to be lowered, or that takes the output
 // of one that sizes its own, or a variable whose shape may have changed. The
-// next one is planned when those values are there.
+// next one is planned when those values are there. It also ends before a node
+// of another device.
 
 #ifndef UNIFIED_API_SRC_EXEC_SEGMENT_H_
 #define UNIFIED_API_SRC_EXEC_SEGMENT_H_
@@ -39,6 +40,8 @@ struct Segment {
   absl::Status failure = {};
   // By id, the nodes whose steps can fail, described with their actual shapes.
   absl::flat_hash_map<int, std::string> fallible_nodes = {};
+  // That of its nodes' device; null if that is the caller's.
+  Executor* executor = nullptr;
 };
 
 // Whether a segment from `start` depends on the elements of its input `index`.

@@ -9,6 +9,7 @@
 
 #include "core/per_thread.h"
 #include "core/status.h"
+#include "expr/current_device.h"
 #include "expr/layout.h"
 #include "unified_api/function.h"
 #include "unified_api/scopes.h"
@@ -47,6 +48,7 @@ class FunctionCall {
         operation_(CurrentContext().CreateOperation()) {
     OrThrow(operation_->ResetToCall(Share(parts_->function)));
     operation_->set_location(location);
+    PlaceInScope(*operation_);
   }
 
   void Add(const Tensor& argument) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "expr/current_device.h"
 #include "unified_api/scopes.h"
 #include "unified_api/tracing_context.h"
 
@@ -31,6 +32,7 @@ DType CommonDType(std::initializer_list<const Operand*> operands) {
 RawOp::RawOp(std::string_view type)
     : operation_(CurrentContext().CreateOperation()) {
   OrThrow(operation_->Reset(type));
+  PlaceInScope(*operation_);
 }
 
 RawOp& RawOp::Input(const Operand& input, DType number_dtype) {

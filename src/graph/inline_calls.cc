@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <deque>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,8 @@ struct Frame {
   // The rest is for a callee: its call, in the frame below.
   const Node* call = nullptr;
   std::string prefix;
+  // Those of the call, whose device goes for the nodes that name none.
+  std::shared_ptr<const NodeExtras> extras;
   // What the call waited for, and so what the callee's effects must wait for.
   std::vector<Node*> control_inputs;
   std::vector<bool> is_parameter;
@@ -81,6 +84,12 @@ class Inliner {
     }
     NodeSpec spec = frame.copier.MapSpec(node);
     spec.name.insert(0, frame.prefix);
+    if (frame.extras != nullptr && node.extras().device.empty()) {
+      auto extras = std::make_shared<NodeExtras>(node.extras());
+      extras->device = frame.extras->device;
+      extras->needs_device = frame.extras->needs_device;
+      spec.extras = std::move(extras);
+    }
     if (node.is_stateful() || node.called_function() != nullptr) {
       spec.control_inputs.insert(spec.control_inputs.end(),
                                  frame.control_inputs.begin(),
@@ -103,6 +112,8 @@ class Inliner {
         Annotate(CheckFits(call, callee), "cannot inline a call"));
     Frame& frame = frames_.emplace_back(callee.body(), result_.graph);
     frame.call = &call;
+    if (spec.extras != nullptr && !spec.extras->device.empty())
+      frame.extras = spec.extras;
     frame.prefix =
         (spec.name.size() > kLongestPrefix ? call.name() : spec.name) + "/";
     frame.control_inputs = std::move(spec.control_inputs);

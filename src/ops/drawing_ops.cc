@@ -78,7 +78,7 @@ absl::Status ReadAndSkip(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(
       Array before,
       Array::CopyOf(value.values<int64_t>().first(kStateSize), {kStateSize}));
-  if (!value.buffer()->is_unique()) {
+  if (!value.buffer()->is_unique() || value.buffer()->is_on_device()) {
     UNIFIED_ASSIGN_OR_RETURN(value, value.Clone());
   }
   State state;

@@ -77,7 +77,14 @@ absl::Status ReadShapes(ShapeContext& c) {
 }
 
 absl::Status Read(KernelContext& c) {
-  UNIFIED_ASSIGN_OR_RETURN(Array value, ValueOf(c));
+  UNIFIED_ASSIGN_OR_RETURN(VariableState * variable,
+                           VariableIn(c.input(0), c.attr<DType>("dtype")));
+  const std::lock_guard lock(variable->mutex());
+  Array& held = variable->value();
+  if (!held.has_value()) return variable->Uninitialised();
+  UNIFIED_ASSIGN_OR_RETURN(Array value, c.host().Localize(held));
+  // A variable moves to the GPU that reads it, so that it is copied only once.
+  if (value.buffer()->is_on_device()) held = value;
   c.set_output(0, std::move(value));
   return absl::OkStatus();
 }

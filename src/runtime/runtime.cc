@@ -6,20 +6,46 @@
 #include "core/status.h"
 #include "core/variable_state.h"
 #include "devices/cpu/cpu_device.h"
-#include "exec/executor.h"
+#include "devices/gpu/discovery.h"
+#include "devices/gpu/gpu_device.h"
+#include "exec/device_set.h"
 #include "unified_api/error.h"
 
 namespace unified {
 
+namespace {
+
+GpuList ListGpus(const RuntimeOptions& options,
+                 const std::shared_ptr<Device>& cpu) {
+  gpu::Discovery found = gpu::FindGpus(options);
+  GpuList list = {.reasons = std::move(found.reasons)};
+  for (gpu::FoundGpu& gpu : found.gpus) {
+    const auto open =
+        [cpu, open_driver = std::move(gpu.open)](
+            const char* name) -> absl::StatusOr<std::shared_ptr<Device>> {
+      UNIFIED_ASSIGN_OR_RETURN(auto driver, open_driver());
+      return std::make_shared<gpu::GpuDevice>(std::move(driver), name, cpu);
+    };
+    list.gpus.push_back({gpu.info.description, gpu.info.memory_bytes, open});
+  }
+  return list;
+}
+
+}  // namespace
+
 absl::StatusOr<std::unique_ptr<EagerContext>> EagerContext::Create(
     const RuntimeOptions& options) {
   UNIFIED_RETURN_IF_ERROR(OpRegistry::Global().status());
-  UNIFIED_ASSIGN_OR_RETURN(std::unique_ptr<CpuDevice> device,
+  UNIFIED_RETURN_IF_ERROR(gpu::CheckGpuOption(options));
+  UNIFIED_ASSIGN_OR_RETURN(const std::shared_ptr<Device> cpu,
                            CpuDevice::Create(options));
+  UNIFIED_ASSIGN_OR_RETURN(std::unique_ptr<DeviceSet> devices,
+                           DeviceSet::Create(options, cpu, [options, cpu] {
+                             return ListGpus(options, cpu);
+                           }));
   UNIFIED_ASSIGN_OR_RETURN(Array random_state, NewRandomState(options.seed));
   return std::make_unique<EagerContext>(
-      std::make_unique<Executor>(std::move(device), options.optimize),
-      MakeRef<EagerTensor>(std::move(random_state)));
+      std::move(devices), MakeRef<EagerTensor>(std::move(random_state)));
 }
 
 Runtime::Runtime(const RuntimeOptions& options)

@@ -159,6 +159,10 @@ absl::Status GraphOperation::Run(HandleList& outputs) {
   UNIFIED_RETURN_IF_ERROR(callee() == nullptr ? DescribeOperation(*this, spec)
                                               : DescribeCall(*this, spec));
   if (!name_.empty()) spec.name = name_;
+  if (device() != nullptr) {
+    spec.extras = std::make_shared<const NodeExtras>(
+        NodeExtras{.device = std::string(device_name()), .needs_device = true});
+  }
   if (spec.record->takes_functions && IsCallOp(*spec.record)) {
     UNIFIED_RETURN_IF_ERROR(FeedPaths(spec, inputs(), recorder_));
   }

@@ -25,7 +25,12 @@ GraphTensor::GraphTensor(std::shared_ptr<const TraceToken> trace, Node& node,
       index_(index),
       dtype_(node.outputs()[index].dtype),
       shape_(node.outputs()[index].shape),
-      location_(node.spec().location) {}
+      location_(node.spec().location),
+      extras_(node.spec().extras) {}
+
+std::string_view GraphTensor::device_name() const {
+  return extras_ != nullptr ? extras_->device : std::string_view();
+}
 
 GraphRecorder::GraphRecorder(std::string_view function_name,
                              const GraphRecorder* outer,

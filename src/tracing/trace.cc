@@ -37,6 +37,7 @@ Function TraceFlat(std::string_view name, FlatBody body,
 
   OutputList outputs{.names = options.output_names};
   const ContextScope scope(*context);
+  const DeviceScope wherever_it_is_called("");
   for (const Tensor& result : body(parameters))
     outputs.outputs.push_back(result.handle());
   if (layouts != nullptr && outputs.names.empty())
