@@ -15,6 +15,9 @@
 #include "runtime/benchmark.h"
 #include "sections.h"
 #include "timeline.h"
+#include "unified_api/casting.h"
+#include "unified_api/eager_context.h"
+#include "unified_api/scopes.h"
 
 namespace unified::tool {
 namespace {
@@ -88,7 +91,11 @@ void PrintSteps(const Profile& profile, size_t calls, size_t most_rows) {
 void Bench(const ModelSource& source, const CallRequest& request,
            const BenchArguments& arguments) {
   const BoundCall bound = BindOrDraw(source, request);
-  const auto call = [&] { bound.function.Call(bound.arguments); };
+  auto& context = cast<EagerContext>(CurrentContext());
+  const auto call = [&] {
+    bound.function.Call(bound.arguments);
+    OrThrow(context.Synchronize());
+  };
   const Seconds length(arguments.seconds);
   Rows rows;
   {

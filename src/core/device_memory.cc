@@ -59,16 +59,19 @@ DeviceBuffer::~DeviceBuffer() {
 absl::StatusOr<Array> DeviceBuffer::Fetch() const {
   const std::shared_ptr<MemoryDriver> driver = memory_->driver();
   const std::lock_guard lock(mutex_);
-  if (host_copy_.ok() && !host_copy_->has_value()) {
+  UNIFIED_RETURN_IF_ERROR(lost_);
+  if (!host_copy_.has_value()) {
     // Closing fills in the copy, so the driver is still there.
-    UNIFIED_ASSIGN_OR_RETURN(*host_copy_, memory_->Download(*this, *driver));
+    UNIFIED_ASSIGN_OR_RETURN(host_copy_, memory_->Download(*this, *driver));
   }
   return host_copy_;
 }
 
 void DeviceBuffer::ForgetHostCopy() {
   const std::lock_guard lock(mutex_);
-  host_copy_ = Array();
+  // GCC 12 wrongly warns of moving the default value.
+  static const Array* const kNoValue = new Array();
+  host_copy_ = *kNoValue;
 }
 
 std::shared_ptr<MemoryDriver> DeviceMemory::driver() const {
@@ -134,8 +137,10 @@ void DeviceMemory::Close() {
       if (buffer->is_borrowed()) {
         releases.push_back(std::exchange(buffer->release_, nullptr));
       }
-      if (!buffer->host_copy_->has_value()) {
-        buffer->host_copy_ = Download(*buffer, *driver_);
+      if (!buffer->host_copy_.has_value()) {
+        const absl::StatusOr<Array> copy = Download(*buffer, *driver_);
+        buffer->lost_ = copy.status();
+        if (copy.ok()) buffer->host_copy_ = *copy;
       }
       void* const address = buffer->address_.exchange(nullptr);
       if (!buffer->is_borrowed()) {

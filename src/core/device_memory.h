@@ -73,8 +73,9 @@ class DeviceBuffer final : public Buffer {
   // Set for another library's memory, which is then borrowed.
   std::function<void()> release_;
   mutable std::mutex mutex_;
-  // The failure, once the device can no longer be asked.
-  mutable absl::StatusOr<Array> host_copy_ = Array();
+  mutable Array host_copy_;
+  // Why there is none, once the device can no longer be asked.
+  absl::Status lost_;
 };
 
 // All that one runtime has on one GPU. Thread-safe.
