@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "devices/gpu/kernel_dump.h"
 #include "devices/gpu/kernels/kernels.h"
 #include "exec/fused_step.h"
 
@@ -64,6 +65,7 @@ absl::StatusOr<std::shared_ptr<const Module>> GpuDevice::Load(
     const auto known = modules_.find(text);
     if (known != modules_.end()) return known->second;
   }
+  UNIFIED_RETURN_IF_ERROR(DumpKernel(source));
   UNIFIED_ASSIGN_OR_RETURN(std::shared_ptr<const Module> module,
                            driver_->Load(source, text));
   const std::lock_guard lock(modules_mutex_);

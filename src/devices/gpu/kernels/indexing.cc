@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <iterator>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -70,6 +71,17 @@ int64_t ReachOf(const View& view) {
     distance += (view.dims[axis] - 1) * std::abs(view.strides[axis]);
   }
   return std::max(distance, view.num_elements());
+}
+
+std::optional<int> TransposedAxis(const View& view) {
+  constexpr int64_t kShortest = 8;
+  if (view.dims.back() < kShortest || std::abs(view.strides.back()) <= 1) {
+    return std::nullopt;
+  }
+  for (int axis = 0; axis + 1 < view.rank(); ++axis) {
+    if (view.strides[axis] == 1 && view.dims[axis] >= kShortest) return axis;
+  }
+  return std::nullopt;
 }
 
 IndexType::IndexType(int64_t reach) : is_wide_(reach > kMaxNarrowReach) {}

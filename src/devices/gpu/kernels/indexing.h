@@ -4,6 +4,7 @@
 #define UNIFIED_API_SRC_DEVICES_GPU_KERNELS_INDEXING_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,21 @@
 
 namespace unified::gpu {
 
+// Below so many elements a launch takes longer than its work. One text, for
+// views of up to kGenericRank axes, then serves all layouts.
+inline constexpr int64_t kFewElements = 8192;
+inline constexpr int kGenericRank = 4;
+
 // Views of equal dims, under as few axes as their strides allow: at least one.
 std::vector<View> Collapse(std::vector<View> views);
 
 // The greater of a view's number of elements and the distance between its two
 // farthest ones.
 int64_t ReachOf(const View& view);
+
+// The contiguous axis of a collapsed view, if that is not its last and both are
+// long enough for a tiled transposition.
+std::optional<int> TransposedAxis(const View& view);
 
 // A kernel's `idx`: an i32 where that suffices, as GPUs emulate 64 bits.
 class IndexType {
