@@ -1,17 +1,22 @@
 #include "tests/ops/op_case.h"
 
 #include <cstddef>
+#include <cstdlib>
 #include <functional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "core/object.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "devices/cpu/simd.h"
+#include "runtime/captured_variables.h"
 #include "tests/ops/graph_case.h"
 #include "tests/support/matchers.h"
 #include "unified_api/runtime.h"
+#include "unified_api/scopes.h"
 
 namespace unified {
 namespace {
@@ -33,6 +38,19 @@ Registry& TheRegistry() {
   return registry;
 }
 
+// The device that the cases also run on; empty if there is none.
+std::string_view OtherDevice() {
+  const char* name = std::getenv("UNIFIED_TEST_DEVICE");
+  return name != nullptr ? name : "";
+}
+
+// Devices sum in other orders, and have other libraries of functions.
+Tolerance ToleranceAcrossDevices(DType dtype) {
+  if (dtype == kDouble || dtype == kComplex128) return {1e-9, 1e-10};
+  return dtype == kHalf || dtype == kBFloat16 ? Tolerance{2e-2, 2e-2}
+                                              : Tolerance{2e-4, 1e-4};
+}
+
 void RunCase(CaseBody body, const std::string& simd) {
   SCOPED_TRACE("SIMD target " + simd);
   Registry& registry = TheRegistry();
@@ -52,7 +70,8 @@ class CaseTest : public ::testing::Test {
   void TestBody() override {
     for (const SimdTarget simd : SupportedSimdTargets()) {
       RunCase(body_, std::string(SimdTargetName(simd)));
-      if (HasFailure()) return;  // The other targets would only repeat it.
+      // The other targets would only repeat it.
+      if (HasFailure() || !OtherDevice().empty()) return;
     }
   }
 
@@ -60,16 +79,46 @@ class CaseTest : public ::testing::Test {
   CaseBody body_;
 };
 
-void NoteOps(internal::FlatBody model, const Tensors& inputs,
-             std::set<std::string, std::less<>>& ops) {
+std::vector<Spec> SpecsOf(const Tensors& inputs) {
   std::vector<Spec> specs;
   for (const Tensor& input : inputs) {
     specs.push_back({input.dtype(), input.shape()});
   }
-  const Function traced = internal::TraceFlat("case", model, specs, {});
+  return specs;
+}
+
+void NoteOps(internal::FlatBody model, const Tensors& inputs,
+             std::set<std::string, std::less<>>& ops) {
+  const Function traced =
+      internal::TraceFlat("case", model, SpecsOf(inputs), {});
   for (const NodeView& node : traced.nodes()) {
     ops.emplace(node.op());
   }
+}
+
+// The results on the other device, with the variables left as they were.
+absl::StatusOr<Tensors> RunOnOtherDevice(internal::FlatBody model,
+                                         const Tensors& inputs, Needs needs) {
+  CapturedVariables variables;
+  Try([&] {
+    variables = CapturedVariables(
+        internal::TraceFlat("case", model, SpecsOf(inputs), {}));
+  }).IgnoreError();
+  const std::vector<Array> before = variables.Values();
+  const DeviceScope scope(OtherDevice());
+  absl::StatusOr<Tensors> results = RunInAllModes(model, inputs, needs);
+  variables.Set(before);
+  return results;
+}
+
+absl::Status CheckAgree(const Tensors& other, const Tensors& cpu) {
+  for (size_t i = 0; i < cpu.size(); ++i) {
+    if (IsObjectType(cpu[i].dtype())) continue;
+    UNIFIED_RETURN_IF_ERROR(Annotate(
+        CheckClose(other[i], cpu[i], ToleranceAcrossDevices(cpu[i].dtype())),
+        Cat("output ", i, " on ", OtherDevice(), ", against the CPU's")));
+  }
+  return absl::OkStatus();
 }
 
 TEST(OpCases, UseEveryOp) {
@@ -114,8 +163,15 @@ Given&& Given::Within(double relative, double absolute) && {
 absl::StatusOr<Tensors> Given::RunEverywhere() const {
   ++TheRegistry().checks;
   const auto model = [&](const Tensors& x) { return invoke_(model_, x); };
-  absl::StatusOr<Tensors> results = RunInAllModes(model, inputs_, needs_);
-  if (results.ok()) NoteOps(model, inputs_, TheRegistry().used_ops);
+  Tensors other;
+  if (!OtherDevice().empty()) {
+    UNIFIED_ASSIGN_OR_RETURN(other, RunOnOtherDevice(model, inputs_, needs_));
+  }
+  UNIFIED_ASSIGN_OR_RETURN(Tensors results,
+                           RunInAllModes(model, inputs_, needs_));
+  if (!OtherDevice().empty())
+    UNIFIED_RETURN_IF_ERROR(CheckAgree(other, results));
+  NoteOps(model, inputs_, TheRegistry().used_ops);
   return results;
 }
 
@@ -141,6 +197,7 @@ void Given::Fails(std::initializer_list<std::string_view> parts,
   const ::testing::ScopedTrace trace(location_.file, location_.line, "here");
   ++TheRegistry().checks;
   const auto model = [&](const Tensors& x) { return invoke_(model_, x); };
+  const DeviceScope scope(OtherDevice());
   for (const Mode mode : ModesFor(needs_)) {
     ASSERT_TRUE(
         FailsWith(RunInMode(mode, model, inputs_).status(), code, parts))
@@ -153,6 +210,7 @@ void Given::HasGradients(GradientCheckOptions options) && {
   ++TheRegistry().checks;
   const auto model = [&](const Tensors& x) { return invoke_(model_, x); };
   options.in_all_modes = needs_;
+  const DeviceScope scope(OtherDevice());
   ASSERT_OK(CheckGradients(model, inputs_, options));
   NoteOps(model, inputs_, TheRegistry().differentiated_ops);
 }
