@@ -49,17 +49,17 @@ struct CompiledByDevice : GraphFunction::Attachment {
   std::atomic<Entry*> newest = nullptr;
 };
 
-Spec ContentsOf(const Array& array) {
-  if (!IsObjectType(array.dtype())) return {};
-  return static_cast<const Object&>(*array.buffer()).contents();
-}
-
 absl::Status InFunction(const absl::Status& status,
                         const GraphFunction& function) {
   return Annotate(status, "in function " + Quoted(function.name()));
 }
 
 }  // namespace
+
+Spec ContentsOf(const Array& array) {
+  if (!IsObjectType(array.dtype())) return {};
+  return static_cast<const Object&>(*array.buffer()).contents();
+}
 
 absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
     const GraphFunction& function, Executor& executor) {
@@ -181,8 +181,10 @@ void CompiledFunction::AddToKey(const Boundary& start, ArrayRefs inputs,
 bool CompiledFunction::IsKeyedByTypes(const Boundary& start,
                                       ArrayRefs inputs) const {
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (IsObjectType(inputs[i]->dtype()) || ReadsValueAt(prepared_, start, i))
+    if (!IsObjectType(inputs[i]->dtype()) &&
+        ReadsValueAt(prepared_, start, i)) {
       return false;
+    }
   }
   return true;
 }

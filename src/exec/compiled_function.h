@@ -19,6 +19,9 @@
 
 namespace unified {
 
+// What a resource or a variant holds; nothing for any other array.
+Spec ContentsOf(const Array& array);
+
 // Thread-safe. One that runs wholly on the first CPU holds no device, and
 // serves every runtime. Any other ends with its executor.
 class CompiledFunction {
@@ -48,8 +51,14 @@ class CompiledFunction {
   void AddToKey(const Boundary& start, ArrayRefs inputs,
                 absl::Span<const Spec> contents, PlanKey& key) const;
 
-  // Whether that is only the position, and the inputs' dtypes and shapes.
+  // Whether that is only the position, and the inputs' dtypes, shapes and
+  // contents.
   bool IsKeyedByTypes(const Boundary& start, ArrayRefs inputs) const;
+
+  // Whether anything from `start` on uses its input `index`.
+  bool Reads(const Boundary& start, size_t index) const {
+    return prepared_.value(start.values[index]).last_read >= start.position;
+  }
 
   // The error of a segment whose plan gave `status`, or that ends in a failure.
   absl::Status FailureOf(const Segment& segment, absl::Status status,

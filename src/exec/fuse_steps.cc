@@ -122,7 +122,10 @@ class StepFuser {
     }
     counts_.clear();
     const auto* map = std::get_if<MapPrimitive>(&steps_[next_].primitive);
-    const bool is_trivial = map == nullptr || map->code.size() == 1;
+    // Only for a single element is a map's own kernel slower.
+    const bool is_trivial =
+        map == nullptr ||
+        (map->code.size() == 1 && steps_[next_].outputs[0].num_elements() > 1);
     if (end - next_ <= (is_trivial ? 1 : 0)) return false;
     std::vector<Step> parts(std::make_move_iterator(&steps_[next_]),
                             std::make_move_iterator(steps_.data() + end));

@@ -30,11 +30,10 @@ absl::Status Plan::Run(Device& device, KernelHost& host, ArrayRefs inputs,
   return absl::OkStatus();
 }
 
-inline bool Plan::Memory::IsBoundTo(ArrayRefs inputs,
-                                    const void* scratch) const {
+bool Plan::Memory::IsBoundTo(ArrayRefs inputs, const void* scratch) const {
   if (!is_bound_ || scratch != scratch_) return false;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i]->data() != input_data_[i]) return false;
+  for (size_t i = 0; i < input_data_.size(); ++i) {
+    if (inputs[plan_->used_inputs_[i]]->data() != input_data_[i]) return false;
   }
   for (const Buffer* buffer : own_buffers_) {
     if (!buffer->is_unique()) return false;
@@ -45,16 +44,7 @@ inline bool Plan::Memory::IsBoundTo(ArrayRefs inputs,
 absl::Status Plan::RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
                             void* scratch, Memory& memory,
                             int& failed_origin) const {
-  if (memory.IsBoundTo(inputs, scratch)) {
-    void* const* operands = memory.operands_.data();
-    for (const CompiledStep& step : steps_) {
-      if (absl::Status status = step.kernel->Run(device, operands);
-          !status.ok()) {
-        failed_origin = step.origin;
-        return status;
-      }
-      operands += step.operands.size();
-    }
+  if (memory.IsBoundTo(inputs, scratch) && Repeat(device, memory)) {
     return absl::OkStatus();
   }
   memory.is_bound_ = false;

@@ -63,6 +63,10 @@ class Plan {
                         void* scratch, Memory& memory,
                         int& failed_origin) const;
 
+  // Repeats the last RunAgain in `memory`, which IsBoundTo the same inputs and
+  // scratch. Returns false if a step fails; RunAgain then says why.
+  bool Repeat(Device& device, const Memory& memory) const;
+
   // Whether output `index` may be the very memory of the input of that number.
   bool can_overwrite(int index) const {
     return std::ranges::find(overwritable_, index) != overwritable_.end();
@@ -134,6 +138,8 @@ class Plan {
   std::vector<uint8_t> is_own_slot_;
   int num_host_calls_ = 0;
   std::vector<int> overwritable_;
+  // The inputs that a step or an output refers to.
+  std::vector<int> used_inputs_;
   size_t scratch_size_ = 0;
   // The scratch block then lies in the GPU's memory, and the run allocates it.
   bool is_for_gpu_ = false;
@@ -159,10 +165,11 @@ class Plan::Memory {
   // Lets go of the outputs that others allocated, so that they can reuse them.
   void DropShared();
 
+  // Whether a run would find everything where the last one did.
+  bool IsBoundTo(ArrayRefs inputs, const void* scratch) const;
+
  private:
   friend class Plan;
-
-  bool IsBoundTo(ArrayRefs inputs, const void* scratch) const;
 
   const Plan* plan_ = nullptr;
   ArrayList slots_;
@@ -177,6 +184,15 @@ class Plan::Memory {
   std::vector<const Buffer*> own_buffers_;
   std::vector<void*> operands_;
 };
+
+inline bool Plan::Repeat(Device& device, const Memory& memory) const {
+  void* const* operands = memory.operands_.data();
+  for (const CompiledStep& step : steps_) {
+    if (!step.kernel->Run(device, operands).ok()) return false;
+    operands += step.operands.size();
+  }
+  return true;
+}
 
 }  // namespace unified
 

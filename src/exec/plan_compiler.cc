@@ -67,6 +67,9 @@ class PlanCompiler {
     plan_.is_own_slot_.resize(plan_.num_slots_);
     for (const Use& use : uses_) {
       if (use.is_allocated) plan_.is_own_slot_[use.place->index] = 1;
+      if (use.place && use.place->kind == Place::Kind::kInput) {
+        plan_.used_inputs_.push_back(use.place->index);
+      }
     }
     if (options_.node_name) AddNotes(steps);
     return std::move(plan_);
@@ -348,7 +351,8 @@ class PlanCompiler {
 
 absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
                                    Device& device, const PlanOptions& options) {
-  const bool optimizes = options.fuse && program.steps.size() > 1;
+  const bool optimizes =
+      options.fuse && (program.steps.size() > 1 || options.packed != nullptr);
   const bool is_for_gpu = device.memory() != nullptr;
   if (optimizes && program.status.ok()) {
     if (!is_for_gpu) FoldConstantMaps(program, device);

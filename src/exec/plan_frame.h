@@ -57,8 +57,9 @@ class Plan::Frame {
       memory.own_buffers_.push_back(slots_[slot].buffer().get());
     }
     memory.input_data_.clear();
-    for (const Array* input : inputs_)
-      memory.input_data_.push_back(input->data());
+    for (const int input : plan_.used_inputs_) {
+      memory.input_data_.push_back(inputs_[input]->data());
+    }
     memory.operands_.clear();
     for (const CompiledStep& step : plan_.steps_) {
       for (const Place& place : step.operands)

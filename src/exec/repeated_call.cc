@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/calls.h"
+#include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
 
@@ -35,7 +36,10 @@ inline bool RepeatedCall::Stage::HasTypesOf(ArrayRefs inputs) const {
       return false;
     if (!shape.dims().empty() && input.shape() != shape) return false;
   }
-  return true;
+  return std::ranges::all_of(contents, [&](const auto& held) {
+    const Spec now = ContentsOf(*inputs[held.first]);
+    return now.dtype == held.second.dtype && now.shape == held.second.shape;
+  });
 }
 
 void RepeatedCall::DropResults() {
@@ -92,6 +96,35 @@ bool RepeatedCall::IsSettledOn(ArrayRefs arguments) const {
   });
 }
 
+bool RepeatedCall::IsBoundTo(ArrayRefs arguments, int turn) const {
+  return sets_[turn][0]->memory.IsBoundTo(
+      arguments, scratch_ ? scratch_->data() : nullptr);
+}
+
+void RepeatedCall::RepeatTurns(RepeatedCall& test, ArrayRefs& values) {
+  // Without host calls nobody can take hold of a result, so once both sets are
+  // bound they stay so.
+  const ArrayRefs next = sets_[turn_ ^ 1][0]->handed_on;
+  if (!test.IsBoundTo(values, test.turn_ ^ 1) ||
+      !IsBoundTo(values, turn_ ^ 1) || !test.IsBoundTo(next, test.turn_) ||
+      !IsBoundTo(next, turn_)) {
+    return;
+  }
+  Device& device = executor_.device();
+  while (true) {
+    const Stage& check = *test.sets_[test.turn_ ^ 1][0];
+    const Stage& step = *sets_[turn_ ^ 1][0];
+    if (!check.segment->plan.Repeat(device, check.memory) ||
+        !*static_cast<const bool*>(check.handed_on[0]->data()) ||
+        !step.segment->plan.Repeat(device, step.memory)) {
+      return;
+    }
+    test.turn_ ^= 1;
+    turn_ ^= 1;
+    values = step.handed_on;
+  }
+}
+
 absl::StatusOr<bool> RepeatedCall::TryToFinishLoop(
     Callee& condition, absl::Span<const Array*> values) {
   // The body has given values of the types that it took, so it always will.
@@ -103,6 +136,7 @@ absl::StatusOr<bool> RepeatedCall::TryToFinishLoop(
   }
   ArrayRefs current = values;
   while (true) {
+    RepeatTurns(test, current);
     Stage& check = *test.sets_[test.turn_ ^= 1][0];
     UNIFIED_RETURN_IF_ERROR(test.Run(check, current));
     if (!*static_cast<const bool*>(check.handed_on[0]->data())) break;
@@ -116,8 +150,14 @@ absl::StatusOr<bool> RepeatedCall::TryToFinishLoop(
 
 absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
                                    Stage& stage) {
+  // Other threads may change a variable, so the key and the stage's own notes
+  // take one look at it.
+  absl::InlinedVector<Spec, 8> contents;
+  if (std::ranges::any_of(inputs, IsObjectType, &Array::dtype)) {
+    for (const Array* input : inputs) contents.push_back(ContentsOf(*input));
+  }
   key_.Clear();
-  function_.AddToKey(start, inputs, {}, key_);
+  function_.AddToKey(start, inputs, contents, key_);
   if (key_.words() == stage.key) return absl::OkStatus();
 
   UNIFIED_ASSIGN_OR_RETURN(std::shared_ptr<const Segment> segment,
@@ -145,12 +185,19 @@ absl::Status RepeatedCall::Prepare(const Boundary& start, ArrayRefs inputs,
   stage.position = start.position;
   stage.is_whole = stage.segment->is_last && stage.segment->failure.ok() &&
                    !stage.segment->plan.has_host_calls() &&
-                   !stage.segment->plan.is_for_gpu();
+                   !stage.segment->plan.is_for_gpu() &&
+                   stage.segment->executor == nullptr;
   stage.types.reset();
-  if (function_.IsKeyedByTypes(start, inputs)) {
-    auto& types = stage.types.emplace();
-    for (const Array* input : inputs)
-      types.emplace_back(input->dtype(), input->shape());
+  stage.contents.clear();
+  if (!function_.IsKeyedByTypes(start, inputs)) return absl::OkStatus();
+  auto& types = stage.types.emplace();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    types.emplace_back(inputs[i]->dtype(), inputs[i]->shape());
+    if (!IsObjectType(inputs[i]->dtype()) || !function_.Reads(start, i))
+      continue;
+    stage.contents.emplace_back(i, contents[i]);
+    // What it holds may change between turns.
+    stage.is_whole = false;
   }
   return absl::OkStatus();
 }

@@ -36,9 +36,10 @@ class RepeatedCall final : public LoopBody {
     // Whether its kernels are all that is left to do, so that its outputs'
     // types never change.
     bool is_whole = false;
-    // The inputs' types, if the key holds nothing else. They are faster to
-    // check.
+    // The inputs' types, and what the objects among them hold, if the key has
+    // nothing else. They are faster to check.
     std::optional<std::vector<std::pair<DType, Shape>>> types;
+    std::vector<std::pair<size_t, Spec>> contents;
     std::shared_ptr<const Segment> segment;
     Plan::Memory memory;
     // The outputs, as the inputs of the next stage or turn.
@@ -49,6 +50,11 @@ class RepeatedCall final : public LoopBody {
   // Whether both sets are one whole stage for the types of `arguments`.
   bool IsSettledOn(ArrayRefs arguments) const;
   absl::Status Run(Stage& stage, ArrayRefs inputs);
+  // Whether the next call would only repeat the one before last.
+  bool IsBoundTo(ArrayRefs arguments, int turn) const;
+  // If all is bound, makes turns until the condition ends them or a step fails,
+  // and leaves that turn to be made again.
+  void RepeatTurns(RepeatedCall& test, ArrayRefs& values);
   // Gives `stage` the plan for `inputs`, unless it has it.
   absl::Status Prepare(const Boundary& start, ArrayRefs inputs, Stage& stage);
 

@@ -121,7 +121,8 @@ absl::StatusOr<std::unique_ptr<Kernel>> CpuDevice::Compile(
 
 absl::StatusOr<std::unique_ptr<Kernel>> CpuDevice::CompileFused(
     const FusedStep& step, const CompileContext& context) {
-  if (step.fusion == Fusion::kScalars) return CompileScalars(step, target_);
+  if (step.fusion == Fusion::kScalars)
+    return CompileScalars(step, context, target_);
   if (step.fusion == Fusion::kRows) return CompileRows(step, context, *this);
   return CompileEpilogue(
       step, context, target_,

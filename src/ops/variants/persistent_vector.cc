@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "core/in_host_memory.h"
 #include "ops/variants/variant.h"
 
 namespace unified {
@@ -23,7 +24,7 @@ struct PersistentVector::Store {
 };
 
 // Has the store, or else is `next` with `item` at `index`.
-struct PersistentVector::Version : RefCounted {
+struct PersistentVector::Version : RefCounted, InHostMemory {
   Version() = default;
   explicit Version(std::vector<Array> items)
       : store(std::make_unique<Store>(Store{std::move(items)})) {}

@@ -1,5 +1,6 @@
 #include "devices/cpu/fused/scalars_kernel.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -134,27 +135,34 @@ Action::Handler HandlerFor(MapOp op, DType operand) {
   return CallFunction;
 }
 
+struct Code {
+  std::vector<Action> actions;
+  // The values of the last cells.
+  std::vector<Cell> constants;
+};
+
 class ScalarsKernel final : public Kernel {
  public:
-  explicit ScalarsKernel(std::vector<Action> actions)
-      : actions_(std::move(actions)) {}
+  explicit ScalarsKernel(Code code) : code_(std::move(code)) {}
 
   absl::Status Run(Device& /*device*/, void* const* operands) const override {
     alignas(int64_t) std::array<Cell, kMaxScalarValues> cells;
-    actions_[0].handler(actions_.data(), cells.data(), operands);
+    std::ranges::copy_backward(code_.constants, cells.end());
+    code_.actions[0].handler(code_.actions.data(), cells.data(), operands);
     return absl::OkStatus();
   }
 
  private:
-  std::vector<Action> actions_;
+  Code code_;
 };
 
 class ScalarsCompiler {
  public:
-  ScalarsCompiler(const FusedStep& step, SimdTarget target)
-      : step_(step), target_(target) {}
+  ScalarsCompiler(const FusedStep& step, const CompileContext& context,
+                  SimdTarget target)
+      : step_(step), context_(context), target_(target) {}
 
-  absl::StatusOr<std::vector<Action>> Compile() && {
+  absl::StatusOr<Code> Compile() && {
     for (const Step& part : step_.parts) {
       const auto* map = std::get_if<MapPrimitive>(&part.primitive);
       for (int64_t i = 0; i < part.outputs[0].num_elements(); ++i) {
@@ -167,7 +175,8 @@ class ScalarsCompiler {
     }
     JoinPairs();
     actions_.push_back({Stop});
-    return std::move(actions_);
+    std::ranges::reverse(constants_);
+    return Code{std::move(actions_), std::move(constants_)};
   }
 
  private:
@@ -190,7 +199,9 @@ class ScalarsCompiler {
         first.handler = nullptr;
         break;
       }
-      if (writers[action.result] == nullptr) writers[action.result] = &action;
+      if (action.result < writers.size() && writers[action.result] == nullptr) {
+        writers[action.result] = &action;
+      }
     }
     std::erase_if(actions_, [](const Action& action) {
       return action.handler == nullptr;
@@ -220,10 +231,33 @@ class ScalarsCompiler {
          position * static_cast<int64_t>(ElementSize(view.dtype))});
   }
 
+  // Null unless the view looks into a constant that cannot change.
+  const Array* ConstantOf(const View& view) const {
+    const int operand = step_.OperandOf(view);
+    if (operand < 0 || operand >= std::ssize(context_.constants))
+      return nullptr;
+    const Array* constant = context_.constants[operand];
+    return constant != nullptr && !constant->buffer()->is_borrowed() ? constant
+                                                                     : nullptr;
+  }
+
+  void CountRead(uint16_t cell) {
+    if (cell < reads_.size()) ++reads_[cell];
+  }
+
   uint16_t Read(const View& view, int64_t index) {
     const int64_t position = PositionOf(view, index);
     const auto [entry, is_new] = cell_of_.try_emplace({view.storage, position});
-    if (is_new) {
+    if (!is_new) return entry->second;
+    if (const Array* constant = ConstantOf(view)) {
+      const size_t size = ElementSize(view.dtype);
+      std::memcpy(
+          constants_.emplace_back().data(),
+          static_cast<const std::byte*>(constant->data()) + (position * size),
+          size);
+      entry->second =
+          static_cast<uint16_t>(kMaxScalarValues - constants_.size());
+    } else {
       entry->second = NewCell();
       AddMove(MoveFor<false>(view.dtype), view, position, entry->second);
     }
@@ -234,7 +268,7 @@ class ScalarsCompiler {
     const int64_t position = PositionOf(view, index);
     cell_of_[{view.storage, position}] = cell;
     if (step_.OperandOf(view) < 0) return;
-    ++reads_[cell];
+    CountRead(cell);
     AddMove(MoveFor<true>(view.dtype), view, position, cell);
   }
 
@@ -248,7 +282,7 @@ class ScalarsCompiler {
       DType last = dtype;
       for (size_t i = 0; i < operands.size() && operands[i] >= 0; ++i) {
         std::tie(action.sources[i], last) = registers_[operands[i]];
-        ++reads_[action.sources[i]];
+        CountRead(action.sources[i]);
       }
       action.handler = HandlerFor(op, last);
       if (action.handler == CallFunction) {
@@ -266,8 +300,11 @@ class ScalarsCompiler {
   }
 
   const FusedStep& step_;
+  const CompileContext& context_;
   SimdTarget target_;
   std::vector<Action> actions_;
+  // From the last cell down.
+  std::vector<Cell> constants_;
   // By storage and position.
   absl::flat_hash_map<std::pair<int, int64_t>, uint16_t> cell_of_;
   // For each cell, the actions that read it.
@@ -278,11 +315,11 @@ class ScalarsCompiler {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Kernel>> CompileScalars(const FusedStep& step,
-                                                       SimdTarget target) {
-  UNIFIED_ASSIGN_OR_RETURN(std::vector<Action> actions,
-                           ScalarsCompiler(step, target).Compile());
-  return std::make_unique<ScalarsKernel>(std::move(actions));
+absl::StatusOr<std::unique_ptr<Kernel>> CompileScalars(
+    const FusedStep& step, const CompileContext& context, SimdTarget target) {
+  UNIFIED_ASSIGN_OR_RETURN(Code code,
+                           ScalarsCompiler(step, context, target).Compile());
+  return std::make_unique<ScalarsKernel>(std::move(code));
 }
 
 }  // namespace unified

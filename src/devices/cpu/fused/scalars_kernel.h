@@ -14,8 +14,8 @@ namespace unified {
 
 // Unrolls the parts into one instruction per element, over a file of cells.
 // Copies only give a cell another name, and so cost nothing.
-absl::StatusOr<std::unique_ptr<Kernel>> CompileScalars(const FusedStep& step,
-                                                       SimdTarget target);
+absl::StatusOr<std::unique_ptr<Kernel>> CompileScalars(
+    const FusedStep& step, const CompileContext& context, SimdTarget target);
 
 }  // namespace unified
 
