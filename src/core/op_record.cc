@@ -1,13 +1,17 @@
 #include "core/op_record.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <deque>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
 #include "core/status.h"
 #include "core/suggest.h"
 
@@ -15,6 +19,65 @@ namespace unified {
 namespace {
 
 constinit const OpFamily* newest_family = nullptr;
+
+// The ops that users have added. Finding one takes no lock: each is complete
+// before it heads its chain, and none is ever changed or freed.
+class AddedOps {
+ public:
+  const OpRecord* Find(std::string_view name) const {
+    for (const Entry* entry = chains_[ChainOf(name)].load(); entry != nullptr;
+         entry = entry->next) {
+      if (entry->record.name() == name) return &entry->record;
+    }
+    return nullptr;
+  }
+
+  // Returns false if its name is taken.
+  bool Add(OpRecord record) {
+    const std::lock_guard lock(mutex_);
+    if (Find(record.name()) != nullptr) return false;
+    std::atomic<const Entry*>& head = chains_[ChainOf(record.name())];
+    Entry& entry = entries_.emplace_back(
+        Entry{std::string(record.summary), std::move(record), head.load()});
+    entry.record.summary = entry.summary;
+    head.store(&entry);
+    return true;
+  }
+
+  // These and the sorted `own`, in the order of their names.
+  absl::Span<const OpRecord* const> MergedWith(
+      const std::vector<const OpRecord*>& own) {
+    const std::lock_guard lock(mutex_);
+    if (entries_.empty()) return own;
+    if (lists_.empty() || lists_.back().size() < own.size() + entries_.size()) {
+      std::vector<const OpRecord*> all = own;
+      for (const Entry& entry : entries_) all.push_back(&entry.record);
+      std::ranges::sort(all, {}, &OpRecord::name);
+      lists_.push_back(std::move(all));
+    }
+    return lists_.back();
+  }
+
+ private:
+  struct Entry {
+    std::string summary;
+    OpRecord record;
+    const Entry* next;
+  };
+
+  static constexpr size_t kNumChains = 256;
+
+  static size_t ChainOf(std::string_view name) {
+    return absl::HashOf(absl::string_view(name.data(), name.size())) %
+           kNumChains;
+  }
+
+  std::array<std::atomic<const Entry*>, kNumChains> chains_ = {};
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
+  // Every list that was handed out, since its reader may still hold it.
+  std::deque<std::vector<const OpRecord*>> lists_;
+};
 
 }  // namespace
 
@@ -156,6 +219,7 @@ struct OpRegistry::Table {
   absl::flat_hash_map<absl::string_view, const OpRecord*> by_name;
   std::vector<const OpRecord*> sorted;
   absl::Status status;
+  AddedOps added;
 };
 
 OpRegistry::OpRegistry() : table_(new Table) {
@@ -184,13 +248,30 @@ OpBuilder OpRegistry::Add(std::string_view name, std::string_view summary) {
   return {record, table_->status};
 }
 
+absl::Status OpRegistry::Extend(OpRecord record) {
+  Table& table = *Global().table_;
+  const std::string name = record.name();
+  record.is_custom = true;
+  if (!table.by_name.contains(name) && table.added.Add(std::move(record))) {
+    return absl::OkStatus();
+  }
+  return absl::AlreadyExistsError(
+      Cat("there is already an op named ", Quoted(name)));
+}
+
 const OpRecord* OpRegistry::Find(std::string_view name) const {
   const auto found =
       table_->by_name.find(absl::string_view(name.data(), name.size()));
-  return found == table_->by_name.end() ? nullptr : found->second;
+  return found == table_->by_name.end() ? table_->added.Find(name)
+                                        : found->second;
 }
 
 absl::Status OpRegistry::UnknownOp(std::string_view name) const {
+  if (Find(name) != nullptr) {
+    return NotFound("the op ", Quoted(name),
+                    " was registered after this graph had been loaded; load "
+                    "the graph again");
+  }
   std::vector<std::string_view> names;
   for (const OpRecord* record : records()) names.emplace_back(record->name());
   return NotFound("there is no op or function named ", Quoted(name),
@@ -198,7 +279,7 @@ absl::Status OpRegistry::UnknownOp(std::string_view name) const {
 }
 
 absl::Span<const OpRecord* const> OpRegistry::records() const {
-  return table_->sorted;
+  return table_->added.MergedWith(table_->sorted);
 }
 
 const absl::Status& OpRegistry::status() const { return table_->status; }

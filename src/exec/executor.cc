@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/device_memory.h"
+#include "core/run_identity.h"
 #include "core/status.h"
 #include "exec/compiled_function.h"
 #include "exec/lower_op.h"
@@ -228,6 +229,7 @@ absl::Status Executor::Call(const GraphFunction& function, ArrayRefs arguments,
                             ArrayList& results) {
   UNIFIED_ASSIGN_OR_RETURN(CompiledFunction * compiled,
                            CompiledFunction::Of(function, *this));
+  const StepScope step;
   return compiled->Run(*this, arguments, results);
 }
 

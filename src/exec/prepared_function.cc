@@ -32,8 +32,9 @@ absl::Status CheckOpsExist(const FunctionBody& body) {
     if (first == nullptr) first = node.get();
   }
   if (first == nullptr) return absl::OkStatus();
-  if (missing.size() == 1) {
-    return Annotate(OpRegistry::Global().UnknownOp(first->op()),
+  const OpRegistry& ops = OpRegistry::Global();
+  if (missing.size() == 1 || ops.Find(first->op()) != nullptr) {
+    return Annotate(ops.UnknownOp(first->op()),
                     "node " + Quoted(first->name()));
   }
   return NotFound("there are no ops or functions named ", Join(missing));

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/describe.h"
 #include "core/object.h"
+#include "core/run_identity.h"
 #include "core/status.h"
 #include "exec/executor.h"
 #include "exec/lower_op.h"
@@ -183,7 +184,9 @@ class SegmentPlanner {
       fallible_nodes_.emplace(node.id(),
                               DescribeWithActualShapes(node, inputs));
     }
-    if (node.is_stateful()) NameSite(node, steps_before);
+    if (node.is_stateful() || node.record()->is_custom) {
+      NameSite(node, steps_before);
+    }
     if (reshapes_variables) {
       // Any two handles may refer to one variable.
       for (const int storage : std::exchange(known_variables_, {}))
@@ -197,6 +200,10 @@ class SegmentPlanner {
     for (Step& step : absl::MakeSpan(program_.steps).subspan(first_step)) {
       if (auto* host = std::get_if<HostPrimitive>(&step.primitive)) {
         host->site = function_.body().name + "/" + node.name();
+        if (!node.record()->is_custom) continue;
+        std::vector<std::string> names;
+        for (const Port& input : node.inputs()) names.push_back(input.name());
+        host->attrs.Set(kInputNamesNote, std::move(names));
       }
     }
   }
