@@ -1,7 +1,7 @@
 # One object library per layer; docs/architecture.md gives their order.
 
 add_library(unified_api_headers INTERFACE)
-target_include_directories(unified_api_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(unified_api_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(unified_api_headers INTERFACE cxx_std_20)
 target_link_libraries(unified_api_headers INTERFACE
   absl::function_ref absl::inlined_vector absl::span absl::status absl::statusor)
@@ -69,6 +69,7 @@ add_layer(autodiff)
 add_layer(exec)
 add_layer(devices/cpu unified_api_highway Eigen3::Eigen)
 add_layer(devices/gpu ${CMAKE_DL_LIBS})
+add_layer(custom unified_api_proto)
 add_layer(formats/checkpoint unified_api_proto unified_api_snappy)
 add_layer(formats/saved_model unified_api_proto)
 add_layer(formats unified_api_dlpack unified_api_json unified_api_libzip)

@@ -8,6 +8,7 @@
 
 #include "core/status.h"
 #include "formats/file.h"
+#include "formats/plugin.h"
 
 namespace unified {
 namespace {
@@ -24,17 +25,11 @@ Registry& TheRegistry() {
 }
 
 absl::StatusOr<const link_map*> Load(const std::string& path) {
-  // A bare name would be searched for among the system's libraries.
-  const std::string file =
-      path.find('/') == std::string::npos ? "./" + path : path;
-  void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // Its functions may use ops of its own.
+  UNIFIED_ASSIGN_OR_RETURN(const Plugin* plugin, OpenPlugin(path));
   link_map* map = nullptr;
-  if (library != nullptr && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0) {
-    return map;
-  }
-  std::string_view reason = dlerror();
-  if (reason.starts_with(file + ": ")) reason.remove_prefix(file.size() + 2);
-  return InvalidArgument(reason);
+  if (dlinfo(plugin->library, RTLD_DI_LINKMAP, &map) == 0) return map;
+  return Internal(dlerror());
 }
 
 bool LiesIn(const link_map* library, const Traceable* function) {

@@ -16,6 +16,7 @@ set(rows
   "src/exec"
   "src/devices/cpu src/devices/gpu"
   "src/parallel"
+  "src/custom"
   "src/formats"
   "src/runtime"
   "src/c_api tools")
