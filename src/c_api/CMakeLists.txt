@@ -39,3 +39,21 @@ foreach(name libtensorflow_framework.so libtensorflow_framework.so.2)
       $<TARGET_SONAME_FILE_NAME:tensorflow> $<TARGET_FILE_DIR:tensorflow>/${name}
     VERBATIM)
 endforeach()
+
+# What a plugin written in C calls when libunified_api loads it: the same
+# functions and sonames, on that library's layers. src/formats/plugin.h says why.
+add_library(plugin_host SHARED $<TARGET_OBJECTS:unified_api_proto>)
+target_link_libraries(plugin_host PRIVATE
+  unified_api unified_api_c_api unified_api_internals unified_api_proto)
+target_link_options(plugin_host PRIVATE
+  LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions)
+file(CONFIGURE OUTPUT empty.c CONTENT "typedef int not_empty;\n")
+add_library(plugin_host_framework SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+target_link_options(plugin_host_framework PRIVATE LINKER:--version-script=${version_script})
+set_target_properties(plugin_host PROPERTIES OUTPUT_NAME tensorflow)
+set_target_properties(plugin_host_framework PROPERTIES OUTPUT_NAME tensorflow_framework)
+set_target_properties(plugin_host plugin_host_framework PROPERTIES
+  LINK_DEPENDS ${version_script}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/unified_api/plugin_host
+  SOVERSION 2)
+add_dependencies(plugin_host plugin_host_framework)

@@ -1,9 +1,11 @@
 #include "c_api/messages.h"
 
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "c_api/buffer.h"
+#include "c_api/op_definition.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
 #include "graph/proto/attr_proto.h"
@@ -20,6 +22,17 @@ namespace {
 absl::Status Write(const Message& message, TF_Buffer* buffer) {
   UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
   return FillBuffer(bytes, buffer);
+}
+
+void AddOpTraits(const OpSignature& signature, proto::OpDef& message) {
+  const std::optional<OpTraits> traits = TraitsOf(signature);
+  if (!traits) return;
+  message.set_is_commutative(traits->is_commutative);
+  message.set_is_aggregate(traits->is_aggregate);
+  message.set_allows_uninitialized_input(traits->allows_uninitialized_input);
+  if (!traits->deprecation) return;
+  message.mutable_deprecation()->set_version(traits->deprecation->version);
+  message.mutable_deprecation()->set_explanation(traits->deprecation->reason);
 }
 
 }  // namespace
@@ -45,7 +58,20 @@ absl::Status WriteShape(const Shape& shape, TF_Buffer* buffer) {
 absl::Status WriteSignature(const OpSignature& signature, TF_Buffer* buffer) {
   proto::OpDef message;
   SignatureToProto(signature, message);
+  AddOpTraits(signature, message);
   return Write(message, buffer);
+}
+
+absl::StatusOr<std::string> SerializeOpList(
+    absl::Span<const OpRecord* const> records) {
+  proto::OpList list;
+  for (const OpRecord* record : records) {
+    proto::OpDef& op = *list.add_op();
+    SignatureToProto(record->signature, op);
+    AddOpTraits(record->signature, op);
+    op.set_summary(std::string(record->summary));
+  }
+  return SerializeMessage(list);
 }
 
 absl::Status WriteVersions(const GraphVersions& versions, TF_Buffer* buffer) {

@@ -9,6 +9,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "core/op_record.h"
 #include "core/op_signature.h"
 #include "graph/graph.h"
 #include "graph/graph_def.h"
@@ -22,6 +24,9 @@ absl::Status WriteNode(const Node& node, TF_Buffer* buffer);
 absl::Status WriteShape(const Shape& shape, TF_Buffer* buffer);
 absl::Status WriteSignature(const OpSignature& signature, TF_Buffer* buffer);
 absl::Status WriteVersions(const GraphVersions& versions, TF_Buffer* buffer);
+
+absl::StatusOr<std::string> SerializeOpList(
+    absl::Span<const OpRecord* const> records);
 
 absl::StatusOr<Shape> ReadShape(const void* proto, size_t length);
 

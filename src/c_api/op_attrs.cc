@@ -66,9 +66,11 @@ absl::StatusOr<FunctionAttr> CalleeOf(const TFE_Op* function) {
 
 absl::Status SetAttrLeniently(AbstractOperation& operation,
                               std::string_view name, AttrValue value) {
+  // A user's kernels see such notes as `_kernel`, their label.
   if (const OpRecord* record = operation.record();
-      record != nullptr && (record->signature.FindAttr(name) == nullptr ||
-                            IsDecidedByInputs(operation, name))) {
+      record != nullptr && !(record->is_custom && name.starts_with('_')) &&
+      (record->signature.FindAttr(name) == nullptr ||
+       IsDecidedByInputs(operation, name))) {
     return absl::OkStatus();
   }
   return operation.SetAttr(name, std::move(value));

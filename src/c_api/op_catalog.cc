@@ -6,13 +6,14 @@
 #include <utility>
 
 #include "c_api/buffer.h"
+#include "c_api/messages.h"
 #include "c_api/status.h"
 #include "core/device_name.h"
 #include "core/op_record.h"
+#include "custom/kernel_table.h"
 #include "graph/proto/api_def_map.h"
 #include "graph/proto/attr_proto.h"
 #include "graph/proto/message.h"
-#include "graph/proto/signature_proto.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 struct TF_ApiDefMap {
@@ -35,20 +36,38 @@ absl::StatusOr<const OpSignature*> FindSignature(const char* op_name) {
   return &record->signature;
 }
 
-// An op has one kernel, for all the dtypes that its signature allows.
-absl::StatusOr<TF_Buffer*> NewKernelList(
-    absl::Span<const OpRecord* const> records) {
+void AddKernel(const KernelOffer& offer, proto::KernelList& list) {
+  proto::KernelDef& kernel = *list.add_kernel();
+  kernel.set_op(offer.op);
+  kernel.set_device_type(offer.device_type);
+  for (const auto& [attr, dtypes] : offer.constraints) {
+    proto::KernelDef::AttrConstraint& constraint = *kernel.add_constraint();
+    constraint.set_name(attr);
+    AttrToProto(dtypes, *constraint.mutable_allowed_values());
+  }
+  for (const std::string& arg : offer.host_memory_args) {
+    kernel.add_host_memory_arg(arg);
+  }
+  kernel.set_label(offer.label);
+  kernel.set_priority(offer.priority);
+}
+
+// Of the op called `name`, or if that is null of all.
+absl::StatusOr<TF_Buffer*> NewKernelList(const char* name) {
   proto::KernelList list;
-  for (const OpRecord* record : records) {
-    proto::KernelDef& kernel = *list.add_kernel();
-    kernel.set_op(record->name());
-    kernel.set_device_type(kCpuType);
+  for (const OpRecord* record : OpRegistry::Global().records()) {
+    if (name != nullptr && record->name() != name) continue;
+    if (!HasOwnKernel(*record)) continue;
+    // It serves all the dtypes that the signature allows.
+    KernelOffer own{record->name(), kCpuType};
     for (const AttrSpec& attr : record->signature.attrs) {
       if (attr.allowed_types.empty()) continue;
-      proto::KernelDef::AttrConstraint& constraint = *kernel.add_constraint();
-      constraint.set_name(attr.name);
-      AttrToProto(attr.allowed_types, *constraint.mutable_allowed_values());
+      own.constraints.push_back({attr.name, attr.allowed_types});
     }
+    AddKernel(own, list);
+  }
+  for (const KernelOffer* offer : RegisteredKernels()) {
+    if (name == nullptr || offer->op == name) AddKernel(*offer, list);
   }
   return NewMessage(list);
 }
@@ -60,27 +79,21 @@ extern "C" {
 const char* TF_Version() { return "2.19.1"; }
 
 TF_Buffer* TF_GetAllOpList() {
-  return Guard(nullptr, [] {
-    proto::OpList list;
-    for (const OpRecord* record : OpRegistry::Global().records()) {
-      proto::OpDef& op = *list.add_op();
-      SignatureToProto(record->signature, op);
-      op.set_summary(std::string(record->summary));
-    }
-    return NewMessage(list);
+  return Guard(nullptr, []() -> absl::StatusOr<TF_Buffer*> {
+    UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                             SerializeOpList(OpRegistry::Global().records()));
+    return NewBuffer(bytes);
   });
 }
 
 TF_Buffer* TF_GetAllRegisteredKernels(TF_Status* status) {
-  return Guard(status,
-               [] { return NewKernelList(OpRegistry::Global().records()); });
+  return Guard(status, [] { return NewKernelList(nullptr); });
 }
 
 TF_Buffer* TF_GetRegisteredKernelsForOp(const char* name, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_Buffer*> {
     UNIFIED_REQUIRE_NON_NULL(name);
-    const OpRecord* record = OpRegistry::Global().Find(name);
-    return record == nullptr ? NewKernelList({}) : NewKernelList({record});
+    return NewKernelList(name);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "c_api/attr_readers.h"
 #include "c_api/attr_values.h"
 #include "c_api/graph.h"
 #include "c_api/messages.h"
@@ -44,12 +45,7 @@ void ReadAny(const Query& query, TF_Status* status, Read read) {
 template <typename T, typename Reader>
 void Read(const Query& query, TF_Status* status, Reader read) {
   ReadAny(query, status, [&](const AttrValue& value) -> absl::Status {
-    if (const T* typed = value.get_if<T>()) return read(*typed);
-    const AttrValue wanted{T()};
-    if (wanted.list_size() == 0 && value.list_size() == 0) return read(T());
-    return InvalidArgument("attribute ", Quoted(query.attr_name),
-                           " is of kind ", AttrKindName(value.kind()), ", not ",
-                           AttrKindName(wanted.kind()));
+    return ReadAs<T>(query.attr_name, value, read);
   });
 }
 
@@ -63,21 +59,6 @@ void GetNumber(const TF_Operation* oper, const char* attr_name, Out* value,
   });
 }
 
-// How many of `items` go into an array of `capacity`.
-template <typename Items>
-int Fitting(const Items& items, int capacity) {
-  return static_cast<int>(
-      std::min<size_t>(items.size(), std::max(capacity, 0)));
-}
-
-template <typename Items, typename Out>
-absl::Status CopyNumbers(const Items& items, Out* values, int capacity) {
-  const int count = Fitting(items, capacity);
-  UNIFIED_REQUIRE_ARRAY(values, count);
-  for (int i = 0; i < count; ++i) values[i] = static_cast<Out>(items[i]);
-  return absl::OkStatus();
-}
-
 template <typename T, typename Out>
 void GetNumbers(const Query& query, Out* values, int capacity,
                 TF_Status* status) {
@@ -86,51 +67,12 @@ void GetNumbers(const Query& query, Out* values, int capacity,
   });
 }
 
-// Fills `values` with new objects, or on failure with nulls.
 template <typename T, typename Out, typename Make>
 void GetObjects(const Query& query, Out** values, int capacity, Make make,
                 void (*destroy)(Out*), TF_Status* status) {
   Read<std::vector<T>>(query, status, [&](const auto& items) -> absl::Status {
-    const int count = Fitting(items, capacity);
-    UNIFIED_REQUIRE_ARRAY(values, count);
-    std::fill_n(values, count, nullptr);
-    std::vector<std::unique_ptr<Out, void (*)(Out*)>> made;
-    made.reserve(count);
-    for (int i = 0; i < count; ++i) {
-      UNIFIED_ASSIGN_OR_RETURN(Out * object, make(items[i]));
-      made.emplace_back(object, destroy);
-    }
-    for (int i = 0; i < count; ++i) values[i] = made[i].release();
-    return absl::OkStatus();
+    return MakeObjects(items, values, capacity, make, destroy);
   });
-}
-
-// Appends `items` to the caller's `storage`, and says where they start.
-template <typename Items, typename T>
-absl::StatusOr<T*> Store(const Items& items, T* storage, size_t capacity,
-                         size_t& used) {
-  if (items.size() > (storage == nullptr ? 0 : capacity) - used) {
-    return InvalidArgument("a storage of size ", capacity,
-                           " is too small for the list");
-  }
-  T* start = storage + std::exchange(used, used + items.size());
-  std::ranges::copy(items, start);
-  return start;
-}
-
-int64_t TotalSize(const AttrValue& value) {
-  if (const auto* text = value.get_if<std::string>()) return std::ssize(*text);
-  if (const auto* shape = value.get_if<Shape>()) return shape->rank();
-  int64_t total = 0;
-  if (const auto* texts = value.get_if<std::vector<std::string>>()) {
-    for (const std::string& text : *texts) total += std::ssize(text);
-    return total;
-  }
-  if (const auto* shapes = value.get_if<std::vector<Shape>>()) {
-    for (const Shape& shape : *shapes) total += std::ssize(shape.dims());
-    return total;
-  }
-  return -1;
 }
 
 absl::StatusOr<TF_AttrMetadata> Describe(const Node& node, const char* name,
@@ -161,12 +103,6 @@ absl::StatusOr<std::string> AttrName(const TF_Operation* oper, int i) {
   return absl::OutOfRangeError(Cat("node ", Quoted(oper->node->name()), " has ",
                                    Count(attrs.size(), "attribute"),
                                    ", and none with the index ", i));
-}
-
-// The caller may write to it without changing the graph.
-absl::StatusOr<TF_Tensor*> NewTensorCopy(const Array& array) {
-  UNIFIED_ASSIGN_OR_RETURN(Array copy, array.Clone());
-  return NewTensor(std::move(copy));
 }
 
 }  // namespace
@@ -214,10 +150,7 @@ void TF_OperationGetAttrString(TF_Operation* oper, const char* attr_name,
                                TF_Status* status) {
   Read<std::string>({oper, attr_name}, status,
                     [&](const std::string& text) -> absl::Status {
-                      const size_t length = std::min(text.size(), max_length);
-                      UNIFIED_REQUIRE_ARRAY(value, length);
-                      text.copy(static_cast<char*>(value), length);
-                      return absl::OkStatus();
+                      return CopyString(text, value, max_length);
                     });
 }
 
@@ -226,17 +159,8 @@ void TF_OperationGetAttrStringList(TF_Operation* oper, const char* attr_name,
                                    int max_values, void* storage,
                                    size_t storage_size, TF_Status* status) {
   const auto read = [&](const std::vector<std::string>& texts) -> absl::Status {
-    const int count = Fitting(texts, max_values);
-    UNIFIED_REQUIRE_ARRAY(values, count);
-    UNIFIED_REQUIRE_ARRAY(lengths, count);
-    size_t used = 0;
-    for (int i = 0; i < count; ++i) {
-      UNIFIED_ASSIGN_OR_RETURN(
-          values[i],
-          Store(texts[i], static_cast<char*>(storage), storage_size, used));
-      lengths[i] = texts[i].size();
-    }
-    return absl::OkStatus();
+    return CopyStrings(texts, values, lengths, max_values, storage,
+                       storage_size);
   };
   Read<std::vector<std::string>>({oper, attr_name}, status, read);
 }

@@ -22,6 +22,7 @@
 #include "tensorflow/c/tf_gradients.h"
 #include "tensorflow/c/tf_graph.h"
 #include "tensorflow/c/tf_graph_import.h"
+#include "tensorflow/c/tf_library.h"
 #include "tensorflow/c/tf_operation.h"
 #include "tensorflow/c/tf_session.h"
 #include "tensorflow/c/tf_status.h"
