@@ -21,3 +21,5 @@ target_link_libraries(fashion_mnist_parts PUBLIC
 
 add_executable(fashion_mnist fashion_mnist/fashion_mnist.cc)
 target_link_libraries(fashion_mnist PRIVATE fashion_mnist_parts absl::flags absl::flags_parse)
+
+add_subdirectory(custom_op)

@@ -5,5 +5,6 @@ add_executable(unified bench.cc check.cc inspect.cc inspect_json.cc main.cc ops.
   timeline.cc)
 target_link_libraries(unified PRIVATE
   unified_api::unified_api unified_api_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(unified plugin_host)
 # These need no speed, and their libraries are slow to optimise.
 set_source_files_properties(inspect_json.cc main.cc timeline.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -9,6 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "commands.h"
 #include "formats/model_export.h"
+#include "unified_api/custom_op.h"
 #include "unified_api/error.h"
 #include "unified_api/file_access.h"
 #include "unified_api/runtime.h"
@@ -28,6 +29,7 @@ struct Arguments {
   OpsArguments to_list;
   BenchArguments to_time;
   RuntimeOptions runtime;
+  std::vector<std::string> plugins;
   std::vector<std::string> readable;
   std::vector<std::string> writable;
   std::string results_file;
@@ -265,6 +267,13 @@ int Main(int argc, char** argv) {
   const CLI::App& timing = AddBench(app, arguments);
   AddInspect(app, arguments);
   const CLI::App& listing = AddOps(app, arguments.to_list);
+  for (CLI::App* command : app.get_subcommands({})) {
+    command
+        ->add_option("--plugin", arguments.plugins,
+                     "Load this library of custom ops first")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -276,6 +285,7 @@ int Main(int argc, char** argv) {
   }
 
   const absl::Status status = Try([&] {
+    for (const std::string& plugin : arguments.plugins) LoadPlugin(plugin);
     const Runtime runtime(arguments.runtime);
     const std::vector<FileAccessGrant> grants = Grants(arguments);
     const ModelSource& source = arguments.source;
