@@ -18,11 +18,12 @@ function(add_page_test name page before after)
 endfunction()
 
 add_page_test(readme_test README.md "" "")
-foreach(page checkpoints guide control_flow gradients saved_models state text training)
+foreach(page checkpoints guide control_flow custom_ops gradients saved_models state text training)
   add_page_test(${page}_page_test docs/${page}.md [[
 #include <iostream>
 #include <thread>
 #include "unified_api/checkpoint.h"
+#include "unified_api/custom_op.h"
 #include "unified_api/file_access.h"
 #include "unified_api/gradient_check.h"
 #include "unified_api/lookup_table.h"
