@@ -7,6 +7,7 @@ function(add_benchmark name)
     unified_api::unified_api benchmark::benchmark_main ${ARGN})
 endfunction()
 
+add_benchmark(cancellation_benchmark)
 add_benchmark(conv_benchmark)
 add_benchmark(overhead_benchmark)
 add_benchmark(threads_benchmark unified_api::tensorflow)

@@ -32,7 +32,9 @@ absl::StatusOr<Config> ParseConfig(const void* proto, size_t length) {
   proto::ConfigProto message;
   UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
   Config config = {.threads = message.intra_op_parallelism_threads(),
-                   .allow_soft_placement = message.allow_soft_placement()};
+                   .allow_soft_placement = message.allow_soft_placement(),
+                   .log_device_placement = message.log_device_placement(),
+                   .timeout_ms = message.operation_timeout_in_ms()};
   for (const auto& count : message.device_count()) {
     if (count.key() == kCpuType)
       config.cpu_devices = std::max(count.value(), 1);

@@ -4,6 +4,7 @@
 #define UNIFIED_API_SRC_C_API_CONFIG_H_
 
 #include <cstddef>
+#include <cstdint>
 
 #include "absl/status/statusor.h"
 #include "unified_api/eager_context.h"
@@ -21,6 +22,9 @@ struct Config {
   bool allow_soft_placement = false;
   int cpu_devices = 1;
   bool allows_gpus = true;
+  bool log_device_placement = false;
+  // For each run of a session; there is none unless it is positive.
+  int64_t timeout_ms = 0;
 };
 
 absl::StatusOr<Config> ParseConfig(const void* proto, size_t length);

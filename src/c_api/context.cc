@@ -13,14 +13,17 @@
 #include "c_api/status.h"
 #include "core/status.h"
 #include "exec/device_set.h"
+#include "graph/debug_info.h"
 #include "graph/function_def.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "unified_api/casting.h"
+#include "unified_api/debugging.h"
 #include "unified_api/eager_context.h"
 
 struct TFE_ContextOptions {
   unified::c_api::Config config;
   TFE_ContextDevicePlacementPolicy policy = TFE_DEVICE_PLACEMENT_SILENT;
+  bool is_async = false;
   bool use_tfrt = false;
 };
 
@@ -41,7 +44,8 @@ absl::StatusOr<TFE_Context*> NewContext(const TFE_ContextOptions& options) {
   runtime.copy_policy = ToCopyPolicy(options.policy);
   UNIFIED_ASSIGN_OR_RETURN(context->inner, EagerContext::Create(runtime));
   context->incarnation = NewIncarnation();
-
+  context->executors.set_own(Executors::New(options.is_async));
+  SetPlacementLogging(context->eager(), options.config.log_device_placement);
   context->policy = options.policy;
   context->HandToCaller();
   return context.get();
@@ -76,9 +80,10 @@ void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options, const void* proto,
   });
 }
 
-// Finishing each op before TFE_Execute returns is one way to be asynchronous.
-void TFE_ContextOptionsSetAsync(TFE_ContextOptions* /*options*/,
-                                unsigned char /*enable*/) {}
+void TFE_ContextOptionsSetAsync(TFE_ContextOptions* options,
+                                unsigned char enable) {
+  if (options != nullptr) options->is_async = enable != 0;
+}
 
 void TFE_ContextOptionsSetDevicePlacementPolicy(
     TFE_ContextOptions* options, TFE_ContextDevicePlacementPolicy policy) {
@@ -97,7 +102,9 @@ TFE_Context* TFE_NewContext(const TFE_ContextOptions* options,
 }
 
 void TFE_DeleteContext(TFE_Context* context) {
-  if (context != nullptr) context->TakeFromCaller();
+  if (context == nullptr) return;
+  context->executors.Drain();
+  context->TakeFromCaller();
 }
 
 TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {
@@ -180,6 +187,18 @@ TF_Function* TFE_ContextGetFunction(TFE_Context* context, const char* name,
   return Guard(status, [&]() -> absl::StatusOr<TF_Function*> {
     UNIFIED_ASSIGN_OR_RETURN(auto function, FindFunction(context, name));
     return new TF_Function{std::move(function)};
+  });
+}
+
+void TFE_ContextGetGraphDebugInfo(TFE_Context* context,
+                                  const char* function_name, TF_Buffer* buffer,
+                                  TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_ASSIGN_OR_RETURN(const auto function,
+                             FindFunction(context, function_name));
+    UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                             SerializeLocations(*function));
+    return FillBuffer(bytes, buffer);
   });
 }
 

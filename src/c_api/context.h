@@ -10,6 +10,7 @@
 #include <optional>
 #include <thread>
 
+#include "c_api/executor.h"
 #include "core/per_thread.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/c_api_unified_experimental.h"
@@ -45,6 +46,7 @@ struct TFE_Context final : TF_ExecutionContext {
   }
 
   uint64_t incarnation = 0;
+  unified::c_api::Executors executors;
   // As they were given, since a CopyPolicy has none for int32 alone.
   TFE_ContextDevicePlacementPolicy policy = TFE_DEVICE_PLACEMENT_SILENT;
   std::mutex thread_policies_mutex;

@@ -15,6 +15,7 @@
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "unified_api/casting.h"
+#include "unified_api/error.h"
 
 namespace unified::c_api {
 namespace {
@@ -45,6 +46,10 @@ const char* Kept(std::string_view text) {
 }
 
 }  // namespace
+
+AbstractTensorHandle* AwaitValue(const AbstractTensorHandle& pending) {
+  return OrThrow(cast<PendingTensor>(pending).Await()).get();
+}
 
 absl::StatusOr<Array> ValueOf(TFE_TensorHandle* handle) {
   UNIFIED_REQUIRE_NON_NULL(handle);
@@ -87,13 +92,14 @@ TFE_TensorHandle* TFE_NewTensorHandleFromScalar(TF_DataType dtype, void* data,
 }
 
 void TFE_DeleteTensorHandle(TFE_TensorHandle* handle) {
-  Handle::Adopt(Unwrap(handle));
+  Handle::Adopt(UnwrapAsIs(handle));
 }
 
 TFE_TensorHandle* TFE_TensorHandleCopySharingTensor(TFE_TensorHandle* handle,
                                                     TF_Status* status) {
-  return Read<TFE_TensorHandle*>(handle, status, nullptr, [&](const Tensor&) {
-    return WrapEager(ShareHandle(handle).Detach());
+  return Guard(status, [&]() -> absl::StatusOr<TFE_TensorHandle*> {
+    UNIFIED_REQUIRE_NON_NULL(handle);
+    return WrapEager(Handle::Share(UnwrapAsIs(handle)).Detach());
   });
 }
 
@@ -120,7 +126,7 @@ TF_Tensor* TFE_TensorHandleResolve(TFE_TensorHandle* handle,
 
 TF_DataType TFE_TensorHandleDataType(TFE_TensorHandle* handle) {
   return FromDType(handle == nullptr ? DType::kInvalid
-                                     : Unwrap(handle)->dtype());
+                                     : UnwrapAsIs(handle)->dtype());
 }
 
 int TFE_TensorHandleNumDims(TFE_TensorHandle* handle, TF_Status* status) {
@@ -180,7 +186,8 @@ int TFE_TensorHandleDeviceID(TFE_TensorHandle* handle, TF_Status* status) {
 void TFE_TensorHandleGetStatus(TFE_TensorHandle* handle, TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(handle);
-    return absl::OkStatus();
+    const auto* pending = dyn_cast<PendingTensor>(UnwrapAsIs(handle));
+    return pending != nullptr ? pending->Await().status() : absl::OkStatus();
   });
 }
 

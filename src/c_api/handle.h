@@ -5,26 +5,41 @@
 #define UNIFIED_API_SRC_C_API_HANDLE_H_
 
 #include "absl/status/statusor.h"
+#include "core/pending_tensor.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/c_api_unified_experimental.h"
 #include "unified_api/abstract_tensor_handle.h"
 
 namespace unified::c_api {
 
-inline AbstractTensorHandle* Unwrap(TFE_TensorHandle* handle) {
+// What the caller's reference counts, which may be a PendingTensor.
+inline AbstractTensorHandle* UnwrapAsIs(TFE_TensorHandle* handle) {
   return reinterpret_cast<AbstractTensorHandle*>(handle);
 }
-inline AbstractTensorHandle* Unwrap(TF_AbstractTensor* tensor) {
+inline AbstractTensorHandle* UnwrapAsIs(TF_AbstractTensor* tensor) {
   return reinterpret_cast<AbstractTensorHandle*>(tensor);
 }
-inline const AbstractTensorHandle* Unwrap(const TF_AbstractTensor* tensor) {
+inline const AbstractTensorHandle* UnwrapAsIs(const TF_AbstractTensor* tensor) {
   return reinterpret_cast<const AbstractTensorHandle*>(tensor);
+}
+
+// Throws if the op that was to give the value has failed.
+AbstractTensorHandle* AwaitValue(const AbstractTensorHandle& pending);
+
+// The tensor that `handle` stands for, once it is there. This may throw, so use
+// it only inside a Guard.
+template <typename CHandle>
+auto Unwrap(CHandle* handle) -> decltype(UnwrapAsIs(handle)) {
+  auto* tensor = UnwrapAsIs(handle);
+  return tensor != nullptr && PendingTensor::classof(tensor)
+             ? AwaitValue(*tensor)
+             : tensor;
 }
 
 inline TF_AbstractTensor* WrapAbstract(AbstractTensorHandle* handle) {
   return reinterpret_cast<TF_AbstractTensor*>(handle);
 }
-// `handle` must have a value: it is an EagerTensor or a custom device's.
+// `handle` is an EagerTensor, a custom device's, or a PendingTensor.
 inline TFE_TensorHandle* WrapEager(AbstractTensorHandle* handle) {
   return reinterpret_cast<TFE_TensorHandle*>(handle);
 }

@@ -1,5 +1,6 @@
 #include "c_api/messages.h"
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -98,11 +99,13 @@ absl::StatusOr<std::string> SerializeGraphDefObject(const void* message) {
   return InvalidArgument("the message is a ", type, ", not a GraphDef");
 }
 
-absl::Status CheckRunOptions(const TF_Buffer* options) {
-  if (options == nullptr) return absl::OkStatus();
+absl::StatusOr<int64_t> ReadTimeout(const TF_Buffer* options,
+                                    int64_t otherwise) {
+  if (options == nullptr) return otherwise;
   UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(options));
   proto::RunOptions message;
-  return ParseBinaryMessage(bytes, message);
+  UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
+  return message.timeout_in_ms() > 0 ? message.timeout_in_ms() : otherwise;
 }
 
 std::string DescriptionField(const char* description) {

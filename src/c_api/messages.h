@@ -5,6 +5,7 @@
 #define UNIFIED_API_SRC_C_API_MESSAGES_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -33,8 +34,10 @@ absl::StatusOr<Shape> ReadShape(const void* proto, size_t length);
 // `message` is a protobuf object of a class that the caller has generated.
 absl::StatusOr<std::string> SerializeGraphDefObject(const void* message);
 
-// Null is fine too. No option changes what a run gives.
-absl::Status CheckRunOptions(const TF_Buffer* options);
+// The milliseconds that RunOptions allow, or else `otherwise`. Null is fine
+// too.
+absl::StatusOr<int64_t> ReadTimeout(const TF_Buffer* options,
+                                    int64_t otherwise);
 
 // FunctionBody::other_fields for a function with this description.
 std::string DescriptionField(const char* description);

@@ -10,6 +10,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "c_api/attr_values.h"
+#include "c_api/executor.h"
 #include "c_api/handle.h"
 #include "c_api/status.h"
 #include "core/device_name.h"
@@ -63,7 +64,9 @@ std::string_view DeviceOf(const TFE_Op& op) {
     return TooFewSlots(operation, count, num_outputs);
   }
   num_outputs = count;
-  absl::StatusOr<HandleList> results = operation.Execute();
+  absl::StatusOr<HandleList> results = op.cancellation || Executors::AreInUse()
+                                           ? ExecuteOrQueue(op)
+                                           : operation.Execute();
   if (!results.ok()) return results.status();
   for (Handle& result : *results) {
     *outputs++ = WrapEager(std::move(result).Detach());
@@ -153,6 +156,7 @@ void TFE_OpReset(TFE_Op* op, const char* type, const char* device_name,
     UNIFIED_RETURN_IF_ERROR(op->inner->Reset(type));
     op->inner->set_device(std::move(device));
     op->is_placed = false;
+    op->cancellation.reset();
     op->setter_error = absl::OkStatus();
     return absl::OkStatus();
   });

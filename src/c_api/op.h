@@ -15,6 +15,7 @@
 #include "core/in_host_memory.h"
 #include "unified_api/abstract_operation.h"
 #include "unified_api/attr.h"
+#include "unified_api/cancellation.h"
 
 struct TF_AbstractOp : unified::InHostMemory {
   explicit TF_AbstractOp(TF_ExecutionContext* owner)
@@ -36,16 +37,25 @@ struct TFE_Op : TF_AbstractOp {
   bool is_placed = false;
   // What TFE_OpGetDevice last returned.
   mutable std::optional<std::string> device_text;
+  std::optional<unified::Cancellation> cancellation;
   // The first failure of a setter that had no status to report it in.
   absl::Status setter_error;
 };
 
 namespace unified::c_api {
 
+// A TFE_Op takes an input whose value is yet to come.
+inline Handle ShareInput(TFE_TensorHandle* input) {
+  return Handle::Share(UnwrapAsIs(input));
+}
+inline Handle ShareInput(TF_AbstractTensor* input) {
+  return ShareHandle(input);
+}
+
 template <typename CHandle>
 absl::Status AddInput(TF_AbstractOp* op, CHandle* input) {
   UNIFIED_REQUIRE_NON_NULL(op);
-  return op->inner->AddInput(ShareHandle(input));
+  return op->inner->AddInput(ShareInput(input));
 }
 
 template <typename CHandle>
@@ -54,7 +64,7 @@ absl::Status AddInputList(TF_AbstractOp* op, CHandle* const* inputs,
   UNIFIED_REQUIRE_NON_NULL(op);
   UNIFIED_REQUIRE_ARRAY(inputs, count);
   HandleList list;
-  for (int i = 0; i < count; ++i) list.push_back(ShareHandle(inputs[i]));
+  for (int i = 0; i < count; ++i) list.push_back(ShareInput(inputs[i]));
   return op->inner->AddInputList(list);
 }
 

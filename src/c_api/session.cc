@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <cstdint>
 #include <cstdlib>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,9 +24,12 @@
 #include "c_api/messages.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
+#include "core/per_thread.h"
 #include "formats/saved_model/cutting.h"
 #include "formats/saved_model/meta_graph.h"
 #include "runtime/partial_run.h"
+#include "unified_api/cancellation.h"
+#include "unified_api/debugging.h"
 
 struct TF_SessionOptions {
   unified::c_api::Config config;
@@ -33,8 +39,11 @@ struct TF_SessionOptions {
 struct TF_Session {
   unified::Ref<TF_Graph> graph;
   unified::Session inner;
+  int64_t timeout_ms;
   uint64_t incarnation = unified::c_api::NewIncarnation();
-  std::atomic<bool> is_closed = false;
+  unified::Cancellation closing;
+  // Its children, so that threads do not count references on one cache line.
+  unified::PerThread<std::optional<unified::Cancellation>> closing_by_thread;
 
   // By the text of their handles, since some bindings pass a copy of that. A
   // run stays until it is finished or the session is deleted.
@@ -68,7 +77,7 @@ struct Request {
 absl::Status ReadRequest(const TF_Session* session, const RunArguments& given,
                          Request& request) {
   UNIFIED_REQUIRE_NON_NULL(session);
-  if (session->is_closed) return absl::CancelledError("the session is closed");
+  UNIFIED_RETURN_IF_ERROR(session->closing.status());
   const TF_Graph* graph = session->graph.get();
   const auto& [inputs, ninputs, outputs, noutputs, targets, ntargets] = given;
   UNIFIED_REQUIRE_ARRAY(inputs, ninputs);
@@ -86,6 +95,23 @@ absl::Status ReadRequest(const TF_Session* session, const RunArguments& given,
                              ToNodes(graph, targets, ntargets));
   }
   return absl::OkStatus();
+}
+
+// Stops this thread's ops after `timeout_ms`, if that is positive.
+std::optional<CancellationScope> TimeLimit(int64_t timeout_ms) {
+  if (timeout_ms <= 0) return std::nullopt;
+  // More would overflow a count of nanoseconds.
+  constexpr int64_t kMostMs = int64_t{1} << 42;
+  return std::optional<CancellationScope>(
+      std::in_place, Cancellation::After(std::chrono::milliseconds(
+                         std::min(timeout_ms, kMostMs))));
+}
+
+// Stops this thread's ops when the session is closed.
+CancellationScope UntilClosed(TF_Session& session) {
+  std::optional<Cancellation>& own = session.closing_by_thread.Local();
+  if (!own) own = session.closing.Child();
+  return CancellationScope(*own);
 }
 
 // Converts around `run`, which is like Session::Run.
@@ -126,6 +152,8 @@ absl::StatusOr<std::vector<Array>> StepPartialRun(
   }
   const std::shared_ptr<PartialRun> run = found->second;
   lock.unlock();
+  const CancellationScope open = UntilClosed(session);
+  const auto limit = TimeLimit(session.timeout_ms);
   absl::StatusOr<std::vector<Array>> values = run->Step(step, feeds);
   if (run->is_finished()) {
     lock.lock();
@@ -139,7 +167,10 @@ absl::StatusOr<std::unique_ptr<EagerContext>> NewContext(
   if (options.is_remote) {
     return NotFound("sessions run in this process only: set no target");
   }
-  return EagerContext::Create(options.config.runtime_options());
+  UNIFIED_ASSIGN_OR_RETURN(
+      auto context, EagerContext::Create(options.config.runtime_options()));
+  SetPlacementLogging(*context, options.config.log_device_placement);
+  return context;
 }
 
 absl::StatusOr<LoadOptions> ToLoadOptions(const char* const* tags,
@@ -192,7 +223,8 @@ TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* opts,
     UNIFIED_REQUIRE_NON_NULL(graph, opts);
     UNIFIED_ASSIGN_OR_RETURN(auto context, NewContext(*opts));
     return new TF_Session{Ref<TF_Graph>::Share(graph),
-                          Session(graph->editable, std::move(context))};
+                          Session(graph->editable, std::move(context)),
+                          opts->config.timeout_ms};
   });
 }
 
@@ -202,7 +234,9 @@ TF_Session* TF_LoadSessionFromSavedModel(
     TF_Graph* graph, TF_Buffer* meta_graph_def, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_Session*> {
     UNIFIED_REQUIRE_NON_NULL(session_options, export_dir, graph);
-    UNIFIED_RETURN_IF_ERROR(CheckRunOptions(run_options));
+    const int64_t config_ms = session_options->config.timeout_ms;
+    UNIFIED_ASSIGN_OR_RETURN(const int64_t timeout_ms,
+                             ReadTimeout(run_options, config_ms));
     if (meta_graph_def != nullptr && meta_graph_def->data != nullptr) {
       return InvalidArgument("meta_graph_def must be an empty buffer");
     }
@@ -214,6 +248,7 @@ TF_Session* TF_LoadSessionFromSavedModel(
     UNIFIED_ASSIGN_OR_RETURN(
         const MetaGraph meta,
         ReadMetaGraph(export_dir, options, meta_graph_def ? &bytes : nullptr));
+    const auto limit = TimeLimit(timeout_ms);
     // The graph changes last, so that a failure leaves it empty.
     const auto as_it_is = [](GraphFunctionPtr step) { return step; };
     UNIFIED_RETURN_IF_ERROR(
@@ -226,14 +261,15 @@ TF_Session* TF_LoadSessionFromSavedModel(
       UNIFIED_RETURN_IF_ERROR(FillBuffer(bytes, meta_graph_def));
     }
     return new TF_Session{Ref<TF_Graph>::Share(graph),
-                          Session(graph->editable, std::move(context))};
+                          Session(graph->editable, std::move(context)),
+                          config_ms};
   });
 }
 
 void TF_CloseSession(TF_Session* session, TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(session);
-    session->is_closed = true;
+    session->closing.Cancel(absl::CancelledError("the session is closed"));
     return absl::OkStatus();
   });
 }
@@ -260,10 +296,13 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options,
   const auto run =
       [&](const RunSignature& signature,
           absl::Span<const Array> feeds) -> absl::StatusOr<std::vector<Array>> {
-    UNIFIED_RETURN_IF_ERROR(CheckRunOptions(run_options));
+    UNIFIED_ASSIGN_OR_RETURN(const int64_t timeout_ms,
+                             ReadTimeout(run_options, session->timeout_ms));
     if (run_metadata != nullptr && run_metadata->data != nullptr) {
       return InvalidArgument("run_metadata must be an empty buffer");
     }
+    const CancellationScope open = UntilClosed(*session);
+    const auto limit = TimeLimit(timeout_ms);
     return session->inner.Run(signature, feeds);
   };
   Guard(status, [&] {

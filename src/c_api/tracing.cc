@@ -51,17 +51,17 @@ extern "C" {
 
 TF_AbstractTensor* TFU_NewConstant(const TF_Tensor* value, TF_Status* status) {
   return WrapAbstract(
-      Unwrap(Guard(status, [&] { return NewHandle(CopyValue(value)); })));
+      UnwrapAsIs(Guard(status, [&] { return NewHandle(CopyValue(value)); })));
 }
 
 TF_DataType TFU_TensorType(const TF_AbstractTensor* tensor) {
   return FromDType(tensor == nullptr ? DType::kInvalid
-                                     : Unwrap(tensor)->dtype());
+                                     : UnwrapAsIs(tensor)->dtype());
 }
 
 TF_Shape TFU_TensorShape(const TF_AbstractTensor* tensor) {
   if (tensor == nullptr) return {-1, nullptr};
-  const Shape& shape = Unwrap(tensor)->shape();
+  const Shape& shape = UnwrapAsIs(tensor)->shape();
   return {shape.rank(), const_cast<int64_t*>(shape.dims().data())};
 }
 
@@ -104,6 +104,15 @@ void TFU_OpMaybeSetName(TF_AbstractOp* op, const char* name,
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(op, name);
     return MaybeSetOpName(*op->inner, name);
+  });
+}
+
+void TFU_OpSetLocation(TF_AbstractOp* op, const char* file, int line,
+                       TF_Status* status) {
+  Guard(status, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(op, file);
+    op->inner->set_location({file, line});
+    return absl::OkStatus();
   });
 }
 

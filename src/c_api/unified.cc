@@ -8,6 +8,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/inlined_vector.h"
+#include "c_api/executor.h"
 #include "c_api/handle.h"
 #include "c_api/op.h"
 #include "c_api/status.h"
@@ -114,7 +115,12 @@ TF_ExecutionContext* TF_NewEagerExecutionContext(TFE_ContextOptions* options,
 }
 
 void TF_DeleteExecutionContext(TF_ExecutionContext* context) {
-  if (context != nullptr) context->TakeFromCaller();
+  if (context == nullptr) return;
+  if (isa<EagerContext>(*context->inner)) {
+    TFE_DeleteContext(static_cast<TFE_Context*>(context));
+  } else {
+    context->TakeFromCaller();
+  }
 }
 
 TFE_Context* TF_ExecutionContextGetTFEContext(TF_ExecutionContext* context,
@@ -133,7 +139,7 @@ TF_AbstractTensor* TF_CreateAbstractTensorFromEagerTensor(
     TFE_TensorHandle* handle, TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_AbstractTensor*> {
     UNIFIED_REQUIRE_NON_NULL(handle);
-    return WrapAbstract(Unwrap(handle));
+    return WrapAbstract(UnwrapAsIs(handle));
   });
 }
 
@@ -141,15 +147,15 @@ TFE_TensorHandle* TF_AbstractTensorGetEagerTensor(TF_AbstractTensor* tensor,
                                                   TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TFE_TensorHandle*> {
     UNIFIED_REQUIRE_NON_NULL(tensor);
-    if (isa<TracingTensorHandle>(Unwrap(tensor))) {
+    if (isa<TracingTensorHandle>(UnwrapAsIs(tensor))) {
       return InvalidArgument("the tensor belongs to a trace, and has no value");
     }
-    return WrapEager(Unwrap(tensor));
+    return WrapEager(UnwrapAsIs(tensor));
   });
 }
 
 void TF_DeleteAbstractTensor(TF_AbstractTensor* tensor) {
-  Handle::Adopt(Unwrap(tensor));
+  Handle::Adopt(UnwrapAsIs(tensor));
 }
 
 void TF_SetTracingImplementation(const char* name, TF_Status* status) {
@@ -237,6 +243,7 @@ void TF_ExecuteOperation(TF_AbstractOp* op, int num_inputs,
     for (int i = 0; i < num_inputs; ++i) {
       UNIFIED_RETURN_IF_ERROR(op->inner->AddInput(ShareHandle(inputs[i])));
     }
+    if (Executors::AreInUse()) UNIFIED_RETURN_IF_ERROR(CatchUp(*op));
     return ExecuteInto(*op->inner, *outputs);
   });
 }

@@ -12,6 +12,7 @@
 
 #include "absl/base/config.h"
 #include "core/host_memory_counts.h"
+#include "core/monitoring/tallies.h"
 #include "core/page_pool.h"
 #include "unified_api/array.h"
 
@@ -39,11 +40,13 @@ void* AllocateLarge(size_t size) {
   void* block = page_pool.Allocate(size);
   if (block == nullptr) return nullptr;
   ++blocks_without_malloc;
+  Tallies::CountBytes(static_cast<int64_t>(size));
   large_bytes += static_cast<int64_t>(size);
   return block;
 }
 
-void FreeLarge(void* block, size_t size) {
+[[gnu::noinline]] void FreeLarge(void* block, size_t size) {
+  Tallies::CountBytes(-static_cast<int64_t>(size));
   large_bytes -= static_cast<int64_t>(size);
   page_pool.Free(block, size);
 }
@@ -52,7 +55,14 @@ void* AllocateExact(size_t size) {
   void* block = nullptr;
   const int error =
       posix_memalign(&block, kAlignment, std::max<size_t>(size, 1));
-  return error == 0 ? block : nullptr;
+  if (error != 0) return nullptr;
+  Tallies::CountBytes(static_cast<int64_t>(size));
+  return block;
+}
+
+void FreeExact(void* block, size_t size) {
+  Tallies::CountBytes(-static_cast<int64_t>(size));
+  std::free(block);
 }
 
 // Small blocks are whole cache lines, so that threads never share one.
@@ -63,13 +73,16 @@ size_t LinesFor(size_t size) { return (size + kAlignment - 1) / kAlignment; }
 void* AllocateLines(size_t lines) {
   auto* raw = static_cast<uint8_t*>(std::malloc((lines + 1) * kAlignment));
   if (raw == nullptr) return nullptr;
+  Tallies::CountBytes(static_cast<int64_t>(lines * kAlignment));
   const size_t padding =
       kAlignment - reinterpret_cast<uintptr_t>(raw) % kAlignment;
   raw[padding - 1] = static_cast<uint8_t>(padding);
   return raw + padding;
 }
 
-void FreeLines(void* block) {
+// Spares count as in use, so that reusing them counts nothing.
+[[gnu::noinline]] void FreeLines(void* block, size_t lines) {
+  Tallies::CountBytes(-static_cast<int64_t>(lines * kAlignment));
   auto* bytes = static_cast<uint8_t*>(block);
   std::free(bytes - bytes[-1]);
 }
@@ -93,8 +106,8 @@ class Spares {
   Spares& operator=(const Spares&) = delete;
   ~Spares() {
     local = nullptr;
-    for (const Stack& stack : by_lines_) {
-      std::for_each_n(stack.blocks.begin(), stack.size, FreeLines);
+    for (size_t lines = 0; lines < by_lines_.size(); ++lines) {
+      while (void* block = Take(lines)) FreeLines(block, lines);
     }
   }
 
@@ -153,12 +166,12 @@ void* AllocateHostMemory(size_t size) {
 
 void FreeHostMemory(void* block, size_t size) {
   if (block == nullptr) return;
-  if (kExactBlocks) return std::free(block);
+  if (kExactBlocks) return FreeExact(block, size);
   if (size >= kLargeSize) return FreeLarge(block, size);
   Spares* spares = Spares::Local();
   if (spares == nullptr || size > Spares::kMostBytes ||
       !spares->Keep(block, LinesFor(size))) {
-    FreeLines(block);
+    FreeLines(block, LinesFor(size));
   }
 }
 

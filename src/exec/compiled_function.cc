@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/calls.h"
+#include "core/monitoring/tallies.h"
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
@@ -109,6 +110,8 @@ absl::Status CompiledFunction::Run(Executor& executor, ArrayRefs arguments,
       return absl::OkStatus();
     UNIFIED_ASSIGN_OR_RETURN(segment,
                              FindOrPlan(entry_, executor, arguments, key));
+  } else {
+    Tallies::Count(Tallies::kPlanHits);
   }
   ArrayList crossing;
   std::vector<const Array*> pointers;
@@ -193,7 +196,10 @@ absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::SegmentAt(
     const Boundary& start, Executor& executor, ArrayRefs inputs) {
   PlanKey key;
   AddToKey(start, inputs, {}, key);
-  if (auto segment = recent_segments_.Find(key)) return segment;
+  if (auto segment = recent_segments_.Find(key)) {
+    Tallies::Count(Tallies::kPlanHits);
+    return segment;
+  }
   return FindOrPlan(start, executor, inputs, key);
 }
 
@@ -202,6 +208,7 @@ absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FindOrPlan(
   SegmentCache& cache =
       &start == &entry_ ? first_segments_ : CacheAt(start.position);
   if (std::shared_ptr<const Segment> segment = cache.Find(key)) {
+    Tallies::Count(Tallies::kPlanHits);
     recent_segments_.Insert(key, segment);
     return segment;
   }
@@ -217,6 +224,7 @@ absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FindOrPlan(
   absl::StatusOr<Segment> planned =
       PlanSegment(prepared_, start, inputs, contents, executor, packed_);
   if (!planned.ok()) return InFunction(planned.status(), function_);
+  Tallies::Count(Tallies::kPlanMisses);
   auto segment = std::make_shared<const Segment>(*std::move(planned));
   cache.Insert(key, segment);
   recent_segments_.Insert(key, segment);

@@ -19,6 +19,7 @@
 #include "core/device_name.h"
 #include "exec/device.h"
 #include "exec/executor.h"
+#include "exec/run_log.h"
 #include "unified_api/custom_device.h"
 #include "unified_api/eager_context.h"
 
@@ -72,6 +73,8 @@ class DeviceSet {
 
   void DropCustomDevices();
 
+  RunLog& run_log() { return run_log_; }
+
   void set_soft_placement(bool is_soft) { soft_placement_ = is_soft; }
   // That of this thread, if it has its own.
   CopyPolicy copy_policy() const;
@@ -109,6 +112,7 @@ class DeviceSet {
   const std::function<GpuList()> find_gpus_;
   std::atomic<bool> soft_placement_;
   Executor* home_ = nullptr;
+  RunLog run_log_;
 
   mutable std::mutex mutex_;
   int cpu_count_ = 1;

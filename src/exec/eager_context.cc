@@ -14,6 +14,9 @@
 #include "core/eager_region.h"
 #include "core/host_memory.h"
 #include "core/in_host_memory.h"
+#include "core/interruption.h"
+#include "core/monitoring/tallies.h"
+#include "core/pending_tensor.h"
 #include "core/status.h"
 #include "exec/device_set.h"
 #include "exec/executor.h"
@@ -38,7 +41,8 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
     const auto* eager = dyn_cast<EagerTensor>(&input);
     if (eager == nullptr) {
       has_distant_input_ = true;
-      return isa<CustomDeviceTensor>(input) ? absl::OkStatus() : NotEager();
+      return isa<CustomDeviceTensor, PendingTensor>(input) ? absl::OkStatus()
+                                                           : NotEager();
     }
     UNIFIED_RETURN_IF_ERROR(EagerRegion::CheckUsable(*eager));
     has_distant_input_ |= !DeviceSet::IsOnFirstCpu(*eager);
@@ -52,6 +56,8 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
   }
 
   absl::Status Run(HandleList& outputs) override {
+    if (Interruption::IsRequested()) return Described(Interruption::Reason());
+    Tallies::Count(Tallies::kOps);
     absl::Status status;
     // Fetching a value from a GPU that has failed throws.
     try {
@@ -117,6 +123,9 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
                                             ArrayRefs arrays,
                                             HandleList& outputs) {
     executor_ = &executor;
+    if (RunLog& log = devices_.run_log(); log.is_on()) {
+      log.Note(*this, executor.device_name());
+    }
     ArrayList results;
     UNIFIED_RETURN_IF_ERROR(
         callee() != nullptr ? RunCallee(arrays, results)
@@ -179,7 +188,10 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
                                          const AttrMap& own_attrs) const {
     UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr graph_function,
                              AsGraphFunction(function));
-    return functions_.Close(graph_function, own_attrs);
+    UNIFIED_ASSIGN_OR_RETURN(GraphFunctionPtr closed,
+                             functions_.Close(graph_function, own_attrs));
+    if (RunLog& log = devices_.run_log(); log.is_on()) log.Collect(closed);
+    return closed;
   }
 
   absl::Status Call(const GraphFunction& function, ArrayRefs arguments,

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/device_memory.h"
+#include "core/monitoring/tallies.h"
 #include "core/run_identity.h"
 #include "core/status.h"
 #include "exec/compiled_function.h"
@@ -141,7 +142,10 @@ inline bool Executor::OpCall::MakeKey(PlanKey& key) const {
     const OpCall& call, absl::Status& status) {
   PlanKey key;
   if (!call.MakeKey(key)) return FindOrMakePlan(call, nullptr, status);
-  if (auto plan = recent_op_plans_.Find(key)) return plan;
+  if (auto plan = recent_op_plans_.Find(key)) {
+    Tallies::Count(Tallies::kPlanHits);
+    return plan;
+  }
   return FindOrMakePlan(call, &key, status);
 }
 
@@ -149,6 +153,7 @@ inline bool Executor::OpCall::MakeKey(PlanKey& key) const {
     const OpCall& call, const PlanKey* key, absl::Status& status) {
   if (key != nullptr) {
     if (auto plan = op_plans_.Find(*key)) {
+      Tallies::Count(Tallies::kPlanHits);
       recent_op_plans_.Insert(*key, plan);
       return plan;
     }
@@ -163,6 +168,7 @@ inline bool Executor::OpCall::MakeKey(PlanKey& key) const {
     status = made.status();
     return nullptr;
   }
+  Tallies::Count(Tallies::kPlanMisses);
   auto plan = std::make_shared<const Plan>(*std::move(made));
   if (key != nullptr) {
     op_plans_.Insert(*key, plan);

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/interruption.h"
 #include "exec/device.h"
 #include "exec/fused_step.h"
 #include "exec/program_passes.h"
@@ -44,6 +45,7 @@ std::optional<Array> Evaluate(const Step& map, const Program& program,
   }
   operands.push_back(result->mutable_data());
   const EnteredDevice scope(device);
+  const Uninterrupted folding;
   if (!(*kernel)->Run(device, operands.data()).ok()) return std::nullopt;
   return *std::move(result);
 }

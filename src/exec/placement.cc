@@ -1,13 +1,13 @@
 #include "exec/placement.h"
 
 #include <cstddef>
-#include <iostream>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "core/device_memory.h"
 #include "core/eager_region.h"
+#include "core/log.h"
 #include "core/status.h"
 #include "exec/place_steps.h"
 #include "unified_api/casting.h"
@@ -61,8 +61,7 @@ absl::Status CheckCopyAllowed(const AbstractOperation& operation, size_t input,
     return InvalidArgument(conflict,
                            "; copy it there, or change the copy policy");
   }
-  std::cerr << Cat("warning: ", operation.type(), ": ", conflict,
-                   ", so it is copied\n");
+  Log(Cat("warning: ", operation.type(), ": ", conflict, ", so it is copied"));
   return absl::OkStatus();
 }
 

@@ -17,6 +17,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "core/interruption.h"
 #include "core/kernel_host.h"
 #include "core/op_context.h"
 #include "core/program.h"
@@ -64,7 +65,8 @@ class Plan {
                         int& failed_origin) const;
 
   // Repeats the last RunAgain in `memory`, which IsBoundTo the same inputs and
-  // scratch. Returns false if a step fails; RunAgain then says why.
+  // scratch. Returns false if a step fails or is interrupted; RunAgain then
+  // says why.
   bool Repeat(Device& device, const Memory& memory) const;
 
   // Whether output `index` may be the very memory of the input of that number.
@@ -188,10 +190,13 @@ class Plan::Memory {
 inline bool Plan::Repeat(Device& device, const Memory& memory) const {
   void* const* operands = memory.operands_.data();
   for (const CompiledStep& step : steps_) {
-    if (!step.kernel->Run(device, operands).ok()) return false;
+    if (!step.kernel->Run(device, operands).ok() ||
+        Interruption::IsRequested()) {
+      return false;
+    }
     operands += step.operands.size();
   }
-  return true;
+  return !steps_.empty() || !Interruption::IsRequested();
 }
 
 }  // namespace unified

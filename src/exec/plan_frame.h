@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "core/interruption.h"
 #include "core/op_context.h"
 #include "core/op_record.h"
 #include "core/status.h"
@@ -16,6 +17,16 @@
 #include "unified_api/error.h"
 
 namespace unified {
+
+// Fails if the kernel may have stopped early.
+[[gnu::always_inline]] inline absl::Status RunWhole(const Kernel& kernel,
+                                                    Device& device,
+                                                    void* const* operands) {
+  absl::Status status = kernel.Run(device, operands);
+  if (Interruption::IsRequested()) [[unlikely]]
+    status = Interruption::Reason();
+  return status;
+}
 
 class Plan::Frame {
  public:
@@ -142,10 +153,12 @@ class Plan::Frame {
     std::array<void*, kMaxOperands> operands;
     for (size_t i = 0; i < step.operands.size(); ++i)
       operands[i] = AddressOf(step.operands[i]);
-    return step.kernel->Run(device_, operands.data());
+    return RunWhole(*step.kernel, device_, operands.data());
   }
 
   [[gnu::noinline]] absl::Status RunHostCall(const HostCall& call) {
+    // Not afterwards, so that an op that has had its effect succeeds.
+    UNIFIED_RETURN_IF_INTERRUPTED();
     absl::InlinedVector<Array, kMostInlineArrays> inputs;
     for (const ArraySource& input : call.inputs) {
       UNIFIED_ASSIGN_OR_RETURN(inputs.emplace_back(), Read(input));

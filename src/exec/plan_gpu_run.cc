@@ -83,8 +83,8 @@ class Plan::GpuRun {
                                                         : AddressOnGpu(place));
       operands[i] = static_cast<char*>(base) + place.byte_offset;
     }
-    return step.kernel->Run(step.on_host ? device_.host() : device_,
-                            operands.data());
+    return RunWhole(*step.kernel, step.on_host ? device_.host() : device_,
+                    operands.data());
   }
 
   absl::Status Allocate(const ArraySource& slot, bool on_host) {

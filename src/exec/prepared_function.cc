@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/device_name.h"
+#include "core/interruption.h"
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/device_set.h"
@@ -100,7 +101,7 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
   PreparedFunction prepared(
       HoistVariableHandles(ShareCommonSubexpressions(*body)));
   UNIFIED_RETURN_IF_ERROR(prepared.PlaceNodes(executor));
-  prepared.FoldConstants(executor);
+  UNIFIED_RETURN_IF_ERROR(prepared.FoldConstants(executor));
   prepared.BindConstantArguments();
   prepared.FindLastReads();
   return prepared;
@@ -141,7 +142,7 @@ absl::Status PreparedFunction::PlaceNodes(Executor& caller) {
   return absl::OkStatus();
 }
 
-void PreparedFunction::FoldConstants(Executor& executor) {
+absl::Status PreparedFunction::FoldConstants(Executor& executor) {
   // A larger result, such as a Fill, is better made on each call than kept.
   constexpr size_t kMostAddedBytes = size_t{64} << 10;
   std::vector<int> reads_left(values_.size());
@@ -162,10 +163,16 @@ void PreparedFunction::FoldConstants(Executor& executor) {
     }
     if (is_given(*node) || inputs.size() != node->inputs().size()) continue;
     Executor* const own = executor_of(*node);
+    // Only a long fold is worth losing all the work so far.
+    std::optional<Uninterrupted> brief;
+    if (input_bytes <= kMostAddedBytes) brief.emplace();
     std::optional<ArrayList> outputs =
         TryFold(*node, inputs, input_bytes + kMostAddedBytes,
                 own != nullptr ? *own : executor);
-    if (!outputs) continue;
+    if (!outputs) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
+      continue;
+    }
 
     is_given_[node->id()] = true;
     for (int i = 0; i < node->num_outputs(); ++i)
@@ -174,6 +181,7 @@ void PreparedFunction::FoldConstants(Executor& executor) {
       if (--reads_left[IdOf(port)] == 0) values_[IdOf(port)].constant = Array();
     }
   }
+  return absl::OkStatus();
 }
 
 void PreparedFunction::BindConstantArguments() {

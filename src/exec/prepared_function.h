@@ -59,7 +59,8 @@ class PreparedFunction {
   explicit PreparedFunction(FunctionBody body);
 
   absl::Status PlaceNodes(Executor& caller);
-  void FoldConstants(Executor& executor);
+  // Fails only if it is interrupted.
+  absl::Status FoldConstants(Executor& executor);
   void BindConstantArguments();
   void FindLastReads();
 

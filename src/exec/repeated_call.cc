@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/calls.h"
+#include "core/interruption.h"
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
@@ -62,6 +63,8 @@ inline absl::Status RepeatedCall::Run(Stage& stage, ArrayRefs inputs) {
 
 absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
     ArrayRefs arguments) {
+  // A loop may have no steps.
+  UNIFIED_RETURN_IF_INTERRUPTED();
   Stages& stages = sets_[turn_ ^= 1];
   const DepthCount count;
   if (DepthCount::depth > kMaxDepth) {
@@ -137,6 +140,7 @@ absl::StatusOr<bool> RepeatedCall::TryToFinishLoop(
   ArrayRefs current = values;
   while (true) {
     RepeatTurns(test, current);
+    UNIFIED_RETURN_IF_INTERRUPTED();
     Stage& check = *test.sets_[test.turn_ ^= 1][0];
     UNIFIED_RETURN_IF_ERROR(test.Run(check, current));
     if (!*static_cast<const bool*>(check.handed_on[0]->data())) break;

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/describe.h"
+#include "core/interruption.h"
 #include "core/object.h"
 #include "core/run_identity.h"
 #include "core/status.h"
@@ -271,6 +272,8 @@ absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
                                     absl::Span<const Spec> contents,
                                     Executor& executor,
                                     PackedConstants& packed) {
+  // The plan is kept, so that a caller with a short deadline makes progress.
+  const Uninterrupted planning;
   return SegmentPlanner(function, executor)
       .Plan(start, inputs, contents, packed);
 }

@@ -18,6 +18,7 @@
 #include "absl/strings/str_split.h"
 #include "core/dtypes.h"
 #include "core/file_access.h"
+#include "core/log.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
@@ -168,6 +169,7 @@ absl::Status Print(KernelContext& c, const FileAccess& access) {
     UNIFIED_RETURN_IF_ERROR(access.CheckWrite(path));
     return Append(text, path);
   }
+  if (TellLogListeners(text)) return absl::OkStatus();
   // A closed terminal is no reason to stop a computation.
   Write(text, stream == "stdout" ? stdout : stderr);
   return absl::OkStatus();

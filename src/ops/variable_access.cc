@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/interruption.h"
 #include "core/status.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
@@ -100,6 +101,8 @@ class Updater {
     for (const Array& input : c.inputs().subspan(num_variables())) {
       others.push_back(&input);
     }
+    // No variable may be left half updated.
+    const Uninterrupted update;
     LockedVariables variables;
     UNIFIED_RETURN_IF_ERROR(variables.Lock(c.inputs().first(num_variables()),
                                            c.attr<DType>(type_attr_)));

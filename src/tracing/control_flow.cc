@@ -15,6 +15,7 @@
 #include "expr/current_trace.h"
 #include "tracing/functional_ops.h"
 #include "tracing/shared_captures.h"
+#include "unified_api/cancellation.h"
 #include "unified_api/casting.h"
 #include "unified_api/raw_op.h"
 
@@ -158,6 +159,8 @@ Tensors RunLoop(FlatBody condition, FlatBody body, Tensors initial,
         .values<bool>()[0];
   };
   while (holds()) {
+    // A loop may have no ops.
+    OrThrow(CancellationScope::Check());
     const EagerRegion region("a loop's turn");
     const Tensors next = body(TensorsOf(values, location));
     CheckDTypes("the loop's body", SpecsOf(next), specs, location);
@@ -171,6 +174,7 @@ Tensors RunTapedLoop(FlatBody condition, FlatBody body, Tensors values,
                      SourceLocation location) {
   const std::vector<Spec> specs = SpecsOf(values);
   while (condition(values)[0].item<bool>()) {
+    OrThrow(CancellationScope::Check());
     values = body(values);
     CheckDTypes("the loop's body", SpecsOf(values), specs, location);
   }

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/describe.h"
 #include "core/eager_region.h"
+#include "core/monitoring/tallies.h"
 #include "core/status.h"
 #include "core/variable_state.h"
 #include "ops/tables/table.h"
@@ -146,6 +147,7 @@ absl::StatusOr<FunctionPtr> GraphRecorder::Finalize(const OutputList& outputs) {
     results.push_back({std::move(names[results.size()]), *port});
   }
 
+  Tallies::Count(Tallies::kTraces);
   token_->is_open = false;
   captured_.clear();
   body_.results = std::move(results);

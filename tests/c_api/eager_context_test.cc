@@ -61,14 +61,6 @@ TEST(CContext, WritesTheConfigThatTensorFlowWrites) {
   EXPECT_C_OK(ContextWith(config));
 }
 
-TEST(CContext, ReportsErrorsAtOnceWhenAsync) {
-  const auto options = Own(TFE_NewContextOptions());
-  TFE_ContextOptionsSetAsync(options, 1);
-  const auto context = Own(TFE_NewContext(options, Status()));
-  const auto x = HandleOf(Floats({1}, {1}));
-  EXPECT_C_INVALID("MatMul", TryExecute(NewOp(context, "MatMul", {x, x})));
-}
-
 TEST(CContext, KeepsAPlacementPolicyForEachThread) {
   const auto options = Own(TFE_NewContextOptions());
   TFE_ContextOptionsSetDevicePlacementPolicy(options,

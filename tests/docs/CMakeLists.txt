@@ -35,3 +35,16 @@ using namespace unified;
 int main() {
 ]] "}\n")
 endforeach()
+foreach(page cancellation monitoring)
+  add_page_test(${page}_page_test docs/${page}.md [[
+#include <chrono>
+#include <iostream>
+#include "unified_api/async_executor.h"
+#include "unified_api/cancellation.h"
+#include "unified_api/debugging.h"
+#include "unified_api/monitoring.h"
+#include "unified_api/unified_api.h"
+using namespace unified;
+int main() {
+]] "}\n")
+endforeach()

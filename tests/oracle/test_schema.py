@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from google.protobuf import descriptor_pb2, descriptor_pool
-from tensorflow.core.framework import graph_pb2, op_def_pb2, variable_pb2
+from tensorflow.core.framework import graph_pb2, op_def_pb2, summary_pb2, variable_pb2
 from tensorflow.core.protobuf import config_pb2, saved_model_pb2, trackable_object_graph_pb2
 from tensorflow.python.framework import op_def_registry
 
@@ -68,6 +68,8 @@ def compare(ours, theirs, complete, seen):
         (op_def_pb2.OpList, True),
         (config_pb2.ConfigProto, False),
         (config_pb2.RunOptions, False),
+        (config_pb2.RunMetadata, False),
+        (summary_pb2.HistogramProto, True),
         (saved_model_pb2.SavedModel, False),
         (trackable_object_graph_pb2.TrackableObjectGraph, False),
         (variable_pb2.VariableDef, False),

@@ -52,6 +52,10 @@ TF_CAPI_EXPORT void TFU_OpSetCallee(TF_AbstractOp* op,
 // TF_AbstractOpSetOpName in a trace; nothing in an eager context.
 TF_CAPI_EXPORT void TFU_OpMaybeSetName(TF_AbstractOp* op, const char* name,
                                        TF_Status* status);
+// The place that errors and debug info name, until the op gets a new type.
+// `file` is not copied, and must last as __FILE__ does.
+TF_CAPI_EXPORT void TFU_OpSetLocation(TF_AbstractOp* op, const char* file,
+                                      int line, TF_Status* status);
 // Add the next input, or the next one that is a list. Those that are passed to
 // TF_ExecuteOperation come after them.
 TF_CAPI_EXPORT void TFU_OpAddInput(TF_AbstractOp* op, TF_AbstractTensor* input,

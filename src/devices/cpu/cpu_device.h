@@ -3,6 +3,7 @@
 #ifndef UNIFIED_API_SRC_DEVICES_CPU_CPU_DEVICE_H_
 #define UNIFIED_API_SRC_DEVICES_CPU_CPU_DEVICE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 
@@ -21,6 +22,8 @@ struct RuntimeOptions;
 class CpuDevice final : public Device {
  public:
   static constexpr int kMaxThreads = 1024;
+  // In tasks of the least size. A longer one would be slow to interrupt.
+  static constexpr int64_t kLongestTask = 128;
 
   // Fails if the options cannot be met.
   static absl::StatusOr<std::unique_ptr<CpuDevice>> Create(
@@ -40,6 +43,12 @@ class CpuDevice final : public Device {
   // See ThreadPool. A task should be worth a few microseconds.
   void ParallelFor(int64_t count, ThreadPool::Task task) {
     pool_.ParallelFor(count, task);
+  }
+
+  // Into how many tasks to cut work that is worth `most` of the least size.
+  int64_t TasksFor(int64_t most, int64_t per_thread) const {
+    return std::min(most,
+                    std::max(threads() * per_thread, most / kLongestTask));
   }
 
   int64_t plan_key() const override { return static_cast<int64_t>(target_); }

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "core/host_memory.h"
+#include "core/interruption.h"
 #include "core/status.h"
 #include "devices/cpu/ranges.h"
 #include "devices/cpu/reduce_loops.h"
@@ -97,7 +98,10 @@ class ReduceKernel final : public Kernel {
     const Results partial = scratch.results();
     ReduceBlocks(device, input, n, blocks, partial);
     UNIFIED_RETURN_IF_ERROR(Reduce(device, partial.values, blocks, results));
-    if (finds_position_) Locate(blocks, partial.positions, results.positions);
+    // Positions that were skipped would lead anywhere.
+    if (finds_position_ && !Interruption::IsRequested()) {
+      Locate(blocks, partial.positions, results.positions);
+    }
     return absl::OkStatus();
   }
 

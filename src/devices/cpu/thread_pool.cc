@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/types/span.h"
+#include "core/interruption.h"
 #include "devices/cpu/float_mode.h"
 
 namespace unified {
@@ -97,6 +98,7 @@ struct alignas(kCacheLine) ThreadPool::Job {
   const Task task;
   // The threads after the caller.
   const absl::Span<const std::unique_ptr<Worker>> helpers;
+  Interruption::Flag* const interruption = Interruption::flag();
   Share callers = {};
 };
 
@@ -150,7 +152,9 @@ class alignas(kCacheLine) ThreadPool::Worker {
       if (!SpinUntil([this] { return state_ != kIdle; })) {
         if (Change(kIdle, kAsleep)) state_.wait(kAsleep);
       } else if (Change(kOffered, kWorking)) {
+        Interruption::Watch(job_->interruption);
         job_->RunTasks(number, share_);
+        Interruption::Watch(nullptr);
         if (state_.exchange(kIdle) == kAwaited) state_.notify_all();
       }
     }
@@ -164,12 +168,14 @@ class alignas(kCacheLine) ThreadPool::Worker {
 
 void ThreadPool::Job::RunTasks(int thread, Share& own) noexcept {
   for (int64_t i = own.TakeFirst(); i >= 0; i = own.TakeFirst()) {
+    if (Interruption::IsRequested()) return;
     task(i, thread);
   }
   for (size_t other = thread, left = helpers.size(); left > 0; --left) {
     other = other == helpers.size() ? 0 : other + 1;
     Share& share = other == 0 ? callers : helpers[other - 1]->share();
     for (int64_t i = share.TakeLast(); i >= 0; i = share.TakeLast()) {
+      if (Interruption::IsRequested()) return;
       task(i, thread);
     }
   }

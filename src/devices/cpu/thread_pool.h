@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/interruption.h"
 
 namespace unified {
 
@@ -36,9 +37,14 @@ class ThreadPool {
   //
   // Each thread begins with its own run of neighbouring tasks, the same in
   // every call. So it finds in its cache what it read or wrote the last time.
+  //
+  // Tasks see the caller's Interruption, and are skipped once it is requested.
+  // So what they should have written may then be anything.
   void ParallelFor(int64_t count, Task task) {
     if (count > 1 && threads_ > 1 && TryToShare(count, task)) return;
-    for (int64_t i = 0; i < count; ++i) task(i, 0);
+    for (int64_t i = 0; i < count && !Interruption::IsRequested(); ++i) {
+      task(i, 0);
+    }
   }
 
  private:

@@ -47,6 +47,10 @@ typedef struct TF_StringView {
 TF_CAPI_EXPORT void TF_TensorFromProto(const TF_Buffer* from, TF_Tensor* to,
                                        TF_Status* status);
 
+// For the rest of the process, the listeners get the library's log and what
+// PrintV2 prints, instead of the standard streams. Any thread may call them.
+TF_CAPI_EXPORT void TF_RegisterLogListener(void (*listener)(const char* text));
+
 // An OpList of every op that can be used. The caller deletes it.
 TF_CAPI_EXPORT TF_Buffer* TF_GetAllOpList(void);
 

@@ -55,6 +55,10 @@ TF_CAPI_EXPORT void TF_DeleteSession(TF_Session* session, TF_Status* status);
 // The caller keeps the input values, and deletes the output values; on failure
 // those are null. `run_options` is null or holds a RunOptions message, and
 // `run_metadata` is null or an empty buffer.
+//
+// It stops with TF_DEADLINE_EXCEEDED after the options' `timeout_in_ms`, or
+// else the config's `operation_timeout_in_ms`, and with TF_CANCELLED if the
+// session is closed meanwhile.
 TF_CAPI_EXPORT void TF_SessionRun(
     TF_Session* session, const TF_Buffer* run_options, const TF_Output* inputs,
     TF_Tensor* const* input_values, int ninputs, const TF_Output* outputs,

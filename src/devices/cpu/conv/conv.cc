@@ -9,6 +9,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/interruption.h"
 #include "core/status.h"
 #include "devices/cpu/conv/depthwise.h"
 #include "devices/cpu/conv/geometry.h"
@@ -175,6 +176,7 @@ class ConvKernel final : public Kernel {
         (((group * g.outputs) + region.column) * g.element_size);
     const int64_t end = region.row + region.rows;
     for (int64_t k = 0; k < sizes_.k; k += kDepthBlock) {
+      if (Interruption::IsRequested()) return;
       const Range depth = {k, std::min(sizes_.k, k + kDepthBlock)};
       gemm::BlockProduct block = {
           .depth = depth.size(),

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/interruption.h"
 #include "core/status.h"
 #include "devices/cpu/conv/winograd_loops.h"
 #include "devices/cpu/cpu_device.h"
@@ -111,6 +112,7 @@ class WinogradKernel final : public Kernel {
           auto* points = reinterpret_cast<float*>(scratch + filter_bytes);
           const std::byte* filter = FilterFor(cpu, operands, scratch);
           for (int64_t tile = 0; is_finite && tile < tiles_; tile += size) {
+            if (Interruption::IsRequested()) return;
             is_finite = Compute(cpu, {operands,
                                       filter,
                                       {tile, std::min(tiles_, tile + size)},

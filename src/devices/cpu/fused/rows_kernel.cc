@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/interruption.h"
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/map/instruction.h"
@@ -72,6 +73,7 @@ class RowsKernel final : public Kernel {
         std::byte* own = scratch + (thread * scratch_size_);
         const int64_t end = bands * (task + 1) / tasks;
         for (int64_t band = bands * task / tasks; band < end; ++band) {
+          if (Interruption::IsRequested()) return;
           if (absl::Status status =
                   RunBand(device, operands, band * band_, own);
               !status.ok()) {

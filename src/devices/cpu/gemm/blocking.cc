@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "core/interruption.h"
+
 namespace unified::gemm {
 namespace {
 
@@ -27,6 +29,9 @@ constexpr int64_t kColumnGroupBytes = 64;
 
 // A transposed a is packed this many rows at a time.
 constexpr int64_t kStripRows = 48;
+
+// An interruption is noticed after at most this many rows of a block.
+constexpr int64_t kMostRowsAtOnce = 4 * kStripRows;
 
 // A constant is not packed if padding would make it this many times as large.
 constexpr int64_t kMostPaddingFactor = 4;
@@ -194,10 +199,12 @@ Blocking::Blocking(const Routines& routines, const Product& product,
 template <typename Finish>
 void Blocking::MultiplyByPanels(const BlockProduct& block, int64_t strip_rows,
                                 std::byte* scratch, Finish finish) const {
-  if (a_scratch_size_ > 0) strip_rows = kStripRows;
+  strip_rows =
+      a_scratch_size_ > 0 ? kStripRows : std::min(strip_rows, kMostRowsAtOnce);
   const int64_t size = routines_.element_size;
   BlockProduct strip = block;
   for (int64_t row = 0; row < block.rows; row += strip_rows) {
+    if (row > 0 && Interruption::IsRequested()) return;
     strip.rows = std::min(strip_rows, block.rows - row);
     strip.a = block.a.From(row, 0);
     strip.c = block.c + (row * block.c_row_stride);
@@ -228,6 +235,7 @@ void Blocking::FinishColumns(const Product& product, const Region& region,
                              const Workspace& workspace) const {
   const int64_t size = routines_.element_size;
   for (int64_t first = 0; first < product.k; first += kDepthBlock) {
+    if (Interruption::IsRequested()) return;
     const bool finishes =
         first + kDepthBlock >= product.k && workspace.epilogue.exists();
     const auto finish = [&](int64_t row, int64_t rows) {

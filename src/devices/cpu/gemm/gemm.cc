@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "core/interruption.h"
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/gemm/blocking.h"
@@ -168,6 +169,7 @@ class GemmKernel final : public Kernel {
                std::byte* scratch) const {
     Epilogue epilogue(epilogue_, operands);
     for (int64_t i = task.first_matrix; i < task.end_matrix; ++i) {
+      if (Interruption::IsRequested()) return;
       blocking_.Multiply(ProductAt(i, operands), task.region,
                          {scratch, epilogue, i * problem_.product.m});
     }

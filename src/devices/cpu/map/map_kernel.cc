@@ -219,8 +219,7 @@ class MapKernel final : public Kernel {
   }
 
   const Call* RunInParallel(CpuDevice& device, void* const* operands) const {
-    const int64_t tasks =
-        std::min(max_tasks_, device.threads() * kMapTasksPerThread);
+    const int64_t tasks = device.TasksFor(max_tasks_, kMapTasksPerThread);
     const auto start_of = [&](int64_t task) {
       return tiling_.num_tiles / tasks * task +
              std::min(task, tiling_.num_tiles % tasks);

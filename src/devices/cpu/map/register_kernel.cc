@@ -30,12 +30,12 @@ class RegisterKernel final : public Kernel {
 
   absl::Status Run(Device& device, void* const* operands) const override {
     CpuDevice& cpu = CpuDevice::Of(device);
-    if (most_tasks_ <= 1 || cpu.threads() == 1) {
+    if (most_tasks_ <= 1 ||
+        (cpu.threads() == 1 && most_tasks_ <= CpuDevice::kLongestTask)) {
       RegisterMap::Runner(map_, operands).Run(0, rows_, 0, columns_);
       return absl::OkStatus();
     }
-    const int64_t tasks =
-        std::min(most_tasks_, cpu.threads() * kMapTasksPerThread);
+    const int64_t tasks = cpu.TasksFor(most_tasks_, kMapTasksPerThread);
     const int64_t rows = DivideRoundingUp(rows_, tasks);
     // Few rows are cut into pieces of whole blocks.
     const int64_t columns =

@@ -37,7 +37,7 @@ TF_CAPI_EXPORT void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options,
                                                 const void* proto,
                                                 size_t length,
                                                 TF_Status* status);
-// Allows TFE_Execute to return before the op has run. It never does.
+// Whether the context's own executor is asynchronous; see tfe_executor.h.
 TF_CAPI_EXPORT void TFE_ContextOptionsSetAsync(TFE_ContextOptions* options,
                                                unsigned char enable);
 TF_CAPI_EXPORT void TFE_ContextOptionsSetDevicePlacementPolicy(
@@ -217,6 +217,32 @@ TF_CAPI_EXPORT void TFE_OpSetAttrShapeList(TFE_Op* op, const char* attr_name,
                                            TF_Status* status);
 TF_CAPI_EXPORT void TFE_OpSetAttrFunctionList(TFE_Op* op, const char* attr_name,
                                               const TFE_Op** values, int count);
+
+// How a tensor lies on its device, which here is always as its shape says. The
+// getters give -1 for an axis that is not there.
+typedef struct TFE_TensorDebugInfo TFE_TensorDebugInfo;
+TF_CAPI_EXPORT TFE_TensorDebugInfo* TFE_TensorHandleTensorDebugInfo(
+    TFE_TensorHandle* handle, TF_Status* status);
+TF_CAPI_EXPORT void TFE_DeleteTensorDebugInfo(TFE_TensorDebugInfo* info);
+TF_CAPI_EXPORT int TFE_TensorDebugInfoOnDeviceNumDims(
+    TFE_TensorDebugInfo* info);
+TF_CAPI_EXPORT int64_t TFE_TensorDebugInfoOnDeviceDim(TFE_TensorDebugInfo* info,
+                                                      int axis);
+
+// Whether the context collects the functions that its ops run. Disabling drops
+// those that it has.
+TF_CAPI_EXPORT void TFE_ContextEnableRunMetadata(TFE_Context* context);
+TF_CAPI_EXPORT void TFE_ContextDisableRunMetadata(TFE_Context* context);
+// Does TFE_ContextAsyncWait, and then moves their graphs, as a RunMetadata,
+// into the empty `buffer`.
+TF_CAPI_EXPORT void TFE_ContextExportRunMetadata(TFE_Context* context,
+                                                 TF_Buffer* buffer,
+                                                 TF_Status* status);
+
+// TensorFlow frees some objects when a step ends. Here they end with their last
+// handle, so a step changes nothing.
+TF_CAPI_EXPORT void TFE_ContextStartStep(TFE_Context* context);
+TF_CAPI_EXPORT void TFE_ContextEndStep(TFE_Context* context);
 
 #ifdef __cplusplus
 }  // extern "C"

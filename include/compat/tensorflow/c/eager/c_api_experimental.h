@@ -10,6 +10,10 @@
 #include "tensorflow/c/c_api.h"
 #include "tensorflow/c/c_api_macros.h"
 #include "tensorflow/c/eager/c_api.h"
+#include "tensorflow/c/eager/tfe_cancellation.h"
+#include "tensorflow/c/eager/tfe_debug_info.h"
+#include "tensorflow/c/eager/tfe_executor.h"
+#include "tensorflow/c/eager/tfe_monitoring.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -52,7 +56,7 @@ TF_CAPI_EXPORT const char* TFE_TensorHandleDeviceType(TFE_TensorHandle* handle,
 TF_CAPI_EXPORT int TFE_TensorHandleDeviceID(TFE_TensorHandle* handle,
                                             TF_Status* status);
 
-// Whether the handle has a value. Every handle that an op has returned does.
+// Waits for the op that gives the handle its value, and tells how that ended.
 TF_CAPI_EXPORT void TFE_TensorHandleGetStatus(TFE_TensorHandle* handle,
                                               TF_Status* status);
 

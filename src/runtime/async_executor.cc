@@ -1,0 +1,188 @@
+#include "unified_api/async_executor.h"
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "core/interruption.h"
+#include "core/status.h"
+#include "unified_api/cancellation.h"
+#include "unified_api/error.h"
+#include "unified_api/scopes.h"
+
+namespace unified {
+namespace {
+
+// A task with the scopes of the thread that submitted it.
+class Job {
+ public:
+  Job(AsyncExecutor::Task task, AsyncExecutor::Done done)
+      : task_(std::move(task)),
+        done_(std::move(done)),
+        context_(ContextScope::Current()),
+        device_(DeviceScope::Current()) {
+    // Tapes and traces belong to one thread.
+    if (context_ != nullptr &&
+        context_->kind() != AbstractContext::Kind::kEager) {
+      context_ = nullptr;
+    }
+    if (Interruption::flag() != nullptr) {
+      cancellation_ = CancellationScope::Current();
+    }
+  }
+
+  absl::Status Run() const {
+    return Try([&] {
+      std::optional<CancellationScope> cancellation;
+      std::optional<ContextScope> context;
+      std::optional<DeviceScope> device;
+      if (cancellation_) cancellation.emplace(*cancellation_);
+      if (context_ != nullptr) context.emplace(*context_);
+      if (!device_.empty()) device.emplace(device_);
+      OrThrow(CancellationScope::Check());
+      task_();
+    });
+  }
+
+  void Report(const absl::Status& status) const {
+    if (done_) Try([&] { done_(status); }).IgnoreError();
+  }
+
+ private:
+  AsyncExecutor::Task task_;
+  AsyncExecutor::Done done_;
+  AbstractContext* context_;
+  std::string device_;
+  std::optional<Cancellation> cancellation_;
+};
+
+}  // namespace
+
+// Its thread shares it, since a task may hold the last reference to whatever
+// owns the executor.
+class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
+ public:
+  explicit Queue(int most_pending) : most_pending_(most_pending) {}
+
+  absl::Status Push(Job job) {
+    std::unique_lock lock(mutex_);
+    if (most_pending_ > 0 && !IsOwnThread()) {
+      progressed_.wait(lock, [&] {
+        return submitted_ - finished_ < most_pending_ || !error_.ok();
+      });
+    }
+    UNIFIED_RETURN_IF_ERROR(error_);
+    try {
+      if (!thread_.joinable()) {
+        thread_ = std::thread(&Queue::Serve, shared_from_this());
+      }
+    } catch (const std::system_error& error) {
+      return ResourceExhausted("the executor cannot start its thread: ",
+                               error.code().message());
+    }
+    jobs_.push_back(std::move(job));
+    ++submitted_;
+    has_news_.notify_one();
+    return absl::OkStatus();
+  }
+
+  absl::Status Wait() {
+    std::unique_lock lock(mutex_);
+    if (IsOwnThread()) {
+      return FailedPrecondition("a task cannot wait for its own executor");
+    }
+    progressed_.wait(lock,
+                     [&, goal = submitted_] { return finished_ >= goal; });
+    return error_;
+  }
+
+  void ClearError() {
+    const std::lock_guard lock(mutex_);
+    error_ = absl::OkStatus();
+  }
+
+  void Close() {
+    std::unique_lock lock(mutex_);
+    is_closed_ = true;
+    if (!thread_.joinable()) return;
+    if (IsOwnThread()) return thread_.detach();
+    has_news_.notify_one();
+    // Its tasks may still submit more, and so look at `thread_`.
+    progressed_.wait(lock, [&] { return finished_ == submitted_; });
+    lock.unlock();
+    thread_.join();
+  }
+
+ private:
+  bool IsOwnThread() const {
+    return thread_.get_id() == std::this_thread::get_id();
+  }
+
+  // Users' code, destructors included, runs without the lock.
+  void Serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      has_news_.wait(lock, [&] { return !jobs_.empty() || is_closed_; });
+      if (jobs_.empty()) return;
+      std::optional<Job> job = std::move(jobs_.front());
+      jobs_.pop_front();
+      lock.unlock();
+      const absl::Status status = job->Run();
+      int64_t count = 1;
+      if (status.ok()) {
+        job->Report(status);
+      } else {
+        // Whoever hears of the failure must find the executor failed.
+        const std::deque<Job> dropped = Fail(status);
+        job->Report(status);
+        for (const Job& other : dropped) other.Report(status);
+        count += std::ssize(dropped);
+      }
+      job.reset();
+      lock.lock();
+      finished_ += count;
+      progressed_.notify_all();
+    }
+  }
+
+  std::deque<Job> Fail(const absl::Status& status) {
+    const std::lock_guard lock(mutex_);
+    error_ = status;
+    return std::exchange(jobs_, {});
+  }
+
+  const int most_pending_;
+  std::mutex mutex_;
+  std::condition_variable has_news_;
+  std::condition_variable progressed_;
+  std::deque<Job> jobs_;
+  int64_t submitted_ = 0;
+  int64_t finished_ = 0;
+  absl::Status error_;
+  bool is_closed_ = false;
+  // It starts with the first task.
+  std::thread thread_;
+};
+
+AsyncExecutor::AsyncExecutor(int most_pending)
+    : queue_(std::make_shared<Queue>(most_pending)) {}
+
+AsyncExecutor::~AsyncExecutor() { queue_->Close(); }
+
+absl::Status AsyncExecutor::Submit(Task task, Done done) {
+  if (!task) return InvalidArgument("the task is empty");
+  return queue_->Push({std::move(task), std::move(done)});
+}
+
+absl::Status AsyncExecutor::Wait() { return queue_->Wait(); }
+
+void AsyncExecutor::ClearError() { queue_->ClearError(); }
+
+}  // namespace unified
