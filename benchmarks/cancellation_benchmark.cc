@@ -72,6 +72,14 @@ Work LargeConv() {
 }
 
 Work LargeMap() {
+  const Tensor x = Ones({1 << 24}, kDouble);
+  // The result takes over this one's memory, whose pages have been touched.
+  Abs(x);
+  return [x] { Pow(x, x); };
+}
+
+// Too large for the memory that is kept, so it waits for fresh pages.
+Work HugeMap() {
   return [x = Ones({1 << 26}, kDouble)] { Pow(x, x); };
 }
 
@@ -87,6 +95,7 @@ BENCHMARK_CAPTURE(TimeToStop, matmul, LargeMatMul)->Apply(Configure);
 BENCHMARK_CAPTURE(TimeToStop, conv3x3, LargeConv<3>)->Apply(Configure);
 BENCHMARK_CAPTURE(TimeToStop, conv5x5, LargeConv<5>)->Apply(Configure);
 BENCHMARK_CAPTURE(TimeToStop, map, LargeMap)->Apply(Configure);
+BENCHMARK_CAPTURE(TimeToStop, huge_map, HugeMap)->Apply(Configure);
 
 }  // namespace
 }  // namespace unified

@@ -9,11 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "c_api/context.h"
 #include "c_api/op.h"
 #include "c_api/status.h"
 #include "core/op_record.h"
 #include "core/pending_tensor.h"
+#include "exec/device_set.h"
 #include "exec/placement.h"
 #include "tensorflow/c/eager/tfe_executor.h"
 #include "unified_api/cancellation.h"
@@ -118,7 +120,12 @@ class QueuedOp {
 
   absl::Status Run() {
     const InsideOp inside;
-    DevicesOf(*operation_).SetCopyPolicyOfThread(copy_policy_);
+    DeviceSet& devices = DevicesOf(*operation_);
+    // A later thread may get this one's id, and with it its policy.
+    const absl::Cleanup restore = [&, before = devices.copy_policy()] {
+      devices.SetCopyPolicyOfThread(before);
+    };
+    devices.SetCopyPolicyOfThread(copy_policy_);
     UNIFIED_RETURN_IF_ERROR(std::move(inputs_).GiveTo(*operation_));
     results_.resize(outputs_.size());
     return operation_->Execute(absl::MakeSpan(results_));

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/pending_tensor.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
 
@@ -15,6 +16,8 @@ std::string TypeOf(const TensorInfo* info) {
   return Cat(info->dtype, info->shape);
 }
 std::string TypeOf(const Handle& handle) {
+  // Asking for its shape would wait for its op.
+  if (PendingTensor::classof(handle.get())) return Cat(handle->dtype());
   return Cat(handle->dtype(), handle->shape());
 }
 

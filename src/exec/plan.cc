@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/host_memory.h"
+#include "core/interruption.h"
 #include "core/status.h"
 #include "exec/plan_frame.h"
 #include "exec/profile.h"
@@ -44,7 +45,8 @@ bool Plan::Memory::IsBoundTo(ArrayRefs inputs, const void* scratch) const {
 absl::Status Plan::RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
                             void* scratch, Memory& memory,
                             int& failed_origin) const {
-  if (memory.IsBoundTo(inputs, scratch) && Repeat(device, memory)) {
+  if (memory.IsBoundTo(inputs, scratch) &&
+      Repeat(device, memory, Interruption::flag())) {
     return absl::OkStatus();
   }
   memory.is_bound_ = false;

@@ -65,9 +65,10 @@ class Plan {
                         int& failed_origin) const;
 
   // Repeats the last RunAgain in `memory`, which IsBoundTo the same inputs and
-  // scratch. Returns false if a step fails or is interrupted; RunAgain then
+  // scratch. Returns false if a step fails or `flag` is set; RunAgain then
   // says why.
-  bool Repeat(Device& device, const Memory& memory) const;
+  bool Repeat(Device& device, const Memory& memory,
+              Interruption::Flag* flag) const;
 
   // Whether output `index` may be the very memory of the input of that number.
   bool can_overwrite(int index) const {
@@ -187,16 +188,15 @@ class Plan::Memory {
   std::vector<void*> operands_;
 };
 
-inline bool Plan::Repeat(Device& device, const Memory& memory) const {
+inline bool Plan::Repeat(Device& device, const Memory& memory,
+                         Interruption::Flag* flag) const {
   void* const* operands = memory.operands_.data();
   for (const CompiledStep& step : steps_) {
-    if (!step.kernel->Run(device, operands).ok() ||
-        Interruption::IsRequested()) {
-      return false;
-    }
+    if (!step.kernel->Run(device, operands).ok()) return false;
+    if (flag != nullptr && *flag) return false;
     operands += step.operands.size();
   }
-  return !steps_.empty() || !Interruption::IsRequested();
+  return true;
 }
 
 }  // namespace unified

@@ -114,18 +114,24 @@ void RepeatedCall::RepeatTurns(RepeatedCall& test, ArrayRefs& values) {
     return;
   }
   Device& device = executor_.device();
-  while (true) {
-    const Stage& check = *test.sets_[test.turn_ ^ 1][0];
-    const Stage& step = *sets_[turn_ ^ 1][0];
-    if (!check.segment->plan.Repeat(device, check.memory) ||
-        !*static_cast<const bool*>(check.handed_on[0]->data()) ||
-        !step.segment->plan.Repeat(device, step.memory)) {
-      return;
-    }
-    test.turn_ ^= 1;
-    turn_ ^= 1;
-    values = step.handed_on;
-  }
+  const auto repeat =
+      [&](Interruption::Flag* flag) __attribute__((always_inline)) {
+        while (flag == nullptr || !*flag) {
+          const Stage& check = *test.sets_[test.turn_ ^ 1][0];
+          const Stage& step = *sets_[turn_ ^ 1][0];
+          if (!check.segment->plan.Repeat(device, check.memory, flag) ||
+              !*static_cast<const bool*>(check.handed_on[0]->data()) ||
+              !step.segment->plan.Repeat(device, step.memory, flag)) {
+            return;
+          }
+          test.turn_ ^= 1;
+          turn_ ^= 1;
+          values = step.handed_on;
+        }
+      };
+  // Without a flag the loop is compiled without its checks.
+  if (Interruption::flag() == nullptr) return repeat(nullptr);
+  repeat(Interruption::flag());
 }
 
 absl::StatusOr<bool> RepeatedCall::TryToFinishLoop(

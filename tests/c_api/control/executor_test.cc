@@ -140,6 +140,9 @@ TEST_F(CExecutor, LetsTheSameThreadCancel) {
   const auto after =
       Negate(Own(TFE_TensorHandleCopySharingTensor(endless, Status())));
   EXPECT_EQ(TFE_TensorHandleDataType(after), TF_FLOAT);
+  EXPECT_C_INVALID(
+      "AddV2(float32, int32[])",
+      TryExecute(NewOp(context_, "AddV2", {after, HandleOf(Ints({}, {1}))})));
   EXPECT_EQ(Show(before), "f32[] -2");
   TFE_CancellationManagerStartCancel(manager_);
   EXPECT_C_FAILS(TF_CANCELLED, "", TFE_TensorHandleGetStatus(after, Status()));

@@ -75,10 +75,8 @@ class MapKernel final : public Kernel {
         num_operands_(static_cast<int>(views.size())),
         num_texts_(code.num_texts),
         has_strings_(code.has_strings),
-        max_tasks_(
-            std::min(tiling.num_tiles,
-                     views.front().num_elements() /
-                         std::max<int64_t>(kMapCostPerTask / code.cost, 1))) {
+        max_tasks_(views.front().num_elements() /
+                   std::max<int64_t>(kMapCostPerTask / code.cost, 1)) {
     for (int axis = 0; axis <= tiling.axis; ++axis) {
       for (const View& view : views) {
         byte_strides_.push_back(view.strides[axis] *
@@ -219,7 +217,8 @@ class MapKernel final : public Kernel {
   }
 
   const Call* RunInParallel(CpuDevice& device, void* const* operands) const {
-    const int64_t tasks = device.TasksFor(max_tasks_, kMapTasksPerThread);
+    const int64_t tasks = std::min(
+        tiling_.num_tiles, device.TasksFor(max_tasks_, kMapTasksPerThread));
     const auto start_of = [&](int64_t task) {
       return tiling_.num_tiles / tasks * task +
              std::min(task, tiling_.num_tiles % tasks);
