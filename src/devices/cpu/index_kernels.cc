@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "core/index_error.h"
 #include "core/status.h"
 #include "devices/cpu/copy_kernel.h"
 #include "devices/cpu/index_loops.h"
@@ -88,17 +89,7 @@ class IndexReader {
     }
     if (first_bad == count_) return absl::OkStatus();
     const Int* bad = indices + first_bad * depth;
-    return Refusal(Dims(bad, bad + depth), first_bad);
-  }
-
-  absl::Status Refusal(const Dims& index, int64_t position) const {
-    if (index.size() == 1) {
-      return InvalidArgument("the index ", index[0], " at position ", position,
-                             " is not in [0, ", sizes_[0], ")");
-    }
-    return InvalidArgument("the index [", Join(index), "] at position ",
-                           position, " lies outside the sizes [", Join(sizes_),
-                           "]");
+    return IndexError(Dims(bad, bad + depth), first_bad, sizes_);
   }
 
   template <typename Int>
