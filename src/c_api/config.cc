@@ -15,7 +15,9 @@
 namespace unified::c_api {
 
 RuntimeOptions Config::runtime_options() const {
+  const char* device = std::getenv("UNIFIED_DEVICE");
   RuntimeOptions options = {.threads = threads,
+                            .device = device != nullptr ? device : "",
                             .gpu = allows_gpus ? "" : "off",
                             .cpu_devices = cpu_devices,
                             .soft_placement = allow_soft_placement};

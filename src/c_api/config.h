@@ -14,6 +14,7 @@ namespace unified::c_api {
 struct Config {
   // The options for a context. Without a thread count in the message, that is
   // the environment's TF_NUM_INTRAOP_THREADS, or else one thread for each core.
+  // The environment's UNIFIED_DEVICE names the default device.
   RuntimeOptions runtime_options() const;
 
   // How many threads work on one op, if the message says. Ops run on their
