@@ -40,7 +40,7 @@ bool ReadWord(std::string_view text, std::optional<std::string>& out) {
 }
 
 bool ReadPart(std::string_view part, DeviceName& name) {
-  const bool has_colon = part.find(':') != std::string_view::npos;
+  
   const std::string_view key = TakeUntil(':', part);
   if (key == "job") return ReadWord(part, name.job);
   if (key == "replica") return ReadNumber(part, name.replica);
@@ -52,9 +52,7 @@ bool ReadPart(std::string_view part, DeviceName& name) {
   const std::string upper = absl::AsciiStrToUpper(std::string(key));
   const bool is_known = upper == kCpuType || upper == kGpuType;
   // A custom device's type is told from a typing mistake by its capitals.
-  return (is_known || (upper == key && has_colon)) &&
-         ReadWord(upper, name.type) &&
-         (!has_colon || ReadNumber(part, name.id));
+  return (is_known || upper == key) && ReadWord(upper, name.type) && ReadNumber(part, name.id);
 }
 
 std::string LongForm(const DeviceName& name) {
@@ -73,6 +71,7 @@ std::string LongForm(const DeviceName& name) {
 absl::StatusOr<DeviceName> DeviceName::Parse(std::string_view text) {
   DeviceName name;
   std::string_view rest = text.substr(text.starts_with('/') ? 1 : 0);
+  if (text == kCpuType || text == kGpuType) name.type = std::exchange(rest, {});
   while (!rest.empty()) {
     if (!ReadPart(TakeUntil('/', rest), name)) {
       return InvalidArgument(Quoted(text),
