@@ -27,6 +27,8 @@ struct DriverInfo {
   // order of a sum.
   int num_units;
   bool has_double;
+  // CUDA's number of the device.
+  int ordinal = 0;
 };
 
 // A compiled KernelSource. It may outlive its driver, and is useless then.
@@ -70,11 +72,23 @@ class Driver : public MemoryDriver {
   // Sets `size` bytes to 0. Does not wait.
   virtual absl::Status Clear(void* address, size_t size) = 0;
 
-  // Whether a vendor's library multiplies matrices of `dtype`. It then takes
-  // operands that are row-major or column-major, with k > 0.
+  // Whether a vendor's library multiplies matrices of `dtype`. It picks the
+  // order of its sums by layout and alignment too, so it takes only operands
+  // that are dense, row-major, aligned to 256 bytes and not empty.
   virtual bool HasGemm(DType /*dtype*/) { return false; }
   virtual absl::Status Gemm(const GemmCall& /*call*/) {
     return absl::UnimplementedError("this driver has no library for products");
+  }
+
+  // Waits for all work, and lets another library use the block at `address`. It
+  // stays, even if it is freed, until the result is dropped.
+  virtual absl::StatusOr<std::shared_ptr<void>> Lend(void* /*address*/) {
+    return absl::UnimplementedError("only CUDA memory can be shared");
+  }
+  // Checks that another library's `size` bytes are on this GPU, and waits for
+  // the work that may be filling them.
+  virtual absl::Status Accept(const void* /*address*/, size_t /*size*/) {
+    return absl::UnimplementedError("only CUDA memory can be shared");
   }
 };
 
