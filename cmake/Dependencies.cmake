@@ -67,3 +67,9 @@ add_library(unified_api_libzip INTERFACE)
 target_include_directories(unified_api_libzip SYSTEM INTERFACE ${LIBZIP_INCLUDE_DIR})
 target_compile_definitions(unified_api_libzip INTERFACE UNIFIED_API_LIBZIP="${libzip_soname}")
 target_link_libraries(unified_api_libzip INTERFACE ${CMAKE_DL_LIBS})
+
+# The GPUs' drivers are loaded on first use. Only OpenCL's header is needed.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+add_library(unified_api_opencl INTERFACE)
+target_include_directories(unified_api_opencl SYSTEM INTERFACE ${OPENCL_INCLUDE_DIR})
+target_link_libraries(unified_api_opencl INTERFACE ${CMAKE_DL_LIBS})

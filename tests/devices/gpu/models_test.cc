@@ -38,13 +38,16 @@ Tensor Cnn(const Tensors& data, const Tensors& w) {
 Tensor Attention(const Tensors& data, const Tensors& w) {
   const Tensor x = Gather(w[0], data[0]);
   const auto heads = [&](const Tensor& weights) {
-    return Transpose(Reshape(MatMul(x, weights), {4, 6, 2, 4}), {0, 2, 1, 3});
+    return Transpose(Reshape(BatchMatMul(x, weights), {4, 6, 2, 4}),
+                     {0, 2, 1, 3});
   };
-  const Tensor scores = MatMul(heads(w[1]), heads(w[2]), {.transpose_b = true});
-  const Tensor mixed = MatMul(Softmax(scores * 0.5), heads(w[3]));
+  const Tensor scores =
+      BatchMatMul(heads(w[1]), heads(w[2]), {.adjoint_b = true});
+  const Tensor mixed = BatchMatMul(Softmax(scores * 0.5), heads(w[3]));
   const Tensor y = x + Reshape(Transpose(mixed, {0, 2, 1, 3}), {4, 6, 8});
   const Tensor centred = y - ExpandDims(Mean(y, {2}), 2);
-  return Mean(centred * Rsqrt(ExpandDims(Mean(Square(centred), {2}), 2) + 1e-5) * x);
+  return Mean(centred *
+              Rsqrt(ExpandDims(Mean(Square(centred), {2}), 2) + 1e-5) * x);
 }
 
 class ModelsTest : public ::testing::Test {
@@ -55,7 +58,8 @@ class ModelsTest : public ::testing::Test {
 
   // The loss and its gradients agree with the CPU's, have the same bits eager
   // and traced, and need nothing of the host.
-  static void CheckRunsOnGpu(Loss loss, const Tensors& data, const Tensors& weights) {
+  static void CheckRunsOnGpu(Loss loss, const Tensors& data,
+                             const Tensors& weights) {
     const auto model = [&](const Tensors& all) {
       const auto first_weight = all.begin() + std::ssize(data);
       const Tensors given(all.begin(), first_weight);
@@ -86,7 +90,8 @@ class ModelsTest : public ::testing::Test {
       traced.Call(inputs);
       ASSERT_EQ(profile.plans().size(), 1);
       for (const StepNote& step : profile.plans()[0].notes->steps) {
-        EXPECT_THAT(step.work, ::testing::Not(::testing::ContainsRegex("[Hh]ost")));
+        EXPECT_THAT(step.work,
+                    ::testing::Not(::testing::ContainsRegex("[Hh]ost")));
       }
     }
     Tensors results;
@@ -101,7 +106,8 @@ class ModelsTest : public ::testing::Test {
 
     for (size_t i = 0; i < on_cpu.size(); ++i) {
       EXPECT_OK(CheckIdentical(results[i], eager[i])) << "result " << i;
-      EXPECT_OK(CheckClose(results[i], on_cpu[i], {1e-4, 1e-5})) << "result " << i;
+      EXPECT_OK(CheckClose(results[i], on_cpu[i], {1e-4, 1e-5}))
+          << "result " << i;
     }
   }
 
@@ -110,7 +116,8 @@ class ModelsTest : public ::testing::Test {
 
 TEST_F(ModelsTest, AnMlpRunsWhollyOnTheGpu) {
   CheckRunsOnGpu(Mlp, {RandomNormal({20, 30}), Labels(20, 5)},
-                 {RandomNormal({30, 17}) * 0.2, RandomNormal({17}), RandomNormal({17, 5})});
+                 {RandomNormal({30, 17}) * 0.2, RandomNormal({17}),
+                  RandomNormal({17, 5})});
 }
 
 TEST_F(ModelsTest, ACnnRunsWhollyOnTheGpu) {
@@ -135,12 +142,15 @@ TEST_F(ModelsTest, TheExampleTrainsAsOnTheCpu) {
     const Runtime runtime(options);
     const examples::Cnn net(4);
     const examples::TrainingStep step(net, kSteps);
-    const Function traced = Trace("step", step, {{kUInt8, images.shape()}, {kInt32, labels.shape()}});
+    const Function traced = Trace(
+        "step", step, {{kUInt8, images.shape()}, {kInt32, labels.shape()}});
     Tensors results;
     for (int i = 0; i < kSteps; ++i) {
-      results.push_back(is_traced ? Tensor(traced(images, labels)) : step(images, labels));
+      results.push_back(is_traced ? Tensor(traced(images, labels))
+                                  : step(images, labels));
     }
-    for (const Variable& variable : net.variables()) results.push_back(variable.Read());
+    for (const Variable& variable : net.variables())
+      results.push_back(variable.Read());
     if (!options.device.empty()) {
       EXPECT_EQ(StatsOf(runtime).downloads, 0);
     }

@@ -70,14 +70,13 @@ absl::Status Blas::Gemm(const GemmCall& call) {
   const std::lock_guard lock(mutex_);
   if (handle_ == nullptr) UNIFIED_RETURN_IF_ERROR(Start());
   // cuBLAS is column-major, and so sees the transposes: C' = B' A'.
-  return Check(
-      library_->gemm(handle_, kAsItIs, kAsItIs, call.n, call.m, call.k,
-                     number(1), call.b.address, data, call.n,
-                     call.b.batch_stride, call.a.address, data, call.k,
-                     call.a.batch_stride, number(0), call.c, data, call.n,
-                     call.m * call.n, call.batch,
-                     is_double ? kDoubleSums : float_sums, kDefaultAlgorithm),
-      "multiply");
+  return Check(library_->gemm(
+                   handle_, kAsItIs, kAsItIs, call.n, call.m, call.k, number(1),
+                   call.b.address, data, call.n, call.b.batch_stride,
+                   call.a.address, data, call.k, call.a.batch_stride, number(0),
+                   call.c, data, call.n, call.m * call.n, call.batch,
+                   is_double ? kDoubleSums : float_sums, kDefaultAlgorithm),
+               "multiply");
 }
 
 absl::Status Blas::Start() {

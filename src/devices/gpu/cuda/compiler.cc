@@ -70,8 +70,8 @@ absl::StatusOr<std::string> CudaCompiler::Compile(
   const absl::Cleanup destroy = [&] { nvrtc_.destroy(&program); };
   std::vector<const char*> options;
   for (const std::string& option : options_) options.push_back(option.c_str());
-  code = nvrtc_.compile(program, static_cast<int>(options.size()),
-                        options.data());
+  code =
+      nvrtc_.compile(program, static_cast<int>(options.size()), options.data());
   size_t size = 0;
   if (code == 0) code = nvrtc_.get_cubin_size(program, &size);
   std::string cubin(size, '\0');

@@ -187,13 +187,14 @@ class CudaDriver final : public Driver,
   absl::StatusOr<std::shared_ptr<void>> Lend(void* address) override {
     UNIFIED_RETURN_IF_ERROR(Synchronize());
     pool_.Lend(address);
-    return std::shared_ptr<void>(
-        address, [self = shared_from_this()](void* block) {
-          // The borrower's kernels may still be reading, on streams of its own.
-          const ContextScope scope(self->context_);
-          Cu().await_context();
-          self->pool_.Return(block);
-        });
+    return std::shared_ptr<void>(address,
+                                 [self = shared_from_this()](void* block) {
+                                   // The borrower's kernels may still be
+                                   // reading, on streams of its own.
+                                   const ContextScope scope(self->context_);
+                                   Cu().await_context();
+                                   self->pool_.Return(block);
+                                 });
   }
 
   absl::Status Accept(const void* address, size_t size) override {

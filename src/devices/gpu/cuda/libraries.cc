@@ -12,10 +12,11 @@ namespace unified::gpu::cuda {
 absl::Status Cuda::Failure(Code code, std::string_view action) const {
   const char* text = nullptr;
   get_error_text(code, &text);
-  return MakeStatus(code == kOutOfMemory ? absl::StatusCode::kResourceExhausted
-                                         : absl::StatusCode::kInternal,
-                    {"CUDA failed to ", action, ": ",
-                     text == nullptr ? "unknown" : text, " (error ", code, ")"});
+  return MakeStatus(
+      code == kOutOfMemory ? absl::StatusCode::kResourceExhausted
+                           : absl::StatusCode::kInternal,
+      {"CUDA failed to ", action, ": ", text == nullptr ? "unknown" : text,
+       " (error ", code, ")"});
 }
 
 const Cuda& Cu() {

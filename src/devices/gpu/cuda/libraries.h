@@ -33,88 +33,88 @@ struct PoolProperties {
 };
 
 // X(our name, NVIDIA's name, value)
-#define UNIFIED_CUDA_CONSTANTS(X)                                       \
-  X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                          \
-  X(kNumUnits, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)            \
-  X(kMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)           \
-  X(kMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)           \
-  X(kHasPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)         \
-  X(kNonBlocking, CU_STREAM_NON_BLOCKING, 1)                            \
-  X(kNoTiming, CU_EVENT_DISABLE_TIMING, 2)                              \
-  X(kPinned, CU_MEM_ALLOCATION_TYPE_PINNED, 1)                          \
-  X(kOnDevice, CU_MEM_LOCATION_TYPE_DEVICE, 1)                          \
-  X(kReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)            \
-  X(kDeviceOrdinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)             \
-  X(kBlasOutOfMemory, CUBLAS_STATUS_ALLOC_FAILED, 3)                    \
-  X(kAsItIs, CUBLAS_OP_N, 0)                                            \
-  X(kFloatData, CUDA_R_32F, 0)                                          \
-  X(kDoubleData, CUDA_R_64F, 1)                                         \
-  X(kFloatSums, CUBLAS_COMPUTE_32F, 68)                                 \
-  X(kTf32Sums, CUBLAS_COMPUTE_32F_FAST_TF32, 77)                        \
-  X(kDoubleSums, CUBLAS_COMPUTE_64F, 70)                                \
+#define UNIFIED_CUDA_CONSTANTS(X)                               \
+  X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                  \
+  X(kNumUnits, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)    \
+  X(kMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)   \
+  X(kMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)   \
+  X(kHasPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115) \
+  X(kNonBlocking, CU_STREAM_NON_BLOCKING, 1)                    \
+  X(kNoTiming, CU_EVENT_DISABLE_TIMING, 2)                      \
+  X(kPinned, CU_MEM_ALLOCATION_TYPE_PINNED, 1)                  \
+  X(kOnDevice, CU_MEM_LOCATION_TYPE_DEVICE, 1)                  \
+  X(kReleaseThreshold, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)    \
+  X(kDeviceOrdinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)     \
+  X(kBlasOutOfMemory, CUBLAS_STATUS_ALLOC_FAILED, 3)            \
+  X(kAsItIs, CUBLAS_OP_N, 0)                                    \
+  X(kFloatData, CUDA_R_32F, 0)                                  \
+  X(kDoubleData, CUDA_R_64F, 1)                                 \
+  X(kFloatSums, CUBLAS_COMPUTE_32F, 68)                         \
+  X(kTf32Sums, CUBLAS_COMPUTE_32F_FAST_TF32, 77)                \
+  X(kDoubleSums, CUBLAS_COMPUTE_64F, 70)                        \
   X(kDefaultAlgorithm, CUBLAS_GEMM_DEFAULT, -1)
 
 // X(our name, the symbol, the parameters). Each returns a Code.
-#define UNIFIED_CUDA_FUNCTIONS(X)                                            \
-  X(init, cuInit, unsigned)                                                  \
-  X(get_version, cuDriverGetVersion, int*)                                   \
-  X(get_error_text, cuGetErrorString, Code, const char**)                    \
-  X(count_devices, cuDeviceGetCount, int*)                                   \
-  X(get_device, cuDeviceGet, int*, int)                                      \
-  X(get_name, cuDeviceGetName, char*, int, int)                              \
-  X(get_memory, cuDeviceTotalMem_v2, size_t*, int)                           \
-  X(get_attribute, cuDeviceGetAttribute, int*, int, int)                     \
-  X(retain_context, cuDevicePrimaryCtxRetain, Opaque*, int)                  \
-  X(get_context, cuCtxGetCurrent, Opaque*)                                   \
-  X(set_context, cuCtxSetCurrent, Opaque)                                    \
-  X(await_context, cuCtxSynchronize)                                         \
-  X(create_stream, cuStreamCreate, Opaque*, unsigned)                        \
-  X(destroy_stream, cuStreamDestroy_v2, Opaque)                              \
-  X(await_stream, cuStreamSynchronize, Opaque)                               \
-  X(create_event, cuEventCreate, Opaque*, unsigned)                          \
-  X(destroy_event, cuEventDestroy_v2, Opaque)                                \
-  X(record_event, cuEventRecord, Opaque, Opaque)                             \
-  X(await_event, cuEventSynchronize, Opaque)                                 \
-  X(create_pool, cuMemPoolCreate, Opaque*, const PoolProperties*)            \
-  X(destroy_pool, cuMemPoolDestroy, Opaque)                                  \
-  X(set_pool_attribute, cuMemPoolSetAttribute, Opaque, int, void*)           \
-  X(trim_pool, cuMemPoolTrimTo, Opaque, size_t)                              \
-  X(allocate, cuMemAllocFromPoolAsync, Address*, size_t, Opaque, Opaque)     \
-  X(free, cuMemFreeAsync, Address, Opaque)                                   \
-  X(allocate_pinned, cuMemHostAlloc, void**, size_t, unsigned)               \
-  X(free_pinned, cuMemFreeHost, void*)                                       \
-  X(get_pointer_attribute, cuPointerGetAttribute, void*, int, Address)       \
-  X(upload, cuMemcpyHtoDAsync_v2, Address, const void*, size_t, Opaque)      \
-  X(download, cuMemcpyDtoHAsync_v2, void*, Address, size_t, Opaque)          \
-  X(fill, cuMemsetD8Async, Address, unsigned char, size_t, Opaque)           \
-  X(load_module, cuModuleLoadData, Opaque*, const void*)                     \
-  X(unload_module, cuModuleUnload, Opaque)                                   \
-  X(get_function, cuModuleGetFunction, Opaque*, Opaque, const char*)         \
-  X(launch, cuLaunchKernel, Opaque, unsigned, unsigned, unsigned, unsigned,  \
+#define UNIFIED_CUDA_FUNCTIONS(X)                                           \
+  X(init, cuInit, unsigned)                                                 \
+  X(get_version, cuDriverGetVersion, int*)                                  \
+  X(get_error_text, cuGetErrorString, Code, const char**)                   \
+  X(count_devices, cuDeviceGetCount, int*)                                  \
+  X(get_device, cuDeviceGet, int*, int)                                     \
+  X(get_name, cuDeviceGetName, char*, int, int)                             \
+  X(get_memory, cuDeviceTotalMem_v2, size_t*, int)                          \
+  X(get_attribute, cuDeviceGetAttribute, int*, int, int)                    \
+  X(retain_context, cuDevicePrimaryCtxRetain, Opaque*, int)                 \
+  X(get_context, cuCtxGetCurrent, Opaque*)                                  \
+  X(set_context, cuCtxSetCurrent, Opaque)                                   \
+  X(await_context, cuCtxSynchronize)                                        \
+  X(create_stream, cuStreamCreate, Opaque*, unsigned)                       \
+  X(destroy_stream, cuStreamDestroy_v2, Opaque)                             \
+  X(await_stream, cuStreamSynchronize, Opaque)                              \
+  X(create_event, cuEventCreate, Opaque*, unsigned)                         \
+  X(destroy_event, cuEventDestroy_v2, Opaque)                               \
+  X(record_event, cuEventRecord, Opaque, Opaque)                            \
+  X(await_event, cuEventSynchronize, Opaque)                                \
+  X(create_pool, cuMemPoolCreate, Opaque*, const PoolProperties*)           \
+  X(destroy_pool, cuMemPoolDestroy, Opaque)                                 \
+  X(set_pool_attribute, cuMemPoolSetAttribute, Opaque, int, void*)          \
+  X(trim_pool, cuMemPoolTrimTo, Opaque, size_t)                             \
+  X(allocate, cuMemAllocFromPoolAsync, Address*, size_t, Opaque, Opaque)    \
+  X(free, cuMemFreeAsync, Address, Opaque)                                  \
+  X(allocate_pinned, cuMemHostAlloc, void**, size_t, unsigned)              \
+  X(free_pinned, cuMemFreeHost, void*)                                      \
+  X(get_pointer_attribute, cuPointerGetAttribute, void*, int, Address)      \
+  X(upload, cuMemcpyHtoDAsync_v2, Address, const void*, size_t, Opaque)     \
+  X(download, cuMemcpyDtoHAsync_v2, void*, Address, size_t, Opaque)         \
+  X(fill, cuMemsetD8Async, Address, unsigned char, size_t, Opaque)          \
+  X(load_module, cuModuleLoadData, Opaque*, const void*)                    \
+  X(unload_module, cuModuleUnload, Opaque)                                  \
+  X(get_function, cuModuleGetFunction, Opaque*, Opaque, const char*)        \
+  X(launch, cuLaunchKernel, Opaque, unsigned, unsigned, unsigned, unsigned, \
     unsigned, unsigned, unsigned, Opaque, void**, void**)
 
-#define UNIFIED_NVRTC_FUNCTIONS(X)                                        \
-  X(get_version, nvrtcVersion, int*, int*)                                \
-  X(count_architectures, nvrtcGetNumSupportedArchs, int*)                 \
-  X(get_architectures, nvrtcGetSupportedArchs, int*)                      \
-  X(create, nvrtcCreateProgram, Opaque*, const char*, const char*, int,   \
-    const char* const*, const char* const*)                               \
-  X(destroy, nvrtcDestroyProgram, Opaque*)                                \
-  X(compile, nvrtcCompileProgram, Opaque, int, const char* const*)        \
-  X(get_log_size, nvrtcGetProgramLogSize, Opaque, size_t*)                \
-  X(get_log, nvrtcGetProgramLog, Opaque, char*)                           \
-  X(get_cubin_size, nvrtcGetCUBINSize, Opaque, size_t*)                   \
+#define UNIFIED_NVRTC_FUNCTIONS(X)                                      \
+  X(get_version, nvrtcVersion, int*, int*)                              \
+  X(count_architectures, nvrtcGetNumSupportedArchs, int*)               \
+  X(get_architectures, nvrtcGetSupportedArchs, int*)                    \
+  X(create, nvrtcCreateProgram, Opaque*, const char*, const char*, int, \
+    const char* const*, const char* const*)                             \
+  X(destroy, nvrtcDestroyProgram, Opaque*)                              \
+  X(compile, nvrtcCompileProgram, Opaque, int, const char* const*)      \
+  X(get_log_size, nvrtcGetProgramLogSize, Opaque, size_t*)              \
+  X(get_log, nvrtcGetProgramLog, Opaque, char*)                         \
+  X(get_cubin_size, nvrtcGetCUBINSize, Opaque, size_t*)                 \
   X(get_cubin, nvrtcGetCUBIN, Opaque, char*)
 
-#define UNIFIED_CUBLAS_FUNCTIONS(X)                                          \
-  X(create, cublasCreate_v2, Opaque*)                                        \
-  X(destroy, cublasDestroy_v2, Opaque)                                       \
-  X(set_stream, cublasSetStream_v2, Opaque, Opaque)                          \
-  X(set_workspace, cublasSetWorkspace_v2, Opaque, void*, size_t)             \
-  X(gemm, cublasGemmStridedBatchedEx_64, Opaque, int, int, int64_t, int64_t, \
-    int64_t, const void*, const void*, int, int64_t, int64_t, const void*,   \
-    int, int64_t, int64_t, const void*, void*, int, int64_t, int64_t,        \
-    int64_t, int, int)
+#define UNIFIED_CUBLAS_FUNCTIONS(X)                                            \
+  X(create, cublasCreate_v2, Opaque*)                                          \
+  X(destroy, cublasDestroy_v2, Opaque)                                         \
+  X(set_stream, cublasSetStream_v2, Opaque, Opaque)                            \
+  X(set_workspace, cublasSetWorkspace_v2, Opaque, void*, size_t)               \
+  X(gemm, cublasGemmStridedBatchedEx_64, Opaque, int, int, int64_t, int64_t,   \
+    int64_t, const void*, const void*, int, int64_t, int64_t, const void*,     \
+    int, int64_t, int64_t, const void*, void*, int, int64_t, int64_t, int64_t, \
+    int, int)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared.
 #define UNIFIED_DECLARE_CONSTANT(name, theirs, value) \

@@ -100,21 +100,20 @@ Target Describe(cl_platform_id platform, cl_device_id device) {
       CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
-  return {
-      .info = {.api = Api::kOpenCl,
-               .description = description,
-               .memory_bytes =
-                   Number<int64_t>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-               .num_units =
-                   Number<int32_t>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
-               .has_double = Number<cl_device_fp_config>(
-                                 device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
-      .device = device,
-      .max_block = Number<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-      .options = options,
-      .identity =
-          Cat(description, "\n", Text(device, CL_DEVICE_VERSION), "\n",
-              Text(Cl().get_platform_info, platform, CL_PLATFORM_VERSION))};
+  return {.info = {.api = Api::kOpenCl,
+                   .description = description,
+                   .memory_bytes =
+                       Number<int64_t>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+                   .num_units =
+                       Number<int32_t>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+                   .has_double = Number<cl_device_fp_config>(
+                                     device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
+          .device = device,
+          .max_block = Number<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .options = options,
+          .identity =
+              Cat(description, "\n", Text(device, CL_DEVICE_VERSION), "\n",
+                  Text(Cl().get_platform_info, platform, CL_PLATFORM_VERSION))};
 }
 
 // A device's context lasts as long as the process, since a new one takes tenths

@@ -50,10 +50,9 @@ absl::StatusOr<void*> Heap::Allocate(size_t size) {
     UNIFIED_ASSIGN_OR_RETURN(address, NewBlock(rounded));
   }
   if (address == nullptr) {
-    return ResourceExhausted("out of memory: cannot allocate ", size,
-                             " bytes, with ", bytes_in_use_,
-                             " of the OpenCL device's ",
-                             target_.info.memory_bytes, " in use");
+    return ResourceExhausted(
+        "out of memory: cannot allocate ", size, " bytes, with ", bytes_in_use_,
+        " of the OpenCL device's ", target_.info.memory_bytes, " in use");
   }
   bytes_in_use_ += rounded;
   peak_in_use_ = std::max(peak_in_use_, bytes_in_use_);

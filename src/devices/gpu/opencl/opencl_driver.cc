@@ -51,10 +51,10 @@ class QueueStaging final : public Staging {
 
   absl::Status EnqueueCopy(void* to, const void* from, size_t size) override {
     UNIFIED_ASSIGN_OR_RETURN(const Place place, heap_.Locate(to, size));
-    return Check(Cl().enqueue_write(queue_, place.buffer, CL_FALSE,
-                                    place.offset, size, from, 0, nullptr,
-                                    nullptr),
-                 "copy to the device");
+    return Check(
+        Cl().enqueue_write(queue_, place.buffer, CL_FALSE, place.offset, size,
+                           from, 0, nullptr, nullptr),
+        "copy to the device");
   }
 
   absl::Status EnqueueFence(Slab& slab) override {
