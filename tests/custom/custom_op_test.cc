@@ -87,6 +87,19 @@ TEST_F(CustomOps, HaveDerivativesOfAnyOrder) {
   EXPECT_IDENTICAL(found[2], Constant({6.0, 6.0, 6.0}));
 }
 
+TEST_F(CustomOps, RunOnTheHostBetweenAGpusKernels) {
+  const auto model = [](const Tensor& v) { return Cube(v + 1) + 1; };
+  const Tensor wanted = model(x);
+  const Runtime gpu({.device = "GPU:0", .gpu = "opencl:cpu"});
+  const Function traced = Trace("model", model, {any_vector});
+  const Tensor result = traced(x);
+  const DeviceStats stats = OrThrow(gpu.context().StatsOf("GPU:0"));
+  EXPECT_EQ(stats.launches, 2);
+  EXPECT_EQ(stats.downloads, 1);
+  EXPECT_IDENTICAL(result, wanted);
+  EXPECT_IDENTICAL(model(x), wanted);
+}
+
 TEST_F(CustomOps, GoThroughASavedModel) {
   const Scratch scratch;
   Save(scratch.Path("m"), {{"cube", Trace("cube", Cube, {any_vector})}});
@@ -172,13 +185,15 @@ TEST_F(CustomOps, EachNodeKeepsItsKernelWhileTheRuntimeLives) {
       Trace("twice", [&](const Tensor& v) { return count(v) * 10 + count(v); },
             {any_vector});
   {
-    const Runtime inner;
+    const Runtime inner({.cpu_devices = 2});
     EXPECT_IDENTICAL(twice(x), Constant(11.0));
     // Another shape needs another plan, but no other kernel.
     EXPECT_IDENTICAL(twice(Zeros({5})), Constant(22.0));
     EXPECT_IDENTICAL(count(x), Constant(1.0));
     EXPECT_IDENTICAL(count(x), Constant(2.0));
-    EXPECT_EQ(alive.use_count(), 4);
+    const DeviceScope other("CPU:1");
+    EXPECT_IDENTICAL(twice(x), Constant(11.0));
+    EXPECT_EQ(alive.use_count(), 1 + 5);
   }
   EXPECT_EQ(alive.use_count(), 1);
   EXPECT_IDENTICAL(twice(x), Constant(11.0));
