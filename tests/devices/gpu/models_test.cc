@@ -145,15 +145,22 @@ TEST_F(ModelsTest, TheExampleTrainsAsOnTheCpu) {
     const Function traced = Trace(
         "step", step, {{kUInt8, images.shape()}, {kInt32, labels.shape()}});
     Tensors results;
-    for (int i = 0; i < kSteps; ++i) {
+    const auto take_step = [&] {
       results.push_back(is_traced ? Tensor(traced(images, labels))
                                   : step(images, labels));
+    };
+    // The first call also fetches the constants that it folds.
+    take_step();
+    const auto take_the_rest = [&] {
+      for (int i = 1; i < kSteps; ++i) take_step();
+    };
+    if (options.device.empty()) {
+      take_the_rest();
+    } else {
+      EXPECT_EQ(CostOf(runtime, take_the_rest).downloads, 0);
     }
     for (const Variable& variable : net.variables())
       results.push_back(variable.Read());
-    if (!options.device.empty()) {
-      EXPECT_EQ(StatsOf(runtime).downloads, 0);
-    }
     return results;
   };
   const Tensors on_cpu = train({}, true);
