@@ -99,6 +99,11 @@ typedef unsigned int u32;
 typedef uint2 u32x2;
 typedef uint4 u32x4;
 #define UNROLL _Pragma("unroll")
+#if !defined(__CUDACC__) && (defined(__x86_64__) || defined(__aarch64__))
+#define UNROLL_ON_GPU
+#else
+#define UNROLL_ON_GPU UNROLL
+#endif
 #define MIN(a, b) ((b) < (a) ? (b) : (a))
 #define MAX(a, b) ((a) < (b) ? (b) : (a))
 INLINE float WidenBFloat16(u16 x) { return FloatOfBits((u32)x << 16); }
@@ -133,10 +138,15 @@ std::string Render(const KernelSource& source, Api api) {
   for (const std::string& name : source.ints) {
     parameters.push_back("i64 " + name);
   }
+  std::string bounds = "THREADS";
+  if (source.resident_groups > 0) {
+    absl::StrAppend(&bounds, ", ", source.resident_groups);
+  }
   return absl::StrCat(
       is_cuda ? kCudaPrelude : kOpenClPrelude, kCommonPrelude,
       "#define THREADS ", source.threads, "\n", source.definitions, "\n",
-      is_cuda ? "extern \"C\" __global__ void __launch_bounds__(THREADS)\n"
+      is_cuda ? absl::StrCat("extern \"C\" __global__ void __launch_bounds__(",
+                             bounds, ")\n")
               : "__kernel __attribute__((reqd_work_group_size(THREADS, 1, "
                 "1))) void\n",
       source.name, "(", absl::StrJoin(parameters, ",\n    "), ") {\n", pointers,

@@ -13,6 +13,10 @@
 //   GROUP_X GROUP_Y GROUP_Z          The group's position, as i64,
 //   GROUPS_X GROUPS_Y GROUPS_Z       and the grid's sizes.
 //   UNROLL                           Before a loop with constant bounds.
+//   UNROLL_ON_GPU                    The same, but not for OpenCL on a CPU,
+//   whose
+//                                    compiler is slow on long code near
+//                                    barriers.
 //   u32x2 u32x4                      Aligned vectors, with members x, y, z, w.
 //   INFINITY NAN MIN(a, b) MAX(a, b)
 //   MulHigh(a, b), LeadingZeros(a)   Of u32s.
@@ -49,6 +53,9 @@ struct KernelSource {
   std::string name;
   // In each group; at most 256.
   int threads = 256;
+  // On CUDA, how many groups must fit on a multiprocessor, which allots the
+  // registers. With 0 the compiler chooses, and may spill to fit one more.
+  int resident_groups = 0;
   // The parameters: pointers, which may alias, and then i64s.
   std::vector<Buffer> buffers = {};
   std::vector<std::string> ints = {};

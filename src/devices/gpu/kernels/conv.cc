@@ -149,6 +149,7 @@ class ConvCompiler {
       return CompileTiled(product, index, std::move(spec), device);
     }
     spec.source.name.insert(0, "depthwise_");
+    spec.source.resident_groups = index.is_wide() ? 2 : 3;
     spec.AddInt("output_channels", index.Divisor(channels_));
     const PartialSums sums = is_forward_ ? AddDepthwise(index, spec)
                                          : AddDepthwiseGradient(index, spec);

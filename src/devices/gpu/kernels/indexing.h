@@ -37,6 +37,8 @@ class IndexType {
   // For indices and offsets up to `reach`, with 2^24 to spare.
   explicit IndexType(int64_t reach);
 
+  bool is_wide() const { return is_wide_; }
+
   // Of idx, and of these functions of an idx that is not negative:
   //   idx SizeOf(i64 divisor)
   //   idx Quotient(idx x, i64 divisor)

@@ -181,7 +181,8 @@ class PoolKernel final : public Kernel {
     const DType dtype = source_.dtype;
     const Fold fold = FoldOf(op_, dtype);
     const std::string word = WordType(lanes * ElementSize(dtype));
-    LaunchSpec spec = {.source = {.name = fold.name}};
+    LaunchSpec spec = {.source = {.name = fold.name,
+                                  .resident_groups = index.is_wide() ? 2 : 4}};
     constexpr std::array kInputs = {"source", "maxima", "pixels"};
     for (size_t i = 0; i < num_inputs_; ++i) {
       spec.source.buffers.push_back({"const " + word, kInputs[i]});

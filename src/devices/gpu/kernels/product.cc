@@ -67,6 +67,15 @@ int64_t PartDepth(const Product& product, const Tile& tile) {
          tile.depth;
 }
 
+// As many as leave a thread its sums, its places and about 50 registers more.
+int CountResidentGroups(const Product& product, const Tile& tile,
+                        IndexType index) {
+  if (index.is_wide()) return 1;
+  const bool has_plain_places = product.a.place == "idx";
+  if (&tile == &kLargeTile) return has_plain_places ? 2 : 1;
+  return ElementSize(product.dtype) > 4 ? 2 : 3;
+}
+
 // These stand in the text once for each factor: $x is its name, $LINES its side
 // of the tile, and $OWN a thread's share of that.
 
@@ -89,7 +98,7 @@ const int $x_depth = $x_runs_along_depth ? THREAD % DEPTH : THREAD / LANES;
 const int $x_lane = $x_runs_along_depth ? THREAD / DEPTH : THREAD % LANES;
 $Place $x_lines[$x_LOADS];
 T $x_next[$x_LOADS];
-UNROLL for (int i = 0; i < $x_LOADS; ++i) {
+UNROLL_ON_GPU for (int i = 0; i < $x_LOADS; ++i) {
   const idx number = MIN($x_first + $x_lane + i * LANES, (idx)$x_count - 1);
   $Place place;
   $locate_line
@@ -101,7 +110,7 @@ constexpr const char* kFetch = R"({
     const idx number = MIN(slab + $x_depth, end - 1);
     $Place place;
     $locate_depth
-    UNROLL for (int i = 0; i < $x_LOADS; ++i) {
+    UNROLL_ON_GPU for (int i = 0; i < $x_LOADS; ++i) {
       const $Place line = $x_lines[i], depth = place;
       $x_next[i] = slab + $x_depth < end ? $element : 0;
     }
@@ -117,7 +126,7 @@ constexpr const char* kRead = R"(
 )";
 
 constexpr const char* kStage = R"(
-  UNROLL for (int i = 0; i < $x_LOADS; ++i) {
+  UNROLL_ON_GPU for (int i = 0; i < $x_LOADS; ++i) {
     $x_slab[$x_depth * $x_PITCH + $x_lane + i * LANES] = $x_next[i];
   }
 )";
@@ -137,13 +146,13 @@ const int b_thread = THREAD % (COLUMNS / OWN_COLUMNS);
 $find_factors
 $locate_lines
 T sums[OWN_ROWS][OWN_COLUMNS];
-UNROLL for (int i = 0; i < OWN_ROWS; ++i) {
-  UNROLL for (int j = 0; j < OWN_COLUMNS; ++j) sums[i][j] = 0;
+UNROLL_ON_GPU for (int i = 0; i < OWN_ROWS; ++i) {
+  UNROLL_ON_GPU for (int j = 0; j < OWN_COLUMNS; ++j) sums[i][j] = 0;
 }
 for (idx slab = begin; slab < end + DEPTH; slab += DEPTH) {
   $fetch
   if (slab > begin) {
-    UNROLL for (int p = 0; p < DEPTH; ++p) {
+    UNROLL_ON_GPU for (int p = 0; p < DEPTH; ++p) {
       $read
       UNROLL for (int i = 0; i < OWN_ROWS; ++i) {
         UNROLL for (int j = 0; j < OWN_COLUMNS; ++j) {
@@ -158,18 +167,18 @@ for (idx slab = begin; slab < end + DEPTH; slab += DEPTH) {
   BARRIER();
 }
 c += GROUP_Y * part_stride + matrix * matrix_stride;
-UNROLL for (int i = 0; i < OWN_ROWS; ++i) {
+UNROLL_ON_GPU for (int i = 0; i < OWN_ROWS; ++i) {
   const idx row = a_first + a_OWN_LINE(i);
-  UNROLL for (int j = 0; j < OWN_COLUMNS; j += b_PACK) {
+  UNROLL_ON_GPU for (int j = 0; j < OWN_COLUMNS; j += b_PACK) {
     const idx column = b_first + b_OWN_LINE(j);
     if (row >= (idx)a_count || column >= (idx)b_count) continue;
     GLOBAL T* to = c + (row * (idx)row_stride + column);
     b_Pack pack;
-    UNROLL for (int l = 0; l < b_PACK; ++l) pack.at[l] = sums[i][j + l];
+    UNROLL_ON_GPU for (int l = 0; l < b_PACK; ++l) pack.at[l] = sums[i][j + l];
     if (column + b_PACK <= (idx)b_count && (u64)to % sizeof(b_Pack) == 0) {
       *(GLOBAL b_Pack*)to = pack;
     } else {
-      UNROLL for (int l = 0; l < b_PACK; ++l) {
+      UNROLL_ON_GPU for (int l = 0; l < b_PACK; ++l) {
         if (column + l < (idx)b_count) to[l] = pack.at[l];
       }
     }
@@ -270,6 +279,7 @@ KernelOr CompileTiled(const Product& product, IndexType index, LaunchSpec spec,
   const int64_t part_depth = PartDepth(product, tile);
   const PartialSums sums = {1, PartsOf(product.k, part_depth),
                             product.matrices * product.m * product.n};
+  spec.source.resident_groups = CountResidentGroups(product, tile, index);
   spec.grid = {CountTiles(product, tile), sums.parts, 1};
   spec.AddInt("row_tiles", index.Divisor(PartsOf(product.m, tile.rows)));
   spec.AddInt("column_tiles", index.Divisor(PartsOf(product.n, tile.columns)));

@@ -124,12 +124,12 @@ T total = combines ? TARGET(key, unit) : 0;
 for (idx j = begin; j < end; j += STAGED >> shift) {
   const int count = (int)MIN(end - j, STAGED >> shift) << shift;
   T fetched[STAGED / THREADS];
-  UNROLL for (int i = 0; i < STAGED / THREADS; ++i) {
+  UNROLL_ON_GPU for (int i = 0; i < STAGED / THREADS; ++i) {
     const int t = i * THREADS + THREAD;
     fetched[i] = is_in_row && t < count ? UPDATE(j + (t >> shift), unit) : 0;
   }
   BARRIER();
-  UNROLL for (int i = 0; i < STAGED / THREADS; ++i) {
+  UNROLL_ON_GPU for (int i = 0; i < STAGED / THREADS; ++i) {
     staged[i * THREADS + THREAD] = fetched[i];
   }
   BARRIER();

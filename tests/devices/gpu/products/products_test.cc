@@ -1,5 +1,5 @@
 // Matrix products, convolutions and pools. Oclgrind runs the tests called
-// Small.
+// Small. The disabled ones compile many texts, and are for the full check.
 
 #include <cstdint>
 #include <limits>
@@ -90,8 +90,17 @@ TEST_F(GpuGemm, BatchesHaveAnyStrides) {
 
 TEST_F(GpuGemm, TakesDoublesAndWrapsIntegers) {
   CheckDense(67, 19, 35, kDouble);
-  CheckDense(5, 19, 35, kInt32);
-  CheckDense(5, 19, 7, kInt64);
+  CheckDense(5, 19, 7, kInt32);
+}
+
+TEST_F(GpuGemm, DISABLED_EveryTileOfEveryDType) {
+  for (const DType dtype : {kDouble, kInt32, kInt64}) {
+    CheckDense(3, 301, 7, dtype);
+    CheckDense(5, 19, 35, dtype);
+    CheckDense(35, 19, 5, dtype);
+    CheckDense(67, 19, 35, dtype);
+  }
+  CheckDense(1'409, 3, 1'286, kInt32);
 }
 
 TEST_F(GpuGemm, AnEmptySumIsZero) {
@@ -156,7 +165,6 @@ TEST_F(GpuConv, TakesGroupsOfAnyWidth) {
   CheckWithGradients({2, 9, 11, 6}, {2, 3, 2, 9}, {.dilations = 2});
   CheckWithGradients({3, 13, 15, 35}, {3, 3, 1, 35},
                      {.strides = 2, .padding = kSame});
-  CheckWithGradients({2, 9, 11, 3}, {3, 3, 1, 3}, {}, kDouble);
 }
 
 TEST_F(GpuConv, AFoldedPadKeepsTheBits) {
@@ -167,6 +175,30 @@ TEST_F(GpuConv, AFoldedPadKeepsTheBits) {
   // The zeros make NaNs of an infinite weight.
   Check(padded, {Ones({1, 4, 5, 2}), Fill({2, 2, 2, 3}, kInfinity)});
   Check(padded, {Ones({1, 4, 5, 2}), Fill({2, 2, 1, 2}, kInfinity)});
+}
+
+TEST_F(GpuConv, DISABLED_EveryTileOfEveryDType) {
+  CheckWithGradients({1, 131, 129, 1}, {2, 2, 1, 67}, {});
+  for (const DType dtype : {kFloat, kDouble}) {
+    CheckWithGradients({1, 4, 5, 3}, {2, 2, 3, 35}, {}, dtype);
+    CheckWithGradients({2, 9, 11, 9}, {2, 2, 9, 35}, {}, dtype);
+    CheckWithGradients({2, 9, 11, 3}, {3, 3, 1, 3}, {}, dtype);
+  }
+  Check([](const Tensors& x) -> Tensors { return {Conv2D(x[0], x[1])}; },
+        {Noise({2, 9, 11, 3}, kInt32), Noise({3, 3, 3, 5}, kInt32)});
+}
+
+TEST_F(GpuConv, DISABLED_PositionsBeyond32Bits) {
+  const ConvOptions options = {.strides = {INT32_MAX, 1},
+                               .padding = {{INT32_MAX, INT32_MAX}, {0, 0}}};
+  for (const int64_t inputs : {3, 1}) {
+    Check(
+        [&](const Tensors& x) -> Tensors {
+          const Tensor y = Conv2D(x[0], x[1], options);
+          return {y, Conv2DBackpropFilter(x[0], ShapeOf(x[1]), y, options)};
+        },
+        {Noise({2, 3, 7, 3}), Noise({2, 2, inputs, 3})}, kRounding);
+  }
 }
 
 class GpuPool : public AgainstCpu {
@@ -215,7 +247,8 @@ TEST_F(GpuPool, TreatsNanAndInfinityAsTheCpuDoes) {
   CheckWithGradients(FromSpan(row, {1, 1, 9, 1}), {1, 2}, {.strides = 1});
 }
 
-TEST_F(GpuPool, TakesIntegers) {
+TEST_F(GpuPool, DISABLED_TakesDoublesAndIntegers) {
+  CheckWithGradients(Noise({2, 33, 35, 36}, kDouble), 3, {.strides = 2});
   Check(
       [](const Tensors& x) -> Tensors {
         const Tensor maxima = MaxPool(x[0], 2);
