@@ -26,6 +26,8 @@ namespace {
 // With no more rows or columns than this, a copy for the vendor's library would
 // take longer than the product.
 constexpr int64_t kMostLinesToKeep = 16;
+// What Driver::Gemm asks of every address.
+constexpr uintptr_t kLibraryAlignment = 256;
 // A result of no more elements would leave a tile nearly empty.
 constexpr int64_t kMostDirectElements = 128;
 
@@ -58,59 +60,68 @@ class ZerosKernel final : public Kernel {
   const size_t bytes_;
 };
 
-// A library picks the order of its sums by the strides too, so it is only ever
-// given dense matrices.
+// A library picks the order of its sums by strides and alignment too. So a
+// matrix that is not dense and aligned goes through a copy that is.
 class LibraryKernel final : public Kernel {
  public:
-  struct Packing {
-    // Null if the factor is dense.
+  struct Matrix {
+    // To scratch memory for a factor, and from it for the result.
     std::unique_ptr<Kernel> copy;
     size_t bytes = 0;
+    bool is_dense = false;
   };
+  using Matrices = std::array<Matrix, 3>;
 
-  LibraryKernel(const GemmCall& call, std::array<Packing, 2> packings)
-      : call_(call), packings_(std::move(packings)) {}
+  LibraryKernel(const GemmCall& call, Matrices matrices)
+      : call_(call), matrices_(std::move(matrices)) {}
 
   absl::Status Run(Device& device, void* const* operands) const override {
     GpuDevice& gpu = GpuDevice::Of(device);
-    GemmCall call = call_;
-    std::array<Array, 2> copies;
-    for (const int i : {0, 1}) {
-      void* address = operands[i];
-      if (const Packing& packing = packings_[i]; packing.copy != nullptr) {
-        UNIFIED_ASSIGN_OR_RETURN(copies[i], gpu.Scratch(packing.bytes));
-        address = GpuDevice::AddressOf(copies[i]);
-        const std::array<void*, 2> ends = {operands[i], address};
-        UNIFIED_RETURN_IF_ERROR(packing.copy->Run(device, ends.data()));
+    const auto copy = [&](int i, void* from, void* to) {
+      const std::array<void*, 2> ends = {from, to};
+      return from == to ? absl::OkStatus()
+                        : matrices_[i].copy->Run(device, ends.data());
+    };
+    std::array<void*, 3> used = {operands[0], operands[1], operands[2]};
+    std::array<Array, 3> scratch;
+    for (const int i : {0, 1, 2}) {
+      if (matrices_[i].is_dense &&
+          reinterpret_cast<uintptr_t>(used[i]) % kLibraryAlignment == 0) {
+        continue;
       }
-      (i == 0 ? call.a : call.b).address = address;
+      UNIFIED_ASSIGN_OR_RETURN(scratch[i], gpu.Scratch(matrices_[i].bytes));
+      used[i] = GpuDevice::AddressOf(scratch[i]);
     }
-    call.c = operands[2];
-    return gpu.Gemm(call);
+    UNIFIED_RETURN_IF_ERROR(copy(0, operands[0], used[0]));
+    UNIFIED_RETURN_IF_ERROR(copy(1, operands[1], used[1]));
+    GemmCall call = call_;
+    call.a.address = used[0];
+    call.b.address = used[1];
+    call.c = used[2];
+    UNIFIED_RETURN_IF_ERROR(gpu.Gemm(call));
+    return copy(2, used[2], operands[2]);
   }
 
  private:
   const GemmCall call_;
-  const std::array<Packing, 2> packings_;
+  const Matrices matrices_;
 };
 
 bool SuitsLibrary(const Product& p, Driver& driver) {
-  return std::min(p.m, p.n) > kMostLinesToKeep &&
-         std::max({p.matrices, p.m, p.n, p.k}) <= INT32_MAX &&
-         driver.HasGemm(p.dtype);
+  return std::min(p.m, p.n) > kMostLinesToKeep && driver.HasGemm(p.dtype);
 }
 
 KernelOr CompileForLibrary(const Product& p, const Step& step,
                            GpuDevice& device) {
-  std::array<LibraryKernel::Packing, 2> packings;
-  for (const int i : {0, 1}) {
-    const View& factor = step.inputs[i];
-    if (factor.is_dense()) continue;
+  LibraryKernel::Matrices matrices;
+  for (const int i : {0, 1, 2}) {
+    const View& view = i < 2 ? step.inputs[i] : step.outputs[0];
     const Step copy = {
-        CopyPrimitive{}, {factor}, {View::Dense(0, p.dtype, factor.dims)}};
-    UNIFIED_ASSIGN_OR_RETURN(packings[i].copy,
+        CopyPrimitive{}, {view}, {View::Dense(0, p.dtype, view.dims)}};
+    UNIFIED_ASSIGN_OR_RETURN(matrices[i].copy,
                              Compile(CopyPrimitive{}, copy, device));
-    packings[i].bytes = factor.num_elements() * ElementSize(p.dtype);
+    matrices[i].bytes = view.num_elements() * ElementSize(p.dtype);
+    matrices[i].is_dense = view.is_dense();
   }
   const GemmCall call = {.dtype = p.dtype,
                          .batch = p.matrices,
@@ -120,7 +131,7 @@ KernelOr CompileForLibrary(const Product& p, const Step& step,
                          .a = {nullptr, p.m * p.k, p.k, 1},
                          .b = {nullptr, p.k * p.n, p.n, 1},
                          .c = nullptr};
-  return std::make_unique<LibraryKernel>(call, std::move(packings));
+  return std::make_unique<LibraryKernel>(call, std::move(matrices));
 }
 
 std::string FindFactors(const Step& step, IndexType index, LaunchSpec& spec) {

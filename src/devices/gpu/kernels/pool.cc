@@ -182,7 +182,7 @@ class PoolKernel final : public Kernel {
     const Fold fold = FoldOf(op_, dtype);
     const std::string word = WordType(lanes * ElementSize(dtype));
     LaunchSpec spec = {.source = {.name = fold.name,
-                                  .resident_groups = index.is_wide() ? 2 : 4}};
+                                  .resident_groups = index.is_wide() ? 2 : 3}};
     constexpr std::array kInputs = {"source", "maxima", "pixels"};
     for (size_t i = 0; i < num_inputs_; ++i) {
       spec.source.buffers.push_back({"const " + word, kInputs[i]});

@@ -67,13 +67,14 @@ int64_t PartDepth(const Product& product, const Tile& tile) {
          tile.depth;
 }
 
-// As many as leave a thread its sums, its places and about 50 registers more.
+// Each thing that takes many registers leaves room for one group less.
 int CountResidentGroups(const Product& product, const Tile& tile,
                         IndexType index) {
   if (index.is_wide()) return 1;
-  const bool has_plain_places = product.a.place == "idx";
-  if (&tile == &kLargeTile) return has_plain_places ? 2 : 1;
-  return ElementSize(product.dtype) > 4 ? 2 : 3;
+  int groups = 3;
+  if (&tile == &kLargeTile || ElementSize(product.dtype) > 4) --groups;
+  if (product.a.place != "idx") --groups;
+  return groups;
 }
 
 // These stand in the text once for each factor: $x is its name, $LINES its side
