@@ -8,6 +8,7 @@
 #include "core/describe.h"
 #include "core/status.h"
 #include "expr/current_trace.h"
+#include "expr/custom_tensors.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/math.h"
@@ -33,6 +34,7 @@ std::string Describe(const Variable& variable) {
 // Equal for all references to one variable; null for a handle of a trace.
 const void* IdentityOf(const Variable& variable) {
   const Handle& handle = variable.handle().handle();
+  if (IsOnCustomDevice(variable.handle())) return handle.get();
   return handle && EagerTensor::classof(handle.get())
              ? variable.handle().array().data()
              : nullptr;
@@ -52,7 +54,7 @@ Tensor AsDouble(const Operand& option, std::string_view name) {
 // The value of an option, which must lie in [0, most].
 double Checked(const Operand& option, std::string_view name,
                double most = kLargest) {
-  const auto value = AsDouble(option, name).item<double>();
+  const auto value = OffCustomDevice(AsDouble(option, name)).item<double>();
   if (!(value >= 0 && value <= most)) {
     Throw(InvalidArgument(
         name, DescribeLocation(option.location()), " must be ",

@@ -13,6 +13,10 @@ namespace {
 
 }  // namespace
 
+EagerRegion::Pause::Pause() : paused_(std::exchange(innermost, nullptr)) {}
+
+EagerRegion::Pause::~Pause() { innermost = paused_; }
+
 EagerRegion::EagerRegion(std::string_view kind)
     : token_(std::make_shared<Token>()),
       outer_(std::exchange(innermost, this)) {

@@ -23,6 +23,18 @@ class EagerRegion {
     std::atomic<bool> is_open = true;
   };
 
+  // While it lives, the thread is in no region.
+  class Pause {
+   public:
+    Pause();
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+
+   private:
+    EagerRegion* paused_;
+  };
+
   // `kind` must be a literal.
   explicit EagerRegion(std::string_view kind);
   EagerRegion(const EagerRegion&) = delete;

@@ -93,6 +93,12 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
     if (placement.custom != nullptr)
       return RunCustom(*placement.custom, outputs);
     Executor& executor = *placement.executor;
+    if (HasCustomCapture()) {
+      // As inputs, they are copied like any others.
+      UNIFIED_ASSIGN_OR_RETURN(
+          outputs, ReplayOn(executor.device_name(), *this, AllInputsOf(*this)));
+      return absl::OkStatus();
+    }
     UNIFIED_ASSIGN_OR_RETURN(const ArrayList values,
                              InputsOn(*this, executor, devices_));
     absl::InlinedVector<const Array*, 8> arrays;
@@ -108,6 +114,8 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
     UNIFIED_ASSIGN_OR_RETURN(const size_t count, NumOutputs());
     // The device's own ops must not come back to it.
     const DeviceScope outside("");
+    // What its tensors wrap leaves a branch or a loop with them.
+    const EagerRegion::Pause pause;
     UNIFIED_ASSIGN_OR_RETURN(
         outputs, Try([&] { return OrThrow(custom.Execute(*this)); }));
     const auto given = std::ranges::count_if(
@@ -169,6 +177,9 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
     UNIFIED_ASSIGN_OR_RETURN(const DTypeList expected,
                              ArgTypes(record()->signature.outputs, completed));
     UNIFIED_RETURN_IF_ERROR(CheckResults(*function, expected));
+    // It may pass the captures itself, as the node of a graph does.
+    if (arguments.size() == function->inputs().size())
+      return executor_->Call(*function, arguments, results);
     return Call(*function, arguments, results);
   }
 

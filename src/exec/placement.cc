@@ -1,6 +1,7 @@
 #include "exec/placement.h"
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -65,6 +66,14 @@ absl::Status CheckCopyAllowed(const AbstractOperation& operation, size_t input,
   return absl::OkStatus();
 }
 
+absl::StatusOr<Placement> OnBuiltInDevice(const DeviceName* named,
+                                          DeviceSet& devices) {
+  if (named == nullptr) return Placement{.executor = &devices.home()};
+  UNIFIED_ASSIGN_OR_RETURN(Executor * executor,
+                           devices.Place(*named, devices.home()));
+  return Placement{.executor = executor};
+}
+
 }  // namespace
 
 absl::StatusOr<Placement> PlaceOperation(const AbstractOperation& operation,
@@ -84,6 +93,16 @@ absl::StatusOr<Placement> PlaceOperation(const AbstractOperation& operation,
     for (const Handle& handle : handles) {
       const auto* tensor = dyn_cast<CustomDeviceTensor>(handle.get());
       if (tensor == nullptr) continue;
+      if (chooser == nullptr) {
+        UNIFIED_ASSIGN_OR_RETURN(CustomDevice * owner,
+                                 devices.OwnerOf(*tensor));
+        UNIFIED_ASSIGN_OR_RETURN(const std::optional<bool> claims,
+                                 Try([&] { return owner->Claims(operation); }));
+        if (claims) {
+          return *claims ? Placement{.custom = owner}
+                         : OnBuiltInDevice(named, devices);
+        }
+      }
       if (tensor->dtype() == kResource) {
         UNIFIED_ASSIGN_OR_RETURN(CustomDevice * owner,
                                  devices.OwnerOf(*tensor));
@@ -93,12 +112,9 @@ absl::StatusOr<Placement> PlaceOperation(const AbstractOperation& operation,
       if (tensor->device_name() != chooser->device_name()) rival = tensor;
     }
   }
-  if (named != nullptr && (named->type || chooser == nullptr)) {
-    UNIFIED_ASSIGN_OR_RETURN(Executor * executor,
-                             devices.Place(*named, devices.home()));
-    return Placement{.executor = executor};
+  if (chooser == nullptr || (named != nullptr && named->type)) {
+    return OnBuiltInDevice(named, devices);
   }
-  if (chooser == nullptr) return Placement{.executor = &devices.home()};
   if (rival != nullptr) {
     return InvalidArgument("it names no device, and has inputs on both ",
                            Quoted(chooser->device_name()), " and ",

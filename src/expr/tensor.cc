@@ -9,6 +9,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "unified_api/casting.h"
+#include "unified_api/custom_device.h"
 
 namespace unified {
 namespace {
@@ -52,6 +53,13 @@ int64_t Tensor::size(int axis) const {
 
 const Array& Tensor::array() const {
   const auto* eager = dyn_cast<EagerTensor>(&Dereference(handle_));
+  if (isa<CustomDeviceTensor>(*handle_)) {
+    internal::Throw(FailedPrecondition(
+        "this ", dtype(), shape(), " is on the custom device ",
+        handle_->device_name(),
+        ", so its value cannot be read here; copy it to a built-in device, or "
+        "unpack it if the device is a parallel one"));
+  }
   if (eager == nullptr) {
     internal::Throw(FailedPrecondition(
         "this ", dtype(), shape(),
@@ -100,6 +108,8 @@ Tensor Constant(const Literal& literal, DType dtype) {
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
   if (!tensor.handle()) return out << "(no tensor)";
   if (isa<EagerTensor>(*tensor.handle())) return out << tensor.array();
+  if (const auto* custom = dyn_cast<CustomDeviceTensor>(tensor.handle().get()))
+    return out << custom->Summary();
   return out << tensor.dtype() << tensor.shape() << " (traced)";
 }
 

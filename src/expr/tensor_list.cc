@@ -7,7 +7,7 @@
 #include "core/object.h"
 #include "core/op_context.h"
 #include "core/status.h"
-#include "unified_api/casting.h"
+#include "expr/custom_tensors.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
@@ -86,8 +86,9 @@ TensorList TensorList::Split(const Operand& x, const Ints& lengths) {
 Spec TensorList::element() const {
   if (element_.dtype != DType::kInvalid) return element_;
   // The list was read from a call's results, which come without a spec.
-  if (handle_.dtype() == kVariant && isa<EagerTensor>(*handle_.handle())) {
-    return Object::In(handle_.array())->contents();
+  if (handle_.dtype() == kVariant) {
+    if (const Array* list = FirstValueIn(*handle_.handle()))
+      return Object::In(*list)->contents();
   }
   internal::Throw(FailedPrecondition(
       "what the list holds is not known; say so with TensorList::FromHandle"));

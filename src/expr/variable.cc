@@ -1,10 +1,14 @@
 #include "unified_api/variable.h"
 
+#include <optional>
+
 #include "core/describe.h"
 #include "core/status.h"
 #include "core/variable_state.h"
 #include "expr/current_trace.h"
+#include "expr/custom_tensors.h"
 #include "unified_api/raw_op.h"
+#include "unified_api/scopes.h"
 
 namespace unified {
 namespace {
@@ -30,7 +34,13 @@ Variable::Variable(std::string_view name, const Operand& initial,
         " has the shape ", spec_.shape, ", but its initial value has ",
         value.shape()));
   }
-  if (CurrentTrace() == nullptr) {
+  // It lives on the custom device of the scope, or else on that of the value.
+  std::optional<DeviceScope> beside_value;
+  if (CurrentTrace() == nullptr && IsOnCustomDevice(value) &&
+      !IsInCustomDeviceScope()) {
+    beside_value.emplace(value.handle()->device_name());
+  }
+  if (CurrentTrace() == nullptr && !IsInCustomDeviceScope()) {
     handle_ =
         Tensor(MakeRef<VariableState>(spec_, OrThrow(value.array().Snapshot()))
                    ->AsArray());

@@ -16,6 +16,7 @@
 #include "graph/loose_ends.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
+#include "unified_api/custom_device.h"
 
 namespace unified {
 namespace {
@@ -258,6 +259,12 @@ absl::StatusOr<FunctionBody> EmbedVariables(FunctionBody body) {
   Ports pairs;
   absl::flat_hash_set<std::string> taken = SharedNames(body.graph);
   for (size_t i = 0; i < body.captures.size(); ++i) {
+    if (isa<CustomDeviceTensor>(*body.captures[i])) {
+      return FailedPrecondition(
+          "function ", Quoted(body.name),
+          " cannot be exported: it captures a tensor of the custom device ",
+          body.captures[i]->device_name(), "; pass it as a parameter");
+    }
     const auto* eager = dyn_cast<EagerTensor>(body.captures[i].get());
     const auto* variable =
         eager == nullptr ? nullptr : Object::In<VariableState>(eager->array());

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 
 #include "core/describe.h"
 #include "core/eager_region.h"
@@ -13,6 +14,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "expr/current_trace.h"
+#include "expr/custom_tensors.h"
 #include "tracing/functional_ops.h"
 #include "tracing/shared_captures.h"
 #include "unified_api/cancellation.h"
@@ -59,23 +61,43 @@ std::vector<Spec> SpecsOf(const Tensors& tensors) {
   return specs;
 }
 
-// The values of `tensors`, which can leave their eager region.
-std::vector<Array> ValuesOf(const Tensors& tensors) {
-  std::vector<Array> values;
+// What can leave an eager region: a value, or a custom device's tensor, which
+// belongs to none.
+using Values = std::vector<std::variant<Array, Tensor>>;
+
+const Array& UsableValueOf(const Tensor& tensor) {
+  const Array& value = tensor.array();
+  OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*tensor.handle())));
+  return value;
+}
+
+template <typename T>
+T ItemOf(const Tensor& scalar) {
+  return UsableValueOf(OffCustomDevice(scalar)).values<T>()[0];
+}
+
+Values ValuesOf(const Tensors& tensors) {
+  Values values;
   values.reserve(tensors.size());
   for (const Tensor& tensor : tensors) {
-    values.push_back(tensor.array());
-    OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*tensor.handle())));
+    if (IsOnCustomDevice(tensor)) {
+      values.emplace_back(tensor);
+    } else {
+      values.emplace_back(UsableValueOf(tensor));
+    }
   }
   return values;
 }
 
 // Tensors that belong to the innermost eager region.
-Tensors TensorsOf(const std::vector<Array>& values, SourceLocation location) {
+Tensors TensorsOf(const Values& values, SourceLocation location) {
   Tensors tensors;
   tensors.reserve(values.size());
-  for (const Array& value : values) {
-    tensors.emplace_back(EagerRegion::NewTensor(Array(value), location));
+  for (const auto& value : values) {
+    const Array* array = std::get_if<Array>(&value);
+    tensors.push_back(array == nullptr ? std::get<Tensor>(value)
+                                       : Tensor(EagerRegion::NewTensor(
+                                             Array(*array), location)));
   }
   return tensors;
 }
@@ -152,11 +174,10 @@ auto TraceIfWanted(const Trace& trace) -> std::optional<decltype(trace())> {
 Tensors RunLoop(FlatBody condition, FlatBody body, Tensors initial,
                 SourceLocation location) {
   const std::vector<Spec> specs = SpecsOf(initial);
-  std::vector<Array> values = ValuesOf(std::exchange(initial, {}));
+  Values values = ValuesOf(std::exchange(initial, {}));
   const auto holds = [&] {
     const EagerRegion region("a loop's condition");
-    return ValuesOf(condition(TensorsOf(values, location)))[0]
-        .values<bool>()[0];
+    return ItemOf<bool>(condition(TensorsOf(values, location))[0]);
   };
   while (holds()) {
     // A loop may have no ops.
@@ -173,7 +194,7 @@ Tensors RunLoop(FlatBody condition, FlatBody body, Tensors initial,
 Tensors RunTapedLoop(FlatBody condition, FlatBody body, Tensors values,
                      SourceLocation location) {
   const std::vector<Spec> specs = SpecsOf(values);
-  while (condition(values)[0].item<bool>()) {
+  while (ItemOf<bool>(condition(values)[0])) {
     OrThrow(CancellationScope::Check());
     values = body(values);
     CheckDTypes("the loop's body", SpecsOf(values), specs, location);
@@ -269,8 +290,7 @@ Tensors BranchFlat(const Operand& selector, DType selector_dtype,
     return EmitBranches(is_if, value, *functions, location);
   }
   int index =
-      is_if ? static_cast<int>(!value.item<bool>()) : value.item<int32_t>();
-  OrThrow(EagerRegion::CheckUsable(cast<EagerTensor>(*value.handle())));
+      is_if ? static_cast<int>(!ItemOf<bool>(value)) : ItemOf<int32_t>(value);
   if (index < 0 || index >= num_branches) index = num_branches - 1;
   const auto run = [&] {
     Tensors results;

@@ -12,9 +12,11 @@
 #include "core/monitoring/tallies.h"
 #include "core/status.h"
 #include "core/variable_state.h"
+#include "expr/custom_tensors.h"
 #include "ops/tables/table.h"
 #include "tracing/shared_captures.h"
 #include "unified_api/casting.h"
+#include "unified_api/custom_device.h"
 
 namespace unified {
 
@@ -58,6 +60,7 @@ absl::Status GraphRecorder::CheckUsable(
   if (const auto* eager = dyn_cast<EagerTensor>(&tensor)) {
     return EagerRegion::CheckUsable(*eager);
   }
+  if (isa<CustomDeviceTensor>(tensor)) return absl::OkStatus();
   const auto* traced = dyn_cast<GraphTensor>(&tensor);
   if (traced == nullptr)
     return InvalidArgument("the tensor belongs to another tracing engine");
@@ -163,7 +166,7 @@ absl::StatusOr<Port> GraphRecorder::PortOf(const Handle& tensor) {
   if (traced != nullptr && traced->trace_ == token_)
     return Port{traced->node_, traced->index_};
   UNIFIED_RETURN_IF_ERROR(CheckUsable(*tensor));
-  const bool is_by_reference = traced != nullptr ||
+  const bool is_by_reference = !isa<EagerTensor>(*tensor) ||
                                IsObjectType(tensor->dtype()) ||
                                context_.Tracks(*tensor);
   if (const auto known = captured_.find(IdentityOf(*tensor));
@@ -189,13 +192,13 @@ absl::StatusOr<Port> GraphRecorder::CaptureReference(const Handle& handle) {
   std::shared_ptr<const Spec> contents;
   if (const auto* traced = dyn_cast<GraphTensor>(handle.get())) {
     contents = traced->node_->outputs()[traced->index_].contents;
-  } else if (const auto* variable = Object::In<VariableState>(
-                 cast<EagerTensor>(*handle).array())) {
-    // What it holds now need not be what it holds when the function runs.
-    contents = std::make_shared<const Spec>(variable->declared());
-  } else if (const auto* table =
-                 Object::In<Table>(cast<EagerTensor>(*handle).array())) {
-    contents = std::make_shared<const Spec>(table->contents());
+  } else if (const Array* value = FirstValueIn(*handle)) {
+    if (const auto* variable = Object::In<VariableState>(*value)) {
+      // What it holds now need not be what it holds when the function runs.
+      contents = std::make_shared<const Spec>(variable->declared());
+    } else if (const auto* table = Object::In<Table>(*value)) {
+      contents = std::make_shared<const Spec>(table->contents());
+    }
   }
   const bool has_label =
       contents != nullptr && CheckNodeName(contents->name).ok();

@@ -6,6 +6,7 @@
 
 #include "core/status.h"
 #include "expr/current_trace.h"
+#include "expr/custom_tensors.h"
 #include "unified_api/checkpoint.h"
 #include "unified_api/error.h"
 
@@ -45,7 +46,7 @@ void SaveVariables(const std::string& prefix, Variables variables,
   CheckEager("SaveVariables");
   NamedArrays arrays;
   for (const auto& [key, variable] : Keyed(variables, state)) {
-    arrays.emplace_back(key, variable.Read().array());
+    arrays.emplace_back(key, OffCustomDevice(variable.Read()).array());
   }
   OrThrow(SaveCheckpoint(prefix, arrays));
 }

@@ -20,6 +20,7 @@
 #include "graph/body_copier.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
+#include "unified_api/custom_device.h"
 
 namespace unified {
 namespace {
@@ -208,6 +209,11 @@ class SignatureWrapper {
   }
 
   absl::Status CopyCapture(const Node& parameter, const Handle& capture) {
+    if (isa<CustomDeviceTensor>(*capture)) {
+      return FailedPrecondition("it captures a tensor of the custom device ",
+                                capture->device_name(),
+                                "; pass it as a parameter");
+    }
     const auto* eager = dyn_cast<EagerTensor>(capture.get());
     if (eager == nullptr) {
       return FailedPrecondition("it captures a tensor of an enclosing trace; ",
