@@ -70,6 +70,9 @@ add_layer(exec)
 add_layer(devices/cpu unified_api_highway Eigen3::Eigen)
 add_layer(devices/gpu unified_api_opencl)
 add_layer(custom unified_api_proto)
+file(GLOB mpi_sources parallel/mpi/*.cc)
+list(APPEND taken_sources ${mpi_sources})
+add_layer(parallel)
 add_layer(formats/checkpoint unified_api_proto unified_api_snappy)
 add_layer(formats/saved_model unified_api_proto)
 add_layer(formats unified_api_dlpack unified_api_json unified_api_libzip)
@@ -87,4 +90,5 @@ set_target_properties(unified_api PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR})
 
+add_subdirectory(parallel/mpi)
 add_subdirectory(c_api)

@@ -12,6 +12,7 @@
 
 #include "absl/types/span.h"
 #include "core/interruption.h"
+#include "devices/cpu/fellow_callers.h"
 #include "devices/cpu/float_mode.h"
 
 namespace unified {
@@ -199,12 +200,14 @@ int ThreadPool::StartWorkers(int wanted) {
 }
 
 bool ThreadPool::TryToShare(int64_t count, Task task) {
-  if (count > Share::kMostTasks || busy_.load(std::memory_order_relaxed) ||
+  const int usable = threads_ - fellow_callers;
+  if (usable <= 1 || count > Share::kMostTasks ||
+      busy_.load(std::memory_order_relaxed) ||
       busy_.exchange(true, std::memory_order_acquire)) {
     return false;
   }
   const int helpers =
-      StartWorkers(static_cast<int>(std::min<int64_t>(count, threads_)) - 1);
+      StartWorkers(static_cast<int>(std::min<int64_t>(count, usable)) - 1);
   Job job{task, absl::MakeConstSpan(workers_).first(helpers)};
   // These fit 32 bits, whose division is several times faster.
   const uint32_t each = static_cast<uint32_t>(count) / (helpers + 1U);

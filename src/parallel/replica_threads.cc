@@ -1,0 +1,78 @@
+#include "parallel/replica_threads.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "core/status.h"
+#include "devices/cpu/fellow_callers.h"
+
+namespace unified {
+namespace {
+
+constinit thread_local const ReplicaThreads* own_threads = nullptr;
+
+}  // namespace
+
+ReplicaThreads::~ReplicaThreads() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+absl::Status ReplicaThreads::Add(std::shared_ptr<ParallelCall> call) {
+  if (own_threads == this) {
+    return FailedPrecondition("a replica cannot use its own parallel device");
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    try {
+      while (std::ssize(threads_) < count_) {
+        threads_.emplace_back(&ReplicaThreads::Serve, this,
+                              static_cast<int>(threads_.size()));
+      }
+    } catch (const std::system_error& error) {
+      return ResourceExhausted("the thread of replica ", threads_.size(),
+                               " cannot be started: ", error.what());
+    }
+    calls_.push_back(std::move(call));
+  }
+  changed_.notify_all();
+  return absl::OkStatus();
+}
+
+void ReplicaThreads::Serve(int replica) {
+  own_threads = this;
+  fellow_callers = std::max(on_cpus_ - 1, 0);
+  std::unique_lock lock(mutex_);
+  for (uint64_t next = 0;; ++next) {
+    changed_.wait(lock, [&] {
+      return is_stopping_ || (num_removed_ == next && !calls_.empty());
+    });
+    if (is_stopping_) return;
+    std::shared_ptr<ParallelCall> call = calls_.front();
+    lock.unlock();
+    call->Run(replica);
+    lock.lock();
+    if (++num_through_ == count_) {
+      calls_.pop_front();
+      num_through_ = 0;
+      ++num_removed_;
+      if (!calls_.empty()) changed_.notify_all();
+    }
+    // The results may die with the call, and run their owners' code.
+    lock.unlock();
+    call.reset();
+    lock.lock();
+  }
+}
+
+}  // namespace unified
