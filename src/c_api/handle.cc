@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "c_api/context.h"
+#include "c_api/custom_tensor.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
 #include "core/device_name.h"
@@ -119,7 +120,10 @@ TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle,
 TF_Tensor* TFE_TensorHandleResolve(TFE_TensorHandle* handle,
                                    TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TF_Tensor*> {
-    UNIFIED_ASSIGN_OR_RETURN(Array value, ValueOf(handle));
+    UNIFIED_REQUIRE_NON_NULL(handle);
+    UNIFIED_ASSIGN_OR_RETURN(const Handle readable,
+                             Readable(ShareHandle(handle)));
+    UNIFIED_ASSIGN_OR_RETURN(Array value, ValueOf(WrapEager(readable.get())));
     return NewTensor(std::move(value));
   });
 }
@@ -131,13 +135,17 @@ TF_DataType TFE_TensorHandleDataType(TFE_TensorHandle* handle) {
 
 int TFE_TensorHandleNumDims(TFE_TensorHandle* handle, TF_Status* status) {
   return Read(handle, status, -1,
-              [](const Tensor& tensor) { return tensor.shape().rank(); });
+              [](const Tensor& tensor) -> absl::StatusOr<int> {
+                UNIFIED_RETURN_IF_ERROR(CheckShapeKnown(tensor));
+                return tensor.shape().rank();
+              });
 }
 
 int64_t TFE_TensorHandleDim(TFE_TensorHandle* handle, int axis,
                             TF_Status* status) {
   return Read<int64_t>(
       handle, status, -1, [&](const Tensor& tensor) -> absl::StatusOr<int64_t> {
+        UNIFIED_RETURN_IF_ERROR(CheckShapeKnown(tensor));
         const Shape& shape = tensor.shape();
         if (axis >= 0 && axis < shape.rank()) return shape[axis];
         return InvalidArgument("the shape ", shape, " has no axis ", axis);
@@ -146,9 +154,11 @@ int64_t TFE_TensorHandleDim(TFE_TensorHandle* handle, int axis,
 
 int64_t TFE_TensorHandleNumElements(TFE_TensorHandle* handle,
                                     TF_Status* status) {
-  return Read<int64_t>(handle, status, -1, [](const Tensor& tensor) {
-    return tensor.shape().num_elements();
-  });
+  return Read<int64_t>(handle, status, -1,
+                       [](const Tensor& tensor) -> absl::StatusOr<int64_t> {
+                         UNIFIED_RETURN_IF_ERROR(CheckShapeKnown(tensor));
+                         return tensor.shape().num_elements();
+                       });
 }
 
 const char* TFE_TensorHandleDeviceName(TFE_TensorHandle* handle,

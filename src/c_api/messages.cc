@@ -44,6 +44,12 @@ absl::Status WriteAttr(const AttrValue& value, TF_Buffer* buffer) {
   return Write(message, buffer);
 }
 
+absl::Status WriteNamedAttrs(const FunctionAttr& attrs, TF_Buffer* buffer) {
+  proto::AttrValue message;
+  AttrToProto(attrs, message);
+  return Write(message.func(), buffer);
+}
+
 absl::Status WriteNode(const Node& node, TF_Buffer* buffer) {
   proto::NodeDef message;
   NodeToProto(node, message);

@@ -21,6 +21,7 @@ namespace unified::c_api {
 
 // These fill `buffer`, which must be empty.
 absl::Status WriteAttr(const AttrValue& value, TF_Buffer* buffer);
+absl::Status WriteNamedAttrs(const FunctionAttr& attrs, TF_Buffer* buffer);
 absl::Status WriteNode(const Node& node, TF_Buffer* buffer);
 absl::Status WriteShape(const Shape& shape, TF_Buffer* buffer);
 absl::Status WriteSignature(const OpSignature& signature, TF_Buffer* buffer);

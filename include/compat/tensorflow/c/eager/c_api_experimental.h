@@ -11,6 +11,7 @@
 #include "tensorflow/c/c_api_macros.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/tfe_cancellation.h"
+#include "tensorflow/c/eager/tfe_custom_devices.h"
 #include "tensorflow/c/eager/tfe_debug_info.h"
 #include "tensorflow/c/eager/tfe_executor.h"
 #include "tensorflow/c/eager/tfe_monitoring.h"
