@@ -10,6 +10,9 @@ target_link_libraries(lower_level PRIVATE unified_api::unified_api unified_api::
 add_executable(c_mlp c_mlp.c)
 target_link_libraries(c_mlp PRIVATE unified_api::tensorflow)
 
+add_executable(logging_device logging_device.cc)
+target_link_libraries(logging_device PRIVATE unified_api::unified_api)
+
 add_executable(fit_ode fit_ode.cc)
 target_link_libraries(fit_ode PRIVATE unified_api::unified_api)
 
@@ -23,3 +26,6 @@ add_executable(fashion_mnist fashion_mnist/fashion_mnist.cc)
 target_link_libraries(fashion_mnist PRIVATE fashion_mnist_parts absl::flags absl::flags_parse)
 
 add_subdirectory(custom_op)
+if(TARGET unified_api::mpi)
+  target_link_libraries(fashion_mnist PRIVATE unified_api::mpi)
+endif()

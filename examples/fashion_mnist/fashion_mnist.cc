@@ -1,5 +1,6 @@
 // Trains a small convolutional network on Fashion-MNIST, with the whole step
 // traced as one function, and exports it as a GraphDef. --help lists the flags.
+// With --replicas, or under mpirun, each batch is shared out.
 
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <filesystem>
 #include <iostream>
 #include <string>
+#include <vector>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
@@ -17,6 +19,8 @@
 #include "dataset.h"
 #include "model.h"
 #include "progress.h"
+#include "team.h"
+#include "unified_api/checkpoint.h"
 #include "unified_api/unified_api.h"
 
 ABSL_FLAG(std::string, data, "/usr/share/datasets/fashion-mnist",
@@ -27,6 +31,10 @@ ABSL_FLAG(uint16_t, epochs, 4, "How many passes to make over the images");
 ABSL_FLAG(uint32_t, images, 0, "How many training images to use; 0 is all");
 ABSL_FLAG(uint16_t, threads, 0, "How many threads to use; 0 is one per core");
 ABSL_FLAG(uint64_t, seed, 1, "For the initial weights and the order of images");
+ABSL_FLAG(uint16_t, replicas, 1, "How many CPU devices share each batch");
+ABSL_FLAG(std::string, checkpoint, "",
+          "The prefix of a checkpoint to write after each epoch, and to resume "
+          "from if it is there");
 
 namespace unified {
 namespace {
@@ -54,22 +62,34 @@ int64_t CountBatches(const Tensor& order) {
 
 // Trains on the items of `data` at `positions`.
 void Train(const Cnn& net, const Dataset& data, const Tensor& positions,
-           int epochs) {
+           int epochs, const examples::Team& team) {
   const int64_t batches = CountBatches(positions);
+  const examples::TrainingStep training(net, epochs * batches, team.replicas());
   // The schedule, the loss, its gradients and the updates, for any batch size.
   const Function step =
-      Trace("step", examples::TrainingStep(net, epochs * batches),
-            {ImagesSpec(), {kInt32, {kAny}, "labels"}});
+      Trace("step", training, {ImagesSpec(), {kInt32, {kAny}, "labels"}});
 
-  for (int epoch = 1; epoch <= epochs; ++epoch) {
+  const std::string checkpoint = absl::GetFlag(FLAGS_checkpoint);
+  std::vector<Variable> state = training.adam().state();
+  state.push_back(Generator::Default().state());
+  if (!checkpoint.empty() && std::filesystem::exists(checkpoint + ".index")) {
+    RestoreVariables(checkpoint, net.variables(), state);
+  }
+  const int64_t done = training.adam().steps().Read().item<int64_t>() / batches;
+  if (done > 0) std::cout << "Resuming after epoch " << done << '\n';
+
+  for (int64_t epoch = done + 1; epoch <= epochs; ++epoch) {
     examples::Progress progress(std::cout, isatty(STDOUT_FILENO) == 1,
                                 absl::StrFormat("Epoch %d/%d", epoch, epochs),
                                 batches);
     const Tensor order = RandomShuffle(positions);
     for (int64_t i = 0; i < batches; ++i) {
       const auto [images, labels] = Batch(data, order, i);
-      const Tensor loss = step(images, labels);
+      const Tensor loss = team.Call(step, {images, labels});
       progress.Advance(loss.item<float>());
+    }
+    if (!checkpoint.empty() && team.is_chief()) {
+      SaveVariables(checkpoint, net.variables(), state);
     }
   }
 }
@@ -99,7 +119,10 @@ void Run() {
   const std::string output = absl::GetFlag(FLAGS_output);
   CheckOutput(output);
   const Runtime runtime({.threads = absl::GetFlag(FLAGS_threads),
-                         .seed = absl::GetFlag(FLAGS_seed)});
+                         .seed = absl::GetFlag(FLAGS_seed),
+                         .cpu_devices = absl::GetFlag(FLAGS_replicas)});
+  const examples::Team team(runtime.context(), absl::GetFlag(FLAGS_replicas));
+  if (!team.is_chief()) std::cout.setstate(std::ios::failbit);  // Keeps quiet.
   const std::string folder = absl::GetFlag(FLAGS_data);
   const Dataset train = examples::ReadDataset(folder, "train");
   const Dataset test = examples::ReadDataset(folder, "t10k");
@@ -113,7 +136,8 @@ void Run() {
       "classify", [&](const Tensor& images) { return Softmax(net(images)); },
       {ImagesSpec()}, {.output_names = {"probabilities"}});
 
-  Train(net, train, Range(count), absl::GetFlag(FLAGS_epochs));
+  Train(net, train, Range(count), absl::GetFlag(FLAGS_epochs), team);
+  if (!team.is_chief()) return;
   const int64_t correct = CountCorrect(classify, test);
   const int64_t total = test.labels.size(0);
   std::cout << absl::StrFormat("Test accuracy: %.2f%% (%d of %d)\n",

@@ -7,9 +7,11 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dataset.h"
+#include "unified_api/collectives.h"
 #include "unified_api/unified_api.h"
 
 namespace examples {
@@ -72,11 +74,18 @@ class Cnn {
   Layer logits_;
 };
 
-// One of `total_steps` steps of Adam. Copies of a Cnn share its variables.
+// One of `total_steps` steps of Adam. Copies of a Cnn share its variables. All
+// `replicas` are given the whole batch, and each learns from its share.
 class TrainingStep {
  public:
-  TrainingStep(const Cnn& net, int64_t total_steps)
-      : net_(net), adam_(net.variables()), total_steps_(total_steps) {}
+  TrainingStep(const Cnn& net, int64_t total_steps,
+               unified::ReplicaGroup replicas = {})
+      : net_(net),
+        adam_(net.variables()),
+        total_steps_(total_steps),
+        replicas_(std::move(replicas)) {}
+
+  const unified::Adam& adam() const { return adam_; }
 
   // Learns from a batch, and gives its mean loss.
   Tensor operator()(const Tensor& images, const Tensor& labels) const {
@@ -84,8 +93,16 @@ class TrainingStep {
     const Tensor done =
         (Cast(adam_.steps(), unified::kFloat) + 0.5) / total_steps_;
     adam_.SetRate(kPeakRate * Minimum(done / 0.1, (1 - done) / 0.9));
-    return adam_.Minimize(
-        [&] { return Mean(CrossEntropy(net_(images), labels)); });
+    // Shares may differ in size, so each is weighed by that of a mean one.
+    const Tensor share =
+        Cast(Dim(labels, 0), unified::kFloat) / replicas_.size();
+    const auto own_loss = [&] {
+      const Tensor logits = net_(Shard(images, replicas_));
+      return Sum(CrossEntropy(logits, Shard(labels, replicas_))) / share;
+    };
+    const auto [loss, gradients] = ValueAndGrad(own_loss, net_.variables());
+    adam_.Apply(AverageGradients(gradients, replicas_));
+    return AllReduce(loss, replicas_, unified::Reduction::kMean);
   }
 
  private:
@@ -94,6 +111,7 @@ class TrainingStep {
   Cnn net_;
   unified::Adam adam_;
   int64_t total_steps_;
+  unified::ReplicaGroup replicas_;
 };
 
 }  // namespace examples

@@ -18,7 +18,7 @@ function(add_page_test name page before after)
 endfunction()
 
 add_page_test(readme_test README.md "" "")
-foreach(page checkpoints guide control_flow custom_ops gradients saved_models state text training)
+foreach(page checkpoints guide control_flow custom_ops gradients parallel saved_models state text training)
   add_page_test(${page}_page_test docs/${page}.md [[
 #include <iostream>
 #include <thread>
@@ -28,6 +28,7 @@ foreach(page checkpoints guide control_flow custom_ops gradients saved_models st
 #include "unified_api/gradient_check.h"
 #include "unified_api/lookup_table.h"
 #include "unified_api/ops/text.h"
+#include "unified_api/parallel_device.h"
 #include "unified_api/safetensors.h"
 #include "unified_api/saved_model.h"
 #include "unified_api/unified_api.h"
