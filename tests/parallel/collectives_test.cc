@@ -114,6 +114,17 @@ TEST_F(CollectivesTest, HaveGradients) {
          x, {22., 22., 22.}, {220., 220., 220.});
 }
 
+TEST_F(CollectivesTest, RunInLoops) {
+  const Model loop = [&](const Tensor& start) {
+    return While(
+        [&](const Tensor& y) { return AllReduce(Sum(y), group) < 100; },
+        [&](const Tensor& y) { return y + Broadcast(y * 1, group); }, start);
+  };
+  const Tensor x = Both({1.0}, {5.0});
+  Expect(loop, x, {64.0}, {68.0});
+  Expect(GradientOf(loop), x, {694.0}, {10.0});
+}
+
 TEST(Collectives, SpanAGpuAndACpu) {
   const Runtime runtime({.gpu = "opencl:cpu"});
   if (!runtime.context().StatsOf("GPU:0").ok()) {
