@@ -76,6 +76,9 @@ std::string FloatBody(MapOp op) {
       return "return 1 / sqrt(x);";
     case kReciprocal:
       return "return 1 / x;";
+    case kLog1p:
+      // A library's steps may be flushed near the least normal number.
+      return "return fabs(x) < 1e-30f ? x : log1p(x);";
     case kSigmoid:
       return "const $T e = exp(-fabs(x)); return (x < 0 ? e : 1) / (1 + e);";
     case kErfinv:
@@ -104,7 +107,10 @@ std::string FloatBody(MapOp op) {
       return "return y == 1 ? x : y == 2 ? x * x : y == 3 ? x * x * x : "
              "pow(x, y);";
     case kAtan2:
-      return "return atan2(x, y);";
+      // A library may take the reciprocal of a huge number, which is flushed.
+      return "const $T s = fmax(fabs(x), fabs(y)) > 1e30f ? 2.3283064e-10f : "
+             "1; "
+             "return atan2(x * s, y * s);";
     case kMaximum:
       return "return x < y || y != y ? y : x;";
     case kMinimum:

@@ -55,22 +55,26 @@ Partial mine[WIDTH];
 UNROLL for (int lane = 0; lane < WIDTH; ++lane) mine[lane] = Start();
 for (idx at = begin + (ROWS ? part * WIDTH : part); at < end;
      at += BATCH * hop) {
-  Pack packs[BATCH];
+  T packs[BATCH][WIDTH];
   UNROLL for (int k = 0; k < BATCH; ++k) {
     const idx row = MIN(at + k * hop, end);
     const idx left = ROWS ? end - row : row < end ? stride - column : 0;
     if (is_aligned && left > 0) {
-      packs[k].word = *(GLOBAL const Word*)(x + (start + row * stride));
+      Pack pack;
+      pack.word = *(GLOBAL const Word*)(x + (start + row * stride));
+      UNROLL for (int lane = 0; lane < WIDTH; ++lane) {
+        packs[k][lane] = pack.at[lane];
+      }
     } else {
       UNROLL for (int lane = 0; lane < WIDTH; ++lane) {
-        packs[k].at[lane] =
+        packs[k][lane] =
             lane < left ? x[start + row * stride + lane] : IDENTITY;
       }
     }
   }
   UNROLL for (int k = 0; k < BATCH; ++k) {
     UNROLL for (int lane = 0; lane < WIDTH; ++lane) {
-      mine[lane] = Take(mine[lane], packs[k].at[lane],
+      mine[lane] = Take(mine[lane], packs[k][lane],
                         at + k * hop + (ROWS ? lane : 0));
     }
   }
