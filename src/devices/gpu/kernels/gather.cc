@@ -65,6 +65,7 @@ class GatherKernel final : public Kernel {
     const IndexType index(std::max({items, reach, reader_.reach()}));
     LaunchSpec spec = {
         .source = {.name = "gather",
+                   .resident_groups = index.is_wide() ? 4 : 0,
                    .buffers = {{"const Word", "source"}, {"Word", "rows"}},
                    .definitions = absl::StrCat(index.definitions(), "typedef ",
                                                WordType(unit), " Word;\n")}};

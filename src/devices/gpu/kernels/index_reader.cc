@@ -39,7 +39,7 @@ constexpr const char* kReadAxis = R"({
 // far as the next failure reads each index once in all, and needs neither
 // atomics nor a second launch.
 constexpr const char* kReport =
-    R"(if (!is_inside && ($reports) && FAILS(tuple)) {
+    R"(if (($reports) && !is_inside && FAILS(tuple)) {
   idx before = tuple - 1;
   while (before >= 0 && !FAILS(before)) --before;
   if (before < 0) {
