@@ -35,6 +35,8 @@ struct BenchArguments {
 void Bench(const ModelSource& source, const CallRequest& request,
            const BenchArguments& arguments);
 
+void Devices(EagerContext& context);
+
 struct OpsArguments {
   std::optional<std::string> name;
   bool markdown = false;

@@ -274,6 +274,10 @@ int Main(int argc, char** argv) {
         ->type_name("FILE")
         ->allow_extra_args(false);
   }
+  const CLI::App& finding =
+      *app.add_subcommand("devices",
+                          "List the devices, and why a GPU is missing")
+           ->footer("Example:\n  UNIFIED_GPU=opencl unified devices");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -298,6 +302,7 @@ int Main(int argc, char** argv) {
       return Bench(source, arguments.call, arguments.to_time);
     }
     if (arguments.plan) return InspectPlan(source, arguments.call);
+    if (finding.parsed()) return Devices(runtime.context());
     if (listing.parsed()) return Ops(arguments.to_list);
     arguments.json ? InspectAsJson(source) : Inspect(source);
   });
