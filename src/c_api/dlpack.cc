@@ -3,6 +3,7 @@
 #include <tuple>
 #include <utility>
 
+#include "c_api/context.h"
 #include "c_api/handle.h"
 #include "c_api/status.h"
 #include "tensorflow/c/eager/dlpack.h"
@@ -19,10 +20,13 @@ void* TFE_HandleToDLPack(TFE_TensorHandle* handle, TF_Status* status) {
 }
 
 TFE_TensorHandle* TFE_HandleFromDLPack(void* managed, TF_Status* status,
-                                       TFE_Context* /*context*/) {
+                                       TFE_Context* context) {
   DLPackPtr tensor(static_cast<DLManagedTensor*>(managed));
-  TFE_TensorHandle* handle =
-      Guard(status, [&] { return NewHandle(FromDLPack(std::move(tensor))); });
+  TFE_TensorHandle* handle = Guard(status, [&] {
+    return NewHandle(context == nullptr
+                         ? FromDLPack(std::move(tensor))
+                         : FromDLPack(std::move(tensor), context->eager()));
+  });
   std::ignore = tensor.release();  // After a failure it stays the caller's.
   return handle;
 }

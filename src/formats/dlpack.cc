@@ -2,6 +2,7 @@
 
 #include <dlpack/dlpack.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdint>
 #include <cstring>
@@ -9,8 +10,14 @@
 #include <optional>
 #include <utility>
 
+#include "core/array_size.h"
+#include "core/device_memory.h"
+#include "core/device_name.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "devices/gpu/driver.h"
+#include "exec/device_set.h"
+#include "unified_api/eager_context.h"
 
 namespace unified {
 namespace {
@@ -74,13 +81,79 @@ absl::StatusOr<Shape> DenseShapeOf(const DLTensor& tensor) {
   return shape;
 }
 
+// Read as a number: the producer may know kinds that our header does not.
+int32_t DeviceTypeOf(const DLTensor& tensor) {
+  int32_t type = 0;
+  std::memcpy(&type, &tensor.device.device_type, sizeof type);
+  return type;
+}
+
+char* FirstElementOf(const DLTensor& tensor) {
+  return tensor.data == nullptr
+             ? nullptr
+             : static_cast<char*>(tensor.data) + tensor.byte_offset;
+}
+
+// Null unless `memory` is that of a CUDA device whose runtime is alive.
+std::shared_ptr<gpu::Driver> CudaDriverOf(const DeviceMemory& memory) {
+  auto driver = std::dynamic_pointer_cast<gpu::Driver>(memory.driver());
+  return driver && driver->info().api == gpu::Api::kCuda ? driver : nullptr;
+}
+
+absl::StatusOr<DeviceMemory*> FindCudaMemory(EagerContext& context,
+                                             int ordinal) {
+  DeviceSet& devices = context.devices();
+  int count = 0;
+  for (const DeviceInfo& device : devices.List()) {
+    if (device.type == kGpuType) ++count;
+  }
+  // Our numbers are CUDA's, less the devices that were passed over.
+  for (int id = std::min(ordinal, count - 1); id >= 0; --id) {
+    UNIFIED_ASSIGN_OR_RETURN(
+        const DeviceName name,
+        DeviceName::Parse(DeviceName::OfLocal(kGpuType, id)));
+    UNIFIED_ASSIGN_OR_RETURN(const Executor* executor,
+                             devices.Find(name, devices.home()));
+    DeviceMemory* const memory = executor->device().memory();
+    const auto driver = CudaDriverOf(*memory);
+    if (driver && driver->info().ordinal == ordinal) return memory;
+  }
+  return InvalidArgument("the DLPack tensor is on CUDA device ", ordinal,
+                         ", which this context does not have");
+}
+
 // Owns all that its DLManagedTensor points to.
 struct Export {
+  // Keeps a GPU's memory beyond the end of its runtime.
+  std::shared_ptr<void> loan;
   Array array;
   Dims shape;
   Dims strides;
   DLManagedTensor managed;
 };
+
+// Sets the array, its address and its device.
+absl::Status Share(const Array& array, Export& shared) {
+  DLTensor& tensor = shared.managed.dl_tensor;
+  const DeviceBuffer* const buffer = DeviceBuffer::Of(array);
+  const auto driver = buffer ? CudaDriverOf(buffer->memory()) : nullptr;
+  if (driver == nullptr) {
+    UNIFIED_ASSIGN_OR_RETURN(shared.array, array.OnHost());
+    tensor.data = shared.array.mutable_data();
+    tensor.device = {kDLCPU, 0};
+    return absl::OkStatus();
+  }
+  shared.array = array;
+  // Borrowed memory goes back to its owner when the runtime ends.
+  if (buffer->is_borrowed()) {
+    UNIFIED_ASSIGN_OR_RETURN(const Array value, array.OnHost());
+    UNIFIED_ASSIGN_OR_RETURN(shared.array, buffer->memory().Import(value));
+  }
+  tensor.data = DeviceBuffer::Of(shared.array)->address();
+  tensor.device = {kDLCUDA, driver->info().ordinal};
+  UNIFIED_ASSIGN_OR_RETURN(shared.loan, driver->Lend(tensor.data));
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -91,42 +164,66 @@ void DLPackDeleter::operator()(DLManagedTensor* tensor) const {
 absl::StatusOr<DLPackPtr> ToDLPack(const Array& array) {
   const std::optional<DLDataType> type = ToDLType(array.dtype());
   if (!type) return InvalidArgument("DLPack has no type for ", array.dtype());
-  auto* const owner = new Export{
-      array, array.shape().dims(), RowMajorStrides(array.shape()), {}};
-  owner->managed.dl_tensor = {.data = owner->array.mutable_data(),
-                              .device = {kDLCPU, 0},
-                              .ndim = array.shape().rank(),
-                              .dtype = *type,
-                              .shape = owner->shape.data(),
-                              .strides = owner->strides.data(),
-                              .byte_offset = 0};
-  owner->managed.manager_ctx = owner;
-  owner->managed.deleter = [](DLManagedTensor* self) {
+  auto owner = std::make_unique<Export>();
+  UNIFIED_RETURN_IF_ERROR(Share(array, *owner));
+  owner->shape = array.shape().dims();
+  owner->strides = RowMajorStrides(array.shape());
+  DLManagedTensor& managed = owner->managed;
+  managed.dl_tensor.ndim = array.shape().rank();
+  managed.dl_tensor.dtype = *type;
+  managed.dl_tensor.shape = owner->shape.data();
+  managed.dl_tensor.strides = owner->strides.data();
+  managed.manager_ctx = owner.release();
+  managed.deleter = [](DLManagedTensor* self) {
     delete static_cast<Export*>(self->manager_ctx);
   };
-  return DLPackPtr(&owner->managed);
+  return DLPackPtr(&managed);
 }
 
 absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor) {
   if (tensor == nullptr) return InvalidArgument("the DLPack tensor is null");
   const DLTensor& source = tensor->dl_tensor;
-  // Read as a number: the producer may know kinds that our header does not.
-  int32_t device = 0;
-  std::memcpy(&device, &source.device.device_type, sizeof device);
+  const int32_t device = DeviceTypeOf(source);
   if (device != kDLCPU && device != kDLCUDAHost && device != kDLROCMHost) {
-    return InvalidArgument("the DLPack tensor is on a device of type ", device,
-                           ", not in host memory");
+    return InvalidArgument(
+        "the DLPack tensor is on a device of type ", device,
+        ", not in host memory",
+        device == kDLCUDA ? "; CUDA memory needs a context" : "");
   }
   UNIFIED_ASSIGN_OR_RETURN(const DType dtype, FromDLType(source.dtype));
   UNIFIED_ASSIGN_OR_RETURN(const Shape shape, DenseShapeOf(source));
-  char* const data = source.data == nullptr
-                         ? nullptr
-                         : static_cast<char*>(source.data) + source.byte_offset;
   // Borrow releases even when it fails, so the tensor changes hands after it.
   const auto owner = std::make_shared<DLPackPtr>();
   absl::StatusOr<Array> array =
-      Array::Borrow(dtype, shape, data,
+      Array::Borrow(dtype, shape, FirstElementOf(source),
                     shape.num_elements() * ElementSize(dtype), [owner] {});
+  if (array.ok()) *owner = std::move(tensor);
+  return array;
+}
+
+absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor, EagerContext& context) {
+  if (tensor == nullptr || DeviceTypeOf(tensor->dl_tensor) != kDLCUDA) {
+    return FromDLPack(std::move(tensor));
+  }
+  const DLTensor& source = tensor->dl_tensor;
+  UNIFIED_ASSIGN_OR_RETURN(const DType dtype, FromDLType(source.dtype));
+  UNIFIED_ASSIGN_OR_RETURN(const Shape shape, DenseShapeOf(source));
+  UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSizeOfArray(dtype, shape));
+  UNIFIED_ASSIGN_OR_RETURN(DeviceMemory* const memory,
+                           FindCudaMemory(context, source.device.device_id));
+  const auto owner = std::make_shared<DLPackPtr>();
+  void* const address = FirstElementOf(source);
+  if (size > 0) {
+    if (reinterpret_cast<uintptr_t>(address) % ElementSize(dtype) != 0) {
+      return InvalidArgument("the DLPack tensor at ", address,
+                             " is not aligned for ", dtype);
+    }
+    UNIFIED_RETURN_IF_ERROR(CudaDriverOf(*memory)->Accept(address, size));
+  }
+  // An empty tensor need have no address, but an array on a GPU has one.
+  absl::StatusOr<Array> array =
+      size > 0 ? memory->Borrow(dtype, shape, address, [owner] {})
+               : memory->Allocate(dtype, shape);
   if (array.ok()) *owner = std::move(tensor);
   return array;
 }

@@ -16,8 +16,9 @@ extern "C" {
 TF_CAPI_EXPORT void* TFE_HandleToDLPack(TFE_TensorHandle* handle,
                                         TF_Status* status);
 
-// A handle over dense, row-major memory on the host. The deleter is called when
-// the library has done with it; after a failure it is still the caller's.
+// A handle over dense, row-major memory on the host, or on a CUDA device of the
+// context. The deleter is called when the library has done with it; after a
+// failure it is still the caller's.
 TF_CAPI_EXPORT TFE_TensorHandle* TFE_HandleFromDLPack(void* managed,
                                                       TF_Status* status,
                                                       TFE_Context* context);
