@@ -61,17 +61,21 @@ std::vector<cl_device_id> DevicesOf(cl_platform_id platform) {
   return devices;
 }
 
+bool HasType(cl_device_id device, cl_device_type type) {
+  return (Number<cl_device_type>(device, CL_DEVICE_TYPE) & type) != 0;
+}
+
+// So is a simulator, which claims to be of all types.
+bool IsCpu(cl_device_id device) { return HasType(device, CL_DEVICE_TYPE_CPU); }
+
 // Empty if the device serves.
 std::string Objection(cl_device_id device, Kind kind) {
   constexpr size_t kThreads = 256;
-  const auto type = Number<cl_device_type>(device, CL_DEVICE_TYPE);
-  // A simulator claims to be of all types.
-  const bool is_cpu = (type & CL_DEVICE_TYPE_CPU) != 0;
   if (kind == Kind::kCpu) {
-    if (!is_cpu) return "is no CPU, which opencl:cpu asks for";
-  } else if (is_cpu) {
+    if (!IsCpu(device)) return "is no CPU, which opencl:cpu asks for";
+  } else if (IsCpu(device)) {
     return "is a CPU, which only UNIFIED_GPU=opencl:cpu takes";
-  } else if ((type & CL_DEVICE_TYPE_GPU) == 0) {
+  } else if (!HasType(device, CL_DEVICE_TYPE_GPU)) {
     return "is no GPU";
   }
   if (!Number<cl_bool>(device, CL_DEVICE_AVAILABLE)) return "is not available";
@@ -109,6 +113,7 @@ Target Describe(cl_platform_id platform, cl_device_id device) {
                    .has_double = Number<cl_device_fp_config>(
                                      device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
           .device = device,
+          .is_cpu = IsCpu(device),
           .max_block = Number<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .options = options,
           .identity =

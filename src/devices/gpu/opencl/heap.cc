@@ -94,9 +94,12 @@ absl::StatusOr<void*> Heap::NewBlock(size_t size) {
   if (bytes_held_ + size > static_cast<size_t>(target_.info.memory_bytes)) {
     return nullptr;
   }
+  // PoCL then allocates at once. If it fails to later, it aborts.
+  const cl_mem_flags flags =
+      CL_MEM_READ_WRITE | (target_.is_cpu ? CL_MEM_ALLOC_HOST_PTR : 0);
   cl_int code = CL_SUCCESS;
-  cl_mem buffer = Cl().create_buffer(target_.context, CL_MEM_READ_WRITE, size,
-                                     nullptr, &code);
+  cl_mem buffer =
+      Cl().create_buffer(target_.context, flags, size, nullptr, &code);
   if (code == CL_SUCCESS) {
     // Most find the memory only for a buffer's first command.
     code = Cl().enqueue_migrate(queue_, 1, &buffer,

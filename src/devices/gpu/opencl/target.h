@@ -17,6 +17,7 @@ struct Target {
   DriverInfo info;
   cl_device_id device;
   cl_context context = nullptr;
+  bool is_cpu;
   // The size of the largest buffer.
   size_t max_block;
   std::string options;
