@@ -9,6 +9,7 @@ endfunction()
 
 add_benchmark(cancellation_benchmark)
 add_benchmark(conv_benchmark)
+add_benchmark(gpu_benchmark unified_api_internals)
 add_benchmark(overhead_benchmark)
 add_benchmark(threads_benchmark unified_api::tensorflow)
 
