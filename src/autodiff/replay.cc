@@ -8,6 +8,7 @@
 #include "expr/current_device.h"
 #include "graph/function_def.h"
 #include "graph/loose_ends.h"
+#include "graph/node_device.h"
 #include "graph/passes.h"
 #include "unified_api/ops/identity.h"
 #include "unified_api/scopes.h"
@@ -26,9 +27,7 @@ HandleList Execute(const Node& node, HandleList inputs, AbstractOperation& op) {
   if (node.op() == "Identity" && inputs[0]->dtype() == kResource) return inputs;
   OrThrow(op.Reset(node.op()));
   op.set_location(node.spec().location);
-  PlaceInScope(op);
-  if (node.extras().needs_device)
-    OrThrow(op.SetDeviceName(node.extras().device));
+  op.set_device(DeviceOf(node, CurrentDevice()));
   for (Handle& input : inputs) OrThrow(op.AddInput(std::move(input)));
   for (const auto& [name, value] : node.attrs()) {
     // A file may hold attributes that are newer than this library.

@@ -121,7 +121,11 @@ class Tape::Pass {
                       absl::MakeSpan(found));
     const absl::Status status = Try([&] {
       std::optional<DeviceScope> placed;
-      if (entry.device != nullptr) placed.emplace(entry.device->text);
+      if (entry.device != nullptr && !entry.device->is_wish) {
+        placed.emplace(entry.device->text);
+      } else if (entry.device == nullptr && !DeviceScope::Current().empty()) {
+        placed.emplace("");
+      }
       rule(backward);
       for (size_t i = 0; i < found.size(); ++i) {
         if (!wanted[i]) continue;

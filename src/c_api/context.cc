@@ -3,7 +3,6 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <thread>
 #include <utility>
 
 #include "c_api/buffer.h"
@@ -12,6 +11,7 @@
 #include "c_api/function.h"
 #include "c_api/status.h"
 #include "core/status.h"
+#include "core/thread_serial.h"
 #include "exec/device_set.h"
 #include "graph/debug_info.h"
 #include "graph/function_def.h"
@@ -134,7 +134,7 @@ void TFE_ContextSetThreadLocalDevicePlacementPolicy(
   Guard(nullptr, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(context);
     const std::scoped_lock lock(context->thread_policies_mutex);
-    context->thread_policies[std::this_thread::get_id()] = policy;
+    context->thread_policies[ThisThreadsSerial()] = policy;
     context->eager().devices().SetCopyPolicyOfThread(ToCopyPolicy(policy));
     return absl::OkStatus();
   });
@@ -144,7 +144,7 @@ TFE_ContextDevicePlacementPolicy TFE_ContextGetDevicePlacementPolicy(
     TFE_Context* context) {
   if (context == nullptr) return TFE_DEVICE_PLACEMENT_SILENT;
   const std::scoped_lock lock(context->thread_policies_mutex);
-  const auto own = context->thread_policies.find(std::this_thread::get_id());
+  const auto own = context->thread_policies.find(ThisThreadsSerial());
   return own == context->thread_policies.end() ? context->policy : own->second;
 }
 

@@ -8,7 +8,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "c_api/executor.h"
 #include "core/per_thread.h"
@@ -50,7 +49,7 @@ struct TFE_Context final : TF_ExecutionContext {
   // As they were given, since a CopyPolicy has none for int32 alone.
   TFE_ContextDevicePlacementPolicy policy = TFE_DEVICE_PLACEMENT_SILENT;
   std::mutex thread_policies_mutex;
-  std::map<std::thread::id, TFE_ContextDevicePlacementPolicy> thread_policies;
+  std::map<int64_t, TFE_ContextDevicePlacementPolicy> thread_policies;
 };
 
 #endif  // UNIFIED_API_SRC_C_API_CONTEXT_H_

@@ -43,6 +43,8 @@ struct DeviceName {
   std::optional<int> id;
   // The parts that are present, in their long form and usual order.
   std::string text;
+  // Whether any other device will do if there is none of this name.
+  bool is_wish = false;
 };
 
 }  // namespace unified

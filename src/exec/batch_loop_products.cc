@@ -121,8 +121,10 @@ std::vector<Product> FindProducts(const Node& loop, int64_t& budget) {
   }
   std::vector<Product> products;
   for (const auto& node : body.graph.nodes()) {
-    if (!Is(*node, "MatMul") || *node->attrs().FindAs<bool>("transpose_a"))
+    if (!Is(*node, "MatMul") || *node->attrs().FindAs<bool>("transpose_a") ||
+        !node->extras().device.empty()) {
       continue;
+    }
     const DType dtype = node->outputs()[0].dtype;
     const Node& item = *SourceOf(node->inputs()[0]).node;
     if ((dtype != kFloat && dtype != kDouble) || !Is(item, "TensorListGetItem"))

@@ -6,11 +6,11 @@
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "core/status.h"
+#include "core/thread_serial.h"
 
 namespace unified {
 namespace {
@@ -34,8 +34,9 @@ absl::StatusOr<std::unique_ptr<DeviceSet>> DeviceSet::Create(
   UNIFIED_RETURN_IF_ERROR(devices->SetCpuCount(options.cpu_devices));
   UNIFIED_ASSIGN_OR_RETURN(const DeviceName name,
                            DeviceName::Parse(options.device));
-  UNIFIED_ASSIGN_OR_RETURN(Executor * first, devices->Open(kCpuType, 0));
-  UNIFIED_ASSIGN_OR_RETURN(devices->home_, devices->Place(name, *first));
+  UNIFIED_ASSIGN_OR_RETURN(devices->home_, devices->Open(kCpuType, 0));
+  UNIFIED_ASSIGN_OR_RETURN(devices->home_,
+                           devices->Place(name, devices->home()));
   return devices;
 }
 
@@ -48,11 +49,12 @@ DeviceSet::DeviceSet(const RuntimeOptions& options, std::shared_ptr<Device> cpu,
       soft_placement_(options.soft_placement) {}
 
 absl::StatusOr<Executor*> DeviceSet::Place(const DeviceName& name,
-                                           Executor& near, bool is_wish) {
+                                           Executor& near) {
   const std::lock_guard lock(mutex_);
   UNIFIED_ASSIGN_OR_RETURN(Executor * found, Match(name, near));
   if (found != nullptr) return found;
-  if (is_wish || (soft_placement_ && name.is_local())) return &near;
+  if (name.is_wish) return &near;
+  if (soft_placement_ && name.is_local()) return home_;
   return NoSuchDevice(name);
 }
 
@@ -214,13 +216,13 @@ void DeviceSet::DropCustomDevices() {
 
 CopyPolicy DeviceSet::copy_policy() const {
   const std::lock_guard lock(mutex_);
-  const auto own = thread_policies_.find(std::this_thread::get_id());
+  const auto own = thread_policies_.find(ThisThreadsSerial());
   return own == thread_policies_.end() ? copy_policy_ : own->second;
 }
 
 void DeviceSet::SetCopyPolicyOfThread(CopyPolicy policy) {
   const std::lock_guard lock(mutex_);
-  thread_policies_[std::this_thread::get_id()] = policy;
+  thread_policies_[ThisThreadsSerial()] = policy;
 }
 
 }  // namespace unified

@@ -11,7 +11,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -50,10 +49,9 @@ class DeviceSet {
   // Where ops run that name no device.
   Executor& home() const { return *home_; }
   // The executor of the built-in device that `name` matches best: `near` if it
-  // matches at all. Fails if there is none, unless `is_wish` or placement is
-  // soft, which give `near`.
-  absl::StatusOr<Executor*> Place(const DeviceName& name, Executor& near,
-                                  bool is_wish = false);
+  // matches at all. Fails if there is none, unless it is a wish, which gives
+  // `near`, or placement is soft, which gives `home()`.
+  absl::StatusOr<Executor*> Place(const DeviceName& name, Executor& near);
   // The same, but it always fails if there is none.
   absl::StatusOr<Executor*> Find(const DeviceName& name, Executor& near);
   // The custom device that `name` matches, or null.
@@ -120,7 +118,8 @@ class DeviceSet {
   // By number; null until it is used.
   std::vector<std::unique_ptr<Executor>> cpu_executors_;
   std::vector<std::unique_ptr<Executor>> gpu_executors_;
-  std::map<std::thread::id, CopyPolicy> thread_policies_;
+  // By ThisThreadsSerial.
+  std::map<int64_t, CopyPolicy> thread_policies_;
 
   std::vector<Custom> customs_;
 };

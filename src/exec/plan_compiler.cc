@@ -87,6 +87,8 @@ class PlanCompiler {
     bool on_host = false;
     bool on_gpu = false;
     bool made_on_host = false;
+    // Whether a host kernel is likely to hand it to the GPU.
+    bool updates_variable = false;
     // The first output that it is, if any.
     int output = -1;
     // Whether its slot is allocated with the dtype and shape of that output.
@@ -97,9 +99,15 @@ class PlanCompiler {
   absl::Status UploadConstants() {
     for (size_t id = 0; id < uses_.size(); ++id) {
       const Use& use = uses_[id];
-      if (!use.on_gpu || use.place->kind != Place::Kind::kConstant) continue;
+      if (!(use.on_gpu || use.updates_variable) ||
+          use.place->kind != Place::Kind::kConstant) {
+        continue;
+      }
       Array& constant = plan_.constants_[use.place->index];
-      if (device_.memory()->Holds(constant)) continue;
+      if (device_.memory()->Holds(constant) ||
+          (!use.on_gpu && StaysOnHost(constant))) {
+        continue;
+      }
       const auto upload = [&] {
         return device_.memory()->Import(constant, /*keep_source=*/true);
       };
@@ -174,6 +182,10 @@ class PlanCompiler {
       for (const View& output : step.outputs) {
         uses_[output.storage].made_on_host = step.on_host;
       }
+      if (!is_host || step.inputs.empty() || step.inputs[0].dtype != kResource)
+        continue;
+      for (const View& input : step.inputs)
+        uses_[input.storage].updates_variable = true;
     }
   }
 

@@ -128,14 +128,14 @@ absl::Status PreparedFunction::PlaceNodes(Executor& caller) {
   executors_.resize(body_.graph.size());
   for (const auto& node : body_.graph.nodes()) {
     const NodeExtras& extras = node->extras();
-    const absl::StatusOr<DeviceName> name = DeviceName::Parse(extras.device);
-    // A custom device takes whole calls, and has already taken this one.
+    absl::StatusOr<DeviceName> name = DeviceName::Parse(extras.device);
+    // A custom device takes only whole calls.
     if (!name.ok() || name->text.empty() ||
         devices.FindCustom(*name) != nullptr) {
       continue;
     }
-    const absl::StatusOr<Executor*> executor =
-        devices.Place(*name, caller, /*is_wish=*/!extras.needs_device);
+    name->is_wish = !extras.needs_device;
+    const absl::StatusOr<Executor*> executor = devices.Place(*name, caller);
     if (!executor.ok()) return Annotate(executor.status(), node->Describe());
     if (*executor != &caller) executors_[node->id()] = *executor;
   }

@@ -8,6 +8,7 @@
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
+#include "exec/place_steps.h"
 
 namespace unified {
 namespace {
@@ -43,7 +44,22 @@ inline bool RepeatedCall::Stage::HasTypesOf(ArrayRefs inputs) const {
   });
 }
 
+absl::StatusOr<ArrayRefs> RepeatedCall::OnGpu(ArrayRefs arguments) {
+  uploads_.assign(arguments.size(), Array());
+  on_gpu_.assign(arguments.begin(), arguments.end());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i]->buffer()->is_on_device() || StaysOnHost(*arguments[i]) ||
+        !function_.Reads(function_.entry(), i)) {
+      continue;
+    }
+    UNIFIED_ASSIGN_OR_RETURN(uploads_[i], executor_.Localize(*arguments[i]));
+    on_gpu_[i] = &uploads_[i];
+  }
+  return on_gpu_;
+}
+
 void RepeatedCall::DropResults() {
+  uploads_.clear();
   for (const Stages& stages : sets_) {
     for (const auto& stage : stages) stage->memory.DropShared();
   }
@@ -74,6 +90,9 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
   const Boundary* start = &function_.entry();
   if (arguments.size() != start->values.size()) {
     return CheckArgumentCount(function_.function(), arguments.size());
+  }
+  if (executor_.device().memory() != nullptr) [[unlikely]] {
+    UNIFIED_ASSIGN_OR_RETURN(arguments, OnGpu(arguments));
   }
   // What the later stages were handed last time is the earlier ones' memory.
   for (size_t i = 1; i < stages.size(); ++i) stages[i]->memory.DropShared();

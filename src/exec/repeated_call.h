@@ -49,6 +49,8 @@ class RepeatedCall final : public LoopBody {
 
   // Whether both sets are one whole stage for the types of `arguments`.
   bool IsSettledOn(ArrayRefs arguments) const;
+  // A loop passes on what it is given, so that is then copied only once.
+  absl::StatusOr<ArrayRefs> OnGpu(ArrayRefs arguments);
   absl::Status Run(Stage& stage, ArrayRefs inputs);
   // Whether the next call would only repeat the one before last.
   bool IsBoundTo(ArrayRefs arguments, int turn) const;
@@ -63,6 +65,8 @@ class RepeatedCall final : public LoopBody {
   std::array<Stages, 2> sets_;
   int turn_ = 0;
   PlanKey key_;
+  std::vector<Array> uploads_;
+  std::vector<const Array*> on_gpu_;
   std::optional<HostBlock> scratch_;
   size_t scratch_size_ = 0;
 };

@@ -9,6 +9,7 @@
 #include "core/calls.h"
 #include "core/status.h"
 #include "graph/body_copier.h"
+#include "graph/node_device.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
 
@@ -26,8 +27,8 @@ struct Frame {
   // The rest is for a callee: its call, in the frame below.
   const Node* call = nullptr;
   std::string prefix;
-  // Those of the call, whose device goes for the nodes that name none.
-  std::shared_ptr<const NodeExtras> extras;
+  // That of the call, if it names one.
+  std::shared_ptr<const DeviceName> device;
   // What the call waited for, and so what the callee's effects must wait for.
   std::vector<Node*> control_inputs;
   std::vector<bool> is_parameter;
@@ -84,10 +85,11 @@ class Inliner {
     }
     NodeSpec spec = frame.copier.MapSpec(node);
     spec.name.insert(0, frame.prefix);
-    if (frame.extras != nullptr && node.extras().device.empty()) {
+    if (frame.device != nullptr) {
       auto extras = std::make_shared<NodeExtras>(node.extras());
-      extras->device = frame.extras->device;
-      extras->needs_device = frame.extras->needs_device;
+      const auto device = DeviceOf(node, frame.device);
+      extras->device = device->text;
+      extras->needs_device = !device->is_wish;
       spec.extras = std::move(extras);
     }
     if (node.is_stateful() || node.called_function() != nullptr) {
@@ -112,8 +114,7 @@ class Inliner {
         Annotate(CheckFits(call, callee), "cannot inline a call"));
     Frame& frame = frames_.emplace_back(callee.body(), result_.graph);
     frame.call = &call;
-    if (spec.extras != nullptr && !spec.extras->device.empty())
-      frame.extras = spec.extras;
+    frame.device = DeviceOf(call, frames_[frames_.size() - 2].device);
     frame.prefix =
         (spec.name.size() > kLongestPrefix ? call.name() : spec.name) + "/";
     frame.control_inputs = std::move(spec.control_inputs);

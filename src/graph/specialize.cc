@@ -193,6 +193,7 @@ class Specializer {
                     .op = node.op(),
                     .extras = {.callee = extras.callee,
                                .device = extras.device,
+                               .needs_device = extras.needs_device,
                                .other_fields = extras.other_fields},
                     .location = node.spec().location};
     for (const Port& input : node.inputs()) {

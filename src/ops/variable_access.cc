@@ -177,6 +177,12 @@ absl::StatusOr<VariableState*> VariableIn(const Array& handle, DType dtype) {
   return variable;
 }
 
+absl::StatusOr<Array> ReadOnDevice(const KernelContext& c, Array& held) {
+  absl::StatusOr<Array> value = c.host().Localize(held);
+  if (value.ok() && value->buffer()->is_on_device()) held = *value;
+  return value;
+}
+
 absl::Status LockedVariables::Lock(absl::Span<const Array> handles,
                                    DType dtype) {
   absl::InlinedVector<VariableState*, 4> variables;

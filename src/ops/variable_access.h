@@ -25,6 +25,10 @@ absl::StatusOr<TensorInfo> HeldBy(const ShapeContext& c, int input,
 absl::StatusOr<VariableState*> VariableIn(const Array& handle,
                                           DType dtype = DType::kInvalid);
 
+// The value of a locked variable, for the kernel's device. A variable moves to
+// the GPU that reads it, so that it is copied only once.
+absl::StatusOr<Array> ReadOnDevice(const KernelContext& c, Array& held);
+
 // Keeps other threads away from some variables while it lasts.
 class LockedVariables {
  public:

@@ -82,9 +82,7 @@ absl::Status Read(KernelContext& c) {
   const std::lock_guard lock(variable->mutex());
   Array& held = variable->value();
   if (!held.has_value()) return variable->Uninitialised();
-  UNIFIED_ASSIGN_OR_RETURN(Array value, c.host().Localize(held));
-  // A variable moves to the GPU that reads it, so that it is copied only once.
-  if (value.buffer()->is_on_device()) held = value;
+  UNIFIED_ASSIGN_OR_RETURN(Array value, ReadOnDevice(c, held));
   c.set_output(0, std::move(value));
   return absl::OkStatus();
 }

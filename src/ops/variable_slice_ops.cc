@@ -49,8 +49,9 @@ absl::Status GatherWith(KernelContext& c, std::string_view op,
   LockedVariables variable;
   UNIFIED_RETURN_IF_ERROR(
       variable.Lock(c.inputs().first(1), c.attr<DType>("dtype")));
-  absl::InlinedVector<const Array*, 3> inputs = {variable.values()[0],
-                                                 &c.input(1)};
+  UNIFIED_ASSIGN_OR_RETURN(const Array value,
+                           ReadOnDevice(c, *variable.values()[0]));
+  absl::InlinedVector<const Array*, 3> inputs = {&value, &c.input(1)};
   if (axis != nullptr) inputs.push_back(axis);
   UNIFIED_ASSIGN_OR_RETURN(Array slices, RunNested(c, op, c.attrs(), inputs));
   c.set_output(0, std::move(slices));

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/file_access.h"
 #include "core/status.h"
+#include "graph/node_device.h"
 
 namespace unified {
 namespace {
@@ -103,6 +104,7 @@ absl::Status PartialRun::RunNode(const Node& node) {
   const FunctionPtr& callee = node.extras().callee;
   UNIFIED_RETURN_IF_ERROR(callee ? op->ResetToCall(callee)
                                  : op->Reset(node.op()));
+  op->set_device(DeviceOf(node, nullptr));
   for (const auto& [name, value] : node.attrs()) {
     if (name == kLoadedFromAttr ||
         node.record()->signature.FindAttr(name) != nullptr) {

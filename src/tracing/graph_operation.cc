@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/device_name.h"
 #include "core/file_access.h"
 #include "core/status.h"
 #include "graph/graph_function.h"
@@ -161,7 +162,8 @@ absl::Status GraphOperation::Run(HandleList& outputs) {
   if (!name_.empty()) spec.name = name_;
   if (device() != nullptr) {
     spec.extras = std::make_shared<const NodeExtras>(
-        NodeExtras{.device = std::string(device_name()), .needs_device = true});
+        NodeExtras{.device = std::string(device_name()),
+                   .needs_device = !device()->is_wish});
   }
   if (spec.record->takes_functions && IsCallOp(*spec.record)) {
     UNIFIED_RETURN_IF_ERROR(FeedPaths(spec, inputs(), recorder_));

@@ -5,9 +5,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "core/device_name.h"
+#include "exec/device_set.h"
 #include "tests/support/matchers.h"
 #include "unified_api/autodiff.h"
 #include "unified_api/control_flow.h"
@@ -97,9 +99,11 @@ TEST_F(PlacementTest, AMissingDeviceFailsEagerAndTraced) {
     return x + x;
   };
   const Function traced = Trace("f", model, {spec_});
-  for (const absl::Status& status : {Try([&] { model(x_); }), Try([&] { traced(x_); })}) {
-    EXPECT_TRUE(FailsWith(status, kInvalid,
-                          {"AddV2", "no device '/device:GPU:0'", "0 GPUs", "off"}));
+  for (const absl::Status& status :
+       {Try([&] { model(x_); }), Try([&] { traced(x_); })}) {
+    EXPECT_TRUE(
+        FailsWith(status, kInvalid,
+                  {"AddV2", "no device '/device:GPU:0'", "0 GPUs", "off"}));
   }
   EXPECT_TRUE(FailsWith(EagerContext::Create({.device = "CPU:1"}).status(),
                         kInvalid, {"has 1 CPU device"}));
@@ -115,17 +119,16 @@ TEST_F(PlacementTest, AMissingDeviceFailsEagerAndTraced) {
 
 TEST_F(PlacementTest, ATraceRecordsItsOwnScopesAndAFileOnlyWishes) {
   const DeviceScope around("CPU:1");
-  const Function traced = Trace(
-      "f",
-      [](const Tensor& x) {
-        const Tensor y = Exp(x);
-        EXPECT_EQ(DeviceOf(y), "");
-        const DeviceScope scope("GPU:3");
-        Tensor z = y - y;
-        EXPECT_EQ(DeviceOf(z), "/device:GPU:3");
-        return z;
-      },
-      {spec_});
+  const Function traced = Trace("f",
+                                [](const Tensor& x) {
+                                  const Tensor y = Exp(x);
+                                  EXPECT_EQ(DeviceOf(y), "");
+                                  const DeviceScope scope("GPU:3");
+                                  Tensor z = y - y;
+                                  EXPECT_EQ(DeviceOf(z), "/device:GPU:3");
+                                  return z;
+                                },
+                                {spec_});
   const std::string bytes = traced.ToGraphDef();
   EXPECT_THAT(bytes, HasSubstr("/device:GPU:3"));
   EXPECT_THAT(bytes, ::testing::Not(HasSubstr("CPU:1")));
@@ -170,16 +173,55 @@ TEST_F(PlacementTest, AGradientRunsWhereItsOpDid) {
     return Sin(x);
   })(x_);
   EXPECT_EQ(DeviceOf(gradient), kSecondCpu);
+  const DeviceScope around("CPU:1");
+  EXPECT_EQ(DeviceOf(Grad([](const Tensor& x) {
+              const DeviceScope scope("");
+              return Sin(x);
+            })(x_)),
+            kCpuName);
 }
 
 TEST_F(PlacementTest, TheExplicitPolicyRefusesAllButCopiesAndShapes) {
-  const Runtime strict({.cpu_devices = 2, .copy_policy = CopyPolicy::kExplicit});
+  const Runtime strict(
+      {.cpu_devices = 2, .copy_policy = CopyPolicy::kExplicit});
   const DeviceScope scope("CPU:1");
   EXPECT_TRUE(FailsWith(Try([&] { Neg(x_); }), kInvalid,
                         {"input 0 is on", "CPU:0", "runs on", "CPU:1"}));
-  const Tensor copy(OrThrow(strict.context().CopyToDevice(x_.handle(), "CPU:1")));
+  const Tensor copy(
+      OrThrow(strict.context().CopyToDevice(x_.handle(), "CPU:1")));
   EXPECT_THAT(Reshape(copy * 2 + Identity(x_), {2, 1}).ToVector<float>(),
               ElementsAre(3, 6));
+}
+
+TEST_F(PlacementTest, APartOfANameIsCompletedByTheCall) {
+  {
+    const DeviceScope scope("CPU:1");
+    Variable::FromHandle(NamedVariable(), {kFloat, {}}).Assign(10.0);
+  }
+  const Function callee =
+      Trace("scale",
+            [](const Tensor& x) {
+              const DeviceScope scope("CPU");
+              return x * Variable::FromHandle(NamedVariable(), {kFloat, {}});
+            },
+            {spec_});
+  const auto model = [&](const Tensor& x) {
+    const DeviceScope scope("CPU:1");
+    return Tensor(callee(x));
+  };
+  EXPECT_THAT(Tensor(Trace("f", model, {spec_})(x_)).ToVector<float>(),
+              ElementsAre(10, 20));
+  EXPECT_THAT(Tensor(Grad(model)(x_)).ToVector<float>(), ElementsAre(10, 10));
+}
+
+TEST_F(PlacementTest, AThreadsPolicyEndsWithIt) {
+  DeviceSet& devices = runtime_.context().devices();
+  std::thread([&] {
+    devices.SetCopyPolicyOfThread(CopyPolicy::kExplicit);
+  }).join();
+  std::thread([&] {
+    EXPECT_EQ(devices.copy_policy(), CopyPolicy::kSilent);
+  }).join();
 }
 
 TEST_F(PlacementTest, TheWarningPolicySaysWhatItCopies) {
@@ -187,8 +229,9 @@ TEST_F(PlacementTest, TheWarningPolicySaysWhatItCopies) {
   const DeviceScope scope("CPU:1");
   ::testing::internal::CaptureStderr();
   const Tensor y = Neg(Neg(x_));
-  EXPECT_THAT(::testing::internal::GetCapturedStderr(),
-              ::testing::MatchesRegex("[^\n]*Neg: input 0 is on [^\n]*copied\n"));
+  EXPECT_THAT(
+      ::testing::internal::GetCapturedStderr(),
+      ::testing::MatchesRegex("[^\n]*Neg: input 0 is on [^\n]*copied\n"));
   EXPECT_THAT(y.ToVector<float>(), ElementsAre(1, 2));
 }
 
@@ -196,7 +239,8 @@ TEST_F(PlacementTest, DevicesAreListed) {
   const std::vector<DeviceInfo> devices = runtime_.context().ListDevices();
   ASSERT_EQ(devices.size(), 2);
   EXPECT_THAT(devices[1].name, EndsWith("CPU:1"));
-  EXPECT_THAT(runtime_.context().ExplainMissingGpus(), ElementsAre(HasSubstr("off")));
+  EXPECT_THAT(runtime_.context().ExplainMissingGpus(),
+              ElementsAre(HasSubstr("off")));
 }
 
 }  // namespace

@@ -245,7 +245,7 @@ class SignatureWrapper {
     spec.name = AsNodeName(spec.name);
     // The devices of the machine that a loaded model came from.
     spec.attrs.Erase("_class");
-    if (!node.extras().device.empty()) {
+    if (!node.extras().device.empty() && !node.extras().needs_device) {
       auto extras = std::make_shared<NodeExtras>(node.extras());
       extras->device.clear();
       spec.extras = std::move(extras);

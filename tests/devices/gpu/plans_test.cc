@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "core/device_memory.h"
@@ -54,23 +55,28 @@ TEST_F(GpuPlansTest, AValueIsFetchedOnceAndOnlyWhenItIsRead) {
   EXPECT_EQ(cost.launches, 1);
   EXPECT_EQ(cost.uploads + cost.downloads, 0);
   EXPECT_THAT(std::string(y.handle()->device_name()), EndsWith("GPU:0"));
-  const auto read = [&] { EXPECT_THAT(y.ToVector<float>(), ElementsAre(2, 4, 6)); };
+  const auto read = [&] {
+    EXPECT_THAT(y.ToVector<float>(), ElementsAre(2, 4, 6));
+  };
   EXPECT_EQ(CostOf(gpu_, read).downloads, 1);
   EXPECT_EQ(CostOf(gpu_, read).downloads, 0);
 }
 
 TEST_F(GpuPlansTest, ShapesAndCountersStayOnTheHost) {
   const auto model = [](const Tensor& x) {
-    const auto [turns, y] = While(
-        [&](const Tensor& i, const Tensor&) { return i < Dim(x, 0) * 2; },
-        [](const Tensor& i, const Tensor& y) { return std::tuple(i + 1, y + y); },
-        std::tuple(Constant(0), x));
+    const auto [turns, y] =
+        While([&](const Tensor& i, const Tensor&) { return i < Dim(x, 0) * 2; },
+              [](const Tensor& i, const Tensor& y) {
+                return std::tuple(i + 1, y + y);
+              },
+              std::tuple(Constant(0), x));
     return Reshape(y, {Dim(y, 0) * turns / 6, 1});
   };
   const Function traced = Trace("f", model, {{kFloat, {kAny}}});
   for (const bool is_traced : {false, true}) {
     Tensor y;
-    const DeviceStats cost = CostOf(gpu_, [&] { y = is_traced ? Tensor(traced(x_)) : model(x_); });
+    const DeviceStats cost =
+        CostOf(gpu_, [&] { y = is_traced ? Tensor(traced(x_)) : model(x_); });
     EXPECT_EQ(cost.launches, 6);
     EXPECT_EQ(cost.uploads + cost.downloads, 0);
     EXPECT_THAT(y.ToVector<float>(), ElementsAre(64, 128, 192));
@@ -93,8 +99,10 @@ TEST_F(GpuPlansTest, TheHostRunsWhatTheGpuCannotAndThePlanSaysSo) {
     const Tensor z = Cast(x + x, kComplex64);
     return Cast(z * z, kFloat) + x;
   };
-  const std::vector<std::string> steps = StepsOf(Trace("f", model, {spec_}), x_);
-  EXPECT_THAT(steps, Contains(EndsWith("on the host, after a copy from the GPU")));
+  const std::vector<std::string> steps =
+      StepsOf(Trace("f", model, {spec_}), x_);
+  EXPECT_THAT(steps,
+              Contains(EndsWith("on the host, after a copy from the GPU")));
   EXPECT_THAT(steps, Contains(HasSubstr("complex64[3] on the host")));
   EXPECT_THAT(steps.back(), EndsWith("float32[3], after a copy from the host"));
   const auto results = RunInAllModes(model, {x_});
@@ -115,7 +123,8 @@ TEST_F(GpuPlansTest, AFunctionMaySpanDevices) {
   const Runtime cpu(OnGpu(""));
   for (const bool is_traced : {false, true}) {
     Tensor y;
-    const DeviceStats cost = CostOf(cpu, [&] { y = is_traced ? Tensor(traced(x_)) : model(x_); });
+    const DeviceStats cost =
+        CostOf(cpu, [&] { y = is_traced ? Tensor(traced(x_)) : model(x_); });
     EXPECT_EQ(cost.launches, 1);
     EXPECT_EQ(cost.downloads, 1);
     EXPECT_FALSE(IsOnGpu(y));
@@ -126,11 +135,49 @@ TEST_F(GpuPlansTest, AFunctionMaySpanDevices) {
 TEST_F(GpuPlansTest, WeightsAreUploadedOnce) {
   const Variable variable(Constant({1.0, 1.0, 1.0}));
   const Tensor constant = Constant({2.0, 2.0, 2.0});
-  const Function f = Trace("f", [&](const Tensor& x) { return x + variable + constant; },
-                           {Spec{kFloat}});
+  const Function f =
+      Trace("f", [&](const Tensor& x) { return x + variable + constant; },
+            {Spec{kFloat}});
   EXPECT_EQ(CostOf(gpu_, [&] { f(x_); }).uploads, 2);
   const Tensor other_shape = Reshape(x_, {3, 1});
   EXPECT_EQ(CostOf(gpu_, [&] { f(other_shape); }).uploads, 0);
+}
+
+TEST_F(GpuPlansTest, ALookupMovesItsTableOnce) {
+  const Variable table(Constant({{1.0, 2.0}, {3.0, 4.0}}));
+  const Tensor indices(
+      OrThrow(gpu_.context().CopyToDevice(Constant({1}).handle(), "GPU:0")));
+  const auto look_up = [&] {
+    RawOp("ResourceGather")
+        .Input(table.handle())
+        .Input(indices)
+        .Attr("dtype", kFloat)
+        .Run();
+  };
+  EXPECT_EQ(CostOf(gpu_, look_up).uploads, 1);
+  EXPECT_EQ(CostOf(gpu_, look_up).uploads, 0);
+}
+
+TEST_F(GpuPlansTest, ALoopUploadsItsInputsAndAnUpdateItsConstantsOnce) {
+  const Variable v(x_);
+  const Tensor ones = Constant({1.0, 1.0, 1.0});
+  const Function f =
+      Trace("f",
+            [&](const Tensor& x) {
+              v += ones;
+              return std::get<1>(
+                  While([](const Tensor& i, const Tensor&) { return i < 5; },
+                        [&](const Tensor& i, const Tensor& y) {
+                          return std::tuple(i + 1, y + x);
+                        },
+                        std::tuple(Constant(0), x_)));
+            },
+            {spec_});
+  f(ones);
+  Tensor y;
+  EXPECT_EQ(CostOf(gpu_, [&] { y = f(ones); }).uploads, 1);
+  EXPECT_THAT(y.ToVector<float>(), ElementsAre(6, 7, 8));
+  EXPECT_THAT(v.Read().ToVector<float>(), ElementsAre(3, 4, 5));
 }
 
 TEST_F(GpuPlansTest, AVariableIsUpdatedInPlaceOnEitherSide) {
@@ -159,23 +206,28 @@ TEST_F(GpuPlansTest, ABadIndexIsAStatusAndStopsLaterEffects) {
   };
   const Function traced = Trace("f", model, {{kInt32, {3}}});
   const Tensor bad = Constant({0, 7, 9});
-  for (const absl::Status& status : {Try([&] { model(bad); }), Try([&] { traced(bad); })}) {
-    EXPECT_TRUE(FailsWith(status, absl::StatusCode::kInvalidArgument, {"Gather", "7", "[0, 3)"}));
+  for (const absl::Status& status :
+       {Try([&] { model(bad); }), Try([&] { traced(bad); })}) {
+    EXPECT_TRUE(FailsWith(status, absl::StatusCode::kInvalidArgument,
+                          {"Gather", "7", "[0, 3)"}));
   }
-  EXPECT_THAT(Tensor(traced(Constant({2, 1, 0}))).ToVector<float>(), ElementsAre(4, 4, 4));
+  EXPECT_THAT(Tensor(traced(Constant({2, 1, 0}))).ToVector<float>(),
+              ElementsAre(4, 4, 4));
 }
 
 TEST_F(GpuPlansTest, RunningOutOfMemoryIsAStatus) {
   constexpr int64_t kMany = int64_t{1} << 40;
   EXPECT_TRUE(FailsWith(Try([&] { BroadcastTo(x_, {kMany, int64_t{3}}); }),
-                        absl::StatusCode::kResourceExhausted, {"out of memory on", "GPU:0"}));
+                        absl::StatusCode::kResourceExhausted,
+                        {"out of memory on", "GPU:0"}));
   EXPECT_THAT((x_ + x_).ToVector<float>(), ElementsAre(2, 4, 6));
 }
 
 TEST_F(GpuPlansTest, CallsLeaveNoMemoryBehind) {
   const auto work = [&] {
     const Tensor weights = Constant({4.0, 5.0, 6.0});
-    Trace("f", [&](const Tensor& x) { return Sum(x + weights) + x; }, {spec_})(x_);
+    Trace("f", [&](const Tensor& x) { return Sum(x + weights) + x; },
+          {spec_})(x_);
   };
   work();
   EXPECT_EQ(CostOf(gpu_, work).bytes_in_use, 0);
@@ -184,7 +236,8 @@ TEST_F(GpuPlansTest, CallsLeaveNoMemoryBehind) {
 TEST_F(GpuPlansTest, TensorsVariablesAndFunctionsOutliveTheRuntime) {
   Tensor y;
   const Variable v(Constant({1.0, 1.0, 1.0}));
-  const Function f = Trace("f", [&](const Tensor& x) { return x + v + 1; }, {spec_});
+  const Function f =
+      Trace("f", [&](const Tensor& x) { return x + v + 1; }, {spec_});
   {
     const Runtime brief(OnGpu());
     v += x_;
@@ -199,12 +252,14 @@ TEST_F(GpuPlansTest, TensorsVariablesAndFunctionsOutliveTheRuntime) {
 }
 
 TEST_F(GpuPlansTest, ThreadsShareAFunctionAndKeepTheirOwnErrors) {
-  const Function f = Trace("f", [&](const Tensor& i) { return Gather(x_, i) + x_; }, {{kInt32, {3}}});
+  const Function f =
+      Trace("f", [&](const Tensor& i) { return Gather(x_, i) + x_; },
+            {{kInt32, {3}}});
   const auto call = [&](int index) {
     const ContextScope scope(gpu_.context());
     for (int i = 0; i < 50; ++i) {
-      const absl::StatusOr<float> first =
-          Try([&] { return Tensor(f(Constant({index, 0, 0}))).at<float>({0}); });
+      const absl::StatusOr<float> first = Try(
+          [&] { return Tensor(f(Constant({index, 0, 0}))).at<float>({0}); });
       EXPECT_EQ(first.value_or(-1), index < 3 ? index + 2 : -1);
     }
   };
