@@ -1,4 +1,4 @@
-// The whole API, but for casting.h, dlpack.h and testing.h.
+// The whole API, but for casting.h, dlpack.h, mpi_world.h and testing.h.
 
 #ifndef UNIFIED_API_UNIFIED_API_H_
 #define UNIFIED_API_UNIFIED_API_H_
@@ -8,10 +8,16 @@
 #include "unified_api/abstract_operation.h"
 #include "unified_api/abstract_tensor_handle.h"
 #include "unified_api/array.h"
+#include "unified_api/async_executor.h"
 #include "unified_api/attr.h"
 #include "unified_api/autodiff.h"
+#include "unified_api/cancellation.h"
 #include "unified_api/checkpoint.h"
+#include "unified_api/collectives.h"
 #include "unified_api/control_flow.h"
+#include "unified_api/custom_device.h"
+#include "unified_api/custom_op.h"
+#include "unified_api/debugging.h"
 #include "unified_api/dtype.h"
 #include "unified_api/eager_context.h"
 #include "unified_api/error.h"
@@ -23,11 +29,13 @@
 #include "unified_api/graph_context.h"
 #include "unified_api/literal.h"
 #include "unified_api/lookup_table.h"
+#include "unified_api/monitoring.h"
 #include "unified_api/numpy.h"
 #include "unified_api/operand.h"
 #include "unified_api/ops.h"
 #include "unified_api/optimizer.h"
 #include "unified_api/outputs.h"
+#include "unified_api/parallel_device.h"
 #include "unified_api/raw_op.h"
 #include "unified_api/ref.h"
 #include "unified_api/runtime.h"
