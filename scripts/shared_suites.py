@@ -1,6 +1,6 @@
 """Runs the shared conformance cases, models and C stories; see check-shared.
 
-Nothing is listed here. A story waits if it uses a function that the library does
+No story is listed here. One waits if it uses a function that the library does
 not export, or names an op that it does not have, and runs as soon as those exist.
 """
 
@@ -18,6 +18,24 @@ from pathlib import Path
 PROTOS = Path(__file__).resolve().parent.parent / "proto"
 TENSORFLOW_HEADERS = Path(sysconfig.get_path("purelib")) / "tensorflow/include"
 
+# OpenCL on the CPU stands in for a GPU, unless the environment names a driver.
+ON_GPU = {"UNIFIED_GPU": "opencl:cpu"}
+# It takes up to a second to compile a kernel, so a quick run has one op for each primitive.
+QUICK_GPU_OPS = (
+    "Sub",
+    "Transpose",
+    "LogSoftmax",
+    "Cumprod",
+    "BatchMatMulV2",
+    "Conv2DBackpropFilter",
+    "AvgPoolGrad",
+    "GatherNd",
+    "TensorScatterAdd",
+    "TopKV2",
+    "StatelessRandomUniformV2",
+)
+QUICK_GPU_MODEL = "train_step_mlp"
+
 
 class Buffer(ctypes.Structure):
     """The start of a TF_Buffer."""
@@ -29,8 +47,8 @@ def output_of(*command: str | Path, stdin: bytes = b"") -> str:
     return subprocess.check_output(command, input=stdin).decode(errors="replace")
 
 
-def succeeds(*command: str | Path) -> bool:
-    environment = os.environ | {"CLIENT_STRICT": "1"}
+def succeeds(*command: str | Path, settings: dict[str, str] | None = None) -> bool:
+    environment = {"CLIENT_STRICT": "1"} | (settings or {}) | os.environ
     return subprocess.run(command, env=environment, check=False).returncode == 0
 
 
@@ -102,6 +120,33 @@ class Suites:
             f"--mode={mode}",
         )
 
+    def run_conformance_on_gpu(self, mode: str, ops: tuple[str, ...]) -> bool:
+        say(f"Conformance on the GPU, {mode}")
+        return succeeds(
+            sys.executable,
+            "-B",
+            self.shared / "conformance/run.py",
+            f"--library={self.library}",
+            f"--mode={mode}",
+            "--device=/device:GPU:0",
+            "--timeout=200",
+            *(f"--op={op}" for op in ops),
+            settings=ON_GPU,
+        )
+
+    def run_keras_models_on_gpu(self, named_like: str) -> bool:
+        say("Keras models on the GPU")
+        return succeeds(
+            sys.executable,
+            "-B",
+            self.shared / "models/run.py",
+            f"--library={self.library}",
+            f"-k={named_like}",
+            "--timeout=900",
+            self.shared / "models/keras",
+            settings=ON_GPU | {"UNIFIED_DEVICE": "GPU:0"},
+        )
+
     def run_models(self) -> bool:
         say("Real models, and graphs that a careless optimiser changes")
         runner = self.shared / "models/run.py"
@@ -112,6 +157,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder of the suites")
     parser.add_argument("build", type=Path, help="the build folder")
+    parser.add_argument("--full", action="store_true", help="run all cases on the GPU too")
     args = parser.parse_args()
     shared, build = args.shared.resolve(), args.build.resolve()
 
@@ -119,10 +165,13 @@ def main() -> int:
     listed = (shared / "conformance/ops.txt").read_text()
     wanted = set(re.findall(r"^\w+ +(\w+)", listed, re.MULTILINE))
     suites = Suites(shared, library, build / "include/compat", wanted - ops_of(library))
+    gpu_ops = () if args.full else QUICK_GPU_OPS
     results = [
         suites.run_stories(),
         *map(suites.run_conformance, ("eager", "traced", "grad")),
         suites.run_models(),
+        *(suites.run_conformance_on_gpu(mode, gpu_ops) for mode in ("eager", "traced")),
+        suites.run_keras_models_on_gpu("" if args.full else QUICK_GPU_MODEL),
     ]
     return 0 if all(results) else 1
 

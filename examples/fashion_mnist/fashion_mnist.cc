@@ -31,6 +31,7 @@ ABSL_FLAG(uint16_t, epochs, 4, "How many passes to make over the images");
 ABSL_FLAG(uint32_t, images, 0, "How many training images to use; 0 is all");
 ABSL_FLAG(uint16_t, threads, 0, "How many threads to use; 0 is one per core");
 ABSL_FLAG(uint64_t, seed, 1, "For the initial weights and the order of images");
+ABSL_FLAG(std::string, device, "", "Where to train, such as GPU:0");
 ABSL_FLAG(uint16_t, replicas, 1, "How many CPU devices share each batch");
 ABSL_FLAG(std::string, checkpoint, "",
           "The prefix of a checkpoint to write after each epoch, and to resume "
@@ -46,6 +47,11 @@ using examples::kImageSize;
 constexpr int64_t kBatchSize = 64;
 
 Spec ImagesSpec() { return {kUInt8, {kAny, kImageSize, kImageSize}, "images"}; }
+
+// Otherwise a GPU would be sent all of it for each batch.
+Dataset OnDevice(const Dataset& data) {
+  return {Identity(data.images), Identity(data.labels)};
+}
 
 // The items of `data` at the positions in batch `index` of `order`. The last
 // batch may be smaller.
@@ -120,12 +126,13 @@ void Run() {
   CheckOutput(output);
   const Runtime runtime({.threads = absl::GetFlag(FLAGS_threads),
                          .seed = absl::GetFlag(FLAGS_seed),
+                         .device = absl::GetFlag(FLAGS_device),
                          .cpu_devices = absl::GetFlag(FLAGS_replicas)});
   const examples::Team team(runtime.context(), absl::GetFlag(FLAGS_replicas));
   if (!team.is_chief()) std::cout.setstate(std::ios::failbit);  // Keeps quiet.
   const std::string folder = absl::GetFlag(FLAGS_data);
-  const Dataset train = examples::ReadDataset(folder, "train");
-  const Dataset test = examples::ReadDataset(folder, "t10k");
+  const Dataset train = OnDevice(examples::ReadDataset(folder, "train"));
+  const Dataset test = OnDevice(examples::ReadDataset(folder, "t10k"));
   int64_t count = train.labels.size(0);
   if (const int64_t most = absl::GetFlag(FLAGS_images); most > 0)
     count = std::min(count, most);

@@ -18,34 +18,16 @@ function(add_page_test name page before after)
 endfunction()
 
 add_page_test(readme_test README.md "" "")
-foreach(page checkpoints guide control_flow custom_ops gradients parallel saved_models state text training)
-  add_page_test(${page}_page_test docs/${page}.md [[
-#include <iostream>
-#include <thread>
-#include "unified_api/checkpoint.h"
-#include "unified_api/custom_op.h"
-#include "unified_api/file_access.h"
-#include "unified_api/gradient_check.h"
-#include "unified_api/lookup_table.h"
-#include "unified_api/ops/text.h"
-#include "unified_api/parallel_device.h"
-#include "unified_api/safetensors.h"
-#include "unified_api/saved_model.h"
-#include "unified_api/unified_api.h"
-using namespace unified;
-int main() {
-]] "}\n")
-endforeach()
-foreach(page cancellation monitoring)
+foreach(page cancellation checkpoints control_flow custom_ops devices gradients
+    guide monitoring parallel saved_models state text training)
   add_page_test(${page}_page_test docs/${page}.md [[
 #include <chrono>
 #include <iostream>
-#include "unified_api/async_executor.h"
-#include "unified_api/cancellation.h"
-#include "unified_api/debugging.h"
-#include "unified_api/monitoring.h"
+#include <thread>
+#include "unified_api/ops/text.h"
 #include "unified_api/unified_api.h"
 using namespace unified;
 int main() {
 ]] "}\n")
 endforeach()
+set_tests_properties(devices_page_test PROPERTIES ENVIRONMENT UNIFIED_GPU=opencl:cpu)
