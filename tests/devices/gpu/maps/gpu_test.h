@@ -13,6 +13,7 @@
 #include <functional>
 #include <vector>
 
+#include "tests/devices/gpu/gpu_runtime.h"
 #include "tests/support/matchers.h"
 #include "tests/support/tensors.h"
 #include "unified_api/runtime.h"
@@ -59,7 +60,7 @@ class GpuTest : public ::testing::Test {
   }
 
  private:
-  Runtime runtime_{{.threads = 1, .gpu = "opencl:cpu"}};
+  Runtime runtime_{{.threads = 1, .gpu = unified::OnGpu().gpu}};
 };
 
 // Whole numbers from 0 to 100 in no order, whose sums are exact.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tests/devices/gpu/gpu_runtime.h"
 #include "tests/support/matchers.h"
 #include "unified_api/eager_context.h"
 #include "unified_api/ops/cast.h"
@@ -67,7 +68,7 @@ class AgainstCpu : public ::testing::Test {
 
  private:
   std::minstd_rand engine_;
-  Runtime gpu_{{.device = "GPU:0", .gpu = "opencl:cpu"}};
+  Runtime gpu_{OnGpu()};
   Runtime cpu_;
 };
 
