@@ -14,6 +14,7 @@
 #include "core/device_memory.h"
 #include "core/device_name.h"
 #include "core/status.h"
+#include "devices/gpu/gpu_device.h"
 #include "exec/device_set.h"
 #include "exec/place_steps.h"
 #include "tensorflow/c/eager/tfe_custom_devices.h"
@@ -52,6 +53,17 @@ absl::StatusOr<Array> BorrowOn(const Executor& executor, DType dtype,
     return InvalidArgument(Count(length, "byte"), " cannot hold ", dtype,
                            shape);
   }
+  if (shape.num_elements() == 0)
+    return memory->Allocate(dtype, std::move(shape));
+  // A kernel that faulted on it would spoil the GPU's context for good.
+  if (reinterpret_cast<uintptr_t>(data) % ElementSize(dtype) != 0) {
+    return InvalidArgument("the memory at ", data, " is not aligned for ",
+                           dtype);
+  }
+  UNIFIED_RETURN_IF_ERROR(
+      gpu::GpuDevice::Of(executor.device())
+          .driver()
+          .Accept(data, shape.num_elements() * ElementSize(dtype)));
   return memory->Borrow(dtype, std::move(shape), data, std::move(release));
 }
 

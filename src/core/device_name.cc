@@ -40,7 +40,6 @@ bool ReadWord(std::string_view text, std::optional<std::string>& out) {
 }
 
 bool ReadPart(std::string_view part, DeviceName& name) {
-  
   const std::string_view key = TakeUntil(':', part);
   if (key == "job") return ReadWord(part, name.job);
   if (key == "replica") return ReadNumber(part, name.replica);
@@ -52,7 +51,8 @@ bool ReadPart(std::string_view part, DeviceName& name) {
   const std::string upper = absl::AsciiStrToUpper(std::string(key));
   const bool is_known = upper == kCpuType || upper == kGpuType;
   // A custom device's type is told from a typing mistake by its capitals.
-  return (is_known || upper == key) && ReadWord(upper, name.type) && ReadNumber(part, name.id);
+  return (is_known || upper == key) && ReadWord(upper, name.type) &&
+         ReadNumber(part, name.id);
 }
 
 std::string LongForm(const DeviceName& name) {

@@ -101,6 +101,16 @@ View ProgramBuilder::Gemm(const View& a, const View& b) {
   const int64_t k = a.dims.back();
   const int64_t n = b.dims.back();
   View product = Allocate(a.dtype, matrices(m, n));
+  // Matrices that share their right factor are the rows of a taller one. A GPU
+  // must decide that by the shapes alone, and would else copy the factor for
+  // each.
+  if (!batch.empty() && a.num_elements() > 0 && n > 0 &&
+      b.num_elements() == k * n) {
+    const int64_t rows = a.num_elements() / k;
+    Emit(GemmPrimitive{}, {Reshape(a, {rows, k}), Reshape(b, {k, n})},
+         {View::Dense(product.storage, product.dtype, {rows, n})});
+    return product;
+  }
   Emit(GemmPrimitive{},
        {Broadcast(a, matrices(m, k)), Broadcast(b, matrices(k, n))}, {product});
   return product;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -102,7 +103,21 @@ void Executor::DropAtEnd(
 absl::StatusOr<Array> Executor::Localize(const Array& array) {
   DeviceMemory* memory = device_->memory();
   if (memory == nullptr) return array.OnHost();
-  return StaysOnHost(array) ? array : memory->Import(array);
+  if (StaysOnHost(array)) return array;
+  uint64_t bits = 0;
+  if (array.shape().rank() > 0 || array.byte_size() > sizeof bits ||
+      array.buffer()->is_on_device()) {
+    return memory->Import(array);
+  }
+  std::memcpy(&bits, array.data(), array.byte_size());
+  constexpr size_t kMostScalars = 256;
+  const std::lock_guard lock(scalars_mutex_);
+  if (scalars_.size() > kMostScalars) scalars_.clear();
+  Array& copy = scalars_[{array.dtype(), bits}];
+  if (!copy.has_value()) {
+    UNIFIED_ASSIGN_OR_RETURN(copy, memory->Import(array));
+  }
+  return copy;
 }
 
 struct Executor::OpCall {

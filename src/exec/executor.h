@@ -4,10 +4,12 @@
 #define UNIFIED_API_SRC_EXEC_EXECUTOR_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -86,6 +88,10 @@ class Executor final : public KernelHost {
   bool is_first_cpu_;
   DeviceSet* devices_;
   int64_t serial_;
+  // On a GPU, by their dtypes and bits. Ops are given the same few again and
+  // again.
+  std::mutex scalars_mutex_;
+  std::map<std::pair<DType, uint64_t>, Array> scalars_;
   std::mutex dependents_mutex_;
   std::vector<std::weak_ptr<std::optional<CompiledFunction>>> dependents_;
   ResourceTable resources_;

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/device_memory.h"
 #include "core/status.h"
+#include "exec/place_steps.h"
 #include "exec/plan.h"
 #include "exec/plan_frame.h"
 #include "exec/profile.h"
@@ -116,7 +117,9 @@ class Plan::GpuRun {
     if (memory_.Holds(array)) return AddressOf(array);
     Imported& imported = imported_[array.buffer().get()];
     if (!imported.source) {
-      UNIFIED_ASSIGN_OR_RETURN(imported.copy, memory_.Import(array));
+      UNIFIED_ASSIGN_OR_RETURN(
+          imported.copy, StaysOnHost(array) ? memory_.Import(array)
+                                            : frame_.host_.Localize(array));
       imported.source = array.buffer();
     }
     return AddressOf(imported.copy);

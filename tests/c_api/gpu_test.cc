@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cstdlib>
 #include <string>
 
@@ -88,6 +89,18 @@ TEST_F(GpuTest, TheExplicitPolicyWantsACopy) {
       Own(TFE_TensorHandleCopyToDevice(y, context_, "CPU:0", Status()));
   EXPECT_STREQ(TFE_TensorHandleDeviceName(back, Status()), kCpu);
   EXPECT_EQ(Show(TryToNegateOn("", back)), "f32[2] 1 2");
+}
+
+TEST_F(GpuTest, RefusesMemoryThatAKernelWouldFaultOn) {
+  std::array<float, 2> on_host = {};
+  const auto wrap = [&](void* data) {
+    return Own(TFE_NewTensorHandleFromDeviceMemory(
+        context_, "GPU:0", TF_FLOAT, nullptr, 0, data, sizeof(float), nullptr,
+        nullptr, Status()));
+  };
+  EXPECT_C_INVALID("not aligned",
+                   wrap(reinterpret_cast<char*>(on_host.data()) + 1));
+  EXPECT_EQ(wrap(on_host.data()).get(), nullptr);
 }
 
 TEST_F(GpuTest, AResultOutlivesItsContext) {

@@ -22,7 +22,8 @@ inline DeviceStats StatsOf(const Runtime& runtime) {
 }
 
 // What `work` adds to the counts.
-inline DeviceStats CostOf(const Runtime& runtime, absl::FunctionRef<void()> work) {
+inline DeviceStats CostOf(const Runtime& runtime,
+                          absl::FunctionRef<void()> work) {
   const DeviceStats before = StatsOf(runtime);
   work();
   const DeviceStats after = StatsOf(runtime);

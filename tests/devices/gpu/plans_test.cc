@@ -143,6 +143,15 @@ TEST_F(GpuPlansTest, WeightsAreUploadedOnce) {
   EXPECT_EQ(CostOf(gpu_, [&] { f(other_shape); }).uploads, 0);
 }
 
+TEST_F(GpuPlansTest, ANumberIsUploadedOnceAndNeverWritten) {
+  const Variable v(2.0);
+  EXPECT_EQ(CostOf(gpu_, [&] { x_ + 2; }).uploads, 1);
+  EXPECT_EQ(CostOf(gpu_, [&] { v += v.Read(); }).uploads, 0);
+  v += 2;
+  EXPECT_EQ(v.Read().item<float>(), 6);
+  EXPECT_THAT((x_ + 2).ToVector<float>(), ElementsAre(3, 4, 5));
+}
+
 TEST_F(GpuPlansTest, ALookupMovesItsTableOnce) {
   const Variable table(Constant({{1.0, 2.0}, {3.0, 4.0}}));
   const Tensor indices(
