@@ -102,7 +102,7 @@ class TrainingStep {
     };
     const auto [loss, gradients] = ValueAndGrad(own_loss, net_.variables());
     adam_.Apply(AverageGradients(gradients, replicas_));
-    return AllReduce(loss, replicas_, unified::Reduction::kMean);
+    return AllReduce(loss, replicas_, unified::AllReduceOp::kMean);
   }
 
  private:

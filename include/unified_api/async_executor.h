@@ -32,12 +32,15 @@ class AsyncExecutor {
   ~AsyncExecutor();
 
   // The task runs in the caller's CancellationScope and DeviceScope, and in its
-  // current context if that is an eager one, which must last until then. It is
-  // seen by no tape or trace. If this fails, neither function is called.
+  // current context if that is an eager one, or a tape on one. The context must
+  // last until then. No tape or trace sees the task. If this fails, as when the
+  // scope cancels its wait for room, neither function is called.
   absl::Status Submit(Task task, Done done = nullptr);
 
   // Waits for the tasks submitted so far, and gives the executor's error. A
-  // task cannot wait for its own executor: that is FailedPrecondition.
+  // task cannot wait for its own executor: that is FailedPrecondition. The
+  // caller's CancellationScope ends the wait with its own status, while tasks
+  // may still be running.
   absl::Status Wait();
 
   // Lets it take tasks again.

@@ -33,7 +33,9 @@ class ReplicaGroup {
   // `id` is an int32 scalar that counts the `size` replicas from 0, in the
   // order of their ranks and components. It may be a parameter of a trace, so
   // that all replicas share one exported graph. `key` is TensorFlow's group
-  // key.
+  // key. Those from 2^29 on belong to the groups of ParallelDevice and
+  // MpiWorld. A group with another key meets within the caller's parallel
+  // device if it fits there, and else across all processes.
   ReplicaGroup(int size, Tensor id, int key = 1);
 
   int size() const { return size_; }
@@ -52,12 +54,12 @@ class ReplicaGroup {
 };
 
 // A mean of integers is rounded towards zero.
-enum class Reduction : uint8_t { kSum, kMean, kProduct, kMin, kMax };
+enum class AllReduceOp : uint8_t { kSum, kMean, kProduct, kMin, kMax };
 
 // The replicas' tensors, combined element by element in the order of their ids.
 // They are real floats, int32 or int64.
 Tensor AllReduce(const Operand& x, const ReplicaGroup& group,
-                 Reduction reduction = Reduction::kSum);
+                 AllReduceOp reduction = AllReduceOp::kSum);
 
 // The replicas' tensors, joined along the first axis in the order of their ids.
 // They are float16, float32, float64, int32 or int64.
@@ -65,9 +67,9 @@ Tensor AllGather(const Operand& x, const ReplicaGroup& group);
 
 // The tensor of the replica whose id is `root`; of the others' only the dtype
 // and shape count. It takes bool too.
-Tensor Broadcast(const Operand& x, const ReplicaGroup& group, int root = 0);
+Tensor BroadcastFrom(const Operand& x, const ReplicaGroup& group, int root = 0);
 
-struct BucketOptions {
+struct AllReduceEachOptions {
   // Tensors of one dtype share an all-reduce while they fit into this many
   // bytes. One whose shape a trace does not know goes alone.
   int64_t bucket_bytes = int64_t{4} << 20;
@@ -76,14 +78,14 @@ struct BucketOptions {
 // The AllReduce of each tensor, with the same bits, in few collectives.
 std::vector<Tensor> AllReduceEach(absl::Span<const Tensor> tensors,
                                   const ReplicaGroup& group,
-                                  Reduction reduction = Reduction::kSum,
-                                  const BucketOptions& options = {});
+                                  AllReduceOp reduction = AllReduceOp::kSum,
+                                  const AllReduceEachOptions& options = {});
 
 // The means of the replicas' gradients, in few collectives. Absent gradients
 // stay absent, and sparse ones become dense. A group of one gets its own back.
 VariableGradients AverageGradients(VariableGradients gradients,
                                    const ReplicaGroup& group,
-                                   const BucketOptions& options = {});
+                                   const AllReduceEachOptions& options = {});
 
 // This replica's run of the first axis of `x`. The runs' lengths differ by at
 // most 1, and may be 0. It involves no other replica.

@@ -25,9 +25,10 @@ void SetPlacementLogging(EagerContext& context, bool enabled);
 // calls, and those that branches and loops are given. Turning it off drops
 // them.
 void SetFunctionCollection(EagerContext& context, bool enabled);
-// Each of them once, in the order of their first runs since they were cleared.
-std::vector<FunctionPtr> CollectedFunctions(EagerContext& context,
-                                            bool clear = false);
+// Each once, in the order of their first runs since the last were taken.
+std::vector<FunctionPtr> CollectedFunctions(EagerContext& context);
+// The same, after which `context` no longer keeps them.
+std::vector<FunctionPtr> TakeCollectedFunctions(EagerContext& context);
 
 }  // namespace unified
 

@@ -16,8 +16,9 @@ namespace unified {
 
 class MpiProcesses;
 
-// While it lives, a collective whose group is larger than this process runs on
-// MPI. Each process of the job makes one, and has one at a time.
+// While it lives, the collectives of its groups run on MPI. Each process of the
+// job makes one, and has one at a time. It has one collective in flight at a
+// time, so all ranks must begin theirs in the same order.
 //
 // Ranks that disagree about a collective all get an error, and may go on. A
 // rank that is cancelled while it waits, or destroys its world, ends the world:
@@ -38,10 +39,12 @@ class MpiWorld {
   int rank() const { return everyone_.id().item<int32_t>(); }
   int size() const { return everyone_.size(); }
 
-  // The group with one replica in each process.
+  // The group with one replica in each process. Its collectives fail on a
+  // parallel device of several.
   const ReplicaGroup& replicas() const { return everyone_; }
   // A new group of all processes' `local` replicas, such as those of a
-  // ParallelDevice, of which each has as many. It needs a current context.
+  // ParallelDevice, of which each has as many. All ranks must make their
+  // groups in the same order. It needs a current context.
   ReplicaGroup Across(const ReplicaGroup& local) const;
 
  private:

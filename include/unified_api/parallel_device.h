@@ -62,15 +62,18 @@ class ParallelExecution {
 // component for each replica.
 class ParallelDevice {
  public:
-  // Registers a new custom device with `context`. A component may be named more
-  // than once, or be a custom device itself.
+  // Registers a new custom device with `context`, which keeps it and its
+  // threads. A component may be named more than once, or be a custom device
+  // itself. Collectives fail on a parallel device that runs as a component of
+  // another.
   ParallelDevice(EagerContext& context,
                  const std::vector<std::string>& components);
 
   // In full; its type is "PARALLEL".
   std::string_view name() const;
   int size() const { return replicas_.size(); }
-  // For collectives among its replicas. Their `id()` is a tensor of the device.
+  // For collectives among its replicas. Their `id()` is a tensor of the device,
+  // and their collectives fail anywhere else.
   const ReplicaGroup& replicas() const { return replicas_; }
 
   // A tensor with these components, each moved to its device. They have one

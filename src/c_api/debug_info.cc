@@ -24,18 +24,17 @@ void SetCollection(TFE_Context* context, bool enabled) {
   if (context != nullptr) SetFunctionCollection(context->eager(), enabled);
 }
 
-// Fills `buffer` with what `describe` says of the collected functions.
-template <typename Describe>
+// Fills `buffer` with what `describe` says of the functions from `collect`.
+template <typename Collect, typename Describe>
 absl::Status ExportCollected(TFE_Context* context, TF_Buffer* buffer,
-                             bool clear, Describe describe) {
+                             Collect collect, Describe describe) {
   UNIFIED_REQUIRE_NON_NULL(context, buffer);
   if (buffer->data != nullptr) {
     return InvalidArgument("the buffer must be empty");
   }
   UNIFIED_RETURN_IF_ERROR(context->executors.WaitAndClear());
-  UNIFIED_ASSIGN_OR_RETURN(
-      const std::string bytes,
-      describe(CollectedFunctions(context->eager(), clear)));
+  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                           describe(collect(context->eager())));
   return FillBuffer(bytes, buffer);
 }
 
@@ -82,7 +81,7 @@ void TFE_ContextDisableGraphCollection(TFE_Context* context) {
 void TFE_ContextExportRunMetadata(TFE_Context* context, TF_Buffer* buffer,
                                   TF_Status* status) {
   Guard(status, [&] {
-    return ExportCollected(context, buffer, /*clear=*/true,
+    return ExportCollected(context, buffer, TakeCollectedFunctions,
                            SerializeRunMetadata);
   });
 }
@@ -90,7 +89,7 @@ void TFE_ContextExportRunMetadata(TFE_Context* context, TF_Buffer* buffer,
 void TFE_GetExecutedOpNames(TFE_Context* context, TF_Buffer* buffer,
                             TF_Status* status) {
   Guard(status, [&] {
-    return ExportCollected(context, buffer, /*clear=*/false, ListOpTypes);
+    return ExportCollected(context, buffer, CollectedFunctions, ListOpTypes);
   });
 }
 

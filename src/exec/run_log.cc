@@ -54,8 +54,12 @@ void SetFunctionCollection(EagerContext& context, bool enabled) {
   context.devices().run_log().Enable(RunLog::kFunctions, enabled);
 }
 
-std::vector<FunctionPtr> CollectedFunctions(EagerContext& context, bool clear) {
-  return context.devices().run_log().Functions(clear);
+std::vector<FunctionPtr> CollectedFunctions(EagerContext& context) {
+  return context.devices().run_log().Functions(/*clear=*/false);
+}
+
+std::vector<FunctionPtr> TakeCollectedFunctions(EagerContext& context) {
+  return context.devices().run_log().Functions(/*clear=*/true);
 }
 
 }  // namespace unified

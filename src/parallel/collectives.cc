@@ -121,16 +121,16 @@ int ReplicaGroup::NewInstanceKey() const {
 }
 
 Tensor AllReduce(const Operand& x, const ReplicaGroup& group,
-                 Reduction reduction) {
-  const std::string_view merge_op = reduction == Reduction::kProduct ? "Mul"
-                                    : reduction == Reduction::kMin   ? "Min"
-                                    : reduction == Reduction::kMax   ? "Max"
-                                                                     : "Add";
+                 AllReduceOp reduction) {
+  const std::string_view merge_op = reduction == AllReduceOp::kProduct ? "Mul"
+                                    : reduction == AllReduceOp::kMin   ? "Min"
+                                    : reduction == AllReduceOp::kMax   ? "Max"
+                                                                       : "Add";
   RawOp op("CollectiveReduceV2");
   return AddKeys(op.Input(x), group, group.NewInstanceKey())
       .InputList({})
       .Attr("merge_op", merge_op)
-      .Attr("final_op", reduction == Reduction::kMean ? "Div" : "Id")
+      .Attr("final_op", reduction == AllReduceOp::kMean ? "Div" : "Id")
       .Run();
 }
 
@@ -145,7 +145,7 @@ Tensor AllGather(const Operand& x, const ReplicaGroup& group) {
   });
 }
 
-Tensor Broadcast(const Operand& x, const ReplicaGroup& group, int root) {
+Tensor BroadcastFrom(const Operand& x, const ReplicaGroup& group, int root) {
   if (root < 0 || root >= group.size()) {
     internal::Throw(InvalidArgument("the root ", root, " of the broadcast",
                                     DescribeLocation(x.location()),
@@ -179,8 +179,8 @@ Tensor Broadcast(const Operand& x, const ReplicaGroup& group, int root) {
 
 std::vector<Tensor> AllReduceEach(absl::Span<const Tensor> tensors,
                                   const ReplicaGroup& group,
-                                  Reduction reduction,
-                                  const BucketOptions& options) {
+                                  AllReduceOp reduction,
+                                  const AllReduceEachOptions& options) {
   Tensors results(tensors.size());
   for (const auto& bucket : Buckets(tensors, options.bucket_bytes)) {
     if (bucket.size() == 1) {
@@ -203,7 +203,7 @@ std::vector<Tensor> AllReduceEach(absl::Span<const Tensor> tensors,
 
 VariableGradients AverageGradients(VariableGradients gradients,
                                    const ReplicaGroup& group,
-                                   const BucketOptions& options) {
+                                   const AllReduceEachOptions& options) {
   if (group.size() == 1) return gradients;
   Tensors present;
   for (const auto& [variable, gradient] : gradients) {
@@ -216,7 +216,7 @@ VariableGradients AverageGradients(VariableGradients gradients,
     present.push_back(std::move(dense));
   }
   const Tensors means =
-      AllReduceEach(present, group, Reduction::kMean, options);
+      AllReduceEach(present, group, AllReduceOp::kMean, options);
   size_t next = 0;
   for (auto& [variable, gradient] : gradients) {
     if (gradient.has_value()) gradient = means[next++];

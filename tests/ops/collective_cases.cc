@@ -14,9 +14,9 @@ namespace {
 using T = const Tensor&;
 
 OP_CASE(CollectiveReduceV2, GivesALoneReplicaItsInput) {
-  for (const Reduction reduction :
-       {Reduction::kSum, Reduction::kMean, Reduction::kProduct, Reduction::kMin,
-        Reduction::kMax}) {
+  for (const AllReduceOp reduction :
+       {AllReduceOp::kSum, AllReduceOp::kMean, AllReduceOp::kProduct,
+        AllReduceOp::kMin, AllReduceOp::kMax}) {
     const auto reduce = [=](T x) { return AllReduce(x * x, {}, reduction); };
     Given({Constant({2, -3})}, reduce).Gives({4, 9});
     Given({Constant({2.0, -3.0}, kDouble)}, reduce).HasGradients();
@@ -45,7 +45,7 @@ OP_CASE(CollectiveGatherV2, NeedsAFirstAxisAndAGroup) {
 
 OP_CASE(CollectiveBcastSendV2, GivesItsInput) {
   Given({Constant({true, false})}, [](T x) {
-    return Broadcast(x, {});
+    return BroadcastFrom(x, {});
   }).Gives({true, false});
 }
 
@@ -64,7 +64,8 @@ OP_CASE(CollectiveBcastRecvV2, NeedsASender) {
 
   const Runtime runtime;
   const ParallelDevice parallel(runtime.context(), {"CPU:0", "CPU:0"});
-  const Tensor both = Broadcast(parallel.Scalars({5, 6}), parallel.replicas());
+  const Tensor both =
+      BroadcastFrom(parallel.Scalars({5, 6}), parallel.replicas());
   EXPECT_IDENTICAL(parallel.Unpack(both)[1], Constant(5));
   NoteUsedOp("CollectiveBcastRecvV2");
 }

@@ -17,11 +17,12 @@ Tensor Replica(const Tensor& x, const Tensor& id) {
   const ReplicaGroup group(2, id);
   const auto mix = [&](const Tensor& y) {
     Tensor sum = AllReduce(y, group);
-    for (const Reduction reduction : {Reduction::kMean, Reduction::kProduct,
-                                      Reduction::kMin, Reduction::kMax}) {
+    for (const AllReduceOp reduction :
+         {AllReduceOp::kMean, AllReduceOp::kProduct, AllReduceOp::kMin,
+          AllReduceOp::kMax}) {
       sum += AllReduce(y, group, reduction) * y;
     }
-    const Tensor broadcast = Broadcast(y, group, 1);
+    const Tensor broadcast = BroadcastFrom(y, group, 1);
     return Concat({sum, broadcast * y, Square(AllGather(y, group))});
   };
   const auto [value, gradient] = ValueAndGrad(mix)(x);

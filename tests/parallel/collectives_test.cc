@@ -25,7 +25,7 @@ class CollectivesTest : public ParallelFixture {
     EXPECT_TRUE(Holds(Trace("f", model, {spec})(x), first, second));
   }
 
-  Model Reducing(Reduction reduction) const {
+  Model Reducing(AllReduceOp reduction) const {
     return
         [=, this](const Tensor& x) { return AllReduce(x, group, reduction); };
   }
@@ -62,11 +62,11 @@ int CountAllReduces(const Function& function) {
 
 TEST_F(CollectivesTest, Reduce) {
   const Tensor x = Both({-3, 7}, {0, 8});
-  Expect(Reducing(Reduction::kSum), x, {-3, 15}, {-3, 15});
-  Expect(Reducing(Reduction::kMean), x, {-1, 7}, {-1, 7});
-  Expect(Reducing(Reduction::kProduct), x, {0, 56}, {0, 56});
-  Expect(Reducing(Reduction::kMin), x, {-3, 7}, {-3, 7});
-  Expect(Reducing(Reduction::kMax), x, {0, 8}, {0, 8});
+  Expect(Reducing(AllReduceOp::kSum), x, {-3, 15}, {-3, 15});
+  Expect(Reducing(AllReduceOp::kMean), x, {-1, 7}, {-1, 7});
+  Expect(Reducing(AllReduceOp::kProduct), x, {0, 56}, {0, 56});
+  Expect(Reducing(AllReduceOp::kMin), x, {-3, 7}, {-3, 7});
+  Expect(Reducing(AllReduceOp::kMax), x, {0, 8}, {0, 8});
   EXPECT_TRUE(Holds(AllReduce(2, group), 4, 4));
 }
 
@@ -87,9 +87,9 @@ TEST_F(CollectivesTest, GatherBroadcastAndShard) {
   const Tensor x = Both({1, 2}, {3, 4});
   Expect([&](const Tensor& y) { return AllGather(y, group); }, x, {1, 2, 3, 4},
          {1, 2, 3, 4});
-  Expect([&](const Tensor& y) { return Broadcast(y, group, 1); }, x, {3, 4},
+  Expect([&](const Tensor& y) { return BroadcastFrom(y, group, 1); }, x, {3, 4},
          {3, 4});
-  Expect([&](const Tensor& y) { return Broadcast(y, group); },
+  Expect([&](const Tensor& y) { return BroadcastFrom(y, group); },
          Both(true, false), true, true);
   Expect([&](const Tensor& y) { return Shard(y, group); }, Constant({1, 2, 3}),
          {1}, {2, 3});
@@ -97,17 +97,18 @@ TEST_F(CollectivesTest, GatherBroadcastAndShard) {
 
 TEST_F(CollectivesTest, HaveGradients) {
   const Tensor x = Both({2.0, 0.0, 4.0}, {3.0, 5.0, 4.0});
-  const auto reduced = [&](Reduction r) { return GradientOf(Reducing(r)); };
-  Expect(reduced(Reduction::kSum), x, {11., 11., 11.}, {11., 11., 11.});
-  Expect(reduced(Reduction::kMean), x, {5.5, 5.5, 5.5}, {5.5, 5.5, 5.5});
-  Expect(reduced(Reduction::kProduct), x, {33., 55., 44.}, {22., 0., 44.});
-  Expect(reduced(Reduction::kMax), x, {0., 0., 5.5}, {11., 11., 5.5});
+  const auto reduced = [&](AllReduceOp r) { return GradientOf(Reducing(r)); };
+  Expect(reduced(AllReduceOp::kSum), x, {11., 11., 11.}, {11., 11., 11.});
+  Expect(reduced(AllReduceOp::kMean), x, {5.5, 5.5, 5.5}, {5.5, 5.5, 5.5});
+  Expect(reduced(AllReduceOp::kProduct), x, {33., 55., 44.}, {22., 0., 44.});
+  Expect(reduced(AllReduceOp::kMax), x, {0., 0., 5.5}, {11., 11., 5.5});
   Expect(GradientOf([&](const Tensor& y) {
            return AllGather(y, group) * Constant({1., 2., 3., 4., 5., 6.});
          }),
          x, {11., 22., 33.}, {44., 55., 66.});
-  Expect(GradientOf([&](const Tensor& y) { return Broadcast(y, group, 1); }), x,
-         {0., 0., 0.}, {11., 11., 11.});
+  Expect(
+      GradientOf([&](const Tensor& y) { return BroadcastFrom(y, group, 1); }),
+      x, {0., 0., 0.}, {11., 11., 11.});
   // The first derivative is 22 y, of which the second call sums 1 or 10 times.
   Expect(GradientOf(GradientOf(
              [&](const Tensor& y) { return Square(AllGather(y, group)); })),
@@ -118,7 +119,8 @@ TEST_F(CollectivesTest, RunInLoops) {
   const Model loop = [&](const Tensor& start) {
     return While(
         [&](const Tensor& y) { return AllReduce(Sum(y), group) < 100; },
-        [&](const Tensor& y) { return y + Broadcast(y * 1, group); }, start);
+        [&](const Tensor& y) { return y + BroadcastFrom(y * 1, group); },
+        start);
   };
   const Tensor x = Both({1.0}, {5.0});
   Expect(loop, x, {64.0}, {68.0});
@@ -160,14 +162,14 @@ TEST_F(CollectivesTest, SubgroupsMeetByTheirKeys) {
 TEST_F(CollectivesTest, DisagreementsAreErrors) {
   EXPECT_THROWS(AllReduce(Both({1}, {1, 2}), group), kInvalidArgument,
                 "replica 0", "int32[1]", "replica 1", "int32[2]");
-  EXPECT_THROWS(Broadcast(Both({1}, {1, 2}), group), kInvalidArgument,
+  EXPECT_THROWS(BroadcastFrom(Both({1}, {1, 2}), group), kInvalidArgument,
                 "int32[1]", "int32[2]");
   const Model raw = [](const Tensor& x) { return RawReduce(x, 2, 1).Run(); };
   const Model wide = [&](const Tensor& x) {
     return Cast(raw(Cast(x, kDouble)), kFloat);
   };
   EXPECT_THROWS(Split(raw, wide), kInvalidArgument, "float32[1]", "float64[1]");
-  const Model sum = Reducing(Reduction::kSum);
+  const Model sum = Reducing(AllReduceOp::kSum);
   EXPECT_THROWS(Split(sum, sum), kInvalidArgument, "would wait", "instance");
   EXPECT_THROWS(Split(sum, [](const Tensor& x) { return x; }), kInvalidArgument,
                 "replica 1 has ended");
@@ -183,7 +185,7 @@ TEST_F(CollectivesTest, DisagreementsAreErrors) {
 TEST_F(CollectivesTest, AFailureEndsTheOthersWait) {
   const Model fail = [&](const Tensor& x) { return Gather(x, group.id() + 8); };
   for (int i = 0; i < 20; ++i) {
-    EXPECT_THROWS(Split(Reducing(Reduction::kSum), fail), kInvalidArgument,
+    EXPECT_THROWS(Split(Reducing(AllReduceOp::kSum), fail), kInvalidArgument,
                   "replica 1", "Gather");
   }
 }
@@ -199,7 +201,7 @@ TEST_F(CollectivesTest, BuildersCheckTheirArguments) {
   EXPECT_THROWS(ReplicaGroup(0, Constant(0)), kInvalidArgument, "0 replicas");
   EXPECT_THROWS(ReplicaGroup(2, Constant(2)), kInvalidArgument, "[0, 2)");
   EXPECT_THROWS(ReplicaGroup(2, Constant(0.0)), kInvalidArgument, "int32");
-  EXPECT_THROWS(Broadcast(1, group, 2), kInvalidArgument, "root 2");
+  EXPECT_THROWS(BroadcastFrom(1, group, 2), kInvalidArgument, "root 2");
   EXPECT_THROWS(Shard(1, group), kInvalidArgument, "no first axis");
 }
 
@@ -218,7 +220,7 @@ TEST_F(CollectivesTest, SmallTensorsShareAllReduces) {
   }
   const auto count_for = [&](int64_t bytes) {
     const Function f = Trace("f", [&] {
-      return AllReduceEach(tensors, group, Reduction::kMean, {bytes});
+      return AllReduceEach(tensors, group, AllReduceOp::kMean, {bytes});
     });
     const std::vector<Tensor> means = f();
     for (size_t i = 0; i < tensors.size(); ++i) {

@@ -34,19 +34,19 @@ TEST_F(MpiTest, ReducesInTheOrderOfTheRanks) {
       for (int i = 1; i < size; ++i) sum += Noise(shape, dtype, i);
       const Tensor own = Noise(shape, dtype, rank);
       EXPECT_IDENTICAL(AllReduce(own, group), sum);
-      EXPECT_IDENTICAL(AllReduce(own, group, Reduction::kMean), sum / size);
+      EXPECT_IDENTICAL(AllReduce(own, group, AllReduceOp::kMean), sum / size);
     }
   }
   const float own = rank == 1 ? std::numeric_limits<float>::quiet_NaN() : 1;
-  EXPECT_TRUE(IsNan(AllReduce(own, group, Reduction::kMax)).item<bool>());
+  EXPECT_TRUE(IsNan(AllReduce(own, group, AllReduceOp::kMax)).item<bool>());
 }
 
 TEST_F(MpiTest, GathersAndBroadcastsWithGradients) {
   EXPECT_IDENTICAL(AllGather(Constant({rank}), group), Range(size));
-  EXPECT_IDENTICAL(Broadcast(rank == 1, group, 1), Constant(true));
+  EXPECT_IDENTICAL(BroadcastFrom(rank == 1, group, 1), Constant(true));
   const auto f = [&](const Tensor& x) {
     return Sum(AllGather(x, group) * Cast(Range(size), kFloat)) +
-           Broadcast(x * 100, group, 1);
+           BroadcastFrom(x * 100, group, 1);
   };
   const Tensor x = Constant({1.0});
   const Tensor wanted = x * size * (rank == 1 ? 101 : rank);
@@ -59,9 +59,9 @@ TEST_F(MpiTest, SpansTheParallelDevicesOfAllRanks) {
   const ReplicaGroup all = world->Across(parallel.replicas());
   const auto second = [&](const Tensor& x) { return parallel.Unpack(x)[1]; };
   EXPECT_IDENTICAL(second(AllGather(Stack({all.id()}), all)), Range(2 * size));
-  EXPECT_IDENTICAL(second(AllReduce(all.id() * 2, all, Reduction::kMean)),
+  EXPECT_IDENTICAL(second(AllReduce(all.id() * 2, all, AllReduceOp::kMean)),
                    Constant((2 * size) - 1));
-  EXPECT_IDENTICAL(second(Broadcast(all.id(), all, 2)), Constant(2));
+  EXPECT_IDENTICAL(second(BroadcastFrom(all.id(), all, 2)), Constant(2));
 }
 
 TEST_F(MpiTest, RanksThatDisagreeAllFailAndMayGoOn) {
@@ -72,7 +72,7 @@ TEST_F(MpiTest, RanksThatDisagreeAllFailAndMayGoOn) {
   EXPECT_THROWS(
       rank == 0 ? AllGather(Zeros({2}), group) : AllReduce(Zeros({2}), group),
       kInvalidArgument, "all-gather", "all-reduce");
-  EXPECT_THROWS(Broadcast(1, group, rank), kInvalidArgument, "one sender");
+  EXPECT_THROWS(BroadcastFrom(1, group, rank), kInvalidArgument, "one sender");
   EXPECT_IDENTICAL(AllReduce(1, group), Constant(size));
   EXPECT_THROWS(MpiWorld(), kFailedPrecondition, "already");
 }
@@ -98,14 +98,14 @@ TEST_F(MpiTest, ADeadlineEndsAWaitAndTellsTheOthers) {
     EXPECT_THROWS(wait(), kDeadlineExceeded, "");
   }
   MPI_Barrier(MPI_COMM_WORLD);
-  EXPECT_THROWS(Broadcast(1, group), kAborted, "deadline");
+  EXPECT_THROWS(BroadcastFrom(1, group), kAborted, "deadline");
 }
 
 TEST_F(MpiTest, TrainingMatchesOneDeviceOnTheWholeBatch) {
   const std::vector<Tensor> alone = Train(ReplicaGroup());
   const std::vector<Tensor> together = Train(group);
   for (size_t i = 0; i < alone.size(); ++i) {
-    EXPECT_IDENTICAL(together[i], Broadcast(together[i], group));
+    EXPECT_IDENTICAL(together[i], BroadcastFrom(together[i], group));
     EXPECT_OK(AgreeToRounding(together[i], alone[i])) << i;
   }
 }

@@ -175,6 +175,9 @@ TEST(Debugging, CollectsEachFunctionOnce) {
   for (const Function& function : {second, first, second}) function(x);
   EXPECT_THAT(CollectedFunctions(runtime.context()),
               ElementsAre(second.get(), first.get()));
+  EXPECT_EQ(TakeCollectedFunctions(runtime.context()).size(), 2);
+  first(x);
+  EXPECT_THAT(CollectedFunctions(runtime.context()), ElementsAre(first.get()));
   SetFunctionCollection(runtime.context(), false);
   first(x);
   EXPECT_THAT(CollectedFunctions(runtime.context()), ElementsAre());
