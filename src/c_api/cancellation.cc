@@ -25,6 +25,8 @@ struct TFE_CancellationManager {
   std::map<TFE_CancellationToken, TFE_CancelCallback> callbacks;
   std::thread::id canceller;
   std::condition_variable cancelled;
+  // Whether a callback has deleted it, which leaves that to its canceller.
+  bool is_abandoned = false;
 };
 
 namespace unified::c_api {
@@ -46,6 +48,17 @@ void AwaitCallbacks(TFE_CancellationManager& manager) {
                          [&] { return manager.stage == Stage::kCancelled; });
 }
 
+// False unless this thread is in one of its callbacks.
+bool LeaveToCanceller(TFE_CancellationManager& manager) {
+  const std::lock_guard lock(manager.mutex);
+  if (manager.stage != Stage::kCancelling ||
+      manager.canceller != std::this_thread::get_id()) {
+    return false;
+  }
+  manager.is_abandoned = true;
+  return true;
+}
+
 }  // namespace
 
 extern "C" {
@@ -55,7 +68,7 @@ TFE_CancellationManager* TFE_NewCancellationManager() {
 }
 
 void TFE_DeleteCancellationManager(TFE_CancellationManager* manager) {
-  if (manager == nullptr) return;
+  if (manager == nullptr || LeaveToCanceller(*manager)) return;
   TFE_CancellationManagerStartCancel(manager);
   // An op may have stopped, and so have led here, before its canceller is done.
   AwaitCallbacks(*manager);
@@ -89,6 +102,9 @@ void TFE_CancellationManagerStartCancel(TFE_CancellationManager* manager) {
   lock.lock();
   manager->stage = Stage::kCancelled;
   manager->cancelled.notify_all();
+  if (!manager->is_abandoned) return;
+  lock.unlock();
+  delete manager;
 }
 
 bool TFE_CancellationManagerIsCancelling(TFE_CancellationManager* manager) {

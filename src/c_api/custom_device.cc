@@ -29,12 +29,6 @@
 namespace unified::c_api {
 namespace {
 
-// Takes the caller's reference over. It may be null.
-Handle Taken(TFE_TensorHandle* given) {
-  const Handle callers = Handle::Adopt(UnwrapAsIs(given));
-  return ShareHandle(given);
-}
-
 // Owns what a callback gave, unless that has failed.
 absl::StatusOr<Handle> Adopted(TFE_TensorHandle* given,
                                const TF_Status& status) {
@@ -43,7 +37,8 @@ absl::StatusOr<Handle> Adopted(TFE_TensorHandle* given,
     return InvalidArgument(
         "the custom device gave neither a tensor nor an error");
   }
-  return Taken(given);
+  const Handle callers = Handle::Adopt(UnwrapAsIs(given));
+  return ShareHandle(given);
 }
 
 class CallersDevice final : public CustomDevice {
@@ -82,8 +77,11 @@ class CallersDevice final : public CustomDevice {
     // The context refuses a list that is short or has gaps.
     HandleList outputs;
     for (int i = 0; i < count && i < std::ssize(given); ++i) {
-      outputs.push_back(Taken(given[i]));
+      outputs.push_back(Handle::Adopt(UnwrapAsIs(given[i])));
     }
+    // Only once all are owned, since a pending one may throw.
+    for (Handle& output : outputs)
+      output = ShareHandle(WrapEager(output.get()));
     return outputs;
   }
 

@@ -1,25 +1,30 @@
 #include "c_api/executor.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <cstddef>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_set.h"
 #include "c_api/context.h"
 #include "c_api/op.h"
 #include "c_api/status.h"
+#include "core/interruption.h"
 #include "core/op_record.h"
 #include "core/pending_tensor.h"
+#include "core/thread_serial.h"
 #include "exec/device_set.h"
 #include "exec/placement.h"
+#include "runtime/cancellable_wait.h"
 #include "tensorflow/c/eager/tfe_executor.h"
 #include "unified_api/cancellation.h"
 #include "unified_api/casting.h"
+#include "unified_api/custom_device.h"
 #include "unified_api/eager_context.h"
 #include "unified_api/error.h"
 
@@ -57,6 +62,41 @@ DeviceSet& DevicesOf(const AbstractOperation& operation) {
   return cast<EagerContext>(operation.context()).devices();
 }
 
+// The outputs of all queued ops that have not ended. It gives a wait that a
+// cancellation can end, which PendingTensor::Await is not. Thread-safe.
+class OutstandingOutputs {
+ public:
+  static OutstandingOutputs& Get() {
+    static auto* const kOutputs = new OutstandingOutputs();
+    return *kOutputs;
+  }
+
+  void Add(const HandleList& outputs) {
+    const std::lock_guard lock(mutex_);
+    for (const Handle& output : outputs) outputs_.insert(output.get());
+  }
+
+  void Remove(const HandleList& outputs) {
+    const std::lock_guard lock(mutex_);
+    for (const Handle& output : outputs) outputs_.erase(output.get());
+    removed_.notify_all();
+  }
+
+  absl::StatusOr<Handle> Await(const PendingTensor& output) {
+    if (Interruption::flag() != nullptr) {
+      std::unique_lock lock(mutex_);
+      UNIFIED_RETURN_IF_ERROR(WaitUnlessCancelled(
+          removed_, lock, [&] { return !outputs_.contains(&output); }));
+    }
+    return output.Await();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable removed_;
+  absl::flat_hash_set<const AbstractTensorHandle*> outputs_;
+};
+
 // An operation's inputs, apart from it.
 class Inputs {
  public:
@@ -69,7 +109,8 @@ class Inputs {
   absl::Status GiveTo(AbstractOperation& operation) && {
     for (Handle& handle : handles_) {
       if (const auto* pending = dyn_cast<PendingTensor>(handle.get())) {
-        UNIFIED_ASSIGN_OR_RETURN(handle, pending->Await());
+        UNIFIED_ASSIGN_OR_RETURN(handle,
+                                 OutstandingOutputs::Get().Await(*pending));
       }
     }
     operation.ClearInputs();
@@ -115,6 +156,7 @@ class QueuedOp {
     for (const DType dtype : dtypes) {
       outputs_.push_back(MakeRef<PendingTensor>(dtype));
     }
+    OutstandingOutputs::Get().Add(outputs_);
     return outputs_;
   }
 
@@ -137,6 +179,7 @@ class QueuedOp {
           .Fulfil(status.ok() ? absl::StatusOr<Handle>(std::move(results_[i]))
                               : status);
     }
+    OutstandingOutputs::Get().Remove(outputs_);
   }
 
  private:
@@ -151,10 +194,18 @@ class QueuedOp {
 absl::StatusOr<HandleList> Queue(TFE_Op& op, AsyncExecutor& executor) {
   const auto queued = std::make_shared<QueuedOp>(op);
   UNIFIED_ASSIGN_OR_RETURN(HandleList outputs, queued->Prepare(*op.inner));
-  UNIFIED_RETURN_IF_ERROR(executor.Submit(
+  const absl::Status submitted = executor.Submit(
       [queued] { OrThrow(queued->Run()); },
-      [queued](const absl::Status& status) { queued->Finish(status); }));
-  return outputs;
+      [queued](const absl::Status& status) { queued->Finish(status); });
+  if (submitted.ok()) return outputs;
+  queued->Finish(submitted);
+  return submitted;
+}
+
+bool TakesCustomTensors(const AbstractOperation& operation) {
+  return std::ranges::any_of(AllInputsOf(operation), [](const Handle& input) {
+    return isa<CustomDeviceTensor>(*input);
+  });
 }
 
 }  // namespace
@@ -170,7 +221,7 @@ ExecutorPtr Executors::New(bool is_async, int most_pending) {
 
 ExecutorPtr Executors::OfThread() {
   const std::lock_guard lock(mutex_);
-  const auto found = of_threads_.find(std::this_thread::get_id());
+  const auto found = of_threads_.find(ThisThreadsSerial());
   ExecutorPtr chosen =
       found != of_threads_.end() ? found->second.lock() : nullptr;
   return chosen != nullptr ? std::move(chosen) : own_;
@@ -181,9 +232,9 @@ void Executors::SetOfThread(const ExecutorPtr& executor) {
   std::erase_if(of_threads_,
                 [](const auto& entry) { return entry.second.expired(); });
   if (executor == nullptr || executor == own_) {
-    of_threads_.erase(std::this_thread::get_id());
+    of_threads_.erase(ThisThreadsSerial());
   } else {
-    of_threads_[std::this_thread::get_id()] = executor;
+    of_threads_[ThisThreadsSerial()] = executor;
   }
 }
 
@@ -200,23 +251,26 @@ absl::Status Executors::WaitAndClear() {
     if (executor == nullptr || !executor->has_value()) continue;
     const absl::Status status = (*executor)->Wait();
     // An error that comes after the wait has yet to be reported.
-    if (!status.ok()) (*executor)->ClearError();
+    if (!status.ok() && !Interruption::IsRequested()) (*executor)->ClearError();
     first.Update(status);
   }
   return first;
 }
 
 void Executors::Drain() {
+  const Uninterrupted to_the_end;
   if (own_->has_value()) (*own_)->Wait().IgnoreError();
 }
 
 absl::StatusOr<HandleList> ExecuteOrQueue(TFE_Op& op) {
   std::optional<CancellationScope> scope;
   if (op.cancellation) scope.emplace(*op.cancellation);
-  if (const auto executor = QueueOf(*op.eager_context())) {
+  // A custom device is called on the caller's thread, as in TensorFlow, even if
+  // only for a copy.
+  if (const auto executor = QueueOf(*op.eager_context());
+      executor != nullptr && !TakesCustomTensors(*op.inner)) {
     UNIFIED_ASSIGN_OR_RETURN(const Placement placement,
                              PlaceOperation(*op.inner, DevicesOf(*op.inner)));
-    // A custom device is called on the caller's thread, as in TensorFlow.
     if (placement.custom == nullptr) return Queue(op, *executor);
   }
   UNIFIED_RETURN_IF_ERROR(CatchUp(op));

@@ -4,11 +4,11 @@
 #define UNIFIED_API_SRC_C_API_EXECUTOR_H_
 
 #include <atomic>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -37,7 +37,8 @@ class Executors {
   ExecutorPtr OfThread();
   void SetOfThread(const ExecutorPtr& executor);
 
-  // Waits for all of them, and clears their errors. Gives the first.
+  // Waits for all of them, and clears their errors. Gives the first. One for
+  // which a cancellation ends the wait keeps its error.
   absl::Status WaitAndClear();
   // Waits for the context's own, as it is being deleted.
   void Drain();
@@ -47,8 +48,8 @@ class Executors {
 
   ExecutorPtr own_;
   std::mutex mutex_;
-  std::map<std::thread::id, std::weak_ptr<std::optional<AsyncExecutor>>>
-      of_threads_;
+  // By ThisThreadsSerial.
+  std::map<int64_t, std::weak_ptr<std::optional<AsyncExecutor>>> of_threads_;
 };
 
 // Runs or queues `op`, under its cancellation. Inputs and outputs may be

@@ -13,6 +13,7 @@
 
 #include "core/interruption.h"
 #include "core/status.h"
+#include "runtime/cancellable_wait.h"
 #include "unified_api/cancellation.h"
 #include "unified_api/error.h"
 #include "unified_api/scopes.h"
@@ -29,6 +30,7 @@ class Job {
         context_(ContextScope::Current()),
         device_(DeviceScope::Current()) {
     // Tapes and traces belong to one thread.
+    if (context_ != nullptr) context_ = &context_->innermost();
     if (context_ != nullptr &&
         context_->kind() != AbstractContext::Kind::kEager) {
       context_ = nullptr;
@@ -74,9 +76,9 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
   absl::Status Push(Job job) {
     std::unique_lock lock(mutex_);
     if (most_pending_ > 0 && !IsOwnThread()) {
-      progressed_.wait(lock, [&] {
+      UNIFIED_RETURN_IF_ERROR(WaitUnlessCancelled(progressed_, lock, [&] {
         return submitted_ - finished_ < most_pending_ || !error_.ok();
-      });
+      }));
     }
     UNIFIED_RETURN_IF_ERROR(error_);
     try {
@@ -98,8 +100,9 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
     if (IsOwnThread()) {
       return FailedPrecondition("a task cannot wait for its own executor");
     }
-    progressed_.wait(lock,
-                     [&, goal = submitted_] { return finished_ >= goal; });
+    const int64_t goal = submitted_;
+    UNIFIED_RETURN_IF_ERROR(WaitUnlessCancelled(
+        progressed_, lock, [&] { return finished_ >= goal; }));
     return error_;
   }
 

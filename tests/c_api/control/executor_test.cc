@@ -80,6 +80,20 @@ TEST(CCancellation, DeregistersOnlyAfterAnotherThreadsCallbacks) {
   EXPECT_TRUE(has_ended);
 }
 
+TEST(CCancellation, LetsACallbackDeleteItsManager) {
+  TFE_CancellationManager* manager = TFE_NewCancellationManager();
+  int calls = 0;
+  std::function<void()> first_deletes = [&] {
+    if (calls++ == 0) TFE_DeleteCancellationManager(manager);
+  };
+  const TFE_CancelCallback callback = Calling(first_deletes);
+  for (const int token : {0, 1, 2}) {
+    TFE_CancellationManagerRegisterCallback(manager, token, &callback, "");
+  }
+  TFE_CancellationManagerStartCancel(manager);
+  EXPECT_EQ(calls, 3);
+}
+
 class CExecutor : public ::testing::Test {
  protected:
   CExecutor() {
@@ -149,6 +163,28 @@ TEST_F(CExecutor, LetsTheSameThreadCancel) {
   EXPECT_C_FAILS(TF_CANCELLED, "",
                  TFE_ExecutorWaitForAllPendingNodes(queue_, Status()));
   EXPECT_C_OK(TFE_TensorHandleGetStatus(before, Status()));
+}
+
+TEST_F(CExecutor, StopsAnOpThatWaitsForAnotherExecutorsOutput) {
+  UseQueue();
+  const auto endless = Execute(EndlessOp());
+  TFE_ContextSetExecutorForThread(context_, nullptr);
+  const auto own_manager = NewManager();
+  const auto op = NewOp(context_, "Neg", {endless});
+  TFE_OpSetCancellationManager(op, own_manager, Status());
+  const std::jthread canceller([&] {
+    std::this_thread::sleep_for(milliseconds(20));
+    TFE_CancellationManagerStartCancel(own_manager);
+  });
+  EXPECT_C_FAILS(TF_CANCELLED, "", TryExecute(op));
+}
+
+TEST_F(CExecutor, IsNotInheritedByALaterThread) {
+  std::jthread([&] { UseQueue(); }).join();
+  std::jthread([&] {
+    EXPECT_FALSE(TFE_ExecutorIsAsync(
+        OwnExecutor(TFE_ContextGetExecutorForThread(context_))));
+  }).join();
 }
 
 TEST_F(CExecutor, PoisonsOutputsAndRefusesOpsUntilCleared) {

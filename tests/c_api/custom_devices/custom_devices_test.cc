@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tensorflow/c/eager/c_api_experimental.h"
@@ -23,6 +24,7 @@ const std::string kCpu1 = kPrefix + "CPU:1";
 // What the device has been asked to do.
 struct Log {
   std::vector<std::string> calls;
+  std::thread::id copier;
   bool is_deleted = false;
 };
 
@@ -89,6 +91,7 @@ TFE_CustomDevice LoggingDevice() {
                                       const char* target, TF_Status* status,
                                       void* info) {
     static_cast<Log*>(info)->calls.push_back(std::string("from@") + target);
+    static_cast<Log*>(info)->copier = std::this_thread::get_id();
     return TFE_TensorHandleCopySharingTensor(Unwrapped(tensor, status), status);
   };
   device.execute = Forward;
@@ -148,6 +151,15 @@ TEST_F(CustomDevices, GetTheOpsThatTakeTheirTensorsOrNameThem) {
   EXPECT_THAT(log.calls, ElementsAre("to", "MatMul@", "from@" + kCpu0,
                                      "Neg@" + kName, "from@" + kCpu0));
   EXPECT_C_INVALID("", TryExecute(NewOp(context, "MatMul", {x, x})));
+}
+
+TEST_F(CustomDevices, CopyOnTheCallersThreadDespiteAnExecutor) {
+  Register();
+  const Owned<TFE_Executor> queue(TFE_NewExecutor(true, true, 0),
+                                  TFE_DeleteExecutor);
+  TFE_ContextSetExecutorForThread(context, queue);
+  EXPECT_EQ(Show(Negate(On(kName), kCpu0)), "f32[1,2] -1 -2");
+  EXPECT_EQ(log.copier, std::this_thread::get_id());
 }
 
 TEST_F(CustomDevices, MayDecideWhichOpsTheyGet) {

@@ -308,6 +308,28 @@ TEST(AsyncExecutor, BoundsItsPendingTasks) {
   EXPECT_OK(executor.Wait());
 }
 
+TEST(AsyncExecutor, LetsADeadlineEndTheWaitsForIt) {
+  std::atomic<bool> may_end = false;
+  AsyncExecutor executor(1);
+  EXPECT_OK(executor.Submit([&] { Await(may_end); }));
+  ExpectStopped([&] { OrThrow(executor.Submit([] { ADD_FAILURE(); })); });
+  ExpectStopped([&] { OrThrow(executor.Wait()); });
+  may_end = true;
+  EXPECT_OK(executor.Wait());
+}
+
+TEST(AsyncExecutor, GivesATaskTheContextUnderATape) {
+  const Runtime runtime;
+  AsyncExecutor executor;
+  const AbstractContext* seen = nullptr;
+  Grad([&](const Tensor& x) {
+    EXPECT_OK(executor.Submit([&] { seen = ContextScope::Current(); }));
+    return x * x;
+  })(Constant(1.0));
+  EXPECT_OK(executor.Wait());
+  EXPECT_EQ(seen, &runtime.context());
+}
+
 TEST(AsyncExecutor, NeverWaitsForItself) {
   std::optional<AsyncExecutor> executor(std::in_place, 1);
   EXPECT_OK(executor->Submit([&] { OrThrow(executor->Wait()); }));
