@@ -13,6 +13,7 @@
 #include "core/status.h"
 #include "ops/nested_ops.h"
 #include "parallel/contribution.h"
+#include "parallel/group_keys.h"
 #include "parallel/meeting.h"
 #include "parallel/process_group.h"
 #include "unified_api/cancellation.h"
@@ -48,7 +49,12 @@ class Collective {
   absl::Status Run(DType dtype, const Shape& shape, Array value) {
     const Meeting::Attendance* attendance = Meeting::Attendance::Current();
     const int here = attendance == nullptr ? 1 : attendance->num_replicas();
-    if (group_size_ > here) UNIFIED_RETURN_IF_ERROR(FindProcesses(here));
+    if (group_size_ > 1) {
+      UNIFIED_RETURN_IF_ERROR(CheckDevice(attendance));
+      if (IsWorldGroupKey(group_key_) || group_size_ > here) {
+        UNIFIED_RETURN_IF_ERROR(FindProcesses(here));
+      }
+    }
 
     std::optional<CancellationScope> limit;
     if (const float seconds = c_.attr<float>("timeout_seconds"); seconds > 0) {
@@ -84,15 +90,39 @@ class Collective {
                " of group ", group_key_, " of ", group_size_);
   }
 
+  absl::Status CheckDevice(const Meeting::Attendance* attendance) const {
+    if (attendance != nullptr && attendance->is_nested()) {
+      return FailedPrecondition(
+          "a collective cannot run on a parallel device that is a component "
+          "of another; make one device of all the components");
+    }
+    if (!IsDeviceGroupKey(group_key_) ||
+        (attendance != nullptr && attendance->group_key() == group_key_)) {
+      return absl::OkStatus();
+    }
+    return FailedPrecondition(
+        "the group is the ", group_size_,
+        " replicas of PARALLEL:", group_key_ - kFirstDeviceKey,
+        ", but this runs on ", attendance == nullptr ? "no" : "another",
+        " parallel device");
+  }
+
   absl::Status FindProcesses(int replicas_here) {
     processes_ = ProcessGroup::Current();
+    const bool is_of_world = IsWorldGroupKey(group_key_);
+    if (is_of_world && processes_ == nullptr) {
+      return FailedPrecondition(
+          "the group spans processes, but this one has no MpiWorld of several");
+    }
     const int64_t count = processes_ == nullptr ? 1 : processes_->size();
     if (count * replicas_here == group_size_) return absl::OkStatus();
     return FailedPrecondition(
         "the group has ", group_size_, " replicas, but this runs as ",
         Count(replicas_here, "replica"), " in ", count,
         count == 1 ? " process" : " processes",
-        "; run it on a ParallelDevice or in an MpiWorld of that size");
+        is_of_world
+            ? "; MpiWorld::Across gives the group of all ranks' replicas"
+            : "; run it on a ParallelDevice or in an MpiWorld of that size");
   }
 
   // The result, from the contributions of this process. It is in host memory of

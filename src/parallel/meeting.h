@@ -37,6 +37,9 @@ class Meeting {
     int num_replicas() const {
       return static_cast<int>(meeting_.seats_.size());
     }
+    int group_key() const { return meeting_.group_key_; }
+    // Whether a replica of another parallel device has made the call.
+    bool is_nested() const { return meeting_.is_nested_; }
 
     // Waits until `count` replicas have come with the keys of `own`, or the
     // thread's CancellationScope ends. The last to come calls `combine`, with
@@ -51,7 +54,11 @@ class Meeting {
     const int replica_;
   };
 
-  explicit Meeting(int num_replicas) : seats_(num_replicas) {}
+  // For a call that this thread makes. `group_key` is that of all the replicas.
+  Meeting(int num_replicas, int group_key)
+      : group_key_(group_key),
+        is_nested_(Attendance::Current() != nullptr),
+        seats_(num_replicas) {}
 
  private:
   enum class State : uint8_t { kRunning, kWaiting, kBeingServed, kEnded };
@@ -73,6 +80,9 @@ class Meeting {
   void Serve(const std::vector<int>& members,
              const absl::StatusOr<Array>& result);
   void FailIfStuck();
+
+  const int group_key_;
+  const bool is_nested_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

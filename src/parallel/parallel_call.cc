@@ -30,7 +30,7 @@ ParallelCall::ParallelCall(std::shared_ptr<const ParallelLayout> layout,
                            std::unique_ptr<AbstractOperation> operation)
     : layout_(std::move(layout)),
       stop_(CancellationScope::Current().Child()),
-      meeting_(layout_->size()),
+      meeting_(layout_->size(), layout_->group_key),
       replicas_(layout_->size()),
       operation_(std::move(operation)) {}
 
@@ -48,17 +48,18 @@ void ParallelCall::Run(int replica) noexcept {
 
 bool ParallelCall::Begin() {
   const std::lock_guard lock(mutex_);
-  if (result_) return false;
-  if (has_begun_) return true;
-  // Only now have the calls before this one updated the variables.
-  const absl::Status status =
-      Try([&] { mirrors_.emplace(operation_->inputs(), layout_->size()); });
-  if (!status.ok()) Finish(status);
-  has_begun_ = true;
-  return status.ok();
+  if (stage_ == Stage::kGivenUp) return false;
+  stage_ = Stage::kBegun;
+  return true;
 }
 
 absl::Status ParallelCall::Execute(int replica) {
+  // Only now have the calls before this one updated the variables.
+  std::call_once(mirroring_, [this] {
+    mirroring_status_ =
+        Try([&] { mirrors_.emplace(operation_->inputs(), layout_->size()); });
+  });
+  UNIFIED_RETURN_IF_ERROR(mirroring_status_);
   const CancellationScope scope(stop_);
   Replica& own = replicas_[replica];
   for (const Handle& input : operation_->inputs()) {
@@ -89,8 +90,10 @@ void ParallelCall::Fail(int replica, const absl::Status& status) {
 }
 
 void ParallelCall::End() {
-  const std::lock_guard lock(mutex_);
-  if (++num_ended_ < layout_->size()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    if (++num_ended_ < layout_->size()) return;
+  }
   Finish(first_failure_.ok() ? Try([&] { return OrThrow(Results()); })
                              : first_failure_);
 }
@@ -137,6 +140,7 @@ void ParallelCall::Finish(absl::StatusOr<HandleList> result) {
   replicas_.clear();
   mirrors_.reset();
   operation_.reset();
+  const std::lock_guard lock(mutex_);
   result_ = std::move(result);
   changed_.notify_all();
 }
@@ -150,10 +154,14 @@ absl::StatusOr<HandleList> ParallelCall::Join() {
   });
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] {
-    return result_.has_value() || (!has_begun_ && stop_.is_cancelled());
+    return result_.has_value() ||
+           (stage_ == Stage::kQueued && stop_.is_cancelled());
   });
-  if (!result_) Finish(stop_.status());
-  return *result_;
+  if (result_) return *result_;
+  stage_ = Stage::kGivenUp;
+  lock.unlock();
+  Finish(stop_.status());
+  return stop_.status();
 }
 
 }  // namespace unified

@@ -4,6 +4,7 @@
 #define UNIFIED_API_SRC_PARALLEL_PARALLEL_CALL_H_
 
 #include <condition_variable>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -28,6 +29,7 @@ struct ParallelLayout {
   // It lasts as long as the process.
   std::string_view name;
   std::vector<std::string> components;
+  int group_key;
 };
 
 // Thread-safe.
@@ -47,6 +49,8 @@ class ParallelCall {
   absl::StatusOr<HandleList> Join();
 
  private:
+  enum class Stage : uint8_t { kQueued, kBegun, kGivenUp };
+
   struct Replica {
     HandleList inputs;
     HandleList outputs;
@@ -59,7 +63,8 @@ class ParallelCall {
   void Fail(int replica, const absl::Status& status);
   void End();
 
-  // These need the lock, and all replicas to have ended.
+  // One thread calls these, when no replica is running. They compare tensors
+  // and run users' code, so it must not hold the lock, which deadlines need.
   absl::StatusOr<HandleList> Results();
   Handle InputPassedOnAs(size_t output) const;
   void Finish(absl::StatusOr<HandleList> result);
@@ -68,15 +73,17 @@ class ParallelCall {
   const Cancellation stop_;
   Meeting meeting_;
 
-  // Between Begin and End, a replica uses its own item and reads the other two
+  // Between Begin and End, a replica uses its own item and reads the others
   // without the lock.
   std::vector<Replica> replicas_;
   std::unique_ptr<AbstractOperation> operation_;
   std::optional<MirroredVariables> mirrors_;
+  std::once_flag mirroring_;
+  absl::Status mirroring_status_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool has_begun_ = false;
+  Stage stage_ = Stage::kQueued;
   int num_ended_ = 0;
   absl::Status first_failure_;
   std::optional<absl::StatusOr<HandleList>> result_;

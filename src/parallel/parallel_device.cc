@@ -19,7 +19,7 @@ ReplicaGroup GroupOf(const ParallelRunner& runner) {
   const int size = runner.layout().size();
   HandleList ids;
   for (int i = 0; i < size; ++i) ids.push_back(Constant(i).handle());
-  return {size, Tensor(OrThrow(runner.Pack(ids)))};
+  return {size, Tensor(OrThrow(runner.Pack(ids))), runner.layout().group_key};
 }
 
 // Element `index` of a vector.

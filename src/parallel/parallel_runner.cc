@@ -14,6 +14,7 @@
 #include "core/op_record.h"
 #include "core/operation_copy.h"
 #include "core/status.h"
+#include "parallel/group_keys.h"
 #include "parallel/mirrored_variables.h"
 #include "parallel/parallel_tensor.h"
 #include "unified_api/casting.h"
@@ -55,10 +56,11 @@ absl::StatusOr<std::shared_ptr<ParallelRunner>> ParallelRunner::Create(
   }
   // Tensors outlive contexts, so the names are distinct in the whole process.
   static std::atomic<int> next_number = 0;
-  const std::string_view name =
-      DeviceName::OfLocal(kParallelType, next_number++);
+  const int number = next_number++;
+  const std::string_view name = DeviceName::OfLocal(kParallelType, number);
   auto runner = std::make_shared<ParallelRunner>(
-      ParallelLayout{context, name, std::move(names)}, on_cpus);
+      ParallelLayout{context, name, std::move(names), DeviceGroupKey(number)},
+      on_cpus);
   UNIFIED_RETURN_IF_ERROR(context.RegisterCustomDevice(name, runner));
   return runner;
 }
@@ -118,6 +120,7 @@ absl::StatusOr<Handle> ParallelRunner::CopyFromDevice(const Handle& tensor,
 absl::StatusOr<HandleList> ParallelRunner::Execute(
     const AbstractOperation& operation) {
   if (const std::optional<HandleList> inputs = InputsToRunOnce(operation)) {
+    UNIFIED_RETURN_IF_ERROR(threads_.AwaitCalls());
     return ReplayOn("", operation, *inputs);
   }
   UNIFIED_ASSIGN_OR_RETURN(const auto call, Start(operation));

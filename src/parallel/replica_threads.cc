@@ -11,6 +11,7 @@
 
 #include "core/status.h"
 #include "devices/cpu/fellow_callers.h"
+#include "runtime/cancellable_wait.h"
 
 namespace unified {
 namespace {
@@ -49,6 +50,14 @@ absl::Status ReplicaThreads::Add(std::shared_ptr<ParallelCall> call) {
   return absl::OkStatus();
 }
 
+absl::Status ReplicaThreads::AwaitCalls() {
+  if (own_threads != nullptr) return absl::OkStatus();
+  std::unique_lock lock(mutex_);
+  const uint64_t goal = num_removed_ + calls_.size();
+  return WaitUnlessCancelled(call_removed_, lock,
+                             [&] { return num_removed_ >= goal; });
+}
+
 void ReplicaThreads::Serve(int replica) {
   own_threads = this;
   fellow_callers = std::max(on_cpus_ - 1, 0);
@@ -66,6 +75,7 @@ void ReplicaThreads::Serve(int replica) {
       calls_.pop_front();
       num_through_ = 0;
       ++num_removed_;
+      call_removed_.notify_all();
       if (!calls_.empty()) changed_.notify_all();
     }
     // The results may die with the call, and run their owners' code.

@@ -31,6 +31,11 @@ class ReplicaThreads {
   // itself.
   absl::Status Add(std::shared_ptr<ParallelCall> call);
 
+  // Waits for the calls that have been added so far, or until the thread's
+  // CancellationScope ends. The thread of any device's replica does not wait,
+  // since those calls may be waiting for it.
+  absl::Status AwaitCalls();
+
  private:
   void Serve(int replica);
 
@@ -39,6 +44,7 @@ class ReplicaThreads {
 
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable call_removed_;
   std::vector<std::thread> threads_;
   std::deque<std::shared_ptr<ParallelCall>> calls_;
   // How many calls have been removed, and how many threads are through with the

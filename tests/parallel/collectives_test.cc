@@ -159,6 +159,28 @@ TEST_F(CollectivesTest, SubgroupsMeetByTheirKeys) {
                 "another group key");
 }
 
+TEST_F(CollectivesTest, ADevicesGroupMeetsOnlyThere) {
+  const ParallelDevice other(runtime.context(), {"CPU:2", "CPU:3"});
+  EXPECT_NE(other.replicas().key(), group.key());
+  const Function sum =
+      Trace("sum", Reducing(AllReduceOp::kSum), {{kInt32, {}}});
+  EXPECT_THROWS(sum(other.Scalars({1, 2})), kFailedPrecondition,
+                "another parallel device");
+  EXPECT_THROWS(sum(Constant(1)), kFailedPrecondition, "no parallel device");
+  EXPECT_TRUE(Holds(sum(Both(1, 2)), 3, 3));
+}
+
+TEST_F(CollectivesTest, NestedDevicesHaveNone) {
+  const ParallelDevice other(runtime.context(), {"CPU:2", "CPU:3"});
+  const ParallelDevice outer(runtime.context(), {std::string(parallel.name()),
+                                                 std::string(other.name())});
+  const Tensor x = outer.Pack({Both(1, 2), other.Scalars({4, 8})});
+  EXPECT_THROWS(AllReduce(x, outer.replicas()), kFailedPrecondition,
+                "a component of another");
+  EXPECT_THROWS(RawReduce(x, 2, 1).Run(), kFailedPrecondition,
+                "a component of another");
+}
+
 TEST_F(CollectivesTest, DisagreementsAreErrors) {
   EXPECT_THROWS(AllReduce(Both({1}, {1, 2}), group), kInvalidArgument,
                 "replica 0", "int32[1]", "replica 1", "int32[2]");

@@ -168,6 +168,25 @@ TEST_F(ParallelDeviceTest, ExecutionsOverlapAndAreJoinedInAnyOrder) {
   EXPECT_IDENTICAL(other.Unpack(queued.Join()[0])[1], Constant(-5));
 }
 
+TEST_F(ParallelDeviceTest, AnOpOnAnOrdinaryVariableWaitsItsTurn) {
+  const Variable count("count", 0);
+  const Function add = Trace("add", [&] { count += 1; });
+  std::optional<ParallelExecution> endless(parallel.StartExecute(
+      Trace("spin", Spin, {{kInt32, {}}}), {Constant(0)}));
+  const auto queued = parallel.StartExecute(add);
+  const auto read = [&] {
+    const DeviceScope scope(parallel.name());
+    return count.Read();
+  };
+  {
+    const CancellationScope limit(
+        Cancellation::After(std::chrono::milliseconds(50)));
+    EXPECT_THROWS(read(), kDeadlineExceeded, "");
+  }
+  endless.reset();
+  EXPECT_IDENTICAL(read(), Constant(1));
+}
+
 TEST_F(ParallelDeviceTest, AJoinCanBeCancelled) {
   const auto endless =
       parallel.StartExecute(Trace("spin", Spin, {{kInt32, {}}}), {Constant(0)});

@@ -6,12 +6,14 @@
 #include <mpi.h>
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "parallel/group_keys.h"
 #include "parallel/process_group.h"
 
 namespace unified {
@@ -30,6 +32,9 @@ class MpiProcesses final : public ProcessGroup {
   int rank() const { return rank_; }
   int size() const override { return size_; }
   absl::StatusOr<Array> Run(const Contribution& own, Fold fold) override;
+
+  // Ranks that make their groups in the same order get the same keys.
+  int NewGroupKey() { return WorldGroupKey(num_groups_++); }
 
   // Waits for all ranks to call it. Later collectives fail.
   void Close();
@@ -83,6 +88,7 @@ class MpiProcesses final : public ProcessGroup {
   MPI_Comm communicator_;
   const int rank_;
   const int size_;
+  std::atomic<uint32_t> num_groups_ = 0;
 
   // Held for the whole of a collective; it guards the rest.
   std::mutex turn_;

@@ -56,7 +56,8 @@ MpiWorld::MpiWorld() {
         "least MPI_THREAD_SERIALIZED"));
   }
   processes_ = OrThrow(MpiProcesses::Create());
-  everyone_ = ReplicaGroup(processes_->size(), Constant(processes_->rank()));
+  everyone_ = ReplicaGroup(processes_->size(), Constant(processes_->rank()),
+                           processes_->NewGroupKey());
   ProcessGroup::SetCurrent(processes_);
 }
 
@@ -73,9 +74,8 @@ ReplicaGroup MpiWorld::Across(const ReplicaGroup& local) const {
     internal::Throw(InvalidArgument(size(), " groups of ", local.size(),
                                     " are too many replicas"));
   }
-  // TensorFlow wants another key for a group with other members.
   return {size() * local.size(), local.id() + (rank() * local.size()),
-          local.key() ^ (1 << 30)};
+          processes_->NewGroupKey()};
 }
 
 }  // namespace unified

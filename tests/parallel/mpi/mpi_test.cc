@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "tests/parallel/training.h"
@@ -62,6 +63,26 @@ TEST_F(MpiTest, SpansTheParallelDevicesOfAllRanks) {
   EXPECT_IDENTICAL(second(AllReduce(all.id() * 2, all, AllReduceOp::kMean)),
                    Constant((2 * size) - 1));
   EXPECT_IDENTICAL(second(BroadcastFrom(all.id(), all, 2)), Constant(2));
+}
+
+TEST_F(MpiTest, RanksAndComponentsDoNotStandInForEachOther) {
+  const ParallelDevice parallel(runtime.context(),
+                                std::vector<std::string>(size, "CPU:0"));
+  const Tensor x = parallel.replicas().id();
+  EXPECT_THROWS(AllReduce(x, group), kFailedPrecondition, "Across");
+  const Function sum =
+      Trace("sum", [&] { return AllReduce(1, parallel.replicas()); });
+  EXPECT_THROWS(sum(), kFailedPrecondition, "no parallel device");
+  world.reset();
+  EXPECT_THROWS(AllReduce(x, group), kFailedPrecondition, "no MpiWorld");
+}
+
+TEST_F(MpiTest, CollectivesOfDifferentGroupsDoNotPair) {
+  const ReplicaGroup first = world->Across(ReplicaGroup());
+  const ReplicaGroup second = world->Across(ReplicaGroup());
+  EXPECT_THROWS(AllReduce(1, rank == 0 ? first : second), kInvalidArgument,
+                "disagree", std::to_string(first.key()),
+                std::to_string(second.key()));
 }
 
 TEST_F(MpiTest, RanksThatDisagreeAllFailAndMayGoOn) {
