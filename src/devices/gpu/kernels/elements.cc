@@ -79,6 +79,9 @@ std::string FloatBody(MapOp op) {
     case kLog1p:
       // A library's steps may be flushed near the least normal number.
       return "return fabs(x) < 1e-30f ? x : log1p(x);";
+    case kLgamma:
+      // So may those of this one, which is then the logarithm alone.
+      return "return fabs(x) < 1e-20f ? -log(fabs(x)) : lgamma(x);";
     case kSigmoid:
       return "const $T e = exp(-fabs(x)); return (x < 0 ? e : 1) / (1 + e);";
     case kErfinv:

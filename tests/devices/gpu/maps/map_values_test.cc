@@ -286,6 +286,13 @@ TEST_F(MapValuesTest, FloatArithmeticAndCastsGiveTheBitsOfTheCpu) {
   ExpectTheBitsOfTheCpu(WithCasts(ExactFloatOps()), kHalf);
 }
 
+TEST_F(MapValuesTest, LgammaKeepsItsDigitsNearZero) {
+  const auto model = [](const Tensors& x) { return Tensors{Lgamma(x[0])}; };
+  const Tensors x = {Constant({1e-300, -1e-300, 1e-19}, kDouble)};
+  EXPECT_OK(
+      CheckClose(OnGpu(Mode::kEager, model, x)[0], model(x)[0], {1e-14, 0}));
+}
+
 TEST_F(MapValuesTest, IntegersWrapAndShiftAsOnTheCpu) {
   for (const DType dtype : {kInt8, kUInt64}) {
     ExpectTheBitsOfTheCpu(WithCasts(ExactOps()), dtype);
