@@ -54,7 +54,8 @@ absl::Status KernelRun::CheckOutput(int i, DType dtype,
 absl::Status KernelRun::SetOutput(int i, Array value) {
   UNIFIED_RETURN_IF_ERROR(CheckOutput(i, value.dtype(), value.shape()));
   // Whoever lent the memory may refill it, and a result must not change.
-  UNIFIED_ASSIGN_OR_RETURN(outputs_[i], value.Snapshot());
+  UNIFIED_ASSIGN_OR_RETURN(value, value.Snapshot());
+  outputs_[i] = std::move(value);
   return absl::OkStatus();
 }
 

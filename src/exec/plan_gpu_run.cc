@@ -25,7 +25,7 @@ class Plan::GpuRun {
         memory_(*device_.memory()) {}
 
   absl::Status Run(int& failed_origin) {
-    const absl::Status status = RunSteps(failed_origin);
+    absl::Status status = RunSteps(failed_origin);
     // A kernel that has failed meanwhile came first.
     UNIFIED_RETURN_IF_ERROR(device_.Settle(failed_origin));
     return status;

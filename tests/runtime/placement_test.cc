@@ -15,8 +15,10 @@
 #include "unified_api/control_flow.h"
 #include "unified_api/function.h"
 #include "unified_api/ops.h"
+#include "unified_api/raw_op.h"
 #include "unified_api/runtime.h"
 #include "unified_api/trace.h"
+#include "unified_api/variable.h"
 
 namespace unified {
 namespace {

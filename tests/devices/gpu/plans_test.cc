@@ -15,6 +15,7 @@
 #include "tests/support/matchers.h"
 #include "unified_api/control_flow.h"
 #include "unified_api/ops.h"
+#include "unified_api/raw_op.h"
 #include "unified_api/testing.h"
 #include "unified_api/trace.h"
 #include "unified_api/variable.h"

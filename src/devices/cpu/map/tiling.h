@@ -13,9 +13,6 @@
 
 namespace unified {
 
-// Views of equal dims, under as few axes as their strides allow: at least one.
-std::vector<View> Coalesce(std::vector<View> views);
-
 // Whether all elements of `view` are the same one.
 bool IsUniform(const View& view);
 

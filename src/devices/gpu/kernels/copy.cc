@@ -14,6 +14,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "core/coalesce.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/kernels.h"
@@ -147,7 +148,7 @@ std::vector<View> InBytes(const Step& step) {
     view.dims.push_back(size);
     view.strides.push_back(1);
   }
-  views = Collapse(std::move(views));
+  views = Coalesce(std::move(views));
   if (views[0].strides.back() != 1 || views[1].strides.back() != 1) {
     // An element of one byte has left no axis.
     for (View& view : views) {
@@ -187,7 +188,7 @@ class CopyKernel final : public Kernel {
         view.strides[axis] /= static_cast<int64_t>(word);
       }
     }
-    views = Collapse(std::move(views));
+    views = Coalesce(std::move(views));
     const View& from = views[0];
     const View& to = views[1];
     const IndexType index(std::max(ReachOf(from), ReachOf(to)));

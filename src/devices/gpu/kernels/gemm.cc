@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/coalesce.h"
 #include "core/status.h"
 #include "core/view.h"
 #include "devices/gpu/kernels/indexing.h"
@@ -140,7 +141,7 @@ std::string FindFactors(const Step& step, IndexType index, LaunchSpec& spec) {
     batch.dims.resize(batch.dims.size() - 2);
     batch.strides.resize(batch.dims.size());
   }
-  batches = Collapse(std::move(batches));
+  batches = Coalesce(std::move(batches));
   const Coordinates at(batches[0].dims, /*min_rank=*/2, index, spec);
   const std::string in_a = at.Offset("a", batches[0].strides, spec);
   const std::string in_b = at.Offset("b", batches[1].strides, spec);

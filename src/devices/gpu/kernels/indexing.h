@@ -20,9 +20,6 @@ namespace unified::gpu {
 inline constexpr int64_t kFewElements = 8192;
 inline constexpr int kGenericRank = 4;
 
-// Views of equal dims, under as few axes as their strides allow: at least one.
-std::vector<View> Collapse(std::vector<View> views);
-
 // The greater of a view's number of elements and the distance between its two
 // farthest ones.
 int64_t ReachOf(const View& view);

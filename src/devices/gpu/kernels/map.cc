@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "core/coalesce.h"
 #include "core/status.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/kernels.h"
@@ -33,7 +34,7 @@ class MapKernel final : public Kernel {
  public:
   MapKernel(MapPrimitive map, const Step& step)
       : map_(std::move(map)),
-        views_(Collapse(OperandsOf(step))),
+        views_(Coalesce(OperandsOf(step))),
         origin_(step.origin),
         can_fail_(CanFail(map_)),
         width_(PreferredWidth(map_, views_)) {
@@ -134,7 +135,7 @@ class StagedMapKernel final : public Kernel {
 bool IsLargeAndTransposed(const View& input) {
   constexpr int64_t kWorthALaunch = 1 << 18;
   if (input.num_elements() < kWorthALaunch) return false;
-  const View view = Collapse({input}).front();
+  const View view = Coalesce({input}).front();
   return std::ranges::count(view.strides, 0) == 0 &&
          TransposedAxis(view).has_value();
 }
