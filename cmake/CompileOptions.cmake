@@ -55,4 +55,9 @@ function(add_precompiled_headers name library)
   add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
   target_link_libraries(${name} PRIVATE ${library})
   target_precompile_headers(${name} PRIVATE ${ARGN})
+  if(CMAKE_CXX_COMPILER_LAUNCHER)
+    set_property(TARGET ${name} PROPERTY CXX_COMPILER_LAUNCHER
+      ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/without-old-header.sh
+      ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir/cmake_pch.hxx.gch ${CMAKE_CXX_COMPILER_LAUNCHER})
+  endif()
 endfunction()
