@@ -287,7 +287,9 @@ TEST_F(MapValuesTest, FloatArithmeticAndCastsGiveTheBitsOfTheCpu) {
 }
 
 TEST_F(MapValuesTest, LgammaKeepsItsDigitsNearZero) {
-  const auto model = [](const Tensors& x) { return Tensors{Lgamma(x[0])}; };
+  const auto model = [](const Tensors& x) {
+    return Tensors{RawOp("Lgamma").Input(x[0]).Run()};
+  };
   const Tensors x = {Constant({1e-300, -1e-300, 1e-19}, kDouble)};
   EXPECT_OK(
       CheckClose(OnGpu(Mode::kEager, model, x)[0], model(x)[0], {1e-14, 0}));
