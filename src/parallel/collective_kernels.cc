@@ -42,6 +42,12 @@ class Collective {
         instance_key_(c.input(first_key + 2).values<int32_t>()[0]) {}
 
   absl::Status Give(const Array& value) {
+    // Alone, it has nothing to fetch from a GPU for.
+    if (group_size_ == 1) {
+      UNIFIED_ASSIGN_OR_RETURN(Array kept, value.Snapshot());
+      c_.set_output(0, std::move(kept));
+      return absl::OkStatus();
+    }
     UNIFIED_ASSIGN_OR_RETURN(Array on_host, value.OnHost());
     return Run(value.dtype(), value.shape(), std::move(on_host));
   }

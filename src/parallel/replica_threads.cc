@@ -9,9 +9,9 @@
 #include <thread>
 #include <utility>
 
+#include "core/cancellable_wait.h"
 #include "core/status.h"
 #include "devices/cpu/fellow_callers.h"
-#include "runtime/cancellable_wait.h"
 
 namespace unified {
 namespace {

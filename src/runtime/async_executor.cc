@@ -11,9 +11,9 @@
 #include <thread>
 #include <utility>
 
+#include "core/cancellable_wait.h"
 #include "core/interruption.h"
 #include "core/status.h"
-#include "runtime/cancellable_wait.h"
 #include "unified_api/cancellation.h"
 #include "unified_api/error.h"
 #include "unified_api/scopes.h"

@@ -232,11 +232,11 @@ auto Rnn(const Tensor& input_weights, const Tensor& state_weights) {
 TEST_F(Fusing, MultipliesALoopsItemsAtOnceIfTheyHaveFewRows) {
   const auto model = Rnn(Noise({300, 40}), Noise({40, 40}));
   EXPECT_THAT(StepsOf(model, {Noise({9, 2, 300}), Noise({2, 40}), Constant(7)}),
-              AllOf(Contains(StartsWith("Gemm float32[9,2,300]")),
+              AllOf(Contains(StartsWith("Gemm float32[18,300]")),
                     Each(Not(HasSubstr("[2,300]")))));
   EXPECT_THAT(StepsOf(model, {Noise({9, 8, 300}), Noise({8, 40}), Constant(7)}),
               AllOf(Contains(StartsWith("Gemm float32[8,300]")),
-                    Each(Not(HasSubstr("[9,8,300]")))));
+                    Each(Not(HasSubstr("[72,300]")))));
 }
 
 TEST_F(Fusing, ABatchedProductFailsOnlyInItsTurn) {

@@ -1,7 +1,7 @@
 // Waiting on a condition variable under a CancellationScope.
 
-#ifndef UNIFIED_API_SRC_RUNTIME_CANCELLABLE_WAIT_H_
-#define UNIFIED_API_SRC_RUNTIME_CANCELLABLE_WAIT_H_
+#ifndef UNIFIED_API_SRC_CORE_CANCELLABLE_WAIT_H_
+#define UNIFIED_API_SRC_CORE_CANCELLABLE_WAIT_H_
 
 #include <condition_variable>
 #include <mutex>
@@ -39,4 +39,4 @@ inline absl::Status WaitUnlessCancelled(std::condition_variable& changed,
 
 }  // namespace unified
 
-#endif  // UNIFIED_API_SRC_RUNTIME_CANCELLABLE_WAIT_H_
+#endif  // UNIFIED_API_SRC_CORE_CANCELLABLE_WAIT_H_
