@@ -194,7 +194,7 @@ class QueuedOp {
 absl::StatusOr<HandleList> Queue(TFE_Op& op, AsyncExecutor& executor) {
   const auto queued = std::make_shared<QueuedOp>(op);
   UNIFIED_ASSIGN_OR_RETURN(HandleList outputs, queued->Prepare(*op.inner));
-  const absl::Status submitted = executor.Submit(
+  absl::Status submitted = executor.Submit(
       [queued] { OrThrow(queued->Run()); },
       [queued](const absl::Status& status) { queued->Finish(status); });
   if (submitted.ok()) return outputs;

@@ -225,7 +225,7 @@ VariableGradients AverageGradients(VariableGradients gradients,
 }
 
 Tensor Shard(const Operand& x, const ReplicaGroup& group) {
-  const Tensor whole = x.ToTensor();
+  Tensor whole = x.ToTensor();
   if (whole.shape().has_rank() && whole.rank() == 0) {
     internal::Throw(InvalidArgument("the scalar",
                                     DescribeLocation(x.location()),

@@ -72,7 +72,7 @@ absl::StatusOr<Handle> PackByDevice(EagerContext& context,
                                     HandleList components) {
   UNIFIED_ASSIGN_OR_RETURN(
       Handle packed, ParallelTensor::Create(kName, std::move(components)));
-  const absl::Status status =
+  absl::Status status =
       context.RegisterCustomDevice(kName, std::make_shared<PackedDevice>());
   if (!status.ok() && !absl::IsAlreadyExists(status)) return status;
   return packed;

@@ -94,7 +94,7 @@ TEST_F(CustomDeviceTest, VariablesLiveOnItAndAreTrainedAndSaved) {
 }
 
 TEST_F(CustomDeviceTest, EagerBranchesAndLoopsTakeItsTensors) {
-  const Tensor x = On(3.0);
+  Tensor x = On(3.0);
   EXPECT_IDENTICAL(Off(Cond(
                        x > 0, [&] { return x * 2; }, [&] { return x; })),
                    Constant(6.0));

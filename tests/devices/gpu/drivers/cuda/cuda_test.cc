@@ -249,7 +249,7 @@ TEST_F(CudaTest, ReturnsAllMemoryThoughTensorsAndFunctionsLiveOn) {
 
 TEST_F(CudaTest, MultipliesTransposesAndBatchesWithCublas) {
   const Runtime runtime(kCuda);
-  const auto expect_as_on_cpu = [](auto product, Shape a, Shape b,
+  const auto expect_as_on_cpu = [](auto product, const Shape& a, const Shape& b,
                                    DType dtype) {
     const Tensor x = Digits(a, dtype);
     const Tensor y = Digits(b, dtype);
