@@ -8,7 +8,6 @@
 #include <system_error>
 
 #include "core/status.h"
-#include "unified_api/error.h"
 
 namespace unified::c_api {
 namespace {
@@ -34,15 +33,6 @@ std::string_view OrEmpty(const char* text) {
 void SetStatus(TF_Status* out, const absl::Status& status) noexcept {
   Assign(out, static_cast<TF_Code>(status.code()),
          {status.message().data(), status.message().size()});
-}
-
-absl::Status StatusOfCurrentException() noexcept {
-  try {
-    return Try([] { throw; });
-  } catch (...) {
-    // A status without a message allocates nothing.
-    return {absl::StatusCode::kResourceExhausted, ""};
-  }
 }
 
 absl::Status NullArgument(const char* names, int position) {

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "tensorflow/c/tf_status.h"
 
@@ -24,9 +25,6 @@ namespace unified::c_api {
 
 // Does nothing if `out` is null.
 void SetStatus(TF_Status* out, const absl::Status& status) noexcept;
-
-// Describes the exception that is being handled.
-absl::Status StatusOfCurrentException() noexcept;
 
 // The body of a C function. `body` returns a Status; that, or what it throws,
 // goes to `status`, which is null for a function that has none.

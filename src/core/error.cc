@@ -2,9 +2,10 @@
 
 #include <exception>
 #include <new>
+#include <stdexcept>
 #include <utility>
 
-#include "core/status.h"
+#include "core/exceptions.h"
 
 namespace unified {
 
@@ -14,24 +15,36 @@ Error::Error(absl::Status status)
                   : std::move(status)),
       what_(status_.message()) {}
 
-namespace internal {
-
-void Throw(absl::Status status) { throw Error(std::move(status)); }
-
-absl::Status Catch(absl::FunctionRef<void()> body) {
+absl::Status StatusOfCurrentException() noexcept try {
   try {
-    body();
-    return absl::OkStatus();
+    throw;
   } catch (const Error& error) {
     return error.status();
   } catch (const std::bad_alloc&) {
-    return ResourceExhausted("out of memory");
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::length_error&) {
+    return absl::ResourceExhaustedError(
+        "out of memory: a string or a list would be too long");
   } catch (const std::exception& exception) {
     return absl::UnknownError(exception.what());
   } catch (...) {
     return absl::UnknownError(
         "an exception that is not a std::exception was thrown");
   }
+} catch (const std::bad_alloc&) {
+  // A status without a message allocates nothing.
+  return {absl::StatusCode::kResourceExhausted, ""};
+}
+
+namespace internal {
+
+void Throw(absl::Status status) { throw Error(std::move(status)); }
+
+absl::Status Catch(absl::FunctionRef<void()> body) try {
+  body();
+  return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace internal

@@ -12,6 +12,7 @@
 
 #include "absl/base/config.h"
 #include "core/host_memory_counts.h"
+#include "core/host_memory_gate.h"
 #include "core/monitoring/tallies.h"
 #include "core/page_pool.h"
 #include "unified_api/array.h"
@@ -32,6 +33,7 @@ constexpr size_t kLargeSize = size_t{64} << 10;
 constexpr size_t kImpossibleSize = size_t{1} << 47;
 
 constinit PagePool page_pool;
+constinit std::atomic<HostMemoryGate> host_memory_gate = nullptr;
 constinit std::atomic<int64_t> large_bytes = 0;
 [[gnu::tls_model(
     "initial-exec")]] constinit thread_local int64_t blocks_without_malloc = 0;
@@ -96,10 +98,14 @@ class Spares {
   // Null before Start, and once the thread is ending.
   static Spares* Local() { return local; }
   static void Start() {
-    if (!std::exchange(has_started, true)) {
-      thread_local const std::unique_ptr<Spares> spares(new (std::nothrow)
-                                                            Spares);
-    }
+    if (!std::exchange(has_started, true)) Owned();
+  }
+  // While they are not in use, every block is allocated anew.
+  static void SetInUse(bool in_use) {
+    if (kExactBlocks) return;
+    has_started = true;
+    Spares* spares = Owned();
+    local = in_use ? spares : nullptr;
   }
 
   Spares(const Spares&) = delete;
@@ -133,6 +139,12 @@ class Spares {
 
   Spares() { local = this; }
 
+  static Spares* Owned() {
+    thread_local const std::unique_ptr<Spares> spares(new (std::nothrow)
+                                                          Spares);
+    return spares.get();
+  }
+
   [[gnu::tls_model(
       "initial-exec")]] static inline constinit thread_local Spares* local =
       nullptr;
@@ -145,6 +157,8 @@ class Spares {
 
 [[gnu::noinline]] void* AllocateAnew(size_t size) {
   if (size >= kImpossibleSize) return nullptr;
+  if (const HostMemoryGate gate = host_memory_gate; gate != nullptr && !gate())
+    return nullptr;
   if (kExactBlocks) return AllocateExact(size);
   if (size >= kLargeSize) return AllocateLarge(size);
   Spares::Start();
@@ -173,6 +187,11 @@ void FreeHostMemory(void* block, size_t size) {
       !spares->Keep(block, LinesFor(size))) {
     FreeLines(block, LinesFor(size));
   }
+}
+
+void SetHostMemoryGate(HostMemoryGate gate) {
+  Spares::SetInUse(gate == nullptr);
+  host_memory_gate = gate;
 }
 
 void TrimHostMemory() { page_pool.Trim(); }
