@@ -24,8 +24,10 @@ class Buffer : public RefCounted {
   static constexpr size_t kAlignment = 64;
 
   // The bytes, in host memory. If they are on a GPU, this waits for them and
-  // keeps a copy, and throws Error if that fails; see Array::OnHost.
-  void* data() const { return on_device_ ? HostCopy() : data_; }
+  // keeps a copy, and throws Error if that fails; see Array::OnHost. So it
+  // is with a large constant that a file gives as one repeated value, which
+  // takes no memory until it is read.
+  void* data() const { return deferred_ ? HostCopy() : data_; }
   size_t size() const { return size_; }
   // Whether its owner may refill it. The library never writes to such memory,
   // and keeps nothing that it derived from it.
@@ -39,11 +41,13 @@ class Buffer : public RefCounted {
 
  private:
   friend class DeviceBuffer;
+  friend class RepeatedBuffer;
 
   void* HostCopy() const;
 
   bool borrowed_;
   bool on_device_ = false;
+  bool deferred_ = false;
   void* data_;
   size_t size_;
 };
@@ -56,7 +60,7 @@ class Array {
   Array() = default;
 
   // Numbers are left uninitialised; strings start empty. Fails if the shape is
-  // not full, if arrays cannot hold the dtype, or if memory runs out.
+  // not full, if arrays cannot hold the dtype, or if memory or Limits run out.
   static absl::StatusOr<Array> Allocate(DType dtype, Shape shape);
 
   // Copies `count` elements of `dtype`, which must be as many as `shape` has.
@@ -112,6 +116,7 @@ class Array {
  private:
   friend class DeviceMemory;
   friend class Object;
+  friend class RepeatedBuffer;
 
   Array(DType dtype, Shape shape, Ref<Buffer> buffer)
       : dtype_(dtype), shape_(std::move(shape)), buffer_(std::move(buffer)) {}

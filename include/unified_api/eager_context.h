@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "unified_api/abstract_context.h"
+#include "unified_api/limits.h"
 
 namespace unified {
 
@@ -56,6 +57,8 @@ struct RuntimeOptions {
   // Whether an op that names a device that is not there runs on `device`.
   bool soft_placement = false;
   CopyPolicy copy_policy = CopyPolicy::kSilent;
+
+  Limits limits = {};
 };
 
 struct DeviceInfo {
@@ -95,6 +98,9 @@ class EagerContext final : public AbstractContext {
   absl::Status RemoveFunction(std::string_view name) override;
   FunctionPtr FindFunction(std::string_view name) const override;
   Handle random_state() override { return random_state_; }
+
+  // Those of its options, with the defaults filled in.
+  const Limits& limits() const;
 
   // Forgets the plans of single ops; they are made again when needed.
   void ClearCaches();

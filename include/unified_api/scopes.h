@@ -13,6 +13,7 @@ namespace unified {
 
 class TracingContext;
 struct DeviceName;
+struct Limits;
 
 // The context of this thread's newest scope. Throws if there is none.
 AbstractContext& CurrentContext();
@@ -34,6 +35,8 @@ class ContextScope {
  private:
   AbstractContext& context_;
   ContextScope* older_;
+  // Null unless the context runs its ops.
+  const Limits* limits_ = nullptr;
 };
 
 // Places the ops of this thread on a device while it lives, eager or traced:

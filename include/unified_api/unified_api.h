@@ -27,6 +27,7 @@
 #include "unified_api/gradient.h"
 #include "unified_api/gradient_check.h"
 #include "unified_api/graph_context.h"
+#include "unified_api/limits.h"
 #include "unified_api/literal.h"
 #include "unified_api/lookup_table.h"
 #include "unified_api/monitoring.h"

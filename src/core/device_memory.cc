@@ -49,6 +49,7 @@ DeviceBuffer::DeviceBuffer(std::shared_ptr<DeviceMemory> memory, void* address,
       address_(address),
       release_(std::move(release)) {
   on_device_ = true;
+  deferred_ = true;
 }
 
 DeviceBuffer::~DeviceBuffer() {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/limits.h"
 #include "core/status.h"
 #include "core/thread_serial.h"
 
@@ -31,6 +32,7 @@ absl::StatusOr<std::unique_ptr<DeviceSet>> DeviceSet::Create(
     std::function<GpuList()> find_gpus) {
   std::unique_ptr<DeviceSet> devices(
       new DeviceSet(options, std::move(cpu), std::move(find_gpus)));
+  UNIFIED_ASSIGN_OR_RETURN(devices->limits_, ResolveLimits(options.limits));
   UNIFIED_RETURN_IF_ERROR(devices->SetCpuCount(options.cpu_devices));
   UNIFIED_ASSIGN_OR_RETURN(const DeviceName name,
                            DeviceName::Parse(options.device));

@@ -71,6 +71,7 @@ class DeviceSet {
 
   void DropCustomDevices();
 
+  const Limits& limits() const { return *limits_; }
   RunLog& run_log() { return run_log_; }
 
   void set_soft_placement(bool is_soft) { soft_placement_ = is_soft; }
@@ -109,6 +110,7 @@ class DeviceSet {
   const CopyPolicy copy_policy_;
   const std::function<GpuList()> find_gpus_;
   std::atomic<bool> soft_placement_;
+  const Limits* limits_ = nullptr;
   Executor* home_ = nullptr;
   RunLog run_log_;
 

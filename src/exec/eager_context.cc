@@ -263,6 +263,8 @@ FunctionPtr EagerContext::FindFunction(std::string_view name) const {
   return functions_->Find(name);
 }
 
+const Limits& EagerContext::limits() const { return devices_->limits(); }
+
 void EagerContext::ClearCaches() {
   for (Executor* executor : devices_->executors()) executor->ClearOpPlans();
 }

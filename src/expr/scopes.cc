@@ -3,9 +3,11 @@
 #include <string_view>
 #include <utility>
 
+#include "core/limits.h"
 #include "core/status.h"
 #include "expr/current_trace.h"
 #include "unified_api/casting.h"
+#include "unified_api/eager_context.h"
 #include "unified_api/error.h"
 #include "unified_api/tracing_context.h"
 
@@ -28,13 +30,22 @@ AbstractContext& CurrentContext() {
 }
 
 ContextScope::ContextScope(AbstractContext& context)
-    : context_(context), older_(std::exchange(newest_scope, this)) {}
+    : context_(context), older_(std::exchange(newest_scope, this)) {
+  if (const auto* eager = dyn_cast<EagerContext>(&context.innermost())) {
+    limits_ = &eager->limits();
+    LimitsScope::SetThoseOfContext(limits_);
+  }
+}
 
 ContextScope::~ContextScope() {
   // Scopes inside objects on the heap need not end in the order they began.
   ContextScope** link = &newest_scope;
   while (*link != nullptr && *link != this) link = &(*link)->older_;
   if (*link == this) *link = older_;
+  if (limits_ == nullptr) return;
+  const ContextScope* eager = newest_scope;
+  while (eager != nullptr && eager->limits_ == nullptr) eager = eager->older_;
+  LimitsScope::SetThoseOfContext(eager == nullptr ? nullptr : eager->limits_);
 }
 
 AbstractContext* ContextScope::Current() {

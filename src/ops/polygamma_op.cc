@@ -17,7 +17,7 @@
 namespace unified {
 namespace {
 
-using Limits = std::numeric_limits<double>;
+using DoubleLimits = std::numeric_limits<double>;
 
 // The sum of (q + k)^-s over k = 0, 1, ..., for s > 1 and q > 0.
 double HurwitzZeta(double s, double q) {
@@ -27,7 +27,7 @@ double HurwitzZeta(double s, double q) {
   while (q < s + kMargin) {
     const double term = std::pow(q, -s);
     sum += term;
-    if (term <= sum * Limits::epsilon() / 4) return sum;
+    if (term <= sum * DoubleLimits::epsilon() / 4) return sum;
     q += 1;
   }
   double series = 1 / (s - 1) + 0.5 / q;
@@ -46,14 +46,14 @@ double HurwitzZeta(double s, double q) {
 // NaN unless n is a whole number above 0.
 double Polygamma(double n, double x) {
   if (!std::isfinite(n) || n < 1 || n != std::floor(n)) {
-    return Limits::quiet_NaN();
+    return DoubleLimits::quiet_NaN();
   }
   const double s = n + 1;
   const double sign = std::fmod(n, 2) == 1 ? 1 : -1;
   const double scale = sign * std::tgamma(s);
   if (x > 0) return scale * HurwitzZeta(s, x);
   if (x == std::floor(x)) {
-    return sign > 0 ? Limits::infinity() : Limits::quiet_NaN();
+    return sign > 0 ? DoubleLimits::infinity() : DoubleLimits::quiet_NaN();
   }
   // The terms below 0 are the difference of two series.
   const double below = HurwitzZeta(s, std::ceil(x) - x) - HurwitzZeta(s, 1 - x);

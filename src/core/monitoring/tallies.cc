@@ -52,6 +52,10 @@ int64_t Tallies::LiveBytes() {
   return std::max<int64_t>(total, 0);
 }
 
+int64_t Tallies::RoughLiveBytes() {
+  return common_bytes.load(std::memory_order_relaxed);
+}
+
 int64_t Tallies::PeakBytes() { return RaisePeak(LiveBytes()); }
 
 }  // namespace unified

@@ -34,6 +34,8 @@ class Tallies {
 
   static int64_t Total(Kind kind);
   static int64_t LiveBytes();
+  // The same in one load, without up to 64 KiB of each thread.
+  static int64_t RoughLiveBytes();
   // The most that were live, now included.
   static int64_t PeakBytes();
 
