@@ -11,11 +11,15 @@
 #include "absl/status/status.h"
 #include "unified_api/abstract_function.h"
 #include "unified_api/abstract_operation.h"
+#include "unified_api/weak_context.h"
 
 namespace unified {
 
 // Decides what executing an operation means. Include <unified_api/casting.h>
 // to tell the kinds apart with `isa` and `dyn_cast`.
+//
+// A context may be destroyed on any thread, once no call is using it. The
+// operations, scopes and tapes that outlive it fail with FailedPrecondition.
 class AbstractContext {
  public:
   enum class Kind : uint8_t {
@@ -28,11 +32,11 @@ class AbstractContext {
 
   AbstractContext(const AbstractContext&) = delete;
   AbstractContext& operator=(const AbstractContext&) = delete;
-  virtual ~AbstractContext() = default;
+  virtual ~AbstractContext();
 
   Kind kind() const { return kind_; }
 
-  // A blank operation, which must not be used after this context is gone.
+  // A blank operation.
   virtual std::unique_ptr<AbstractOperation> CreateOperation() = 0;
 
   // Lets operations name `function` as their type or in an attribute.
@@ -64,10 +68,16 @@ class AbstractContext {
   }
 
  protected:
-  explicit AbstractContext(Kind kind) : kind_(kind) {}
+  explicit AbstractContext(Kind kind);
 
  private:
+  friend class AbstractOperation;
+  friend class internal::WeakContext;
+  struct Era;
+
   Kind kind_;
+  Era* era_;
+  internal::WeakContext self_;
 };
 
 }  // namespace unified

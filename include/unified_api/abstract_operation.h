@@ -16,6 +16,7 @@
 #include "unified_api/abstract_tensor_handle.h"
 #include "unified_api/attr.h"
 #include "unified_api/source_location.h"
+#include "unified_api/weak_context.h"
 
 namespace unified {
 
@@ -34,7 +35,8 @@ struct OpRecord;
 //
 // Op and attribute names are TensorFlow's. Attributes that have a default, and
 // those that follow from the inputs (`T`, `N`), need not be set. A call that
-// fails leaves the operation as it was. One thread at a time may use it.
+// fails leaves the operation as it was. One thread at a time may use it. Once
+// its context is gone, building or executing it is FailedPrecondition.
 class AbstractOperation {
  public:
   enum class Kind : uint8_t {
@@ -50,7 +52,10 @@ class AbstractOperation {
   virtual ~AbstractOperation() = default;
 
   Kind kind() const { return kind_; }
-  AbstractContext& context() const { return context_; }
+  // Whether its context is still there.
+  bool has_context() const { return context_.get() != nullptr; }
+  // Only while it has one.
+  AbstractContext& context() const { return *context_.get(); }
 
   // The operation to which this one passes itself on, or null.
   virtual AbstractOperation* wrapped() const { return nullptr; }
@@ -118,8 +123,7 @@ class AbstractOperation {
   }
 
  protected:
-  AbstractOperation(Kind kind, AbstractContext& context)
-      : kind_(kind), context_(context) {}
+  AbstractOperation(Kind kind, AbstractContext& context);
 
   // Says why the context cannot take `input`, which is not null.
   virtual absl::Status CheckInput(const AbstractTensorHandle& input) const = 0;
@@ -130,11 +134,11 @@ class AbstractOperation {
 
  private:
   void StartAs(const OpRecord* record, FunctionPtr callee);
-  absl::Status CheckHasType() const;
+  absl::Status CheckReady() const;
   absl::Status CheckUsable(const Handle& input) const;
 
   Kind kind_;
-  AbstractContext& context_;
+  internal::WeakContext context_;
   const OpRecord* record_ = nullptr;
   FunctionPtr callee_;
   HandleList inputs_;

@@ -32,9 +32,10 @@ class AsyncExecutor {
   ~AsyncExecutor();
 
   // The task runs in the caller's CancellationScope and DeviceScope, and in its
-  // current context if that is an eager one, or a tape on one. The context must
-  // last until then. No tape or trace sees the task. If this fails, as when the
-  // scope cancels its wait for room, neither function is called.
+  // current context if that is an eager one, or a tape on one. Destroying the
+  // context waits for a task that runs, and fails those that have not begun. No
+  // tape or trace sees the task. If this fails, as when the scope cancels its
+  // wait for room, neither function is called.
   absl::Status Submit(Task task, Done done = nullptr);
 
   // Waits for the tasks submitted so far, and gives the executor's error. A

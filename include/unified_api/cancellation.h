@@ -79,7 +79,7 @@ class CancellationCallback {
 // While it lives, this thread's ops and functions fail with the status of
 // `cancellation`, or of a scope around this one, once that is cancelled. Those
 // that are running stop early. It must be destroyed on the thread that created
-// it, in the reverse order of creation.
+// it.
 class CancellationScope {
  public:
   explicit CancellationScope(const Cancellation& cancellation);
@@ -94,8 +94,8 @@ class CancellationScope {
   static absl::Status Check();
 
  private:
-  const CancellationScope* const older_;
-  const std::atomic<bool>* const older_flag_;
+  CancellationScope* older_;
+  const std::atomic<bool>* older_flag_;
   const Cancellation combined_;
 };
 

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "unified_api/source_location.h"
 #include "unified_api/tracing_context.h"
+#include "unified_api/weak_context.h"
 
 namespace unified {
 
@@ -74,7 +75,7 @@ class GraphContext final : public TracingContext {
 
   GraphContext(std::string_view function_name, AbstractContext* outer);
 
-  AbstractContext* outer_;
+  internal::WeakContext outer_;
   std::unique_ptr<GraphRecorder> recorder_;
   std::unique_ptr<FunctionRegistry> functions_;
   Handle random_state_;

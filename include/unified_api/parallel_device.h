@@ -28,8 +28,8 @@ namespace unified {
 class ParallelCall;
 class ParallelRunner;
 
-// An op or a call that a ParallelDevice has been given. It must not outlive the
-// device's context.
+// An op or a call that a ParallelDevice has been given. Destroying the
+// device's context waits for it.
 class ParallelExecution {
  public:
   ParallelExecution(ParallelExecution&&) noexcept = default;
@@ -54,7 +54,7 @@ class ParallelExecution {
 // tensors have a component on each. It gets the ops under a DeviceScope of its
 // name, and those that take one of its tensors. Nothing is copied off it but by
 // Unpack. Copies of this object are the same device, threads may share it, and
-// it cannot be used once its context is gone.
+// once its context is gone, it throws FailedPrecondition for new work.
 //
 // Every replica gets the whole of an ordinary tensor. An ordinary Variable
 // keeps one value: each replica works on a copy, and all must leave the same.

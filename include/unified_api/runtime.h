@@ -11,9 +11,10 @@
 namespace unified {
 
 // Owns an eager context with its device and threads, and makes it current on
-// the thread that creates it, which must also destroy it. Other threads join in
-// with `ContextScope scope(runtime.context())`. Tensors and functions may
-// outlive it.
+// the thread that creates it. Other threads join in with
+// `ContextScope scope(runtime.context())`. Any thread may destroy it, once no
+// call is using it. Tensors, functions, variables, tables and loaded models may
+// outlive it, and work in another runtime.
 class Runtime {
  public:
   // Throws if the options cannot be met.

@@ -8,10 +8,10 @@
 #include <string_view>
 
 #include "unified_api/abstract_context.h"
+#include "unified_api/weak_context.h"
 
 namespace unified {
 
-class TracingContext;
 struct DeviceName;
 struct Limits;
 
@@ -20,8 +20,8 @@ AbstractContext& CurrentContext();
 
 // Makes `context` current on this thread while it lives. A Runtime and Trace
 // open one by themselves; open your own to use a Runtime from another thread,
-// or to write expressions against a context that you made. It must be destroyed
-// on the thread that created it.
+// or to write expressions against a context that you made. Scopes may end in
+// any order, and on any thread. Ops in one that has outlived its context throw.
 class ContextScope {
  public:
   explicit ContextScope(AbstractContext& context);
@@ -29,12 +29,18 @@ class ContextScope {
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
 
-  // The current context, or null if this thread has no scope.
+  // The current context, or null if this thread has no scope, or the context
+  // of its newest one is gone.
   static AbstractContext* Current();
 
  private:
-  AbstractContext& context_;
-  ContextScope* older_;
+  friend AbstractContext& CurrentContext();
+  class Stack;
+
+  internal::WeakContext context_;
+  // Of the thread that created it.
+  Stack& stack_;
+  ContextScope* older_ = nullptr;
   // Null unless the context runs its ops.
   const Limits* limits_ = nullptr;
 };
@@ -46,7 +52,8 @@ class ContextScope {
 // The parts that `name` leaves out are those of the scope around it, and an
 // empty name returns to the runtime's own device. Trace begins outside of all
 // device scopes, so that a function runs wherever it is called. Throws if
-// `name` is not the name of a device.
+// `name` is not the name of a device. It must be destroyed on the thread that
+// created it.
 class DeviceScope {
  public:
   explicit DeviceScope(std::string_view name);
@@ -72,7 +79,7 @@ class NameScope {
   ~NameScope();
 
  private:
-  TracingContext* context_;
+  internal::WeakContext trace_;
 };
 
 }  // namespace unified

@@ -13,6 +13,7 @@
 #include "unified_api/abstract_context.h"
 #include "unified_api/abstract_operation.h"
 #include "unified_api/gradient.h"
+#include "unified_api/weak_context.h"
 
 namespace unified {
 
@@ -31,7 +32,7 @@ struct TapeOptions {
 // time may use it.
 class TapeContext final : public AbstractContext {
  public:
-  // `inner` must outlive it.
+  // Once `inner` is gone, ops and gradients are FailedPrecondition.
   explicit TapeContext(AbstractContext& inner, const TapeOptions& options = {});
   // Wraps another tape; it is no copy.
   // NOLINTNEXTLINE(google-explicit-constructor)
@@ -59,8 +60,8 @@ class TapeContext final : public AbstractContext {
   absl::Status RegisterFunction(FunctionPtr function) override;
   absl::Status RemoveFunction(std::string_view name) override;
   FunctionPtr FindFunction(std::string_view name) const override;
-  Handle random_state() override { return inner_.random_state(); }
-  AbstractContext* wrapped() const override { return &inner_; }
+  Handle random_state() override;
+  AbstractContext* wrapped() const override { return inner_.get(); }
   bool Tracks(const AbstractTensorHandle& tensor) const override;
 
   // The library's own record of the ops.
@@ -71,7 +72,7 @@ class TapeContext final : public AbstractContext {
   }
 
  private:
-  AbstractContext& inner_;
+  internal::WeakContext inner_;
   TapeOptions options_;
   std::shared_ptr<Tape> tape_;
   bool is_spent_ = false;

@@ -99,7 +99,7 @@ absl::Status RegisterTracingEngine(std::string_view name, TracingEngine engine);
 absl::Status SetDefaultTracingEngine(std::string_view name);
 
 // Begins a trace with the default engine. The new context can capture from
-// `outer` and call the functions registered there; `outer` must outlive it.
+// `outer` and call the functions registered there, while `outer` lasts.
 absl::StatusOr<std::unique_ptr<TracingContext>> CreateTracingContext(
     std::string_view function_name, AbstractContext* outer = nullptr);
 

@@ -17,11 +17,16 @@ std::vector<Tensor> AsTensors(absl::Span<const Handle> handles) {
   return {handles.begin(), handles.end()};
 }
 
+absl::Status NoInnerContext() {
+  return FailedPrecondition(
+      "the context that the tape wraps has been destroyed");
+}
+
 }  // namespace
 
 TapeContext::TapeContext(AbstractContext& inner, const TapeOptions& options)
     : AbstractContext(Kind::kTape),
-      inner_(inner),
+      inner_(&inner),
       options_(options),
       tape_(std::make_shared<Tape>()) {}
 
@@ -50,7 +55,8 @@ absl::StatusOr<std::vector<Gradient>> TapeContext::Gradients(
       std::ranges::any_of(sources, is_null)) {
     return InvalidArgument("a target or a source of the gradient is null");
   }
-  const ContextScope scope(inner_);
+  if (wrapped() == nullptr) return NoInnerContext();
+  const ContextScope scope(*wrapped());
   return Try([&] {
     const auto checked = tape_->SeedsFor(AsTensors(targets), AsTensors(seeds));
     const auto ids = tape_->IdsOf(AsTensors(sources));
@@ -65,25 +71,34 @@ std::unique_ptr<AbstractOperation> TapeContext::CreateOperation() {
 }
 
 absl::Status TapeContext::RegisterFunction(FunctionPtr function) {
-  return inner_.RegisterFunction(std::move(function));
+  if (wrapped() == nullptr) return NoInnerContext();
+  return wrapped()->RegisterFunction(std::move(function));
 }
 
 absl::Status TapeContext::RemoveFunction(std::string_view name) {
-  return inner_.RemoveFunction(name);
+  if (wrapped() == nullptr) return NoInnerContext();
+  return wrapped()->RemoveFunction(name);
 }
 
 FunctionPtr TapeContext::FindFunction(std::string_view name) const {
-  return inner_.FindFunction(name);
+  return wrapped() == nullptr ? nullptr : wrapped()->FindFunction(name);
+}
+
+Handle TapeContext::random_state() {
+  return wrapped() == nullptr ? nullptr : wrapped()->random_state();
 }
 
 bool TapeContext::Tracks(const AbstractTensorHandle& tensor) const {
-  return tape_->IdOf(tensor) != 0 || inner_.Tracks(tensor);
+  return tape_->IdOf(tensor) != 0 ||
+         (wrapped() != nullptr && wrapped()->Tracks(tensor));
 }
 
 TapeOperation::TapeOperation(TapeContext& context)
     : AbstractOperation(Kind::kTape, context),
       tape_context_(context),
-      inner_(context.wrapped()->CreateOperation()) {}
+      inner_(context.wrapped() == nullptr
+                 ? nullptr
+                 : context.wrapped()->CreateOperation()) {}
 
 absl::Status TapeOperation::CheckInput(
     const AbstractTensorHandle& /*input*/) const {
@@ -91,11 +106,13 @@ absl::Status TapeOperation::CheckInput(
 }
 
 void TapeOperation::OnReset() {
+  if (inner_ == nullptr) return;
   reset_status_ = callee() != nullptr ? inner_->ResetToCall(callee())
                                       : inner_->Reset(type());
 }
 
 absl::Status TapeOperation::Run(HandleList& outputs) {
+  if (tape_context_.wrapped() == nullptr) return NoInnerContext();
   Tape& tape = *tape_context_.tape();
   const auto is_followed = [&](const Handle& input) {
     return tape.IdOf(*input) != 0;

@@ -34,6 +34,10 @@ absl::Status UnknownAttr(const OpSignature& signature, std::string_view name) {
   return FailedPrecondition("the operation has no op type; give it one first");
 }
 
+[[gnu::noinline]] absl::Status NoContext() {
+  return FailedPrecondition("the operation's context has been destroyed");
+}
+
 [[gnu::noinline]] absl::Status NullInput() {
   return InvalidArgument("the tensor is null");
 }
@@ -57,18 +61,23 @@ std::optional<FedPaths> FedBy(const AbstractOperation& op) {
 
 }  // namespace
 
+AbstractOperation::AbstractOperation(Kind kind, AbstractContext& context)
+    : kind_(kind), context_(context.self_) {}
+
 absl::Status AbstractOperation::Reset(std::string_view type) {
+  if (!has_context()) return NoContext();
   const OpRegistry& ops = OpRegistry::Global();
   if (const OpRecord* record = ops.Find(type)) {
     StartAs(record, nullptr);
     return absl::OkStatus();
   }
-  FunctionPtr function = context_.FindFunction(type);
+  FunctionPtr function = context().FindFunction(type);
   return function != nullptr ? ResetToCall(std::move(function))
                              : ops.UnknownOp(type);
 }
 
 absl::Status AbstractOperation::ResetToCall(FunctionPtr function) {
+  if (!has_context()) return NoContext();
   if (function == nullptr)
     return InvalidArgument("the function to call is null");
   const OpRecord* record = function->call_record();
@@ -89,7 +98,7 @@ absl::Status AbstractOperation::ResetToCall(FunctionPtr function) {
 }
 
 absl::Status AbstractOperation::AddInputList(absl::Span<const Handle> inputs) {
-  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  UNIFIED_RETURN_IF_ERROR(CheckReady());
   for (const Handle& input : inputs)
     UNIFIED_RETURN_IF_ERROR(CheckUsable(input));
   inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
@@ -99,7 +108,7 @@ absl::Status AbstractOperation::AddInputList(absl::Span<const Handle> inputs) {
 
 absl::Status AbstractOperation::SetAttr(std::string_view name,
                                         AttrValue value) {
-  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  UNIFIED_RETURN_IF_ERROR(CheckReady());
   if (const AttrSpec* spec = record_->signature.FindAttr(name)) {
     UNIFIED_RETURN_IF_ERROR(Annotate(CheckAttr(*spec, value), type()));
   } else if (!name.starts_with('_')) {
@@ -119,7 +128,7 @@ std::string_view AbstractOperation::device_name() const {
 }
 
 absl::StatusOr<HandleList> AbstractOperation::Execute() {
-  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  UNIFIED_RETURN_IF_ERROR(CheckReady());
   absl::StatusOr<HandleList> outputs(absl::in_place);
   const std::optional<FedPaths> fed = FedBy(*this);
   UNIFIED_RETURN_IF_ERROR(Run(*outputs));
@@ -145,7 +154,7 @@ std::string_view AbstractOperation::type() const {
 }
 
 absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const {
-  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  UNIFIED_RETURN_IF_ERROR(CheckReady());
   DTypeList dtypes;
   for (const Handle& input : inputs_) dtypes.push_back(input->dtype());
   AttrMap attrs = attrs_;
@@ -158,7 +167,7 @@ absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const {
     if (value.functions().empty()) continue;
     for (FunctionAttr& attr : attrs.Find(name)->mutable_functions()) {
       if (attr.function == nullptr)
-        attr.function = context_.FindFunction(attr.name);
+        attr.function = context().FindFunction(attr.name);
       if (attr.function == nullptr) {
         return NotFound(type(), ": attribute ", Quoted(name),
                         ": no function named ", Quoted(attr.name),
@@ -171,7 +180,7 @@ absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const {
 }
 
 absl::StatusOr<int> AbstractOperation::NumOutputs() const {
-  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  UNIFIED_RETURN_IF_ERROR(CheckReady());
   const std::vector<ArgSpec>& outputs = record_->signature.outputs;
   if (std::ranges::none_of(outputs,
                            [](const ArgSpec& arg) { return arg.is_list(); }))
@@ -194,12 +203,13 @@ void AbstractOperation::StartAs(const OpRecord* record, FunctionPtr callee) {
   OnReset();
 }
 
-absl::Status AbstractOperation::CheckHasType() const {
+absl::Status AbstractOperation::CheckReady() const {
+  if (!has_context()) return NoContext();
   return record_ != nullptr ? absl::OkStatus() : NoType();
 }
 
 absl::Status AbstractOperation::CheckUsable(const Handle& input) const {
-  UNIFIED_RETURN_IF_ERROR(CheckHasType());
+  UNIFIED_RETURN_IF_ERROR(CheckReady());
   absl::Status status = input ? CheckInput(*input) : NullInput();
   return status.ok() ? absl::OkStatus() : AtInput(status, *this);
 }

@@ -21,7 +21,7 @@
 namespace unified {
 namespace {
 
-constinit thread_local const CancellationScope* innermost_scope = nullptr;
+constinit thread_local CancellationScope* innermost_scope = nullptr;
 
 }  // namespace
 
@@ -247,8 +247,19 @@ CancellationScope::CancellationScope(const Cancellation& cancellation)
 }
 
 CancellationScope::~CancellationScope() {
-  Interruption::Watch(older_flag_);
-  innermost_scope = older_;
+  if (innermost_scope == this) {
+    Interruption::Watch(older_flag_);
+    innermost_scope = older_;
+    return;
+  }
+  // Scopes inside objects on the heap need not end in the order they began.
+  for (CancellationScope* newer = innermost_scope; newer != nullptr;
+       newer = newer->older_) {
+    if (newer->older_ == this) newer->older_ = older_;
+    if (newer->older_flag_ == &combined_.state_->flag()) {
+      newer->older_flag_ = older_flag_;
+    }
+  }
 }
 
 Cancellation CancellationScope::Current() {

@@ -51,6 +51,9 @@ HandleList AllInputsOf(const AbstractOperation& operation) {
 absl::StatusOr<HandleList> ReplayOn(std::string_view device,
                                     const AbstractOperation& operation,
                                     absl::Span<const Handle> inputs) {
+  if (!operation.has_context()) {
+    return FailedPrecondition("the operation to replay has lost its context");
+  }
   const std::unique_ptr<AbstractOperation> copy =
       operation.context().CreateOperation();
   UNIFIED_RETURN_IF_ERROR(CopyOperation(operation, inputs, *copy));

@@ -3,6 +3,7 @@
 #ifndef UNIFIED_API_SRC_CORE_LIMITS_H_
 #define UNIFIED_API_SRC_CORE_LIMITS_H_
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -43,11 +44,13 @@ class LimitsScope {
   // Limits::Current, inline.
   static const Limits& InForce() {
     if (imposed != nullptr) return *imposed;
-    return of_context != nullptr ? *of_context : Defaults();
+    const Limits* limits = of_context.load(std::memory_order_relaxed);
+    return limits != nullptr ? *limits : Defaults();
   }
 
-  // For ContextScope. Null stands for the defaults.
-  static void SetThoseOfContext(const Limits* limits) { of_context = limits; }
+  // For ContextScope, which may end on another thread. Null stands for the
+  // defaults.
+  static std::atomic<const Limits*>& ThoseOfContext() { return of_context; }
 
  private:
   static const Limits& Defaults();
@@ -55,9 +58,8 @@ class LimitsScope {
   [[gnu::tls_model(
       "initial-exec")]] static inline constinit thread_local const Limits*
       imposed = nullptr;
-  [[gnu::tls_model(
-      "initial-exec")]] static inline constinit thread_local const Limits*
-      of_context = nullptr;
+  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local std::
+      atomic<const Limits*> of_context = nullptr;
 
   const Limits* older_;
 };

@@ -1,7 +1,11 @@
 #include "unified_api/scopes.h"
 
+#include <pthread.h>
+
+#include <atomic>
+#include <mutex>
+#include <optional>
 #include <string_view>
-#include <utility>
 
 #include "core/limits.h"
 #include "core/status.h"
@@ -12,44 +16,108 @@
 #include "unified_api/tracing_context.h"
 
 namespace unified {
-namespace {
 
-constinit thread_local ContextScope* newest_scope = nullptr;
+// The scopes of one thread. It lasts until they and the thread have all ended,
+// since a scope inside an object on the heap may end on any thread, at any
+// time.
+class ContextScope::Stack {
+ public:
+  static const ContextScope* Newest() {
+    return own == nullptr ? nullptr
+                          : own->newest_.load(std::memory_order_acquire);
+  }
 
-}  // namespace
+  static Stack& Own() {
+    if (own != nullptr) return *own;
+    // Unlike a thread_local object, this stays for the destructors of those,
+    // and on the main thread for the destructors of static objects.
+    static const std::optional<pthread_key_t> kKey = [] {
+      pthread_key_t key = {};
+      const auto at_exit = [](void* stack) {
+        own = nullptr;
+        static_cast<Stack*>(stack)->Abandon();
+      };
+      return pthread_key_create(&key, at_exit) == 0 ? std::optional(key)
+                                                    : std::nullopt;
+    }();
+    own = new Stack;
+    if (kKey) pthread_setspecific(*kKey, own);
+    return *own;
+  }
+
+  void Push(ContextScope& scope) {
+    const std::lock_guard lock(mutex_);
+    scope.older_ = newest_;
+    newest_.store(&scope, std::memory_order_release);
+    if (scope.limits_ != nullptr) SetLimits(scope.limits_);
+  }
+
+  void Remove(const ContextScope& scope) {
+    std::unique_lock lock(mutex_);
+    if (ContextScope* newer = newest_; newer == &scope) {
+      newest_.store(scope.older_, std::memory_order_release);
+    } else {
+      while (newer->older_ != &scope) newer = newer->older_;
+      newer->older_ = scope.older_;
+    }
+    if (scope.limits_ != nullptr && has_thread_) {
+      const ContextScope* eager = newest_;
+      while (eager != nullptr && eager->limits_ == nullptr)
+        eager = eager->older_;
+      SetLimits(eager == nullptr ? nullptr : eager->limits_);
+    }
+    DeleteIfUnused(lock);
+  }
+
+ private:
+  void SetLimits(const Limits* limits) {
+    limits_of_thread_.store(limits, std::memory_order_relaxed);
+  }
+
+  void Abandon() {
+    std::unique_lock lock(mutex_);
+    has_thread_ = false;
+    DeleteIfUnused(lock);
+  }
+
+  void DeleteIfUnused(std::unique_lock<std::mutex>& lock) {
+    if (has_thread_ || newest_ != nullptr) return;
+    lock.unlock();
+    delete this;
+  }
+
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local Stack* own =
+      nullptr;
+
+  std::mutex mutex_;
+  std::atomic<ContextScope*> newest_ = nullptr;
+  bool has_thread_ = true;
+  std::atomic<const Limits*>& limits_of_thread_ = LimitsScope::ThoseOfContext();
+};
 
 AbstractContext& CurrentContext() {
-  AbstractContext* context = ContextScope::Current();
-  if (context == nullptr) {
-    internal::Throw(
-        FailedPrecondition("this thread has no context to run ops in: create a "
-                           "unified::Runtime, or "
-                           "open a ContextScope on the context of one"));
-  }
-  return *context;
+  if (AbstractContext* context = ContextScope::Current()) return *context;
+  internal::Throw(FailedPrecondition(
+      ContextScope::Stack::Newest() != nullptr
+          ? "the context of this thread's ContextScope has been destroyed"
+          : "this thread has no context to run ops in: create a "
+            "unified::Runtime, or open a ContextScope on the context of one"));
 }
 
 ContextScope::ContextScope(AbstractContext& context)
-    : context_(context), older_(std::exchange(newest_scope, this)) {
+    : context_(&context), stack_(Stack::Own()) {
   if (const auto* eager = dyn_cast<EagerContext>(&context.innermost())) {
     limits_ = &eager->limits();
-    LimitsScope::SetThoseOfContext(limits_);
   }
+  stack_.Push(*this);
 }
 
-ContextScope::~ContextScope() {
-  // Scopes inside objects on the heap need not end in the order they began.
-  ContextScope** link = &newest_scope;
-  while (*link != nullptr && *link != this) link = &(*link)->older_;
-  if (*link == this) *link = older_;
-  if (limits_ == nullptr) return;
-  const ContextScope* eager = newest_scope;
-  while (eager != nullptr && eager->limits_ == nullptr) eager = eager->older_;
-  LimitsScope::SetThoseOfContext(eager == nullptr ? nullptr : eager->limits_);
-}
+ContextScope::~ContextScope() { stack_.Remove(*this); }
 
 AbstractContext* ContextScope::Current() {
-  return newest_scope == nullptr ? nullptr : &newest_scope->context_;
+  const ContextScope* newest = Stack::Newest();
+  return newest == nullptr ? nullptr : newest->context_.get();
 }
 
 TracingContext* CurrentTrace() {
@@ -62,12 +130,16 @@ bool IsTaping() {
   return CurrentContext().kind() == AbstractContext::Kind::kTape;
 }
 
-NameScope::NameScope(std::string_view name) : context_(CurrentTrace()) {
-  if (context_ != nullptr) OrThrow(context_->PushNameScope(name));
+NameScope::NameScope(std::string_view name) : trace_(CurrentTrace()) {
+  if (auto* trace = static_cast<TracingContext*>(trace_.get())) {
+    OrThrow(trace->PushNameScope(name));
+  }
 }
 
 NameScope::~NameScope() {
-  if (context_ != nullptr) context_->PopNameScope();
+  if (auto* trace = static_cast<TracingContext*>(trace_.get())) {
+    trace->PopNameScope();
+  }
 }
 
 }  // namespace unified

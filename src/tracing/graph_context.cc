@@ -49,12 +49,13 @@ absl::Status GraphContext::RemoveFunction(std::string_view name) {
 
 FunctionPtr GraphContext::FindFunction(std::string_view name) const {
   if (FunctionPtr function = functions_->Find(name)) return function;
-  return outer_ == nullptr ? nullptr : outer_->FindFunction(name);
+  const AbstractContext* outer = outer_.get();
+  return outer == nullptr ? nullptr : outer->FindFunction(name);
 }
 
 Handle GraphContext::random_state() {
-  if (!random_state_ && outer_ != nullptr)
-    random_state_ = outer_->random_state();
+  AbstractContext* outer = outer_.get();
+  if (!random_state_ && outer != nullptr) random_state_ = outer->random_state();
   if (!random_state_) {
     absl::StatusOr<Array> own = NewRandomState(0);
     if (own.ok()) random_state_ = MakeRef<EagerTensor>(*std::move(own));
@@ -63,7 +64,8 @@ Handle GraphContext::random_state() {
 }
 
 bool GraphContext::Tracks(const AbstractTensorHandle& tensor) const {
-  return outer_ != nullptr && outer_->Tracks(tensor);
+  const AbstractContext* outer = outer_.get();
+  return outer != nullptr && outer->Tracks(tensor);
 }
 
 absl::StatusOr<Handle> GraphContext::AddParameter(const Spec& spec) {

@@ -140,6 +140,9 @@ absl::Status FeedPaths(const NodeSpec& call, absl::Span<const Handle> arguments,
 }  // namespace
 
 absl::Status GraphOperation::SetOpName(std::string_view name) {
+  if (!has_context()) {
+    return FailedPrecondition("the operation's trace has been destroyed");
+  }
   UNIFIED_RETURN_IF_ERROR(recorder_.CheckOpen());
   if (record() == nullptr) {
     return FailedPrecondition(
