@@ -12,6 +12,7 @@
 #include "core/status.h"
 #include "ops/int_inputs.h"
 #include "ops/old_ops.h"
+#include "ops/variants/variant.h"
 
 namespace unified {
 namespace {
@@ -80,6 +81,10 @@ absl::Status RunPush(KernelContext& c) {
   // A cycle of them would never be freed, and a chain only by recursion.
   if (Object::In<Stack>(c.input(1)) != nullptr) {
     return Unimplemented("a stack cannot hold a stack");
+  }
+  // The gradients of nested loops push the handles of TensorArrays.
+  if (c.input(1).dtype() != kResource) {
+    UNIFIED_RETURN_IF_ERROR(CheckHoldsNoResource("a stack", c.input(1)));
   }
   UNIFIED_ASSIGN_OR_RETURN(Array item, c.input(1).Snapshot());
   c.set_output(0, item);

@@ -7,6 +7,7 @@
 #include "ops/index_helpers.h"
 #include "ops/nested_ops.h"
 #include "ops/variants/list.h"
+#include "ops/variants/variant.h"
 
 namespace unified {
 
@@ -63,6 +64,7 @@ absl::StatusOr<Array> TensorArray::Read(int64_t index, DType dtype,
 
 absl::Status TensorArray::Write(const KernelContext& c, int64_t index,
                                 const Array& value) {
+  UNIFIED_RETURN_IF_ERROR(CheckHoldsNoResource("a TensorArray", value));
   const std::lock_guard lock(mutex_);
   UNIFIED_RETURN_IF_ERROR(CheckUse(index, value.dtype(), options_.grows));
   if (index >= std::ssize(items_)) items_.resize(index + 1);

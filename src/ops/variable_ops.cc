@@ -12,6 +12,7 @@
 #include "core/status.h"
 #include "expr/backward.h"
 #include "ops/variable_access.h"
+#include "ops/variants/variant.h"
 
 namespace unified {
 namespace {
@@ -128,6 +129,9 @@ bool AssignMayReshape(const ShapeContext& c) {
 absl::Status Assign(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(VariableState * variable,
                            VariableIn(c.input(0), c.input(1).dtype()));
+  if (IsObjectType(c.input(1).dtype())) {
+    UNIFIED_RETURN_IF_ERROR(CheckHoldsNoResource("a variable", c.input(1)));
+  }
   UNIFIED_ASSIGN_OR_RETURN(Array value, c.input(1).Snapshot());
   const std::lock_guard lock(variable->mutex());
   Array& held = variable->value();

@@ -81,7 +81,7 @@ std::vector<Array> PersistentVector::ToVector() const {
 
 PersistentVector PersistentVector::With(size_t index, Array item) const {
   const size_t size = std::max(size_, index + 1);
-  if (Variant::NestingOf({&item, 1}) <= nesting_) {
+  if (nesting_.Covers(Variant::NestingOf({&item, 1}))) {
     return Changed(index, std::move(item), size);
   }
   // Such an item may hold one of our versions, and sharing would make a cycle.

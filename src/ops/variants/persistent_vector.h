@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "ops/variants/variant.h"
 #include "unified_api/array.h"
 #include "unified_api/ref.h"
 
@@ -27,8 +28,8 @@ class PersistentVector {
   ~PersistentVector();
 
   size_t size() const { return size_; }
-  // At least Variant::NestingOf all the items that it keeps alive.
-  int64_t nesting() const { return nesting_; }
+  // Covers all the items that it keeps alive.
+  Variant::Nesting nesting() const { return nesting_; }
 
   // `index` must be less than the size.
   Array operator[](size_t index) const;
@@ -61,7 +62,7 @@ class PersistentVector {
   Ref<Lock> lock_;
   mutable Ref<Version> version_;
   size_t size_;
-  int64_t nesting_;
+  Variant::Nesting nesting_;
 };
 
 }  // namespace unified

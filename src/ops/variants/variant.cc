@@ -3,13 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/status.h"
+
 namespace unified {
 
-int64_t Variant::NestingOf(absl::Span<const Array> arrays) {
-  int64_t nesting = 0;
+Variant::Nesting Variant::NestingOf(absl::Span<const Array> arrays) {
+  Nesting nesting;
   for (const Array& array : arrays) {
+    nesting.has_resource |= array.dtype() == kResource;
     if (const Variant* variant = In<Variant>(array)) {
-      nesting = std::max(nesting, variant->inner_nesting_ + 1);
+      const Nesting& inner = variant->inner_nesting_;
+      nesting.levels = std::max(nesting.levels, inner.levels + 1);
+      nesting.has_resource |= inner.has_resource;
     }
   }
   return nesting;
@@ -27,6 +32,14 @@ void Variant::Destroy() const {
     delete std::exchange(queue.first, queue.first->next_to_destroy_);
   }
   queue.is_draining = false;
+}
+
+absl::Status CheckHoldsNoResource(std::string_view holder, const Array& value) {
+  if (!Variant::NestingOf({&value, 1}).has_resource) return absl::OkStatus();
+  return Unimplemented(holder, " cannot hold the ",
+                       Object::In(value)->Describe(),
+                       value.dtype() == kResource ? ", which is a resource"
+                                                  : ", which holds a resource");
 }
 
 }  // namespace unified

@@ -4,7 +4,9 @@
 #define UNIFIED_API_SRC_OPS_VARIANTS_VARIANT_H_
 
 #include <cstdint>
+#include <string_view>
 
+#include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "core/object.h"
 #include "unified_api/array.h"
@@ -13,21 +15,36 @@ namespace unified {
 
 class Variant : public Object {
  public:
-  // The most levels of variants in one of `arrays`: 0 if none is a variant.
-  static int64_t NestingOf(absl::Span<const Array> arrays);
+  // What some arrays are, or keep alive.
+  struct Nesting {
+    bool Covers(const Nesting& other) const {
+      return levels >= other.levels && has_resource >= other.has_resource;
+    }
+
+    // The most levels of variants in one of them: 0 if none is a variant.
+    int64_t levels = 0;
+    bool has_resource = false;
+  };
+
+  static Nesting NestingOf(absl::Span<const Array> arrays);
 
  protected:
-  // `inner_nesting` is at least the nesting of all that it keeps alive.
-  explicit Variant(int64_t inner_nesting)
+  // `inner_nesting` covers all that it keeps alive.
+  explicit Variant(Nesting inner_nesting)
       : Object(kVariant), inner_nesting_(inner_nesting) {}
 
  private:
   // Takes turns with the variants that die with it, rather than recursing.
   void Destroy() const final;
 
-  int64_t inner_nesting_;
+  Nesting inner_nesting_;
   mutable const Variant* next_to_destroy_ = nullptr;
 };
+
+// Fails if `value` is a resource or keeps one alive. A `holder` that can change
+// might come to hold itself, which would never be freed, or a chain of others,
+// which only recursion could free.
+absl::Status CheckHoldsNoResource(std::string_view holder, const Array& value);
 
 }  // namespace unified
 
