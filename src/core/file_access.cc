@@ -120,6 +120,39 @@ bool IsGranted(std::string_view path, Mode mode) {
   });
 }
 
+// The values that FedPaths::Exclude was given, for as long as they have users.
+class ExcludedValues {
+ public:
+  static ExcludedValues& Global() {
+    static auto* const values = new ExcludedValues;
+    return *values;
+  }
+
+  void Add(const Array& value) {
+    const std::lock_guard lock(mutex_);
+    if (buffers_.size() == buffers_.capacity()) {
+      std::erase_if(buffers_, [](const auto& old) { return old->is_unique(); });
+      buffers_.reserve(2 * buffers_.size());
+    }
+    buffers_.push_back(value.buffer());
+  }
+
+  bool Has(const Array& value) {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::find(buffers_, value.buffer()) != buffers_.end();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Ref<Buffer>> buffers_;
+};
+
+bool IsExcluded(const Handle& argument) {
+  return argument->dtype() == kString && EagerTensor::classof(argument.get()) &&
+         ExcludedValues::Global().Has(
+             static_cast<const EagerTensor&>(*argument).array());
+}
+
 absl::Status Refusal(Mode mode, std::string_view path, std::string_view why) {
   const bool reads = mode == Mode::kRead;
   return absl::PermissionDeniedError(
@@ -220,13 +253,22 @@ void FedPaths::Add(absl::Span<const Array> arrays) {
   }
 }
 
+bool FedPaths::Include(const Handle& argument) {
+  return outermost_fed != nullptr && !IsExcluded(argument) &&
+         std::ranges::count(outermost_fed->arguments_, argument) > 0;
+}
+
+void FedPaths::Exclude(const Array& value) {
+  if (value.dtype() == kString) ExcludedValues::Global().Add(value);
+}
+
 bool FedPaths::Cover(std::string_view prefix) {
   if (outermost_fed == nullptr) return false;
   const auto covers = [&](const std::string& fed) {
     return IsUnder(prefix, fed);
   };
   for (const Handle& argument : outermost_fed->arguments_) {
-    if (!EagerTensor::classof(argument.get())) continue;
+    if (!EagerTensor::classof(argument.get()) || IsExcluded(argument)) continue;
     const Array& array = static_cast<const EagerTensor&>(*argument).array();
     if (std::ranges::any_of(array.values<std::string>(), covers)) return true;
   }

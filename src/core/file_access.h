@@ -93,6 +93,11 @@ class FedPaths {
 
   // Counts the strings of `arrays` as fed, until the outermost one ends.
   static void Add(absl::Span<const Array> arrays);
+  // Whether `argument` is one that the caller feeds.
+  static bool Include(const Handle& argument);
+  // For a value that a file gives and a call is passed, as an input's default
+  // is: it never counts as fed.
+  static void Exclude(const Array& value);
 
  private:
   friend class FileAccess;

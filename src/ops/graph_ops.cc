@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/calls.h"
+#include "core/file_access.h"
 #include "core/lowering.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
@@ -99,6 +100,8 @@ void IdentityNGradient(Backward& b) {
       arguments.push_back(b.input(i));
     }
   }
+  // The function and its arguments may both come from a file.
+  const FedPaths nothing(absl::Span<const Handle>{});
   for (int i = static_cast<int>(*count);
        const Tensor& gradient : backward.Call(arguments, {}))
     b.set(i++, gradient);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -118,7 +119,7 @@ bool HasLoadedFileOp(const AbstractFunction* function) {
 // See kFeedsPathsAttr.
 absl::Status FeedPaths(const NodeSpec& call, absl::Span<const Handle> arguments,
                        GraphRecorder& recorder) {
-  HandleList inputs;
+  std::vector<Handle> inputs;
   for (const Handle& argument : arguments) {
     if (argument->dtype() == kString) inputs.push_back(argument);
   }
@@ -127,6 +128,7 @@ absl::Status FeedPaths(const NodeSpec& call, absl::Span<const Handle> arguments,
       !HasLoadedFileOp(callee->function.get())) {
     return absl::OkStatus();
   }
+  std::erase_if(inputs, std::not_fn(FedPaths::Include));
   UNIFIED_ASSIGN_OR_RETURN(Array yes, Array::CopyOf<bool>({true}, {}));
   inputs.insert(inputs.begin(), MakeRef<EagerTensor>(std::move(yes)));
   HandleList none;

@@ -87,6 +87,7 @@ class SignatureReader {
       }
       UNIFIED_ASSIGN_OR_RETURN(input.default_value,
                                ArrayFromProto(*found->second));
+      FedPaths::Exclude(input.default_value);
     }
     return info;
   }
