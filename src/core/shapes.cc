@@ -36,7 +36,10 @@ absl::StatusOr<Shape> MergeShapes(const Shape& a, const Shape& b) {
   for (int axis = 0; axis < a.rank(); ++axis) {
     if (dims[axis] == kAny) dims[axis] = b[axis];
   }
-  return Shape(std::move(dims));
+  // Two valid shapes may have too many elements together.
+  Shape merged(std::move(dims));
+  UNIFIED_RETURN_IF_ERROR(CheckShape(merged));
+  return merged;
 }
 
 Shape WidenShapes(const Shape& a, const Shape& b) {

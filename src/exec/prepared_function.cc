@@ -68,8 +68,17 @@ bool NamesOtherDevices(const FunctionBody& body, const Executor& caller) {
 absl::StatusOr<PreparedFunction> PreparedFunction::Create(
     const GraphFunction& function, Executor& executor) {
   if (!executor.optimizes()) {
-    UNIFIED_RETURN_IF_ERROR(CheckOpsExist(function.body()));
-    PreparedFunction prepared(Prune(function.body()));
+    FunctionBody body = Prune(function.body());
+    // A node that has a function as its op has no kernel.
+    if (std::ranges::any_of(body.graph.nodes(), [](const auto& node) {
+          return node->extras().callee != nullptr;
+        })) {
+      UNIFIED_ASSIGN_OR_RETURN(const FunctionBody inlined,
+                               InlineCalls(body, /*even_if_open=*/true));
+      body = Prune(inlined);
+    }
+    UNIFIED_RETURN_IF_ERROR(CheckOpsExist(body));
+    PreparedFunction prepared(std::move(body));
     UNIFIED_RETURN_IF_ERROR(prepared.PlaceNodes(executor));
     prepared.FindLastReads();
     return prepared;

@@ -135,7 +135,8 @@ class SegmentPlanner {
         inputs[input].value = &constants[input];
       } else if (function_.runs_without_values(node)) {
         inputs[input].inferred = &node.inputs()[input].info();
-      } else {
+      } else if (!IsObjectType(inputs[input].view.dtype)) {
+        // An object never becomes a constant; lowering refuses its dtype.
         return false;
       }
     }

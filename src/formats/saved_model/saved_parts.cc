@@ -269,6 +269,7 @@ class SignatureWrapper {
 
   // The node took a variable that holds an asset's path, and now gets the path.
   absl::Status CopyAssetReader(const Node& node, NodeSpec spec) {
+    UNIFIED_RETURN_IF_ERROR(node.extras().opaque_reason);
     if (node.op() != "ReadVariableOp" && node.op() != "Identity") {
       return Unimplemented(node.Describe(), " takes the variable that holds ",
                            "the path of an asset, which may only be read ",

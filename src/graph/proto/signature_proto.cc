@@ -68,6 +68,10 @@ absl::Status CheckArg(const ArgSpec& arg, const OpSignature& signature) {
       arg.type_list_attr.empty()) {
     return InvalidArgument("argument ", Quoted(arg.name), " has no type");
   }
+  if (!arg.number_attr.empty() && !arg.type_list_attr.empty()) {
+    return InvalidArgument("argument ", Quoted(arg.name),
+                           " has both a number_attr and a type_list_attr");
+  }
   for (const auto& [name, kind] : {std::pair(&arg.type_attr, Kind::kType),
                                    {&arg.type_list_attr, Kind::kTypeList},
                                    {&arg.number_attr, Kind::kInt}}) {
