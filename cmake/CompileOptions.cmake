@@ -17,10 +17,9 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   find_program(CCACHE ccache)
   if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    # With the base directory set, checkouts in other folders share the cache.
-    # The sloppiness is what it asks for to cache users of a precompiled header.
-    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
-      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+    # With these two, checkouts in other folders share the cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+      env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
   endif()
 endif()
 
@@ -34,11 +33,9 @@ add_compile_options(
   # A fused and an unfused kernel must round alike.
   -ffp-contract=off
   -fno-semantic-interposition)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-  # Lets ccache see which precompiled header a source uses.
-  add_compile_options(-fpch-preprocess)
-  # With such headers, GCC merges unrelated functions and then warns of their bounds.
-  add_compile_options(-fno-ipa-icf)
+if(UNIFIED_API_UNITY_BUILD)
+  # GCC takes each source of a unit for a header.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 add_link_options(LINKER:--as-needed)
 
@@ -48,16 +45,17 @@ if(UNIFIED_API_SANITIZERS)
   add_link_options(-fsanitize=${UNIFIED_API_SANITIZERS})
 endif()
 
-# Precompiles the headers that follow `library`, which supplies them, for other
-# targets to REUSE_FROM `name`.
-function(add_precompiled_headers name library)
-  file(CONFIGURE OUTPUT ${name}.cc CONTENT "")
-  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cc)
-  target_link_libraries(${name} PRIVATE ${library})
-  target_precompile_headers(${name} PRIVATE ${ARGN})
-  if(CMAKE_CXX_COMPILER_LAUNCHER)
-    set_property(TARGET ${name} PROPERTY CXX_COMPILER_LAUNCHER
-      ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/without-old-header.sh
-      ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir/cmake_pch.hxx.gch ${CMAKE_CXX_COMPILER_LAUNCHER})
+if(UNIFIED_API_COVERAGE)
+  add_compile_options(-O0)
+  add_link_options(-fprofile-instr-generate)
+endif()
+
+# For the code under src/ alone: what guides the fuzzers, and what is counted.
+function(instrument_this_folder)
+  if(UNIFIED_API_BUILD_FUZZERS AND UNIFIED_API_SANITIZERS)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+  endif()
+  if(UNIFIED_API_COVERAGE)
+    add_compile_options(-fprofile-instr-generate -fcoverage-mapping)
   endif()
 endfunction()

@@ -1,5 +1,7 @@
 # One object library per layer; docs/architecture.md gives their order.
 
+instrument_this_folder()
+
 add_library(unified_api_headers INTERFACE)
 target_include_directories(unified_api_headers INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(unified_api_headers INTERFACE cxx_std_20)
@@ -12,16 +14,6 @@ target_include_directories(unified_api_internals INTERFACE ${CMAKE_CURRENT_SOURC
 target_link_libraries(unified_api_internals INTERFACE
   unified_api_headers unified_api::casting Threads::Threads
   absl::flat_hash_map absl::flat_hash_set absl::hash absl::node_hash_map absl::str_format absl::strings)
-
-# Parsing these takes half the time of a typical source.
-set(common_headers <algorithm> <array> <atomic> <cmath> <complex> <functional> <map> <memory>
-  <mutex> <optional> <ostream> <string> <variant> <vector> <absl/container/flat_hash_map.h>
-  <absl/container/inlined_vector.h> <absl/functional/function_ref.h> <absl/status/statusor.h>
-  <absl/types/span.h>)
-set(common_headers ${common_headers} PARENT_SCOPE)
-add_precompiled_headers(unified_api_precompiled unified_api_internals ${common_headers}
-  <absl/container/flat_hash_set.h> <core/lowering.h> <core/op_record.h> <core/status.h>
-  <expr/backward.h> <unified_api/raw_op.h>)
 
 # Links the objects of every layer into a library or a program.
 add_library(unified_api_objects INTERFACE)
@@ -38,8 +30,8 @@ function(add_layer folder)
   if(NOT sources)
     return()
   endif()
-  add_library(${layer} OBJECT ${sources})
-  target_precompile_headers(${layer} REUSE_FROM unified_api_precompiled)
+  add_library(${layer} OBJECT)
+  add_sources_in_units(${layer} ${sources})
   target_link_libraries(${layer} PRIVATE unified_api_internals ${ARGN})
   target_link_libraries(unified_api_objects INTERFACE ${layer} $<TARGET_OBJECTS:${layer}>)
 endfunction()
@@ -47,7 +39,10 @@ endfunction()
 # Highway's headers, set to compile the targets that devices/cpu/simd.h names.
 add_library(unified_api_highway INTERFACE)
 target_include_directories(unified_api_highway SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$" AND UNIFIED_API_BASELINE_SIMD_ONLY)
+  target_compile_definitions(unified_api_highway INTERFACE UNIFIED_API_BASELINE_SIMD_ONLY
+    "HWY_BASELINE_TARGETS=HWY_SSSE3" "HWY_DISABLED_TARGETS=~HWY_SSSE3")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   target_compile_definitions(unified_api_highway INTERFACE
     "HWY_BASELINE_TARGETS=HWY_SSSE3" "HWY_DISABLED_TARGETS=~(HWY_SSSE3|HWY_AVX2|HWY_AVX3)")
 else()
@@ -57,6 +52,15 @@ else()
     HWY_COMPILE_ONLY_STATIC HWY_BROKEN_EMU128=0
     "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 endif()
+
+# A source that Highway includes once per target is a unit of its own.
+file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS devices/cpu/*.cc)
+foreach(source IN LISTS cpu_sources)
+  file(STRINGS ${source} includes_itself REGEX HWY_TARGET_INCLUDE LIMIT_COUNT 1)
+  if(includes_itself)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endforeach()
 
 add_layer(core)
 add_layer(expr)
@@ -68,6 +72,10 @@ add_layer(tracing)
 add_layer(autodiff)
 add_layer(exec)
 add_layer(devices/cpu unified_api_highway Eigen3::Eigen)
+if(UNIFIED_API_BUILD_FUZZERS AND UNIFIED_API_SANITIZERS)
+  # A hook at each comparison would slow the kernels' loops, and guide nobody.
+  target_compile_options(unified_api_devices_cpu PRIVATE -fno-sanitize-coverage=trace-cmp)
+endif()
 add_layer(devices/gpu unified_api_opencl)
 add_layer(custom unified_api_proto)
 file(GLOB mpi_sources parallel/mpi/*.cc)

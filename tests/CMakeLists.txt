@@ -1,4 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Tests compile faster unoptimised, and the library does the work that counts.
 add_compile_options(-O0)
@@ -8,16 +9,6 @@ target_include_directories(test_support INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support INTERFACE
   unified_api::unified_api unified_api_internals GTest::gmock GTest::gtest_main)
 
-add_precompiled_headers(test_precompiled "GTest::gmock;unified_api_headers" ${common_headers}
-  <gmock/gmock.h> <unified_api/raw_op.h> <unified_api/trace.h>)
-
-# With the same flags as the precompiled headers, which a program does not get by itself.
-function(use_precompiled_headers program)
-  set_target_properties(${program} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
-  target_compile_options(${program} PRIVATE -fPIC)
-  target_precompile_headers(${program} REUSE_FROM test_precompiled)
-endfunction()
-
 # Makes one test program of the sources in `folder`, with the libraries that
 # follow it. tests/devices/cpu becomes build/bin/devices_cpu_test.
 function(add_test_folder folder)
@@ -26,8 +17,8 @@ function(add_test_folder folder)
   if(NOT sources)
     return()
   endif()
-  add_executable(${name} ${sources})
-  use_precompiled_headers(${name})
+  add_executable(${name})
+  add_sources_in_units(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support ${ARGN})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
@@ -49,6 +40,8 @@ add_test_folder(formats/checkpoint unified_api_proto)
 add_test_folder(formats/saved_model unified_api_proto)
 add_test_folder(runtime)
 add_test_folder(runtime/control)
+add_test_folder(safety unified_api_proto ZLIB::ZLIB ${CMAKE_DL_LIBS})
+add_test_folder(threads)
 add_subdirectory(parallel)
 add_subdirectory(c_api)
 add_subdirectory(layers)
@@ -57,6 +50,9 @@ add_subdirectory(tools)
 add_subdirectory(custom)
 add_subdirectory(install)
 add_subdirectory(docs)
+if(UNIFIED_API_BUILD_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
 if(UNIFIED_API_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -16,13 +16,14 @@ namespace unified::c_api {
 namespace {
 
 // TensorFlow's getters differ in the code that they give for a missing one.
-constexpr auto kNotFound = absl::StatusCode::kNotFound;
+constexpr auto kNoKernelAttr = absl::StatusCode::kNotFound;
 constexpr auto kInvalidArgument = absl::StatusCode::kInvalidArgument;
 
 // The body of a getter.
-void ReadAny(const TF_OpKernelConstruction* ctx, const char* attr_name,
-             absl::StatusCode if_missing, TF_Status* status,
-             absl::FunctionRef<absl::Status(const AttrValue&)> read) {
+void ReadAnyKernelAttr(const TF_OpKernelConstruction* ctx,
+                       const char* attr_name, absl::StatusCode if_missing,
+                       TF_Status* status,
+                       absl::FunctionRef<absl::Status(const AttrValue&)> read) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(ctx, attr_name);
     const AttrValue* value = ctx->node.attrs.Find(attr_name);
@@ -34,12 +35,13 @@ void ReadAny(const TF_OpKernelConstruction* ctx, const char* attr_name,
 
 // The same for an attribute that must be a `T`.
 template <typename T, typename Reader>
-void Read(const TF_OpKernelConstruction* ctx, const char* attr_name,
-          TF_Status* status, Reader read,
-          absl::StatusCode if_missing = kNotFound) {
-  ReadAny(ctx, attr_name, if_missing, status, [&](const AttrValue& value) {
-    return ReadAs<T>(attr_name, value, read);
-  });
+void ReadKernelAttr(const TF_OpKernelConstruction* ctx, const char* attr_name,
+                    TF_Status* status, Reader read,
+                    absl::StatusCode if_missing = kNoKernelAttr) {
+  ReadAnyKernelAttr(ctx, attr_name, if_missing, status,
+                    [&](const AttrValue& value) {
+                      return ReadAs<T>(attr_name, value, read);
+                    });
 }
 
 template <typename Out, typename T>
@@ -54,9 +56,9 @@ absl::Status CheckFits(const char* attr_name, T number) {
 }
 
 template <typename T, typename Out>
-void GetNumber(const TF_OpKernelConstruction* ctx, const char* attr_name,
-               Out* val, TF_Status* status) {
-  Read<T>(ctx, attr_name, status, [&](T number) -> absl::Status {
+void GetKernelNumber(const TF_OpKernelConstruction* ctx, const char* attr_name,
+                     Out* val, TF_Status* status) {
+  ReadKernelAttr<T>(ctx, attr_name, status, [&](T number) -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(val);
     UNIFIED_RETURN_IF_ERROR(CheckFits<Out>(attr_name, number));
     *val = static_cast<Out>(number);
@@ -65,15 +67,16 @@ void GetNumber(const TF_OpKernelConstruction* ctx, const char* attr_name,
 }
 
 template <typename T, typename Out>
-void GetNumbers(const TF_OpKernelConstruction* ctx, const char* attr_name,
-                Out* vals, int max_vals, TF_Status* status) {
+void GetKernelNumbers(const TF_OpKernelConstruction* ctx, const char* attr_name,
+                      Out* vals, int max_vals, TF_Status* status) {
   const auto read = [&](const std::vector<T>& items) -> absl::Status {
     for (const T item : items) {
       UNIFIED_RETURN_IF_ERROR(CheckFits<Out>(attr_name, item));
     }
     return CopyNumbers(items, vals, max_vals);
   };
-  Read<std::vector<T>>(ctx, attr_name, status, read, kInvalidArgument);
+  ReadKernelAttr<std::vector<T>>(ctx, attr_name, status, read,
+                                 kInvalidArgument);
 }
 
 }  // namespace
@@ -113,81 +116,82 @@ void TF_OpKernelConstruction_GetAttrSize(TF_OpKernelConstruction* ctx,
     *total_size = static_cast<int32_t>(total);
     return absl::OkStatus();
   };
-  ReadAny(ctx, attr_name, kInvalidArgument, status, read);
+  ReadAnyKernelAttr(ctx, attr_name, kInvalidArgument, status, read);
 }
 
 void TF_OpKernelConstruction_GetAttrType(TF_OpKernelConstruction* ctx,
                                          const char* attr_name,
                                          TF_DataType* val, TF_Status* status) {
-  GetNumber<DType>(ctx, attr_name, val, status);
+  GetKernelNumber<DType>(ctx, attr_name, val, status);
 }
 
 void TF_OpKernelConstruction_GetAttrTypeList(TF_OpKernelConstruction* ctx,
                                              const char* attr_name,
                                              TF_DataType* vals, int max_vals,
                                              TF_Status* status) {
-  GetNumbers<DType>(ctx, attr_name, vals, max_vals, status);
+  GetKernelNumbers<DType>(ctx, attr_name, vals, max_vals, status);
 }
 
 void TF_OpKernelConstruction_GetAttrInt32(TF_OpKernelConstruction* ctx,
                                           const char* attr_name, int32_t* val,
                                           TF_Status* status) {
-  GetNumber<int64_t>(ctx, attr_name, val, status);
+  GetKernelNumber<int64_t>(ctx, attr_name, val, status);
 }
 
 void TF_OpKernelConstruction_GetAttrInt32List(TF_OpKernelConstruction* ctx,
                                               const char* attr_name,
                                               int32_t* vals, int max_vals,
                                               TF_Status* status) {
-  GetNumbers<int64_t>(ctx, attr_name, vals, max_vals, status);
+  GetKernelNumbers<int64_t>(ctx, attr_name, vals, max_vals, status);
 }
 
 void TF_OpKernelConstruction_GetAttrInt64(TF_OpKernelConstruction* ctx,
                                           const char* attr_name, int64_t* val,
                                           TF_Status* status) {
-  GetNumber<int64_t>(ctx, attr_name, val, status);
+  GetKernelNumber<int64_t>(ctx, attr_name, val, status);
 }
 
 void TF_OpKernelConstruction_GetAttrInt64List(TF_OpKernelConstruction* ctx,
                                               const char* attr_name,
                                               int64_t* vals, int max_vals,
                                               TF_Status* status) {
-  GetNumbers<int64_t>(ctx, attr_name, vals, max_vals, status);
+  GetKernelNumbers<int64_t>(ctx, attr_name, vals, max_vals, status);
 }
 
 void TF_OpKernelConstruction_GetAttrFloat(TF_OpKernelConstruction* ctx,
                                           const char* attr_name, float* val,
                                           TF_Status* status) {
-  GetNumber<float>(ctx, attr_name, val, status);
+  GetKernelNumber<float>(ctx, attr_name, val, status);
 }
 
 void TF_OpKernelConstruction_GetAttrFloatList(TF_OpKernelConstruction* ctx,
                                               const char* attr_name,
                                               float* vals, int max_vals,
                                               TF_Status* status) {
-  GetNumbers<float>(ctx, attr_name, vals, max_vals, status);
+  GetKernelNumbers<float>(ctx, attr_name, vals, max_vals, status);
 }
 
 void TF_OpKernelConstruction_GetAttrBool(TF_OpKernelConstruction* ctx,
                                          const char* attr_name, TF_Bool* val,
                                          TF_Status* status) {
-  GetNumber<bool>(ctx, attr_name, val, status);
+  GetKernelNumber<bool>(ctx, attr_name, val, status);
 }
 
 void TF_OpKernelConstruction_GetAttrBoolList(TF_OpKernelConstruction* ctx,
                                              const char* attr_name,
                                              TF_Bool* vals, int max_vals,
                                              TF_Status* status) {
-  GetNumbers<bool>(ctx, attr_name, vals, max_vals, status);
+  GetKernelNumbers<bool>(ctx, attr_name, vals, max_vals, status);
 }
 
 void TF_OpKernelConstruction_GetAttrString(TF_OpKernelConstruction* ctx,
                                            const char* attr_name, char* val,
                                            size_t max_length,
                                            TF_Status* status) {
-  Read<std::string>(ctx, attr_name, status, [&](const std::string& text) {
-    return CopyString(text, val, max_length);
-  });
+  ReadKernelAttr<std::string>(ctx, attr_name, status,
+                              [&](const std::string& text) {
+                                return CopyString(text, val, max_length);
+                              });
 }
 
 void TF_OpKernelConstruction_GetAttrStringList(TF_OpKernelConstruction* ctx,
@@ -200,18 +204,19 @@ void TF_OpKernelConstruction_GetAttrStringList(TF_OpKernelConstruction* ctx,
     return CopyStrings(texts, values, lengths, max_values, storage,
                        storage_size);
   };
-  Read<std::vector<std::string>>(ctx, attr_name, status, read);
+  ReadKernelAttr<std::vector<std::string>>(ctx, attr_name, status, read);
 }
 
 void TF_OpKernelConstruction_GetAttrTensor(TF_OpKernelConstruction* ctx,
                                            const char* attr_name,
                                            TF_Tensor** val, TF_Status* status) {
   if (val != nullptr) *val = nullptr;
-  Read<Array>(ctx, attr_name, status, [&](const Array& array) -> absl::Status {
-    UNIFIED_REQUIRE_NON_NULL(val);
-    UNIFIED_ASSIGN_OR_RETURN(*val, NewTensorCopy(array));
-    return absl::OkStatus();
-  });
+  ReadKernelAttr<Array>(ctx, attr_name, status,
+                        [&](const Array& array) -> absl::Status {
+                          UNIFIED_REQUIRE_NON_NULL(val);
+                          UNIFIED_ASSIGN_OR_RETURN(*val, NewTensorCopy(array));
+                          return absl::OkStatus();
+                        });
 }
 
 void TF_OpKernelConstruction_GetAttrTensorList(TF_OpKernelConstruction* ctx,
@@ -222,7 +227,7 @@ void TF_OpKernelConstruction_GetAttrTensorList(TF_OpKernelConstruction* ctx,
     return MakeObjects(arrays, vals, max_values, NewTensorCopy,
                        TF_DeleteTensor);
   };
-  Read<std::vector<Array>>(ctx, attr_name, status, read);
+  ReadKernelAttr<std::vector<Array>>(ctx, attr_name, status, read);
 }
 
 }  // extern "C"

@@ -19,12 +19,12 @@
 namespace unified::c_api {
 namespace {
 
-absl::Status Write(const Message& message, TF_Buffer* buffer) {
+absl::Status WriteKernelMessage(const Message& message, TF_Buffer* buffer) {
   UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
   return FillBuffer(bytes, buffer);
 }
 
-absl::StatusOr<TF_Buffer*> NewMessage(const Message& message) {
+absl::StatusOr<TF_Buffer*> NewKernelMessage(const Message& message) {
   UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
   return NewBuffer(bytes);
 }
@@ -58,7 +58,7 @@ TF_Buffer* TF_OpKernelConstruction_GetNodeDef(TF_OpKernelConstruction* ctx,
     for (const std::string& input : node.inputs) message.add_input(input);
     message.set_device(std::string(node.device));
     AttrsToProto(node.attrs, *message.mutable_attr());
-    return NewMessage(message);
+    return NewKernelMessage(message);
   });
 }
 
@@ -78,7 +78,7 @@ TF_Buffer* TF_OpKernelConstruction_GetAttrFunction(TF_OpKernelConstruction* ctx,
           AttrToProto(f, message);
           return absl::OkStatus();
         }));
-    return NewMessage(message.func());
+    return NewKernelMessage(message.func());
   });
 }
 
@@ -93,7 +93,7 @@ void TF_GetSerializedFunctionDefLibrary(
     UNIFIED_RETURN_IF_ERROR(
         LibraryToProto(functions, Graph(), *message.mutable_function())
             .status());
-    return Write(message, serialized_function_def_library);
+    return WriteKernelMessage(message, serialized_function_def_library);
   });
 }
 
@@ -102,7 +102,7 @@ void TF_GetSerializedConfigProto(TF_OpKernelContext* ctx,
                                  TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(ctx);
-    return Write(proto::ConfigProto(), serialized_config_proto);
+    return WriteKernelMessage(proto::ConfigProto(), serialized_config_proto);
   });
 }
 
@@ -126,7 +126,7 @@ void TF_GetSerializedResourceHandleProto(
       contents.set_dtype(DTypeToProto(variable->declared().dtype));
       ShapeToProto(variable->declared().shape, *contents.mutable_shape());
     }
-    return Write(message, serialized_resource_handle_proto);
+    return WriteKernelMessage(message, serialized_resource_handle_proto);
   });
 }
 

@@ -10,7 +10,7 @@
 namespace unified {
 namespace {
 
-Tensor Apply(std::string_view type, const Operand& x) {
+Tensor ApplyOnHost(std::string_view type, const Operand& x) {
   return RawOp(type).Input(x).Run();
 }
 
@@ -28,9 +28,9 @@ Tensor RealTransform(std::string_view type, const Operand& x,
 
 }  // namespace
 
-Tensor Cholesky(const Operand& x) { return Apply("Cholesky", x); }
+Tensor Cholesky(const Operand& x) { return ApplyOnHost("Cholesky", x); }
 Tensor MatrixDeterminant(const Operand& x) {
-  return Apply("MatrixDeterminant", x);
+  return ApplyOnHost("MatrixDeterminant", x);
 }
 
 Tensor MatrixInverse(const Operand& x, const SolveOptions& options) {
@@ -54,12 +54,16 @@ Tensor MatrixTriangularSolve(const Operand& matrix, const Operand& rhs,
       .Run();
 }
 
-Tensor FFT(const Operand& signal) { return Apply("FFT", signal); }
-Tensor FFT2D(const Operand& signal) { return Apply("FFT2D", signal); }
-Tensor FFT3D(const Operand& signal) { return Apply("FFT3D", signal); }
-Tensor IFFT(const Operand& spectrum) { return Apply("IFFT", spectrum); }
-Tensor IFFT2D(const Operand& spectrum) { return Apply("IFFT2D", spectrum); }
-Tensor IFFT3D(const Operand& spectrum) { return Apply("IFFT3D", spectrum); }
+Tensor FFT(const Operand& signal) { return ApplyOnHost("FFT", signal); }
+Tensor FFT2D(const Operand& signal) { return ApplyOnHost("FFT2D", signal); }
+Tensor FFT3D(const Operand& signal) { return ApplyOnHost("FFT3D", signal); }
+Tensor IFFT(const Operand& spectrum) { return ApplyOnHost("IFFT", spectrum); }
+Tensor IFFT2D(const Operand& spectrum) {
+  return ApplyOnHost("IFFT2D", spectrum);
+}
+Tensor IFFT3D(const Operand& spectrum) {
+  return ApplyOnHost("IFFT3D", spectrum);
+}
 
 Tensor RFFT(const Operand& signal, const Ints& lengths) {
   return RealTransform("RFFT", signal, lengths);

@@ -18,9 +18,9 @@ namespace unified {
 namespace {
 
 // Splits the text into its elements, and finds their shape.
-class Scanner {
+class ArrayTextScanner {
  public:
-  explicit Scanner(std::string_view text) : rest_(text) {}
+  explicit ArrayTextScanner(std::string_view text) : rest_(text) {}
 
   absl::Status Run() {
     SkipSpace();
@@ -131,7 +131,7 @@ std::optional<Scalar> ParseNumber(const std::string& word, DType dtype) {
 }  // namespace
 
 absl::StatusOr<Array> ParseArray(std::string_view text, DType dtype) {
-  Scanner scanner(text);
+  ArrayTextScanner scanner(text);
   UNIFIED_RETURN_IF_ERROR(scanner.Run());
   UNIFIED_ASSIGN_OR_RETURN(Array array,
                            Array::Allocate(dtype, Shape(scanner.dims())));

@@ -14,39 +14,36 @@
 namespace unified {
 namespace {
 
-using enum FileKind;
-using std::string_view_literals::operator""sv;
-
-struct Signature {
+struct Magic {
   size_t offset;
   std::string_view bytes;
   FileKind kind;
 };
 
-constexpr Signature kSignatures[] = {
-    {0, kNpyMagic, kNpy},
-    {0, "\x89HDF\r\n", kHdf5},
-    {1, "\0\0\0TFL3"sv, kTfLite},
-    {0, "\x08\x01\x12", kSavedModel},
+constexpr Magic kMagics[] = {
+    {0, kNpyMagic, FileKind::kNpy},
+    {0, "\x89HDF\r\n", FileKind::kHdf5},
+    {1, "\0\0\0TFL3"sv, FileKind::kTfLite},
+    {0, "\x08\x01\x12", FileKind::kSavedModel},
     // The header of a bundle's index, for one whose end is missing.
-    {0, "\0\0\x06\x08"sv, kCheckpoint},
-    {0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", kPyTorch},
-    {0, "GGUF", kGguf},
-    {0, "\x1f\x8b\x08", kGzip},
-    {0, "\177ELF", kProgram},
-    {0, "\xff\xfe", kUtf16Text},
-    {0, "\xfe\xff", kUtf16Text},
+    {0, "\0\0\x06\x08"sv, FileKind::kCheckpoint},
+    {0, "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46", FileKind::kPyTorch},
+    {0, "GGUF", FileKind::kGguf},
+    {0, "\x1f\x8b\x08", FileKind::kGzip},
+    {0, "\177ELF", FileKind::kProgram},
+    {0, "\xff\xfe", FileKind::kUtf16Text},
+    {0, "\xfe\xff", FileKind::kUtf16Text},
 };
 
 // How texts start, in any case, after white space and comments.
 constexpr std::pair<std::string_view, FileKind> kOpenings[] = {
-    {"version https://git-lfs", kLfsPointer},
-    {"saved_model_schema_version", kSavedModel},
-    {"meta_graphs", kSavedModel},
-    {"model_checkpoint_path", kCheckpointState},
-    {"all_model_checkpoint_paths", kCheckpointState},
-    {"<!doctype html", kWebPage},
-    {"<html", kWebPage},
+    {"version https://git-lfs", FileKind::kLfsPointer},
+    {"saved_model_schema_version", FileKind::kSavedModel},
+    {"meta_graphs", FileKind::kSavedModel},
+    {"model_checkpoint_path", FileKind::kCheckpointState},
+    {"all_model_checkpoint_paths", FileKind::kCheckpointState},
+    {"<!doctype html", FileKind::kWebPage},
+    {"<html", FileKind::kWebPage},
 };
 
 std::string_view SkipToText(std::string_view bytes) {
@@ -74,13 +71,13 @@ FileKind KindOfZip(std::string_view bytes) {
                          static_cast<uint8_t>(bytes[kFirstNameSize]));
   const std::string_view end =
       bytes.substr(bytes.size() - std::min<size_t>(bytes.size(), 4096));
-  if (first.ends_with(".npy")) return kNpz;
-  if (first.ends_with("data.pkl")) return kPyTorch;
+  if (first.ends_with(".npy")) return FileKind::kNpz;
+  if (first.ends_with("data.pkl")) return FileKind::kPyTorch;
   if (first == "metadata.json" ||
       end.find("model.weights.") != std::string_view::npos) {
-    return kKeras;
+    return FileKind::kKeras;
   }
-  return kZip;
+  return FileKind::kZip;
 }
 
 // The size of a JSON object as 64 bits, and then that object.
@@ -98,48 +95,48 @@ bool IsOnnx(std::string_view bytes) {
 
 std::string_view Describe(FileKind kind) {
   switch (kind) {
-    case kUnknown:
+    case FileKind::kUnknown:
       break;
-    case kEmpty:
+    case FileKind::kEmpty:
       return "empty";
-    case kSavedModel:
+    case FileKind::kSavedModel:
       return "part of a SavedModel";
-    case kCheckpoint:
+    case FileKind::kCheckpoint:
       return "part of a checkpoint, which has values but no graph";
-    case kCheckpointState:
+    case FileKind::kCheckpointState:
       return "a list of checkpoints";
-    case kNpy:
+    case FileKind::kNpy:
       return "a NumPy array (.npy)";
-    case kNpz:
+    case FileKind::kNpz:
       return "a zip archive of NumPy arrays (.npz)";
-    case kSafetensors:
+    case FileKind::kSafetensors:
       return "a .safetensors file, which has values but no graph";
-    case kZip:
+    case FileKind::kZip:
       return "a zip archive (unpack it first)";
-    case kKeras:
+    case FileKind::kKeras:
       return "a Keras model (.keras); load it in Keras and call "
              "`model.export(folder)` to get a SavedModel";
-    case kHdf5:
+    case FileKind::kHdf5:
       return "an HDF5 file, such as a Keras .h5 model; load it in Keras and "
              "call `model.export(folder)` to get a SavedModel";
-    case kTfLite:
+    case FileKind::kTfLite:
       return "a TensorFlow Lite model (.tflite); use the model that it was "
              "converted from";
-    case kOnnx:
+    case FileKind::kOnnx:
       return "an ONNX model (.onnx); convert it to a SavedModel first";
-    case kPyTorch:
+    case FileKind::kPyTorch:
       return "a PyTorch file; save its tensors as .safetensors";
-    case kGguf:
+    case FileKind::kGguf:
       return "a GGUF model";
-    case kLfsPointer:
+    case FileKind::kLfsPointer:
       return "a Git LFS pointer (run `git lfs pull`)";
-    case kGzip:
+    case FileKind::kGzip:
       return "a gzip archive (unpack it first)";
-    case kProgram:
+    case FileKind::kProgram:
       return "a program or a shared library";
-    case kWebPage:
+    case FileKind::kWebPage:
       return "a web page";
-    case kUtf16Text:
+    case FileKind::kUtf16Text:
       return "text in UTF-16 (save it as UTF-8)";
   }
   return "";
@@ -152,24 +149,24 @@ bool IsZip(std::string_view bytes) {
 }
 
 FileKind KindOf(std::string_view bytes) {
-  if (bytes.empty()) return kEmpty;
+  if (bytes.empty()) return FileKind::kEmpty;
   if (IsZip(bytes)) return KindOfZip(bytes);
   // Before the others, since its first bytes may be any.
-  if (IsSafetensors(bytes)) return kSafetensors;
-  for (const Signature& signature : kSignatures) {
-    if (bytes.size() > signature.offset &&
-        bytes.substr(signature.offset).starts_with(signature.bytes)) {
-      return signature.kind;
+  if (IsSafetensors(bytes)) return FileKind::kSafetensors;
+  for (const Magic& magic : kMagics) {
+    if (bytes.size() > magic.offset &&
+        bytes.substr(magic.offset).starts_with(magic.bytes)) {
+      return magic.kind;
     }
   }
-  if (bytes.ends_with(kTableMagic)) return kCheckpoint;
-  if (IsOnnx(bytes)) return kOnnx;
+  if (bytes.ends_with(kTableMagic)) return FileKind::kCheckpoint;
+  if (IsOnnx(bytes)) return FileKind::kOnnx;
   // The tags and lengths that start a binary GraphDef may pass for white space,
   // and its first node may have any name.
   if (std::ranges::any_of(bytes.substr(0, 256), [](char c) {
         return absl::ascii_iscntrl(c) && !absl::ascii_isspace(c);
       })) {
-    return kUnknown;
+    return FileKind::kUnknown;
   }
   const std::string_view text = SkipToText(bytes);
   for (const auto& [opening, kind] : kOpenings) {
@@ -178,14 +175,14 @@ FileKind KindOf(std::string_view bytes) {
       return kind;
     }
   }
-  return kUnknown;
+  return FileKind::kUnknown;
 }
 
 absl::StatusOr<FileKind> KindOfFile(const std::string& path) {
   struct stat info;
   if (stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode) &&
       !S_ISDIR(info.st_mode)) {
-    return kUnknown;
+    return FileKind::kUnknown;
   }
   UNIFIED_ASSIGN_OR_RETURN(const ByteSource source,
                            WhileReading(path, ByteSource::Open(path)));
@@ -208,7 +205,8 @@ absl::Status Explain(const absl::Status& failure, std::string_view wanted,
                      FileKind kind, std::string_view bytes) {
   if (failure.ok()) return failure;
   const FileKind actual = KindOf(bytes);
-  return actual == kUnknown || actual == kind ? failure : NotA(wanted, bytes);
+  return actual == FileKind::kUnknown || actual == kind ? failure
+                                                        : NotA(wanted, bytes);
 }
 
 }  // namespace unified

@@ -41,7 +41,7 @@ absl::Status Write(KernelContext& c, const FileAccess& access) {
   return WriteFile(path, c.input(1).values<std::string>()[0]);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kFileOps([](OpRegistry& ops) {
   // An effect, unlike TensorFlow's: folded, it would miss what is written
   // later.
   ops.Add("ReadFile", "The bytes of a file.")

@@ -15,9 +15,9 @@ constexpr size_t kDataAlignment = 64;
 constexpr size_t kVersionSize = 2;
 
 // Reads the few Python literals that a header holds.
-class Scanner {
+class HeaderScanner {
  public:
-  explicit Scanner(std::string_view text) : rest_(text) {}
+  explicit HeaderScanner(std::string_view text) : rest_(text) {}
 
   // Whether `token` comes next; if so, moves past it.
   bool Take(std::string_view token) {
@@ -73,7 +73,7 @@ absl::StatusOr<NpyHeader> ParseDictionary(std::string_view text) {
     return InvalidArgument("its header is damaged: ",
                            Quoted(text.substr(0, std::min<size_t>(size, 120))));
   };
-  Scanner scanner(text);
+  HeaderScanner scanner(text);
   std::optional<std::string> descr;
   std::optional<bool> fortran_order;
   std::optional<Dims> shape;

@@ -115,7 +115,7 @@ absl::Status InitializeFromFile(KernelContext& c, const FileAccess& access) {
   return WhileReading(path, Fill(c, std::move(text), *table));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kTableFileOps([](OpRegistry& ops) {
   AddTableOp(ops, "InitializeTableFromTextFile",
              "Fills an immutable table with an entry for each line of a file.",
              {"key_index: int >= -2", "value_index: int >= -2",

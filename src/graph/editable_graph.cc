@@ -22,7 +22,7 @@ void RemoveRepeats(std::vector<Node*>& nodes) {
   std::erase_if(nodes, [&](Node* node) { return !seen.insert(node).second; });
 }
 
-bool IsPlaceholder(const AttrValue* value) {
+bool IsAttrPlaceholder(const AttrValue* value) {
   return value != nullptr && value->kind() == AttrValue::Kind::kPlaceholder;
 }
 
@@ -32,13 +32,13 @@ absl::StatusOr<Node*> AddUnfinished(Graph& graph, NodeSpec spec,
                                     const std::string& open) {
   OpSignature known = spec.record->signature;
   std::erase_if(known.attrs, [&](const AttrSpec& attr) {
-    return IsPlaceholder(spec.attrs.Find(attr.name));
+    return IsAttrPlaceholder(spec.attrs.Find(attr.name));
   });
   for (const auto* args : {&known.inputs, &known.outputs}) {
     for (const ArgSpec& arg : *args) {
       for (const auto& name :
            {arg.type_attr, arg.type_list_attr, arg.number_attr}) {
-        if (!IsPlaceholder(spec.attrs.Find(name))) continue;
+        if (!IsAttrPlaceholder(spec.attrs.Find(name))) continue;
         return InvalidArgument("attribute ", Quoted(name), " decides argument ",
                                Quoted(arg.name), ", so it needs a value");
       }
@@ -144,7 +144,7 @@ absl::StatusOr<Node*> EditableGraph::Add(NodeRequest request) {
 
   std::string open;
   for (const auto& [name, value] : spec.attrs) {
-    if (IsPlaceholder(&value)) open = name;
+    if (IsAttrPlaceholder(&value)) open = name;
   }
   UNIFIED_ASSIGN_OR_RETURN(
       Node * node,

@@ -31,7 +31,7 @@ std::string_view FormatOf(const OpContext& c) {
   return format != nullptr ? std::string_view(*format) : "NHWC";
 }
 
-int ChannelAxis(const OpContext& c, int rank) {
+int BiasAxis(const OpContext& c, int rank) {
   return FormatOf(c) == "NCHW" ? 1 : rank - 1;
 }
 
@@ -47,7 +47,7 @@ absl::Status BiasAddShape(ShapeContext& c) {
     return InvalidArgument("the value needs at least 2 axes, but its shape is ",
                            value);
   }
-  const int axis = ChannelAxis(c, value.rank());
+  const int axis = BiasAxis(c, value.rank());
   Dims dims = value.dims();
   if (dims[axis] == kAny) {
     dims[axis] = bias[0];
@@ -62,14 +62,14 @@ absl::Status BiasAddShape(ShapeContext& c) {
 absl::Status LowerBiasAdd(Lowering& c) {
   const View& value = c.input(0);
   const View& bias = c.input(1);
-  Dims dims(value.rank() - ChannelAxis(c, value.rank()), 1);
+  Dims dims(value.rank() - BiasAxis(c, value.rank()), 1);
   dims.front() = bias.dims[0];
   return c.Return(c.Map(MapOp::kAdd, {value, c.Reshape(bias, dims)}));
 }
 
 absl::Status BiasAddGradShape(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 2, "the gradient"));
-  c.set_output(0, {c.shape(0)[ChannelAxis(c, c.shape(0).rank())]});
+  c.set_output(0, {c.shape(0)[BiasAxis(c, c.shape(0).rank())]});
   return absl::OkStatus();
 }
 
@@ -77,7 +77,7 @@ absl::Status LowerBiasAddGrad(Lowering& c) {
   const View dy = c.Cast(c.input(0), AccumulatorType(c.output_dtype()));
   Dims others;
   for (int axis = 0; axis < dy.rank(); ++axis) {
-    if (axis != ChannelAxis(c, dy.rank())) others.push_back(axis);
+    if (axis != BiasAxis(c, dy.rank())) others.push_back(axis);
   }
   const View sums = c.Reduce(ReduceOp::kSum, dy, others);
   return c.Return(c.Reshape(c.Cast(sums, c.output_dtype()), c.output_dims()));
@@ -206,7 +206,7 @@ void AddBiasOps(OpRegistry& ops) {
       });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kActivationOps([](OpRegistry& ops) {
   AddBiasOps(ops);
 
   const OpBuilder::Specs real = {"T: {real}"};

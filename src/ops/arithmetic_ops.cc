@@ -144,7 +144,7 @@ absl::Status LowerSquaredDifference(Lowering& c) {
       c.Map(MapOp::kMul, {c.Map(MapOp::kConj, {difference}), difference}));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kArithmeticOps([](OpRegistry& ops) {
   const auto binary = [&](std::string_view name, std::string_view summary,
                           std::string_view types, ShapeRule shapes,
                           LoweringRule lowering) {

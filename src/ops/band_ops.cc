@@ -324,7 +324,7 @@ void AddVersions(OpRegistry& ops, const std::string& name,
   }
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kBandOps([](OpRegistry& ops) {
   ops.Add("OneHot",
           "A new axis, with one value at the index and one elsewhere.")
       .Attrs({"axis: int = -1", "T: type",

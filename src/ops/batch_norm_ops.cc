@@ -264,7 +264,7 @@ void AddBatchNormGrad(OpRegistry& ops) {
       .Gradient(needs, BatchNormGradRule);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kBatchNormOps([](OpRegistry& ops) {
   AddBatchNorm(ops);
   AddBatchNormGrad(ops);
 });

@@ -200,7 +200,7 @@ OpBuilder BatchOp(OpBuilder op) {
       .Lower(UnlessEmpty(kToBatch ? LowerSpaceToBatch : LowerBatchToSpace));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kBlockOps([](OpRegistry& ops) {
   DepthOp<true>(ops.Add("SpaceToDepth",
                         "Moves square blocks of an image into its channels."));
   DepthOp<false>(ops.Add("DepthToSpace", "Undoes SpaceToDepth."));

@@ -111,7 +111,7 @@ void BitcastGradient(Backward& b) {
   b.set(0, Bitcast(b.dy(), b.dtype()));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCastOps([](OpRegistry& ops) {
   ops.Add("Cast", "Converts numbers to another dtype.")
       .Attrs({"SrcT: type", "DstT: type", "Truncate: bool = false"})
       .Inputs({"x: SrcT"})

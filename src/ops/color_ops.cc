@@ -16,7 +16,7 @@
 namespace unified {
 namespace {
 
-Formula Widened(Lowering& c, int input) {
+Formula ColorsAsFloats(Lowering& c, int input) {
   return {c, c.Cast(c.input(input), AccumulatorType(c.output_dtype()))};
 }
 
@@ -31,9 +31,9 @@ absl::Status ThreeChannelShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-using Channels = std::array<Formula, 3>;
+using Colors = std::array<Formula, 3>;
 
-Channels RgbToHsv(const Channels& rgb) {
+Colors RgbToHsv(const Colors& rgb) {
   const auto& [r, g, b] = rgb;
   const Formula zero = r.Number(0);
   const Formula value = r.Map(MapOp::kMaximum, g).Map(MapOp::kMaximum, b);
@@ -48,7 +48,7 @@ Channels RgbToHsv(const Channels& rgb) {
           Choose(value > 0, chroma / value, zero), value};
 }
 
-Channels HsvToRgb(const Channels& hsv) {
+Colors HsvToRgb(const Colors& hsv) {
   const Formula sixths = hsv[0] * 6;
   const auto distance = [&](int peak) {
     return (sixths - peak).Map(MapOp::kAbs);
@@ -62,9 +62,9 @@ Channels HsvToRgb(const Channels& hsv) {
           channel(2 - distance(4))};
 }
 
-LoweringRule PerPixel(Channels (*convert)(const Channels&)) {
+LoweringRule PerPixel(Colors (*convert)(const Colors&)) {
   return [convert](Lowering& c) {
-    const View images = Widened(c, 0).view();
+    const View images = ColorsAsFloats(c, 0).view();
     // Whole planes give the maps long rows.
     const View planes =
         TransposeMatrices(c.Reshape(images, {images.num_elements() / 3, 3}));
@@ -85,14 +85,15 @@ absl::Status ContrastShapes(ShapeContext& c) {
 }
 
 absl::Status LowerContrast(Lowering& c) {
-  const Formula x = Widened(c, 0);
+  const Formula x = ColorsAsFloats(c, 0);
   const int rows = x.view().rank() - 3;
   const Dims& dims = x.view().dims;
   const Formula mean =
       Formula(c, c.Reduce(ReduceOp::kSum, x.view(), {rows, rows + 1})) /
       static_cast<double>(dims[rows] * dims[rows + 1]);
-  return c.Return(
-      (((x - mean) * Widened(c, 1)) + mean).Cast(c.output_dtype()).view());
+  return c.Return((((x - mean) * ColorsAsFloats(c, 1)) + mean)
+                      .Cast(c.output_dtype())
+                      .view());
 }
 
 absl::Status GlobalNormShapes(ShapeContext& c) {
@@ -107,14 +108,16 @@ absl::Status GlobalNormShapes(ShapeContext& c) {
 }
 
 absl::Status LowerGlobalNorm(Lowering& c) {
-  Formula gain =
-      (Widened(c, 2) + c.attr<float>("variance_epsilon")).Map(MapOp::kRsqrt);
-  if (c.attr<bool>("scale_after_normalization")) gain = gain * Widened(c, 4);
-  const Formula y = ((Widened(c, 0) - Widened(c, 1)) * gain) + Widened(c, 3);
+  Formula gain = (ColorsAsFloats(c, 2) + c.attr<float>("variance_epsilon"))
+                     .Map(MapOp::kRsqrt);
+  if (c.attr<bool>("scale_after_normalization"))
+    gain = gain * ColorsAsFloats(c, 4);
+  const Formula y = ((ColorsAsFloats(c, 0) - ColorsAsFloats(c, 1)) * gain) +
+                    ColorsAsFloats(c, 3);
   return c.Return(y.Cast(c.output_dtype()).view());
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kColorOps([](OpRegistry& ops) {
   const auto add = [&](std::string_view name, std::string_view summary) {
     return ops.Add(name, summary)
         .Attrs({"T: {floating} = float"})

@@ -104,7 +104,7 @@ absl::Status AssertKernel(KernelContext& c) {
   return InvalidArgument(message);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kConditionOps([](OpRegistry& ops) {
   ops.Add("Where", "The indices of the elements that are not zero, one a row.")
       .Attrs({"T: {number, bool} = bool"})
       .Inputs({"input: T"})

@@ -255,7 +255,7 @@ OpBuilder AddCall(OpBuilder op) {
       });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kControlOps([](OpRegistry& ops) {
   AddIf(ops.Add("StatelessIf", "Calls one of two functions."));
   AddIf(ops.Add("If", "Calls one of two functions that may have effects."))
       .Stateful();

@@ -26,7 +26,7 @@ namespace {
 // The first two are numbered as the inputs are.
 enum class Wanted : uint8_t { kInputGradient, kFilterGradient, kOutput };
 
-struct Variant {
+struct ConvVariant {
   int spatial_rank;
   // A depthwise filter is [taps..., channels, outputs per channel].
   bool is_depthwise;
@@ -34,7 +34,7 @@ struct Variant {
 };
 
 // The shape of the image or of the filter.
-absl::StatusOr<Shape> OperandShape(const ShapeContext& c, Variant variant,
+absl::StatusOr<Shape> OperandShape(const ShapeContext& c, ConvVariant variant,
                                    int input) {
   // The older ops take the tensor itself, for its shape.
   if (input != static_cast<int>(variant.wanted) || !IsInteger(c.dtype(input))) {
@@ -45,7 +45,7 @@ absl::StatusOr<Shape> OperandShape(const ShapeContext& c, Variant variant,
   return ShapeFromInput(c, input, name);
 }
 
-absl::StatusOr<Dims> FilterDims(const ShapeContext& c, Variant variant) {
+absl::StatusOr<Dims> FilterDims(const ShapeContext& c, ConvVariant variant) {
   UNIFIED_ASSIGN_OR_RETURN(const Shape shape, OperandShape(c, variant, 1));
   const int rank = variant.spatial_rank + 2;
   if (!shape.has_rank()) return Dims(rank, kAny);
@@ -55,7 +55,7 @@ absl::StatusOr<Dims> FilterDims(const ShapeContext& c, Variant variant) {
 }
 
 // With the channels last.
-absl::StatusOr<Dims> ImageDims(const ShapeContext& c, Variant variant,
+absl::StatusOr<Dims> ImageDims(const ShapeContext& c, ConvVariant variant,
                                const ImageLayout& layout, const Dims& filter) {
   UNIFIED_ASSIGN_OR_RETURN(const Shape shape, OperandShape(c, variant, 0));
   // Conv2DBackpropInput may be given only the height and the width.
@@ -67,7 +67,7 @@ absl::StatusOr<Dims> ImageDims(const ShapeContext& c, Variant variant,
   return layout.ToChannelsLast(shape, "the input");
 }
 
-absl::StatusOr<int64_t> OutputChannels(Variant variant, int64_t channels,
+absl::StatusOr<int64_t> OutputChannels(ConvVariant variant, int64_t channels,
                                        const Dims& filter) {
   const int64_t reads = filter[variant.spatial_rank];
   const int64_t outputs = filter.back();
@@ -90,7 +90,7 @@ absl::StatusOr<int64_t> OutputChannels(Variant variant, int64_t channels,
   return outputs;
 }
 
-absl::Status ConvShape(ShapeContext& c, Variant variant) {
+absl::Status ConvShape(ShapeContext& c, ConvVariant variant) {
   const ImageLayout layout(c, variant.spatial_rank);
   UNIFIED_ASSIGN_OR_RETURN(const Dims filter, FilterDims(c, variant));
   UNIFIED_ASSIGN_OR_RETURN(const Dims image,
@@ -117,7 +117,7 @@ absl::Status ConvShape(ShapeContext& c, Variant variant) {
 }
 
 // The result with its channels last, in the dtype of the products.
-absl::StatusOr<View> Compute(Lowering& c, Variant variant,
+absl::StatusOr<View> Compute(Lowering& c, ConvVariant variant,
                              const ImageLayout& layout) {
   const auto dims_of = [&](int input) -> const Dims& {
     return input == static_cast<int>(variant.wanted) ? c.output_dims()
@@ -146,7 +146,7 @@ absl::StatusOr<View> Compute(Lowering& c, Variant variant,
   return Convolve(c, centered, second, windows);
 }
 
-absl::Status LowerConv(Lowering& c, Variant variant) {
+absl::Status LowerConv(Lowering& c, ConvVariant variant) {
   const auto is_empty = [](const View& x) { return x.num_elements() == 0; };
   if (Shape(c.output_dims()).num_elements() == 0 ||
       std::ranges::any_of(c.inputs(), is_empty)) {
@@ -161,7 +161,7 @@ absl::Status LowerConv(Lowering& c, Variant variant) {
 }
 
 // The ops of the variant's family, in the order of Wanted.
-std::array<std::string_view, 3> FamilyOf(Variant variant) {
+std::array<std::string_view, 3> FamilyOf(ConvVariant variant) {
   if (variant.spatial_rank == 3) {
     return {"Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", "Conv3D"};
   }
@@ -175,7 +175,7 @@ std::array<std::string_view, 3> FamilyOf(Variant variant) {
 // Each op of a family is the derivative of Sum(Conv(image, filter) * weights)
 // by one of the three, given the other two. So the gradient of an input is the
 // op for that input, with dy in the place of what this op computes.
-void ConvGradient(Backward& b, Variant variant) {
+void ConvGradient(Backward& b, ConvVariant variant) {
   const int computed = static_cast<int>(variant.wanted);
   for (int i = 0; i < b.num_inputs(); ++i) {
     if (i == computed || !b.wants(i)) continue;
@@ -193,7 +193,7 @@ void ConvGradient(Backward& b, Variant variant) {
 
 // `op` has its attributes. `sizes` is the input that stands for the operand
 // whose gradient is wanted.
-void Define(OpBuilder op, Variant variant, std::string_view sizes = "") {
+void Define(OpBuilder op, ConvVariant variant, std::string_view sizes = "") {
   const auto rule = [variant](Backward& b) { ConvGradient(b, variant); };
   if (variant.wanted == Wanted::kOutput) {
     op.Inputs({"input: T", "filter: T"})
@@ -217,7 +217,7 @@ void Define(OpBuilder op, Variant variant, std::string_view sizes = "") {
       .Lower([variant](Lowering& c) { return LowerConv(c, variant); });
 }
 
-constexpr std::string_view kFloats = "T: {floating}";
+constexpr std::string_view kConvTypes = "T: {floating}";
 constexpr std::string_view kInputSizes = "input_sizes: int32";
 constexpr std::string_view kFilterSizes = "filter_sizes: int32";
 
@@ -241,15 +241,15 @@ void AddConv2D(OpRegistry& ops) {
          {2, false, Wanted::kOutput});
   Define(add("Conv2DBackpropInput", "The gradient of Conv2D's input.", kTypes),
          {2, false, Wanted::kInputGradient}, kInputSizes);
-  Define(
-      add("Conv2DBackpropFilter", "The gradient of Conv2D's filter.", kFloats),
-      {2, false, Wanted::kFilterGradient}, kFilterSizes);
+  Define(add("Conv2DBackpropFilter", "The gradient of Conv2D's filter.",
+             kConvTypes),
+         {2, false, Wanted::kFilterGradient}, kFilterSizes);
 }
 
 void AddDepthwise(OpRegistry& ops) {
   const auto add = [&](std::string_view name, std::string_view summary) {
     return WithWindow2D(
-        ops.Add(name, summary).Attrs({kFloats, "strides: list(int)"}));
+        ops.Add(name, summary).Attrs({kConvTypes, "strides: list(int)"}));
   };
   Define(add("DepthwiseConv2dNative",
              "Convolves each channel of images with filters of its own."),
@@ -269,7 +269,7 @@ void AddConv3D(OpRegistry& ops) {
       "dilations: list(int) = [1, 1, 1, 1, 1]";
   const auto add = [&](std::string_view name, std::string_view summary) {
     return ops.Add(name, summary)
-        .Attrs({kFloats, kStrides, kPadding,
+        .Attrs({kConvTypes, kStrides, kPadding,
                 "data_format: {'NDHWC', 'NCDHW'} = 'NDHWC'", kDilations});
   };
   Define(add("Conv3D", "Convolves volumes with a filter."),
@@ -292,7 +292,7 @@ void AddConv3D(OpRegistry& ops) {
          {3, false, Wanted::kFilterGradient}, "filter: T");
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kConvOps([](OpRegistry& ops) {
   AddConv2D(ops);
   AddDepthwise(ops);
   AddConv3D(ops);

@@ -188,7 +188,7 @@ absl::Status LowerPatches(Lowering& c) {
   return c.Return(c.Reshape(patches, c.output_dims()));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCropOps([](OpRegistry& ops) {
   ops.Add("CropAndResize",
           "Cuts boxes out of images, and resizes them all to one size.")
       .Attrs({"T: {signed, uint8, uint16, half, float, double}",

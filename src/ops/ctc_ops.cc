@@ -76,7 +76,7 @@ absl::Status DecodeGreedily(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCtcOps([](OpRegistry& ops) {
   ops.Add("CTCGreedyDecoder",
           "The likeliest label of each step, without blanks.")
       .Attrs({"merge_repeated: bool = false", "blank_index: int = -1",

@@ -27,8 +27,8 @@ namespace unified {
 namespace {
 
 // The values of an `alg` input that mean Philox.
-constexpr int32_t kPhilox = 1;
-constexpr int32_t kDevicesChoice = 3;
+constexpr int32_t kPhiloxAlgorithm = 1;
+constexpr int32_t kDefaultAlgorithm = 3;
 
 // Enough for any distribution, even one that rejects.
 constexpr uint64_t kBlocksPerSample = 256;
@@ -53,11 +53,11 @@ absl::Status CheckState(const Shape& shape) {
 }
 
 absl::Status CheckAlgorithm(int64_t algorithm) {
-  if (algorithm == kPhilox || algorithm == kDevicesChoice) {
+  if (algorithm == kPhiloxAlgorithm || algorithm == kDefaultAlgorithm) {
     return absl::OkStatus();
   }
   return InvalidArgument("algorithm ", algorithm, " is not supported; use ",
-                         kPhilox, " (Philox) or ", kDevicesChoice,
+                         kPhiloxAlgorithm, " (Philox) or ", kDefaultAlgorithm,
                          " (the device's choice)");
 }
 
@@ -110,26 +110,27 @@ class NodeGenerator final : public Object {
 };
 
 // The inputs by which a stateless op knows its stream.
-struct Stream {
+struct DrawStream {
   Array key;
   Array counter;
   Array algorithm;
 };
 
-absl::StatusOr<Stream> StreamAt(const State& state) {
-  Stream stream;
+absl::StatusOr<DrawStream> StreamAt(const State& state) {
+  DrawStream stream;
   UNIFIED_ASSIGN_OR_RETURN(stream.key,
                            Array::CopyOf<uint64_t>({state[2]}, {1}));
   UNIFIED_ASSIGN_OR_RETURN(stream.counter,
                            Array::CopyOf<uint64_t>({state[0], state[1]}, {2}));
-  UNIFIED_ASSIGN_OR_RETURN(stream.algorithm, IntArray(kInt32, {kPhilox}, {}));
+  UNIFIED_ASSIGN_OR_RETURN(stream.algorithm,
+                           IntArray(kInt32, {kPhiloxAlgorithm}, {}));
   return stream;
 }
 
 // Reserves blocks of the calling node's stream. Eager calls count as one node
 // if their attributes are equal. Nodes without seeds all share one stream.
-absl::StatusOr<Stream> Reserve(const KernelContext& c, std::string_view op,
-                               uint64_t blocks) {
+absl::StatusOr<DrawStream> Reserve(const KernelContext& c, std::string_view op,
+                                   uint64_t blocks) {
   const auto seed = static_cast<uint64_t>(c.attr<int64_t>("seed"));
   const auto seed2 = static_cast<uint64_t>(c.attr<int64_t>("seed2"));
   const bool has_seed = seed != 0 || seed2 != 0;
@@ -157,7 +158,8 @@ absl::StatusOr<Stream> Reserve(const KernelContext& c, std::string_view op,
 
 // Runs a stateless op that takes a key and a counter, and then `more`.
 absl::StatusOr<Array> Draw(const KernelContext& c, std::string_view op,
-                           const Dims& dims, DType dtype, const Stream& stream,
+                           const Dims& dims, DType dtype,
+                           const DrawStream& stream,
                            absl::Span<const Array> more = {}) {
   UNIFIED_ASSIGN_OR_RETURN(const Array shape,
                            IntArray(kInt64, dims, {std::ssize(dims)}));
@@ -189,7 +191,7 @@ HostKernel Sampler(std::string_view op, std::string_view stateless,
   return [=](KernelContext& c) -> absl::Status {
     const Dims dims = IntsOf(c.input(0));
     const uint64_t count = Shape(dims).num_elements();
-    UNIFIED_ASSIGN_OR_RETURN(const Stream stream,
+    UNIFIED_ASSIGN_OR_RETURN(const DrawStream stream,
                              Reserve(c, op, count * kBlocksPerSample));
     return Return(c, Draw(c, stateless, dims, c.attr<DType>(type_attr), stream,
                           c.inputs().subspan(1)));
@@ -202,7 +204,7 @@ int64_t NumExchanges(const Array& x) {
 }
 
 // Fisher and Yates's shuffle of the first input's rows.
-absl::Status Shuffle(KernelContext& c, const Stream& stream) {
+absl::Status Shuffle(KernelContext& c, const DrawStream& stream) {
   const Array& x = c.input(0);
   const int64_t count = NumExchanges(x);
   if (count == 0) return Return(c, x);
@@ -232,7 +234,7 @@ absl::Status SeededShuffle(KernelContext& c) {
   constexpr int64_t kWordsPerBlock = 4;
   const int64_t words = NumExchanges(c.input(0));
   UNIFIED_ASSIGN_OR_RETURN(
-      const Stream stream,
+      const DrawStream stream,
       Reserve(c, "RandomShuffle",
               (words + kWordsPerBlock - 1) / kWordsPerBlock));
   return Shuffle(c, stream);
@@ -311,7 +313,7 @@ absl::Status SeededMultinomial(KernelContext& c) {
   // Rows are padded to whole blocks, and a double counts as two samples.
   const uint64_t samples = dims[0] * ((dims[1] + 3) / 4 * 4) * 2;
   UNIFIED_ASSIGN_OR_RETURN(
-      const Stream stream,
+      const DrawStream stream,
       Reserve(c, "Multinomial", samples * kBlocksPerSample));
   UNIFIED_ASSIGN_OR_RETURN(
       const Array uniform,

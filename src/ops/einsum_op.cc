@@ -192,7 +192,7 @@ absl::Status EinsumShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kEinsumOp([](OpRegistry& ops) {
   ops.Add("Einsum", "Sums products of one or two tensors, as an equation says.")
       .Attrs({"equation: string", "N: int >= 1", "T: type"})
       .Inputs({"inputs: N * T"})

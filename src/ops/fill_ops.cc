@@ -241,7 +241,7 @@ void LinSpaceGradient(Backward& b) {
   }
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kFillOps([](OpRegistry& ops) {
   ops.Add("Fill", "A tensor of the given shape with one value throughout.")
       .Attrs({"T: type", "index_type: {int32, int64} = int32"})
       .Inputs({"dims: index_type", "value: T"})

@@ -72,7 +72,7 @@ void AddFrameOps(OpRegistry& ops, const Names& names, const Names& twins) {
            twins.next);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kFrameOps([](OpRegistry& ops) {
   const Names plain{"T", "Switch", "Merge", "Enter", "Exit", "NextIteration"};
   AddFrameOps(ops, plain, {});
   AddFrameOps(ops,

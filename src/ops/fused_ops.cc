@@ -130,7 +130,7 @@ absl::Status RunChain(KernelContext& c, Recipe recipe) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kFusedOps([](OpRegistry& ops) {
   const auto add = [&](std::string_view name, std::string_view summary,
                        Recipe recipe) {
     return ops.Add(name, summary)

@@ -107,7 +107,7 @@ void IdentityNGradient(Backward& b) {
     b.set(i++, gradient);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kGraphOps([](OpRegistry& ops) {
   ops.Add("Const", "A tensor that is fixed when the graph is built.")
       .Attrs({"value: tensor", "dtype: type"})
       .Outputs({"output: dtype"})

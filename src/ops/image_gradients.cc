@@ -22,7 +22,7 @@ namespace {
 
 // Where the crops' pixels lie along one axis of the image. All broadcast to
 // [boxes, height, width].
-struct Samples {
+struct CropSamples {
   Tensor is_inside;
   // The pixels on either side, and how much each counts.
   std::array<Tensor, 2> pixels;
@@ -33,7 +33,7 @@ struct Samples {
 
 // `axis` is 0 for the height. The positions are rounded as the op rounds them,
 // since that decides which are inside.
-Samples SampleAlong(const Backward& b, const Tensor& size, int axis) {
+CropSamples SampleAlong(const Backward& b, const Tensor& size, int axis) {
   const Tensor from = b.input(1)[{kAll, axis, kNewAxis, kNewAxis}];
   const Tensor to = b.input(1)[{kAll, axis + 2, kNewAxis, kNewAxis}];
   const Tensor last = Cast(size - 1, kFloat);
@@ -75,7 +75,7 @@ class CropGradients {
     std::vector<Tensor> pixels;
     std::vector<Tensor> shares;
     if (b_.attr<std::string>("method") == "nearest") {
-      const auto nearest = [](const Samples& s) {
+      const auto nearest = [](const CropSamples& s) {
         return Select(s.weights[1] < 0.5F, s.pixels[0], s.pixels[1]);
       };
       const Tensor row = nearest(y_);
@@ -128,8 +128,8 @@ class CropGradients {
   std::vector<Tensor> sizes_;
   Tensor num_pixels_;
   Tensor first_rows_;
-  Samples y_;
-  Samples x_;
+  CropSamples y_;
+  CropSamples x_;
   // Zero where a crop lies outside its image.
   Tensor dy_;
 };

@@ -339,7 +339,7 @@ void AddDivisions(OpRegistry& ops) {
       .Gradient({}, SplitGradient);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kJoinOps([](OpRegistry& ops) {
   AddJoins(ops);
   AddDivisions(ops);
 });

@@ -96,9 +96,9 @@ bool TakesOneRow(const Backward& b) {
 }
 
 // The band of any version of a diagonal op, for the latest versions.
-class Band {
+class BandGradient {
  public:
-  Band(const Backward& b, int k)
+  BandGradient(const Backward& b, int k)
       : k_(k < b.num_inputs() ? b.input(k) : Constant(0)),
         align_(b.attr<std::string>("align")) {
     if (align_.empty()) align_ = "LEFT_LEFT";
@@ -281,7 +281,7 @@ void SliceUpdateGradient(Backward& b) {
 }
 
 void DiagGradient(Backward& b) {
-  const Band band(b, 1);
+  const BandGradient band(b, 1);
   const Tensor dy = b.dy();
   const Tensor diagonals = band.Of(dy);
   b.set(0, diagonals);
@@ -290,7 +290,7 @@ void DiagGradient(Backward& b) {
 }
 
 void DiagPartGradient(Backward& b) {
-  const Band band(b, 1);
+  const BandGradient band(b, 1);
   const Tensor dy = b.dy();
   b.Give(0, [&] { return band.Replaced(b.zeros(0), dy); });
   if (b.num_inputs() == 1) return;
@@ -302,7 +302,7 @@ void DiagPartGradient(Backward& b) {
 }
 
 void SetDiagGradient(Backward& b) {
-  const Band band(b, 2);
+  const BandGradient band(b, 2);
   const Tensor dy = b.dy();
   const Tensor diagonals = band.Of(dy);
   b.Give(0, [&] { return band.Replaced(dy, ZerosLike(diagonals)); });

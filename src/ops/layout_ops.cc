@@ -364,7 +364,7 @@ void AddReorderings(OpRegistry& ops) {
       .Gradient({}, RollGradient);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kLayoutOps([](OpRegistry& ops) {
   AddViews(ops);
   AddReorderings(ops);
 });

@@ -157,7 +157,7 @@ void AddComparisons(OpRegistry& ops) {
   ordering("GreaterEqual", "Whether x >= y.", LowerSwapped(MapOp::kLessEqual));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kLogicOps([](OpRegistry& ops) {
   AddComparisons(ops);
   AddBitwiseOps(ops);
 

@@ -92,7 +92,7 @@ absl::Status LowerLrnGrad(Lowering& c) {
   return c.Return(dx.Cast(c.output_dtype()).view());
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kLrnOps([](OpRegistry& ops) {
   const auto add = [&](std::string_view name, std::string_view summary) {
     return ops.Add(name, summary)
         .Attrs({"depth_radius: int = 5", "bias: float = 1", "alpha: float = 1",

@@ -148,7 +148,7 @@ Tensor Trigamma(const Tensor& x) {
 
 using In = const Tensor&;
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kMathOps([](OpRegistry& ops) {
   // Each of these has the name of its instruction.
   const auto unary = [&](MapOp op, std::string_view summary,
                          std::string_view types) {

@@ -19,31 +19,32 @@ namespace {
 enum class Batching : uint8_t { kNone, kEqualShapes, kBroadcast };
 
 // What tells the ops of this family apart.
-struct Variant {
+struct MatMulVariant {
   Batching batching;
   // The attribute that transposes each input.
   std::string_view transposes[2];
   bool conjugates;
 };
 
-constexpr Variant kMatMul = {
+constexpr MatMulVariant kMatMul = {
     Batching::kNone, {"transpose_a", "transpose_b"}, false};
-constexpr Variant kBatchMatMul = {
+constexpr MatMulVariant kBatchMatMul = {
     Batching::kEqualShapes, {"adj_x", "adj_y"}, true};
-constexpr Variant kBatchMatMulV2 = {
+constexpr MatMulVariant kBatchMatMulV2 = {
     Batching::kBroadcast, {"adj_x", "adj_y"}, true};
 
 // The shape of an input, after any transposition.
-struct Factor {
+struct ProductFactor {
   Shape batch = Shape::Unknown();
   int64_t rows = kAny;
   int64_t columns = kAny;
 };
 
-absl::StatusOr<Factor> FactorOf(const ShapeContext& c, const Variant& variant,
-                                int input) {
+absl::StatusOr<ProductFactor> FactorOf(const ShapeContext& c,
+                                       const MatMulVariant& variant,
+                                       int input) {
   const Shape& shape = c.shape(input);
-  if (!shape.has_rank()) return Factor{};
+  if (!shape.has_rank()) return ProductFactor{};
   const int rank = shape.rank();
   if (variant.batching == Batching::kNone && rank != 2) {
     return InvalidArgument("the inputs must be matrices, but one has shape ",
@@ -54,8 +55,9 @@ absl::StatusOr<Factor> FactorOf(const ShapeContext& c, const Variant& variant,
     return InvalidArgument(
         "the inputs must have rank 2 or more, but one has shape ", shape);
   }
-  Factor factor = {Shape(absl::MakeConstSpan(shape.dims()).first(rank - 2)),
-                   shape[rank - 2], shape[rank - 1]};
+  ProductFactor factor = {
+      Shape(absl::MakeConstSpan(shape.dims()).first(rank - 2)), shape[rank - 2],
+      shape[rank - 1]};
   if (c.attr<bool>(variant.transposes[input])) {
     std::swap(factor.rows, factor.columns);
   }
@@ -73,10 +75,10 @@ absl::StatusOr<Shape> BatchShape(Batching batching, const Shape& a,
                          broadcasts ? " do not broadcast" : " must be equal");
 }
 
-template <const Variant& kVariant>
+template <const MatMulVariant& kVariant>
 absl::Status ProductShape(ShapeContext& c) {
-  UNIFIED_ASSIGN_OR_RETURN(const Factor a, FactorOf(c, kVariant, 0));
-  UNIFIED_ASSIGN_OR_RETURN(const Factor b, FactorOf(c, kVariant, 1));
+  UNIFIED_ASSIGN_OR_RETURN(const ProductFactor a, FactorOf(c, kVariant, 0));
+  UNIFIED_ASSIGN_OR_RETURN(const ProductFactor b, FactorOf(c, kVariant, 1));
   if (a.columns != b.rows && a.columns != kAny && b.rows != kAny) {
     const auto note = [&](int input) {
       return c.attr<bool>(kVariant.transposes[input]) ? ", transposed," : "";
@@ -95,14 +97,14 @@ absl::Status ProductShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-View LowerFactor(Lowering& c, const Variant& variant, int input) {
+View LowerFactor(Lowering& c, const MatMulVariant& variant, int input) {
   View x = c.Cast(c.input(input), ProductType(c.output_dtype()));
   if (!c.attr<bool>(variant.transposes[input])) return x;
   if (variant.conjugates && IsComplex(x.dtype)) x = c.Map(MapOp::kConj, {x});
   return TransposeMatrices(x);
 }
 
-template <const Variant& kVariant>
+template <const MatMulVariant& kVariant>
 absl::Status LowerProduct(Lowering& c) {
   const View a = LowerFactor(c, kVariant, 0);
   const View b = LowerFactor(c, kVariant, 1);
@@ -110,12 +112,13 @@ absl::Status LowerProduct(Lowering& c) {
 }
 
 // A factor in the product that gives a gradient.
-struct Matrices {
+struct ProductMatrices {
   Tensor value;
   bool is_transposed;
 };
 
-Tensor Product(const Variant& variant, const Matrices& a, const Matrices& b) {
+Tensor Product(const MatMulVariant& variant, const ProductMatrices& a,
+               const ProductMatrices& b) {
   if (variant.batching == Batching::kNone) {
     return MatMul(a.value, b.value, {a.is_transposed, b.is_transposed});
   }
@@ -124,11 +127,12 @@ Tensor Product(const Variant& variant, const Matrices& a, const Matrices& b) {
 
 // For C = A B, A gets dC B' and B gets A' dC. An input that the op transposes
 // gets the transpose of that: the factors swapped, and each transposed.
-Tensor FactorGradient(const Backward& b, const Variant& variant, int input) {
+Tensor FactorGradient(const Backward& b, const MatMulVariant& variant,
+                      int input) {
   const bool is_transposed = b.attr<bool>(variant.transposes[input]);
   const Tensor& other = b.input(1 - input);
-  const Matrices dy = {b.dy(), is_transposed};
-  const Matrices factor = {
+  const ProductMatrices dy = {b.dy(), is_transposed};
+  const ProductMatrices factor = {
       variant.conjugates ? other : ConjIfComplex(other),
       b.attr<bool>(variant.transposes[1 - input]) == is_transposed};
   const Tensor product = (input == 0) != is_transposed
@@ -139,7 +143,7 @@ Tensor FactorGradient(const Backward& b, const Variant& variant, int input) {
              : product;
 }
 
-template <const Variant& kVariant>
+template <const MatMulVariant& kVariant>
 void ProductGradient(Backward& b) {
   for (const int i : {0, 1}) {
     b.Give(i, [&] { return FactorGradient(b, kVariant, i); });
@@ -155,7 +159,7 @@ OpBuilder AddBatchProduct(OpBuilder op, std::string_view types) {
 }
 
 // The attributes named grad_* are hints to other compilers, and have no effect.
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kMatmulOps([](OpRegistry& ops) {
   ops.Add("MatMul", "Multiplies two matrices.")
       .Attrs({"transpose_a: bool = false", "transpose_b: bool = false",
               "T: {floating, int32, int64, unsigned, complex}",

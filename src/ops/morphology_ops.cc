@@ -135,7 +135,7 @@ absl::Status LowerArgmaxPool(Lowering& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kMorphologyOps([](OpRegistry& ops) {
   ops.Add("Dilation2D", "The greatest sum of a filter and each window.")
       .Attrs({"T: {real}", "strides: list(int) >= 4", "rates: list(int) >= 4",
               "padding: {'SAME', 'VALID'}"})

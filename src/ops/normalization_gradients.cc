@@ -27,9 +27,9 @@ bool HasChannelsFirst(const Backward& b) {
 }
 
 // Moves between images and vectors that have a number for each channel.
-class Channels {
+class NormalizedChannels {
  public:
-  Channels(const Backward& b, const Tensor& images)
+  NormalizedChannels(const Backward& b, const Tensor& images)
       : are_first_(HasChannelsFirst(b)) {
     if (images.shape().has_rank()) {
       const int rank = images.rank();
@@ -82,7 +82,7 @@ std::array<Tensor, 3> GradientsFromY(const Backward& b,
     return {gradients[0], gradients[1], gradients[2]};
   }
   // TensorFlow's kernel refuses inference with the channels first.
-  const Channels channels(b, b.input(0));
+  const NormalizedChannels channels(b, b.input(0));
   const Tensor dy = As(kFloat, b.dy());
   const Tensor inverse = InverseDeviation(b, b.input(4));
   const Tensor x = As(kFloat, b.input(0));
@@ -95,7 +95,7 @@ std::array<Tensor, 3> GradientsFromY(const Backward& b,
 Tensor ViaStatistics(const Backward& b, const Tensor& d_running_mean,
                      const Tensor& d_running_variance) {
   const float factor = b.attr<float>("exponential_avg_factor");
-  const Channels channels(b, b.input(0));
+  const NormalizedChannels channels(b, b.input(0));
   const Tensor x = As(kFloat, b.input(0));
   const Tensor count = channels.Sum(OnesLike(x));
   const Tensor bessel = count / Maximum(count - 1, 1);
@@ -148,7 +148,7 @@ void BatchNormRule(Backward& b, std::string_view gradient_op) {
 // n) and Sum(dy). Their gradients are u, u_scale and u_offset.
 void BatchNormGradRule(Backward& b) {
   const bool is_training = b.attr<bool>("is_training");
-  const Channels channels(b, b.input(1));
+  const NormalizedChannels channels(b, b.input(1));
   const Tensor dy = As(kFloat, b.input(0));
   const Tensor x = As(kFloat, b.input(1));
   const Tensor& scale = b.input(2);

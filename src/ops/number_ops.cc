@@ -155,7 +155,7 @@ GradientRule CheckGradientWith(std::string_view op) {
   };
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kNumberOps([](OpRegistry& ops) {
   AddComplexOps(ops);
 
   const auto predicate = [&](std::string_view name, std::string_view summary,

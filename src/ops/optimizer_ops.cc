@@ -23,14 +23,14 @@
 namespace unified {
 namespace {
 
-using In = const Formula&;
+using Given = const Formula&;
 using Formulas = std::vector<Formula>;
 
-Formula Sqrt(In x) { return x.Map(MapOp::kSqrt); }
-Formula Square(In x) { return x.Map(MapOp::kSquare); }
+Formula Sqrt(Given x) { return x.Map(MapOp::kSqrt); }
+Formula Square(Given x) { return x.Map(MapOp::kSquare); }
 
 // A running mean, one step later.
-Formula Towards(In mean, In x, In decay) {
+Formula Towards(Given mean, Given x, Given decay) {
   return mean + (x - mean) * (1 - decay);
 }
 
@@ -49,12 +49,13 @@ double NumberIn(const Array& scalar) {
 
 // Each of these takes its op's inputs, and gives the variables' new values.
 
-Formulas GradientDescent(const Lowering& /*c*/, In var, In rate, In grad) {
+Formulas GradientDescent(const Lowering& /*c*/, Given var, Given rate,
+                         Given grad) {
   return {var - grad * rate};
 }
 
-Formulas Momentum(const Lowering& c, In var, In accum, In rate, In grad,
-                  In momentum) {
+Formulas Momentum(const Lowering& c, Given var, Given accum, Given rate,
+                  Given grad, Given momentum) {
   const Formula next = accum * momentum + grad;
   return {
       var - (c.attr<bool>("use_nesterov") ? grad * rate + next * momentum * rate
@@ -62,21 +63,21 @@ Formulas Momentum(const Lowering& c, In var, In accum, In rate, In grad,
       next};
 }
 
-Formulas KerasMomentum(const Lowering& c, In var, In accum, In rate, In grad,
-                       In momentum) {
+Formulas KerasMomentum(const Lowering& c, Given var, Given accum, Given rate,
+                       Given grad, Given momentum) {
   const Formula step = grad * rate;
   const Formula next = accum * momentum - step;
   return {var + (c.attr<bool>("use_nesterov") ? next * momentum - step : next),
           next};
 }
 
-Formula UnbiasedRate(In rate, In beta1_power, In beta2_power) {
+Formula UnbiasedRate(Given rate, Given beta1_power, Given beta2_power) {
   return rate * Sqrt(1 - beta2_power) / (1 - beta1_power);
 }
 
-Formulas Adam(const Lowering& c, In var, In m, In v, In beta1_power,
-              In beta2_power, In rate, In beta1, In beta2, In epsilon,
-              In grad) {
+Formulas Adam(const Lowering& c, Given var, Given m, Given v, Given beta1_power,
+              Given beta2_power, Given rate, Given beta1, Given beta2,
+              Given epsilon, Given grad) {
   const Formula alpha = UnbiasedRate(rate, beta1_power, beta2_power);
   const Formula next_m = Towards(m, grad, beta1);
   const Formula next_v = Towards(v, Square(grad), beta2);
@@ -86,9 +87,9 @@ Formulas Adam(const Lowering& c, In var, In m, In v, In beta1_power,
   return {var - direction * alpha / (Sqrt(next_v) + epsilon), next_m, next_v};
 }
 
-Formulas Amsgrad(const Lowering& /*c*/, In var, In m, In v, In peak,
-                 In beta1_power, In beta2_power, In rate, In beta1, In beta2,
-                 In epsilon, In grad) {
+Formulas Amsgrad(const Lowering& /*c*/, Given var, Given m, Given v, Given peak,
+                 Given beta1_power, Given beta2_power, Given rate, Given beta1,
+                 Given beta2, Given epsilon, Given grad) {
   const Formula alpha = UnbiasedRate(rate, beta1_power, beta2_power);
   const Formula next_m = Towards(m, grad, beta1);
   const Formula next_v = Towards(v, Square(grad), beta2);
@@ -97,8 +98,9 @@ Formulas Amsgrad(const Lowering& /*c*/, In var, In m, In v, In peak,
           next_peak};
 }
 
-Formulas AdaMax(const Lowering& /*c*/, In var, In m, In v, In beta1_power,
-                In rate, In beta1, In beta2, In epsilon, In grad) {
+Formulas AdaMax(const Lowering& /*c*/, Given var, Given m, Given v,
+                Given beta1_power, Given rate, Given beta1, Given beta2,
+                Given epsilon, Given grad) {
   const Formula next_m = Towards(m, grad, beta1);
   const Formula next_v =
       (beta2 * v).Map(MapOp::kMaximum, grad.Map(MapOp::kAbs));
@@ -106,37 +108,39 @@ Formulas AdaMax(const Lowering& /*c*/, In var, In m, In v, In beta1_power,
           next_m, next_v};
 }
 
-Formulas Adagrad(const Lowering& c, In var, In accum, In rate, In epsilon,
-                 In grad) {
+Formulas Adagrad(const Lowering& c, Given var, Given accum, Given rate,
+                 Given epsilon, Given grad) {
   const Formula next =
       c.attr<bool>("update_slots") ? accum + Square(grad) : accum;
   return {var - grad * rate / (Sqrt(next) + epsilon), next};
 }
 
-Formulas FirstAdagrad(const Lowering& c, In var, In accum, In rate, In grad) {
+Formulas FirstAdagrad(const Lowering& c, Given var, Given accum, Given rate,
+                      Given grad) {
   const Formula next =
       c.attr<bool>("update_slots") ? accum + Square(grad) : accum;
   return {var - grad * rate * next.Map(MapOp::kRsqrt), next};
 }
 
-Formulas Adadelta(const Lowering& /*c*/, In var, In squares, In steps, In rate,
-                  In rho, In epsilon, In grad) {
+Formulas Adadelta(const Lowering& /*c*/, Given var, Given squares, Given steps,
+                  Given rate, Given rho, Given epsilon, Given grad) {
   const Formula next = squares * rho + Square(grad) * (1 - rho);
   const Formula step =
       Sqrt(steps + epsilon) * (next + epsilon).Map(MapOp::kRsqrt) * grad;
   return {var - step * rate, next, steps * rho + Square(step) * (1 - rho)};
 }
 
-Formulas RmsProp(const Lowering& /*c*/, In var, In squares, In velocity,
-                 In rate, In rho, In momentum, In epsilon, In grad) {
+Formulas RmsProp(const Lowering& /*c*/, Given var, Given squares,
+                 Given velocity, Given rate, Given rho, Given momentum,
+                 Given epsilon, Given grad) {
   const Formula next = Towards(squares, Square(grad), rho);
   const Formula step = velocity * momentum + grad * rate / Sqrt(next + epsilon);
   return {var - step, next, step};
 }
 
-Formulas CenteredRmsProp(const Lowering& /*c*/, In var, In mean, In squares,
-                         In velocity, In rate, In rho, In momentum, In epsilon,
-                         In grad) {
+Formulas CenteredRmsProp(const Lowering& /*c*/, Given var, Given mean,
+                         Given squares, Given velocity, Given rate, Given rho,
+                         Given momentum, Given epsilon, Given grad) {
   const Formula next_mean = Towards(mean, grad, rho);
   const Formula next = Towards(squares, Square(grad), rho);
   const Formula step = velocity * momentum +
@@ -144,16 +148,17 @@ Formulas CenteredRmsProp(const Lowering& /*c*/, In var, In mean, In squares,
   return {var - step, next_mean, next, step};
 }
 
-Formulas Ftrl(const Lowering& c, In var, In accum, In linear, In grad, In rate,
-              In l1, In l2, In shrinkage, In power) {
+Formulas Ftrl(const Lowering& c, Given var, Given accum, Given linear,
+              Given grad, Given rate, Given l1, Given l2, Given shrinkage,
+              Given power) {
   const bool is_root = NumberIn(c.value(c.num_inputs() - 1)) == -0.5;
-  const auto raised = [&](In x) {
+  const auto raised = [&](Given x) {
     return is_root ? Sqrt(x) : x.Map(MapOp::kPow, -power);
   };
   // One form keeps `linear` multiplied by the rate, which may then be zero.
   const bool is_scaled = c.attr<bool>("multiply_linear_by_lr");
-  const auto times_rate = [&](In x) { return is_scaled ? x * rate : x; };
-  const auto over_rate = [&](In x) { return is_scaled ? x : x / rate; };
+  const auto times_rate = [&](Given x) { return is_scaled ? x * rate : x; };
+  const auto over_rate = [&](Given x) { return is_scaled ? x : x / rate; };
 
   const Formula next_accum = accum + Square(grad);
   const Formula scale = raised(next_accum);
@@ -166,8 +171,8 @@ Formulas Ftrl(const Lowering& c, In var, In accum, In linear, In grad, In rate,
           next_accum, next};
 }
 
-Formulas FirstFtrl(const Lowering& c, In var, In accum, In linear, In grad,
-                   In rate, In l1, In l2, In power) {
+Formulas FirstFtrl(const Lowering& c, Given var, Given accum, Given linear,
+                   Given grad, Given rate, Given l1, Given l2, Given power) {
   return Ftrl(c, var, accum, linear, grad, rate, l1, l2, var.Number(0), power);
 }
 
@@ -193,8 +198,8 @@ absl::Status CheckFtrl(KernelContext& c) {
   return absl::OkStatus();
 }
 
-Formulas ProximalDescent(const Lowering& /*c*/, In var, In rate, In l1, In l2,
-                         In grad) {
+Formulas ProximalDescent(const Lowering& /*c*/, Given var, Given rate, Given l1,
+                         Given l2, Given grad) {
   const Formula next = var - grad * rate;
   const Formula size =
       (next.Map(MapOp::kAbs) - rate * l1).Map(MapOp::kMaximum, 0);
@@ -202,8 +207,8 @@ Formulas ProximalDescent(const Lowering& /*c*/, In var, In rate, In l1, In l2,
           (l2 * rate + 1)};
 }
 
-Formulas ProximalAdagrad(const Lowering& c, In var, In accum, In rate, In l1,
-                         In l2, In grad) {
+Formulas ProximalAdagrad(const Lowering& c, Given var, Given accum, Given rate,
+                         Given l1, Given l2, Given grad) {
   const Formula next = accum + Square(grad);
   return {
       ProximalDescent(c, var, rate * next.Map(MapOp::kRsqrt), l1, l2, grad)[0],

@@ -128,7 +128,7 @@ OpBuilder Padding(OpBuilder op, std::string_view type = "T: type") {
       .ReadsValuesOf({"paddings"});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kPadOps([](OpRegistry& ops) {
   constexpr std::string_view kMode = "mode: {'REFLECT', 'SYMMETRIC'}";
   Padding(ops.Add("Pad", "Adds zeros before and after each axis."))
       .Shapes(PadShapes)

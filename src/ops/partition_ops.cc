@@ -250,7 +250,7 @@ absl::Status StitchKernel(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kPartitionOps([](OpRegistry& ops) {
   const OpBuilder::Specs unique_attrs = {"T: {real, bool, string}",
                                          "out_idx: {int32, int64} = int32"};
   ops.Add("Unique", "The distinct elements, and which of them each element is.")

@@ -87,7 +87,7 @@ void PolygammaGradient(Backward& b) {
   });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kPolygammaOp([](OpRegistry& ops) {
   ops.Add("Polygamma", "The derivative of Digamma of the whole order a, at x.")
       .Attrs({"T: {float, double}"})
       .Inputs({"a: T", "x: T"})

@@ -29,7 +29,7 @@ namespace {
 
 enum class Kind : uint8_t { kMax, kMaxGrad, kMaxGradGrad, kMean, kMeanGrad };
 
-struct Variant {
+struct PoolVariant {
   Kind kind;
   int spatial_rank;
   bool is_v2 = false;
@@ -79,7 +79,7 @@ absl::StatusOr<Placement> PlaceAcrossChannels(const OpContext& op,
   return Placement{layout, {}, group, layout.FromChannelsLast(image)};
 }
 
-absl::StatusOr<Placement> Place(const OpContext& op, Variant variant,
+absl::StatusOr<Placement> Place(const OpContext& op, PoolVariant variant,
                                 const Shape& shape) {
   const ImageLayout layout(op, variant.spatial_rank);
   UNIFIED_ASSIGN_OR_RETURN(const Dims image,
@@ -104,7 +104,7 @@ absl::StatusOr<Placement> Place(const OpContext& op, Variant variant,
       layout.FromChannelsLast(WindowedDims(image[0], windows, image.back()))};
 }
 
-absl::StatusOr<Shape> ImageShape(const ShapeContext& c, Variant variant) {
+absl::StatusOr<Shape> ImageShape(const ShapeContext& c, PoolVariant variant) {
   Shape shape = c.shape(0);
   if (variant.kind == Kind::kMeanGrad) {
     UNIFIED_RETURN_IF_ERROR(CheckVector(c, 0, "orig_input_shape"));
@@ -116,7 +116,7 @@ absl::StatusOr<Shape> ImageShape(const ShapeContext& c, Variant variant) {
   return layout.FromChannelsLast(image);
 }
 
-absl::StatusOr<Shape> PooledShape(const ShapeContext& c, Variant variant,
+absl::StatusOr<Shape> PooledShape(const ShapeContext& c, PoolVariant variant,
                                   const Shape& image) {
   AttrMap attrs = c.attrs();
   if (variant.is_v2) {
@@ -136,7 +136,7 @@ absl::StatusOr<Shape> PooledShape(const ShapeContext& c, Variant variant,
   return placement.pooled;
 }
 
-absl::Status PoolShape(ShapeContext& c, Variant variant) {
+absl::Status PoolShape(ShapeContext& c, PoolVariant variant) {
   UNIFIED_ASSIGN_OR_RETURN(const Shape image, ImageShape(c, variant));
   UNIFIED_ASSIGN_OR_RETURN(const Shape pooled, PooledShape(c, variant, image));
   const auto check = [&](int input, std::string_view name, const Shape& shape) {
@@ -244,7 +244,7 @@ View PickAtMaxima(Lowering& c, const Placement& at) {
   return c.Reshape(TransposeMatrices(picked), positions.dims);
 }
 
-View MeanGradient(Lowering& c, const Placement& at) {
+View WindowMeanGradient(Lowering& c, const Placement& at) {
   const DType dtype = AccumulatorType(c.output_dtype());
   Dims one_channel = {1};
   for (const WindowAxis& axis : at.windows) one_channel.push_back(axis.input);
@@ -265,14 +265,14 @@ View Compute(Lowering& c, Kind kind, const Placement& at) {
     case Kind::kMaxGradGrad:
       return PickAtMaxima(c, at);
     case Kind::kMeanGrad:
-      return MeanGradient(c, at);
+      return WindowMeanGradient(c, at);
     case Kind::kMean:
       break;
   }
   return PoolImage(c, PoolOp::kMean, at, AccumulatorType(c.output_dtype()));
 }
 
-absl::Status LowerPool(Lowering& c, Variant variant) {
+absl::Status LowerPool(Lowering& c, PoolVariant variant) {
   if (Shape(c.output_dims()).num_elements() == 0) {
     return c.Return(c.Allocate(c.output_dtype(), c.output_dims()));
   }
@@ -289,7 +289,7 @@ absl::Status LowerPool(Lowering& c, Variant variant) {
 }
 
 // `image` is the name of input 0.
-void AddRule(OpBuilder op, Variant variant, std::string_view image) {
+void AddRule(OpBuilder op, PoolVariant variant, std::string_view image) {
   switch (variant.kind) {
     case Kind::kMax:
       op.Gradient({image, "output"}, MaxPoolRule);
@@ -310,7 +310,7 @@ void AddRule(OpBuilder op, Variant variant, std::string_view image) {
 }
 
 // `op` has its attributes.
-void Define(OpBuilder op, Variant variant, OpBuilder::Specs inputs) {
+void Define(OpBuilder op, PoolVariant variant, OpBuilder::Specs inputs) {
   op.Inputs(inputs);
   if (variant.is_v2) {
     op.Inputs({"ksize: int32", "strides: int32"})
@@ -324,7 +324,7 @@ void Define(OpBuilder op, Variant variant, OpBuilder::Specs inputs) {
   AddRule(op, variant, image.substr(0, image.find(':')));
 }
 
-void DefineMaxGradient(OpBuilder op, Variant variant) {
+void DefineMaxGradient(OpBuilder op, PoolVariant variant) {
   Define(op, variant, {"orig_input: T", "orig_output: T", "grad: T"});
 }
 
@@ -400,7 +400,7 @@ void AddPools3D(OpRegistry& ops) {
       add("AvgPool3DGrad", "The gradient of AvgPool3D.", kFloats), 3);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kPoolOps([](OpRegistry& ops) {
   AddPools2D(ops);
   AddPools3D(ops);
 });

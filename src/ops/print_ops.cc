@@ -175,7 +175,7 @@ absl::Status Print(KernelContext& c, const FileAccess& access) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kPrintOps([](OpRegistry& ops) {
   ops.Add("StringFormat", "A template with summaries of tensors filled in.")
       .Attrs({"T: list(type) >= 0", "template: string = '%s'",
               "placeholder: string = '%s'", "summarize: int = 3"})

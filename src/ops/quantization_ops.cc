@@ -389,7 +389,7 @@ void AddQuantizeAndDequantize(OpRegistry& ops) {
       .Lower(LowerQuantizeGradient);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kQuantizationOps([](OpRegistry& ops) {
   AddFakeQuant(ops, "FakeQuantWithMinMaxArgs",
                "FakeQuantWithMinMaxArgsGradient", Bounds::kAttrs,
                "Rounds to evenly spaced levels from about min to max.");

@@ -313,7 +313,7 @@ void AddKeyMakers(OpRegistry& ops) {
       .Lower([](Lowering& c) { return c.Return(c.Number(kInt32, kPhilox)); });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kRandomOps([](OpRegistry& ops) {
   AddIntegers(ops);
   AddKeyMakers(ops);
   Seeded(ops.Add("StatelessRandomUniform",

@@ -210,7 +210,7 @@ absl::Status LowerL2Loss(Lowering& c) {
   return c.Return(c.Cast(sum, c.output_dtype()));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kReductionOps([](OpRegistry& ops) {
   ops.Add("L2Loss", "Half the sum of the squares of all elements.")
       .Attrs({"T: {floating}"})
       .Inputs({"t: T"})

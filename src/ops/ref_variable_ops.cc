@@ -14,7 +14,7 @@
 namespace unified {
 namespace {
 
-absl::Status DeclaredShape(ShapeContext& c) {
+absl::Status RefVariableShape(ShapeContext& c) {
   c.set_output(0, c.attr<Shape>("shape"));
   return absl::OkStatus();
 }
@@ -22,7 +22,7 @@ absl::Status DeclaredShape(ShapeContext& c) {
 // The oldest op cannot tell a scalar's shape from an unknown one.
 absl::Status FirstVariableShape(ShapeContext& c) {
   return c.attr<Shape>("shape").rank() == 0 ? absl::OkStatus()
-                                            : DeclaredShape(c);
+                                            : RefVariableShape(c);
 }
 
 absl::Status AssignShape(ShapeContext& c) {
@@ -43,7 +43,7 @@ const OpFamily kVariables([](OpRegistry& ops) {
         .Attrs({"shape: shape", "dtype: type"})
         .Outputs({"ref: Ref(dtype)"})
         .Stateful()
-        .Shapes(DeclaredShape);
+        .Shapes(RefVariableShape);
   };
   const OpBuilder::Specs names = {"container: string = ''",
                                   "shared_name: string = ''"};

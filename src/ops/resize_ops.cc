@@ -369,7 +369,7 @@ OpBuilder AddGradient(OpRegistry& ops, std::string_view name,
       .Lower(GradientOf(filter));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kResizeOps([](OpRegistry& ops) {
   AddResize(ops, "ResizeNearestNeighbor",
             "Resizes images by copying the nearest pixel.", "resized_images: T",
             LowerNearest)

@@ -76,7 +76,9 @@ absl::Status SetOutputs(ShapeContext& c, std::initializer_list<Shape> shapes) {
   return absl::OkStatus();
 }
 
-Formula Input(Lowering& c, int i) { return {c, c.Cast(c.input(i), kFloat)}; }
+Formula CellInput(Lowering& c, int i) {
+  return {c, c.Cast(c.input(i), kFloat)};
+}
 
 absl::Status Return(Lowering& c, absl::Span<const Formula> results) {
   for (int i = 0; i < c.num_outputs(); ++i) {
@@ -129,35 +131,36 @@ absl::Status GruShapes(ShapeContext& c) {
 }
 
 absl::Status LowerGru(Lowering& c) {
-  const Formula x = Input(c, 0);
-  const Formula h = Input(c, 1);
+  const Formula x = CellInput(c, 0);
+  const Formula h = CellInput(c, 1);
   const int64_t cells = h.view().dims[1];
-  const Formula gates = (Times(c, Beside(c, x, h), Input(c, 2)) + Input(c, 4))
-                            .Map(MapOp::kSigmoid);
+  const Formula gates =
+      (Times(c, Beside(c, x, h), CellInput(c, 2)) + CellInput(c, 4))
+          .Map(MapOp::kSigmoid);
   const Formula reset = Part(c, gates, 1, 0, cells);
   const Formula update = Part(c, gates, 1, cells, cells);
   const Formula candidate =
-      (Times(c, Beside(c, x, h * reset), Input(c, 3)) + Input(c, 5))
+      (Times(c, Beside(c, x, h * reset), CellInput(c, 3)) + CellInput(c, 5))
           .Map(MapOp::kTanh);
   return Return(
       c, {reset, update, candidate, (update * (h - candidate)) + candidate});
 }
 
 absl::Status LowerGruGradient(Lowering& c) {
-  const Formula h = Input(c, 1);
-  const Formula reset = Input(c, 6);
-  const Formula update = Input(c, 7);
-  const Formula candidate = Input(c, 8);
-  const Formula dh = Input(c, 9);
+  const Formula h = CellInput(c, 1);
+  const Formula reset = CellInput(c, 6);
+  const Formula update = CellInput(c, 7);
+  const Formula candidate = CellInput(c, 8);
+  const Formula dh = CellInput(c, 9);
   const int64_t inputs = c.input(0).dims[1];
   const int64_t cells = h.view().dims[1];
   const Formula d_candidate = dh * (1 - update) * (1 - candidate * candidate);
   const Formula via_candidate =
-      Times(c, d_candidate, Transposed(c, Input(c, 3)));
+      Times(c, d_candidate, Transposed(c, CellInput(c, 3)));
   const Formula d_kept = Part(c, via_candidate, 1, inputs, cells);
   const Formula d_gates = Beside(c, d_kept * h * reset * (1 - reset),
                                  dh * (h - candidate) * update * (1 - update));
-  const Formula via_gates = Times(c, d_gates, Transposed(c, Input(c, 2)));
+  const Formula via_gates = Times(c, d_gates, Transposed(c, CellInput(c, 2)));
   return Return(c, {Part(c, via_gates + via_candidate, 1, 0, inputs),
                     Part(c, via_gates, 1, inputs, cells) + (d_kept * reset) +
                         (dh * update),
@@ -165,7 +168,7 @@ absl::Status LowerGruGradient(Lowering& c) {
 }
 
 // What tells the LSTM ops apart.
-struct Variant {
+struct CellVariant {
   bool is_sequence;
   // The blocks of the weights' columns are i, f, c, o instead of i, c, f, o.
   bool forgets_first;
@@ -220,7 +223,7 @@ absl::Status LstmShapes(ShapeContext& c, bool is_sequence) {
 // after those of another. A single cell is a sequence of one step.
 class Lstm {
  public:
-  Lstm(Lowering& c, Variant variant)
+  Lstm(Lowering& c, CellVariant variant)
       : c_(c),
         variant_(variant),
         first_(variant.is_sequence ? 1 : 0),
@@ -352,7 +355,7 @@ class Lstm {
     kOutputs
   };
 
-  Formula Operand(int position) { return Input(c_, first_ + position); }
+  Formula Operand(int position) { return CellInput(c_, first_ + position); }
   std::array<Formula, 3> Peepholes() {
     return {Operand(kWci), Operand(kWcf), Operand(kWco)};
   }
@@ -381,7 +384,7 @@ class Lstm {
   }
 
   Lowering& c_;
-  Variant variant_;
+  CellVariant variant_;
   int first_;
   int64_t batch_;
   int64_t cells_;
@@ -391,7 +394,7 @@ class Lstm {
   bool has_peepholes_;
 };
 
-OpBuilder WithLstmInputs(OpBuilder op, Variant variant) {
+OpBuilder WithLstmInputs(OpBuilder op, CellVariant variant) {
   op.Attrs({"T: {half, float}"});
   if (variant.is_sequence) {
     op.Inputs({"seq_len_max: int64"}).ReadsValuesOf({"seq_len_max"});
@@ -405,7 +408,7 @@ OpBuilder WithLstmInputs(OpBuilder op, Variant variant) {
 }
 
 void AddLstm(OpRegistry& ops, std::string_view name, std::string_view summary,
-             Variant variant, OpBuilder::Specs attrs,
+             CellVariant variant, OpBuilder::Specs attrs,
              std::string_view gradient_name) {
   const OpBuilder::Specs gates = {"i: T", "cs: T", "f: T",
                                   "o: T", "ci: T", "co: T"};
@@ -436,7 +439,7 @@ void AddLstm(OpRegistry& ops, std::string_view name, std::string_view summary,
   if (variant.is_sequence) gradient.Outputs({"b_grad: T"});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kRnnCellOps([](OpRegistry& ops) {
   const auto add_gru = [&](std::string_view name, std::string_view summary) {
     return ops.Add(name, summary)
         .Attrs({"T: {float}"})

@@ -68,7 +68,7 @@ OpBuilder Define(OpBuilder builder, ReduceOp op) {
       .Lower([op](Lowering& c) { return LowerScan(c, op); });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kScanOps([](OpRegistry& ops) {
   Define(ops.Add("Cumsum", "The running sums along an axis."), ReduceOp::kSum)
       .Gradient({}, [](Backward& b) { b.set(0, SumBack(b, b.dy())); });
   Define(ops.Add("Cumprod", "The running products along an axis."),

@@ -162,7 +162,7 @@ void AddBound(OpRegistry& ops, std::string_view name, std::string_view summary,
       });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kSearchOps([](OpRegistry& ops) {
   constexpr std::string_view kTopKSummary =
       "The k greatest elements along the last axis, and their positions.";
   ops.Add("TopK", kTopKSummary)

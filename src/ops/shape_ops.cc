@@ -224,7 +224,7 @@ void AddReshapes(OpRegistry& ops) {
       .Lower([](Lowering& c) { return c.Return(c.input(0)); });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kShapeOps([](OpRegistry& ops) {
   AddShapeReaders(ops);
   AddReshapes(ops);
 });

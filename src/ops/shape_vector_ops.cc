@@ -114,7 +114,7 @@ LoweringRule LowerVectors(VectorRule rule, int first = 0) {
   };
 }
 
-absl::StatusOr<Dims> Inverse(const Dims& permutation) {
+absl::StatusOr<Dims> InversePermutation(const Dims& permutation) {
   const int64_t size = std::ssize(permutation);
   Dims inverse(size, -1);
   for (int64_t i = 0; i < size; ++i) {
@@ -135,7 +135,7 @@ absl::Status InvertPermutationShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckVector(c, 0, "the permutation"));
   c.set_output(0, {c.shape(0)[0]});
   if (const std::optional<Dims> known = c.ints(0)) {
-    UNIFIED_ASSIGN_OR_RETURN(const Dims inverse, Inverse(*known));
+    UNIFIED_ASSIGN_OR_RETURN(const Dims inverse, InversePermutation(*known));
     c.set_output_ints(0, PartialInts(inverse.begin(), inverse.end()));
   }
   return absl::OkStatus();
@@ -144,13 +144,13 @@ absl::Status InvertPermutationShapes(ShapeContext& c) {
 // A kernel, so that a long permutation need not be part of a plan's key.
 absl::Status InvertPermutation(KernelContext& c) {
   const Array& x = c.input(0);
-  UNIFIED_ASSIGN_OR_RETURN(const Dims inverse, Inverse(IntsOf(x)));
+  UNIFIED_ASSIGN_OR_RETURN(const Dims inverse, InversePermutation(IntsOf(x)));
   UNIFIED_ASSIGN_OR_RETURN(Array y, IntArray(x.dtype(), inverse, x.shape()));
   c.set_output(0, std::move(y));
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kShapeVectorOps([](OpRegistry& ops) {
   const OpBuilder::Specs index_type = {"T: {int32, int64} = int32"};
   ops.Add("BroadcastArgs", "The shape that two shapes broadcast to.")
       .Attrs(index_type)

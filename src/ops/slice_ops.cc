@@ -170,7 +170,7 @@ absl::Status LowerSlicing(Lowering& c, SlicingRule rule) {
   return c.Return(c.Reshape(slicing.Apply(x), c.output_dims()));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kSliceOps([](OpRegistry& ops) {
   ops.Add("Slice", "A block of a tensor; a size of -1 reaches to the end.")
       .Attrs({"T: type", "Index: {int32, int64}"})
       .Inputs({"input: T", "begin: Index", "size: Index"})

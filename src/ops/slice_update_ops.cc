@@ -96,7 +96,7 @@ OpBuilder Writer(OpBuilder op, std::string_view whole, std::string_view value) {
       .Outputs({"output: T"});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kSliceUpdateOps([](OpRegistry& ops) {
   Writer(ops.Add("StridedSliceGrad", "The gradient of StridedSlice."),
          "shape: Index", "dy: T")
       .ReadsValuesOf({"shape", "begin", "end", "strides"})

@@ -189,7 +189,7 @@ void AddLosses(OpRegistry& ops) {
                 [](Backward& b) { b.set(0, LogitsGradient(b)); });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kSoftmaxOps([](OpRegistry& ops) {
   AddLosses(ops);
   ops.Add("Softmax", "Turns scores along the last axis into probabilities.")
       .Attrs({"T: {floating}"})

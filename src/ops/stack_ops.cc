@@ -120,7 +120,7 @@ OpBuilder AddPop(OpBuilder op, std::string_view handle) {
       .Outputs({"elem: elem_type"});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kStackOps([](OpRegistry& ops) {
   constexpr std::string_view kHandle = "handle: resource";
   const OpBuilder::Specs attrs = {"elem_type: type", "stack_name: string = ''"};
   ops.Add("StackV2", "The handle of a new, empty stack.")

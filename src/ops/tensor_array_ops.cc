@@ -20,7 +20,7 @@
 namespace unified {
 namespace {
 
-Spec Declared(const OpContext& c) {
+Spec DeclaredItem(const OpContext& c) {
   return {c.attr<DType>("dtype"), c.attr<Shape>("element_shape")};
 }
 
@@ -35,11 +35,11 @@ absl::Status NewShapes(ShapeContext& c) {
     return Unimplemented("a TensorArray cannot hold resources");
   }
   SetHandleShapes(c);
-  c.output(0).contents = std::make_shared<const Spec>(Declared(c));
+  c.output(0).contents = std::make_shared<const Spec>(DeclaredItem(c));
   return CheckScalar(c, 0, "the size");
 }
 
-absl::Status GradShapes(ShapeContext& c) {
+absl::Status ArrayGradShapes(ShapeContext& c) {
   SetHandleShapes(c);
   if (c.num_inputs() == 2) return absl::OkStatus();
   return CheckVector(c, 2, "shape_to_prepend");
@@ -50,7 +50,7 @@ Shape ElementShape(const ShapeContext& c) {
   return contents == nullptr ? Shape::Unknown() : contents->shape;
 }
 
-absl::Status ReadShapes(ShapeContext& c) {
+absl::Status ArrayReadShapes(ShapeContext& c) {
   c.set_output(0, ElementShape(c));
   return CheckScalar(c, 1, "the index");
 }
@@ -60,7 +60,7 @@ absl::Status WriteShapes(ShapeContext& c) {
   return CheckScalar(c, 1, "the index");
 }
 
-absl::Status GatherShapes(ShapeContext& c) {
+absl::Status ArrayGatherShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "the indices"));
   UNIFIED_ASSIGN_OR_RETURN(
       const Shape row,
@@ -69,20 +69,20 @@ absl::Status GatherShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-absl::Status ScatterShapes(ShapeContext& c) {
+absl::Status ArrayScatterShapes(ShapeContext& c) {
   c.set_output(0, {});
   UNIFIED_RETURN_IF_ERROR(CheckVector(c, 1, "the indices"));
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 2, 1, "the value"));
   return AxesAfter(c, 2, "the value", 1, "the indices").status();
 }
 
-absl::Status ConcatShapes(ShapeContext& c) {
+absl::Status ArrayConcatShapes(ShapeContext& c) {
   c.set_output(0, Chained({{kAny}, c.attr<Shape>("element_shape_except0")}));
   c.set_output(1, {kAny});
   return absl::OkStatus();
 }
 
-absl::Status SplitShapes(ShapeContext& c) {
+absl::Status ArraySplitShapes(ShapeContext& c) {
   c.set_output(0, {});
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 1, 1, "the value"));
   return CheckVector(c, 2, "the lengths");
@@ -99,11 +99,11 @@ absl::Status GiveFlow(KernelContext& c) {
   return absl::OkStatus();
 }
 
-absl::Status RunNew(KernelContext& c) {
+absl::Status RunArrayNew(KernelContext& c) {
   const int64_t size = c.input(0).values<int32_t>()[0];
   UNIFIED_RETURN_IF_ERROR(CheckListSize(size));
   const TensorArray::Options options{
-      .element = Declared(c),
+      .element = DeclaredItem(c),
       .grows = c.attr<bool>("dynamic_size"),
       .clears_after_read = c.attr<bool>("clear_after_read"),
       .has_one_shape = c.attr<bool>("identical_element_shapes")};
@@ -224,7 +224,7 @@ absl::Status RunSize(KernelContext& c, TensorArray& array) {
   return absl::OkStatus();
 }
 
-absl::Status RunClose(KernelContext& /*c*/, TensorArray& array) {
+absl::Status RunArrayClose(KernelContext& /*c*/, TensorArray& array) {
   array.Close();
   return absl::OkStatus();
 }
@@ -264,11 +264,11 @@ const OpFamily kHandles([](OpRegistry& ops) {
   add_new(ops.Add("TensorArrayV3", "A new array of tensors, and its flow."))
       .Attrs({"identical_element_shapes: bool = false", kLabel})
       .Outputs({kHandle, "flow: float"})
-      .Kernel(RunNew);
+      .Kernel(RunArrayNew);
   add_new(AddV2(ops, "TensorArrayV3")).Attrs({kLabel}).Outputs({kOldHandle});
 
   const auto add_grad = [](OpBuilder op) {
-    return op.Attrs({"source: string"}).Stateful().Shapes(GradShapes);
+    return op.Attrs({"source: string"}).Stateful().Shapes(ArrayGradShapes);
   };
   add_grad(ops.Add("TensorArrayGradV3",
                    "The array in which the gradients of an array are summed."))
@@ -299,27 +299,27 @@ const OpFamily kItems([](OpRegistry& ops) {
     }
   };
   add("TensorArrayReadV3", "An item of a TensorArray.", {"dtype: type"},
-      {"index: int32", kFlowIn}, {"value: dtype"}, ReadShapes, RunRead);
+      {"index: int32", kFlowIn}, {"value: dtype"}, ArrayReadShapes, RunRead);
   add("TensorArrayWriteV3", "Sets an item of a TensorArray.", {"T: type"},
       {"index: int32", "value: T", kFlowIn}, {kFlowOut}, WriteShapes, RunWrite);
   add("TensorArrayGatherV3", "Items of a TensorArray, stacked.",
       {"dtype: type", "element_shape: shape = ?"}, {"indices: int32", kFlowIn},
-      {"value: dtype"}, GatherShapes, RunGather);
+      {"value: dtype"}, ArrayGatherShapes, RunGather);
   add("TensorArrayScatterV3", "Sets items of a TensorArray to a tensor's rows.",
       {"T: type"}, {"indices: int32", "value: T", kFlowIn}, {kFlowOut},
-      ScatterShapes, RunScatter);
+      ArrayScatterShapes, RunScatter);
   add("TensorArrayConcatV3",
       "A TensorArray's items, joined along axis 0, and their lengths.",
       {"dtype: type", "element_shape_except0: shape = ?"}, {kFlowIn},
-      {"value: dtype", "lengths: int64"}, ConcatShapes, RunConcat);
+      {"value: dtype", "lengths: int64"}, ArrayConcatShapes, RunConcat);
   add("TensorArraySplitV3",
       "Sets a TensorArray's items to a tensor's parts along axis 0.",
       {"T: type"}, {"value: T", "lengths: int64", kFlowIn}, {kFlowOut},
-      SplitShapes, RunSplit);
+      ArraySplitShapes, RunSplit);
   add("TensorArraySizeV3", "The number of items in a TensorArray.", {},
       {kFlowIn}, {"size: int32"}, SizeShapes, RunSize);
   add("TensorArrayCloseV3", "Empties a TensorArray for good.", {}, {}, {}, {},
-      RunClose);
+      RunArrayClose);
 });
 
 }  // namespace

@@ -88,7 +88,7 @@ absl::Status Read(KernelContext& c) {
   return absl::OkStatus();
 }
 
-absl::Status ShapeShapes(ShapeContext& c) {
+absl::Status VariableShapeShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const TensorInfo held, HeldBy(c, 0));
   c.set_output(0, {held.shape.has_rank() ? held.shape.rank() : kAny});
   PartialInts sizes;
@@ -243,7 +243,7 @@ const OpFamily kValues([](OpRegistry& ops) {
       .Inputs({"input: resource"})
       .Outputs({"output: out_type"})
       .Stateful()
-      .Shapes(ShapeShapes)
+      .Shapes(VariableShapeShapes)
       .Kernel(ReadShape);
   ops.Add("AssignVariableOp", "Gives a variable a new value.")
       .Attrs({"dtype: type", "validate_shape: bool = false"})

@@ -16,9 +16,9 @@
 namespace unified {
 namespace {
 
-constexpr std::string_view kIndexType = "Tindices: {int32, int64}";
+constexpr std::string_view kSliceIndexType = "Tindices: {int32, int64}";
 
-absl::Status GatherShapes(ShapeContext& c) {
+absl::Status VariableGatherShapes(ShapeContext& c) {
   const auto batch_dims = c.attr<int64_t>("batch_dims");
   if (batch_dims < 0) {
     return InvalidArgument("batch_dims must not be negative, but is ",
@@ -34,7 +34,7 @@ absl::Status GatherShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-absl::Status GatherNdShapes(ShapeContext& c) {
+absl::Status VariableGatherNdShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const TensorInfo held,
                            HeldBy(c, 0, c.attr<DType>("dtype")));
   UNIFIED_ASSIGN_OR_RETURN(c.output(0).shape, InferNested("GatherNd", c.attrs(),
@@ -66,7 +66,7 @@ absl::Status GatherRows(KernelContext& c) {
   return GatherWith(c, "GatherV2", &axis);
 }
 
-absl::Status ScatterShapes(ShapeContext& c) {
+absl::Status VariableScatterShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 1, "the variable"));
   const Shape rows = Chained({c.shape(1), AxesOf(c.shape(0), 1)});
   if (c.shape(0)[0] == 0 && c.shape(1).num_elements() > 0) {
@@ -152,22 +152,22 @@ absl::Status LowerSliceAssign(Lowering& c) {
   return c.Return(c.Reshape(result, base.dims));
 }
 
-const OpFamily kGathers([](OpRegistry& ops) {
+const OpFamily kVariableGathers([](OpRegistry& ops) {
   ops.Add("ResourceGather", "The rows of a variable at the indices.")
       .Attrs({"batch_dims: int = 0", "validate_indices: bool = true",
-              "dtype: type", kIndexType})
+              "dtype: type", kSliceIndexType})
       .Inputs({"resource: resource", "indices: Tindices"})
       .Outputs({"output: dtype"})
       .Stateful()
-      .Shapes(GatherShapes)
+      .Shapes(VariableGatherShapes)
       .Kernel(GatherRows)
       .Gradient({"shapes"}, GatherGradient);
   ops.Add("ResourceGatherNd", "The slices of a variable at tuples of indices.")
-      .Attrs({"dtype: type", kIndexType})
+      .Attrs({"dtype: type", kSliceIndexType})
       .Inputs({"resource: resource", "indices: Tindices"})
       .Outputs({"output: dtype"})
       .Stateful()
-      .Shapes(GatherNdShapes)
+      .Shapes(VariableGatherNdShapes)
       .Kernel([](KernelContext& c) { return GatherWith(c, "GatherNd"); })
       .Gradient({"shapes"}, GatherNdGradient);
 });
@@ -177,9 +177,11 @@ const OpFamily kRowScatters([](OpRegistry& ops) {
                                    "updates: dtype"};
   const auto add = [&](std::string_view name, std::string_view summary,
                        std::string_view dtype, LoweringRule lowering) {
-    AddVariableUpdate(
-        ops, name, summary,
-        {{dtype, kIndexType}, inputs, ScatterShapes, std::move(lowering)});
+    AddVariableUpdate(ops, name, summary,
+                      {{dtype, kSliceIndexType},
+                       inputs,
+                       VariableScatterShapes,
+                       std::move(lowering)});
   };
   add("ResourceScatterUpdate", "Replaces rows of a variable.", "dtype: type",
       LowerScatter<ScatterOp::kAssign>);
@@ -194,9 +196,9 @@ const OpFamily kRowScatters([](OpRegistry& ops) {
   add("ResourceScatterMax", "Raises rows of a variable to the updates.",
       "dtype: {real}", LowerScatter<ScatterOp::kMax>);
   AddVariableUpdate(ops, "ResourceScatterDiv", "Divides rows of a variable.",
-                    {.attrs = {"dtype: {number}", kIndexType},
+                    {.attrs = {"dtype: {number}", kSliceIndexType},
                      .inputs = inputs,
-                     .shapes = ScatterShapes,
+                     .shapes = VariableScatterShapes,
                      .lowering = LowerScatterDiv,
                      .check = CheckDivisors,
                      .needs_distinct = {{.indices = 1, .rows = 2}}});
@@ -207,7 +209,7 @@ const OpFamily kSliceScatters([](OpRegistry& ops) {
                        std::string_view dtype, std::string_view pure) {
     AddVariableUpdate(
         ops, name, summary,
-        {.attrs = {dtype, kIndexType, "use_locking: bool = true",
+        {.attrs = {dtype, kSliceIndexType, "use_locking: bool = true",
                    "bad_indices_policy: string = ''"},
          .inputs = {"ref: resource", "indices: Tindices", "updates: T"},
          .shapes = ShapeRuleOf(pure),

@@ -140,7 +140,7 @@ absl::Status LowerWarp(Lowering& c) {
   return c.Return(c.Cast(warped, dtype));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kWarpOps([](OpRegistry& ops) {
   const auto add = [&](std::string_view name) {
     return ops
         .Add(name, "Takes each pixel from where a projective transform says.")

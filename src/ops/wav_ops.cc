@@ -188,7 +188,7 @@ absl::Status EncodeKernel(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kWavOps([](OpRegistry& ops) {
   ops.Add("DecodeWav", "The samples of a 16-bit WAV file, from -1 to 1.")
       .Attrs({"desired_channels: int = -1", "desired_samples: int = -1"})
       .Inputs({"contents: string"})

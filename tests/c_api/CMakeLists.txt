@@ -1,7 +1,6 @@
 # These tests see what a client sees: the C headers and the built library.
 
 function(use_c_library target)
-  use_precompiled_headers(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE unified_api::tensorflow
     unified_api_dlpack unified_api_proto GTest::gmock GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
@@ -15,7 +14,8 @@ use_c_library(c_api_client)
 function(add_c_test name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
   list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/client.cc)
-  add_executable(${name} ${sources} $<TARGET_OBJECTS:c_api_client>)
+  add_executable(${name} $<TARGET_OBJECTS:c_api_client>)
+  add_sources_in_units(${name} ${sources})
   use_c_library(${name})
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
   set(programs ${programs} $<TARGET_FILE:${name}> PARENT_SCOPE)

@@ -14,7 +14,8 @@
 namespace unified::client {
 namespace {
 
-constexpr const char* kCpu = "/job:localhost/replica:0/task:0/device:CPU:0";
+constexpr const char* kHostDevice =
+    "/job:localhost/replica:0/task:0/device:CPU:0";
 constexpr const char* kGpu = "/job:localhost/replica:0/task:0/device:GPU:0";
 
 // Gives a variable a value, unless it has one, for the length of a scope.
@@ -74,7 +75,7 @@ TEST_F(GpuTest, AnOpAndItsResultTellTheirDevice) {
   EXPECT_C_OK(TFE_OpSetDevice(shape_op, "GPU:0", Status()));
   const Owned<TFE_TensorHandle> shape = Execute(shape_op);
   EXPECT_STREQ(TFE_TensorHandleDeviceName(shape, Status()), kGpu);
-  EXPECT_STREQ(TFE_TensorHandleBackingDeviceName(shape, Status()), kCpu);
+  EXPECT_STREQ(TFE_TensorHandleBackingDeviceName(shape, Status()), kHostDevice);
 }
 
 TEST_F(GpuTest, TheExplicitPolicyWantsACopy) {
@@ -87,7 +88,7 @@ TEST_F(GpuTest, TheExplicitPolicyWantsACopy) {
   EXPECT_C_INVALID("input 0 is on", TryToNegateOn("", y));
   const Owned<TFE_TensorHandle> back =
       Own(TFE_TensorHandleCopyToDevice(y, context_, "CPU:0", Status()));
-  EXPECT_STREQ(TFE_TensorHandleDeviceName(back, Status()), kCpu);
+  EXPECT_STREQ(TFE_TensorHandleDeviceName(back, Status()), kHostDevice);
   EXPECT_EQ(Show(TryToNegateOn("", back)), "f32[2] 1 2");
 }
 
@@ -106,7 +107,7 @@ TEST_F(GpuTest, RefusesMemoryThatAKernelWouldFaultOn) {
 TEST_F(GpuTest, AResultOutlivesItsContext) {
   const Owned<TFE_TensorHandle> y = TryToNegateOn("GPU:0", x_);
   context_.reset();
-  EXPECT_STREQ(TFE_TensorHandleBackingDeviceName(y, Status()), kCpu);
+  EXPECT_STREQ(TFE_TensorHandleBackingDeviceName(y, Status()), kHostDevice);
   EXPECT_EQ(Show(y), "f32[2] -1 -2");
 }
 

@@ -9,7 +9,7 @@
 namespace unified {
 namespace {
 
-Tensor Parsed(std::string_view text, DType dtype) {
+Tensor ParsedText(std::string_view text, DType dtype) {
   return Tensor(OrThrow(ParseArray(text, dtype)));
 }
 
@@ -17,16 +17,17 @@ TEST(ArrayText, ReadsWhatJsonPythonAndNumPyPrint) {
   for (const char* text :
        {"[[1.0,-0.5],[1e3,4]]", " [[1., -.5,], [1000, +4],] ",
         "[[ 1.  -0.5]\r\n [1e+03 4.]]"}) {
-    EXPECT_IDENTICAL(Parsed(text, kFloat),
+    EXPECT_IDENTICAL(ParsedText(text, kFloat),
                      Constant({{1.0, -0.5}, {1000.0, 4.0}}));
   }
-  EXPECT_IDENTICAL(Parsed("[NaN, -inf]", kFloat), Constant({NAN, -INFINITY}));
-  EXPECT_IDENTICAL(Parsed("[True, false, 1]", kBool),
+  EXPECT_IDENTICAL(ParsedText("[NaN, -inf]", kFloat),
+                   Constant({NAN, -INFINITY}));
+  EXPECT_IDENTICAL(ParsedText("[True, false, 1]", kBool),
                    Constant({true, false, true}));
-  EXPECT_IDENTICAL(Parsed("9007199254740993", kInt64),
+  EXPECT_IDENTICAL(ParsedText("9007199254740993", kInt64),
                    Constant(9007199254740993));
-  EXPECT_IDENTICAL(Parsed("[[], []]", kInt32), Counting({2, 0}));
-  EXPECT_IDENTICAL(Parsed(R"(["a,]", 'b\'\n', c, ""])", kString),
+  EXPECT_IDENTICAL(ParsedText("[[], []]", kInt32), Counting({2, 0}));
+  EXPECT_IDENTICAL(ParsedText(R"(["a,]", 'b\'\n', c, ""])", kString),
                    Constant({"a,]", "b'\n", "c", ""}));
 }
 

@@ -46,7 +46,7 @@ GraphFunctionPtr Caller(std::string_view name, std::string_view op,
           op, "' input: 'x' ", attrs, "} ret { key: 'y' value: 'n:y:0' }")));
 }
 
-void ExpectRoundTrip(std::string_view text) {
+void ExpectFunctionRoundTrip(std::string_view text) {
   for (const Encoding encoding : {Encoding::kBinary, Encoding::kText}) {
     const std::string bytes = Reprinted<proto::FunctionDef>(text, encoding);
     EXPECT_TRUE(HoldsFunctionDef(bytes));
@@ -56,7 +56,7 @@ void ExpectRoundTrip(std::string_view text) {
 }
 
 TEST(FunctionDefTest, KeepsEverything) {
-  ExpectRoundTrip(R"(
+  ExpectFunctionRoundTrip(R"(
     signature {
       name: 'f' description: 'Does it.' is_stateful: true control_output: 'done'
       input_arg { name: 'pixels' type: DT_FLOAT description: 'In.' }
@@ -80,7 +80,7 @@ TEST(FunctionDefTest, KeepsEverything) {
     arg_attr { key: 1 value {
       attr { key: '_user_specified_name' value { s: '1234' } } } }
     resource_arg_unique_id { key: 1 value: 0 })");
-  ExpectRoundTrip(kPolymorphic);
+  ExpectFunctionRoundTrip(kPolymorphic);
 }
 
 TEST(FunctionDefTest, ReadsNodesOutOfOrderAndWholeLists) {

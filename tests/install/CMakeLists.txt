@@ -1,5 +1,6 @@
 include(GNUInstallDirs)
 
+string(COMPARE NOTEQUAL "${UNIFIED_API_SANITIZERS}" "" instrumented)
 add_test(NAME install COMMAND ${CMAKE_COMMAND}
   -DBUILD=${PROJECT_BINARY_DIR}
   -DEXAMPLE=${PROJECT_SOURCE_DIR}/examples/custom_op
@@ -10,5 +11,5 @@ add_test(NAME install COMMAND ${CMAKE_COMMAND}
   -DGENERATOR=${CMAKE_GENERATOR}
   -DCC=${CMAKE_C_COMPILER}
   -DCXX=${CMAKE_CXX_COMPILER}
-  -DFLAGS=$<$<BOOL:${UNIFIED_API_SANITIZERS}>:-fsanitize=${UNIFIED_API_SANITIZERS}>
+  -DFLAGS=$<$<BOOL:${instrumented}>:-fsanitize=${UNIFIED_API_SANITIZERS}>
   -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)

@@ -21,7 +21,7 @@ namespace {
 using T = const Tensor&;
 using Tensors = std::vector<Tensor>;
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kFloatInfinity = std::numeric_limits<float>::infinity();
 
 OP_CASE(Generator, DrawsWhatTensorFlowsDoes) {
   const Generator generator(7);
@@ -67,7 +67,7 @@ OP_CASE(Generator, ChoosesClassesByTheirWeights) {
     return RandomCategorical(logits, count, kInt32);
   };
   // The weights are 1, 0 and 3.
-  const Tensor logits = Constant({{500, -kInfinity, 501.0986}});
+  const Tensor logits = Constant({{500, -kFloatInfinity, 501.0986}});
   const Tensor drawn = Given({logits, Constant(4000)}, choose).Results()[0];
   EXPECT_EQ(std::ranges::count(drawn.values<int32_t>(), 1), 0);
   EXPECT_NEAR(std::ranges::count(drawn.values<int32_t>(), 2), 3000, 100);

@@ -28,7 +28,7 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 Tensor Doubles(const Literal& values) { return Constant(values, kDouble); }
 
@@ -120,7 +120,7 @@ OP_CASE(Polygamma, HasPolesAndOnlyWholeOrders) {
   const float nan = std::nanf("");
   Given({Constant({{1.0}, {2.0}, {0.5}, {-1.0}}), Constant({0.0, -3.0})},
         Op{"Polygamma"})
-      .Gives({{kInfinity, kInfinity}, {nan, nan}, {nan, nan}, {nan, nan}},
+      .Gives({{kUnbounded, kUnbounded}, {nan, nan}, {nan, nan}, {nan, nan}},
              kFloat);
   Given({Counting({0}, kFloat), Constant(1.0)}, Op{"Polygamma"})
       .Gives(Counting({0}, kFloat));

@@ -25,7 +25,7 @@ std::string Field(int number, const std::string& bytes) {
 
 // Features. Each byte of `packed` is a number.
 std::string Text(const std::string& text) { return Field(1, Field(1, text)); }
-std::string Numbers(const std::string& packed) {
+std::string NumberList(const std::string& packed) {
   return Field(3, Field(1, packed));
 }
 std::string OneAndAHalf() { return Field(2, "\x0d\0\0\xc0\x3f"s); }
@@ -41,9 +41,9 @@ std::string WithSteps(const std::string& key, const std::string& first,
 }
 
 Tensor Batch() {
-  return Constant({With("ids", Numbers("\7")) + With("x", OneAndAHalf()) +
-                       With("ids", Numbers("\1\2")),
-                   With("word", Text("hi")) + With("ids", Numbers("\3"))});
+  return Constant({With("ids", NumberList("\7")) + With("x", OneAndAHalf()) +
+                       With("ids", NumberList("\1\2")),
+                   With("word", Text("hi")) + With("ids", NumberList("\3"))});
 }
 
 // ParseExample of one dense feature.
@@ -94,7 +94,7 @@ OP_CASE(ParseExampleV2, GivesSparseAndRaggedFeatures) {
   Given(inputs(Batch(), {"ids"}), parse)
       .GivesAll({Longs({{0, 0}, {0, 1}, {1, 0}}), Longs({1, 2, 3}),
                  Longs({2, 2}), Constant({"hi"}), Constant({0, 0, 1})});
-  Given(inputs(Constant(With("ids", Numbers("\5\6"))), {"ids"}), parse)
+  Given(inputs(Constant(With("ids", NumberList("\5\6"))), {"ids"}), parse)
       .GivesAll({Longs({{0}, {1}}), Longs({5, 6}), Longs({2}), NoStrings(),
                  Constant({0, 0})});
   Given(inputs(Batch(), {"ids", "more"}), parse)
@@ -109,14 +109,15 @@ OP_CASE(ParseSingleExample, HasNoBatchAxis) {
                            {"sparse_types", Types()},
                            {"dense_shapes", Shapes{{1, 2}}}},
                           {kOne, 1}};
-  Given({Constant(With("ids", Numbers("\5\6"))), Counting({0}, kInt64)}, parse)
+  Given({Constant(With("ids", NumberList("\5\6"))), Counting({0}, kInt64)},
+        parse)
       .Gives(Longs({{5, 6}}));
 }
 
 std::string Sequence() {
   return With("x", OneAndAHalf()) +
-         WithSteps("ids", Numbers("\1"), Numbers("\2")) +
-         WithSteps("more", "", Numbers("\3\4"));
+         WithSteps("ids", NumberList("\1"), NumberList("\2")) +
+         WithSteps("more", "", NumberList("\3\4"));
 }
 
 OP_CASE(ParseSequenceExample, PadsStepsAndGivesLengths) {

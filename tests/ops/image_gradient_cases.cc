@@ -12,7 +12,7 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-constexpr GradientCheckOptions kFew = {.order = 2, .max_elements = 12};
+constexpr GradientCheckOptions kFewPixels = {.order = 2, .max_elements = 12};
 
 OP_CASE(Resize, AndItsGradientOpsHaveGradients) {
   for (const ResizeOptions options :
@@ -53,11 +53,11 @@ OP_CASE(CropAndResize, HasGradients) {
     Given({images, boxes, size}, [](const Tensor& x, const Tensor& where,
                                     const Tensor& to) {
       return CropAndResize(x, where, {1, 0}, to, {.extrapolation_value = 2});
-    }).HasGradients(kFew);
+    }).HasGradients(kFewPixels);
   }
   Given({images}, [&](const Tensor& x) {
     return CropAndResize(x, boxes, {1, 1}, {3, 2}, {.nearest = true});
-  }).HasGradients(kFew);
+  }).HasGradients(kFewPixels);
 }
 
 OP_CASE(CropAndResize, GivesBoxesTheSlopeOfIntegerImages) {
@@ -83,7 +83,7 @@ OP_CASE(ExtractImagePatches, HasGradients) {
   const auto check = [](const Shape& shape, const PatchOptions& options) {
     Given({Noise(shape, kDouble)}, [&](const Tensor& x) {
       return ExtractImagePatches(x, {2, 3}, options);
-    }).HasGradients(kFew);
+    }).HasGradients(kFewPixels);
   };
   check({2, 3, 4, 2}, {});
   check({1, 4, 3, 2},

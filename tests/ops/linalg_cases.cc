@@ -14,7 +14,7 @@ namespace {
 using In = const Tensor&;
 using Complex = std::complex<double>;
 
-constexpr Complex kI(0, 1);
+constexpr Complex kImaginaryUnit(0, 1);
 constexpr std::array kDTypes = {kHalf, kFloat, kDouble, kComplex64,
                                 kComplex128};
 
@@ -31,9 +31,9 @@ OP_CASE(Cholesky, ReadsOnlyTheLowerTriangle) {
     Given({Constant({{{4, NAN}, {2, 10}}, {{1, 7}, {-3, 13}}}, dtype)}, &Factor)
         .Gives({{{2, 0}, {1, 3}}, {{1, 0}, {-3, 2}}}, dtype);
   }
-  Given({Constant({{4, 0}, {2.0 * kI, 5}})}, &Factor)
+  Given({Constant({{4, 0}, {2.0 * kImaginaryUnit, 5}})}, &Factor)
       .Within(0)
-      .Gives({{2, 0}, {kI, 2}});
+      .Gives({{2, 0}, {kImaginaryUnit, 2}});
 }
 
 OP_CASE(Cholesky, GivesNanOnlyForTheMatrixThatIsNotPositive) {
@@ -49,7 +49,8 @@ OP_CASE(MatrixDeterminant, CountsTheSwapsOfRows) {
         .Within(0)
         .Gives({-5, 10, 0}, dtype);
   }
-  Given({Constant({{kI, 1}, {0, 2.0 * kI}})}, &Determinant)
+  Given({Constant({{kImaginaryUnit, 1}, {0, 2.0 * kImaginaryUnit}})},
+        &Determinant)
       .Within(0)
       .Gives(-2, kComplex64);
   Given({Counting({2, 0, 0}, kFloat)}, &Determinant).Gives({1, 1}, kFloat);
@@ -73,10 +74,10 @@ OP_CASE(MatrixInverse, PivotsAndTakesAdjoints) {
         .Within(0)
         .Gives({{{-0.5, 1}, {0.5, 0}}, {{1, -2}, {0, 1}}}, dtype);
   }
-  Given({Constant({{1, kI}, {0, 1}})},
+  Given({Constant({{1, kImaginaryUnit}, {0, 1}})},
         [](In x) { return MatrixInverse(x, {.adjoint = true}); })
       .Within(0)
-      .Gives({{1, 0}, {kI, 1}});
+      .Gives({{1, 0}, {kImaginaryUnit, 1}});
 }
 
 OP_CASE(MatrixInverse, TreatsSingularAndNonFiniteMatricesAsTensorFlowDoes) {
@@ -102,17 +103,19 @@ OP_CASE(MatrixSolve, SolvesForEachColumn) {
         .Within(0)
         .Gives({{1, 2, 3}, {4, 5, 6}}, dtype);
   }
-  Given({Constant({{1, kI}, {0, 1}}), Constant({{2}, {0}}, kComplex64)},
+  Given({Constant({{1, kImaginaryUnit}, {0, 1}}),
+         Constant({{2}, {0}}, kComplex64)},
         [](In a, In b) { return MatrixSolve(a, b, {.adjoint = true}); })
       .Within(0)
-      .Gives({{2}, {2.0 * kI}});
+      .Gives({{2}, {2.0 * kImaginaryUnit}});
   Given({Constant({{0.0}}), Constant({{1.0}})}, &Solve)
       .Fails({"not invertible"});
 }
 
 OP_CASE(MatrixTriangularSolve, ReadsOneTriangle) {
-  const std::vector<Tensor> inputs = {Constant({{1, 3.0 * kI}, {2.0 * kI, 2}}),
-                                      Constant({{2}, {4}}, kComplex64)};
+  const std::vector<Tensor> inputs = {
+      Constant({{1, 3.0 * kImaginaryUnit}, {2.0 * kImaginaryUnit, 2}}),
+      Constant({{2}, {4}}, kComplex64)};
   Given(inputs, Substitute()).Within(0).Gives({{2}, {Complex(2, -2)}});
   Given(inputs, Substitute({.lower = false}))
       .Within(0)

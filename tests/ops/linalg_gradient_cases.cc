@@ -15,7 +15,7 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-constexpr GradientCheckOptions kFew = {.order = 2, .max_elements = 8};
+constexpr GradientCheckOptions kFewEntries = {.order = 2, .max_elements = 8};
 
 // Noise, with `diagonal` added to that of square matrices.
 Tensor Numbers(const Shape& shape, DType dtype, double diagonal = 0) {
@@ -35,9 +35,9 @@ OP_CASE(Linalg, FunctionsOfOneMatrixHaveGradients) {
             MatrixDeterminant(x), MatrixInverse(x),
             MatrixInverse(x, {.adjoint = true})};
   };
-  Given({Numbers({2, 3, 3}, kDouble, 3)}, model).HasGradients(kFew);
-  Given({Numbers({2, 2}, kComplex128, 3)}, model).HasGradients(kFew);
-  Given({Numbers({2, 0, 0}, kDouble)}, model).HasGradients(kFew);
+  Given({Numbers({2, 3, 3}, kDouble, 3)}, model).HasGradients(kFewEntries);
+  Given({Numbers({2, 2}, kComplex128, 3)}, model).HasGradients(kFewEntries);
+  Given({Numbers({2, 0, 0}, kDouble)}, model).HasGradients(kFewEntries);
 }
 
 OP_CASE(Cholesky, HasASymmetricGradient) {
@@ -53,7 +53,7 @@ OP_CASE(MatrixSolve, HasGradients) {
           [](const Tensor& a, const Tensor& b) -> Tensors {
             return {MatrixSolve(a, b), MatrixSolve(a, b, {.adjoint = true})};
           })
-        .HasGradients(kFew);
+        .HasGradients(kFewEntries);
   }
 }
 
@@ -66,23 +66,23 @@ OP_CASE(MatrixTriangularSolve, HasGradientsThatUndoBroadcasting) {
                 MatrixTriangularSolve(a, b, {.lower = lower}),
                 MatrixTriangularSolve(a, b, {.lower = lower, .adjoint = true})};
           })
-        .HasGradients(kFew);
+        .HasGradients(kFewEntries);
   }
 }
 
 OP_CASE(FFT, HasGradients) {
   Given({Numbers({2, 2, 3}, kComplex128)}, [](const Tensor& x) -> Tensors {
     return {FFT(x), FFT2D(x), FFT3D(x), IFFT(x), IFFT2D(x), IFFT3D(x)};
-  }).HasGradients(kFew);
+  }).HasGradients(kFewEntries);
 }
 
 OP_CASE(RFFT, HasGradientsForOddEvenAndCutLengths) {
   Given({Numbers({2, 3, 4}, kDouble)}, [](const Tensor& x) -> Tensors {
     return {RFFT(x, {4}), RFFT2D(x, {2, 3}), RFFT3D(x, {2, 3, 2})};
-  }).HasGradients(kFew);
+  }).HasGradients(kFewEntries);
   Given({Numbers({2, 3, 3}, kComplex128)}, [](const Tensor& x) -> Tensors {
     return {IRFFT(x, {5}), IRFFT2D(x, {3, 4}), IRFFT3D(x, {2, 2, 1})};
-  }).HasGradients(kFew);
+  }).HasGradients(kFewEntries);
 }
 
 OP_CASE(RFFT, OfNothingHasAnEmptyGradient) {

@@ -14,7 +14,7 @@ using T = const Tensor&;
 using Tensors = std::vector<Tensor>;
 using V = const std::vector<Variable>&;
 
-Tensor Doubles(const Literal& values) { return Constant(values, kDouble); }
+Tensor DoubleValues(const Literal& values) { return Constant(values, kDouble); }
 
 // A model whose inputs are a gradient, and the values of variables for `step`.
 template <typename Step>
@@ -30,8 +30,9 @@ auto Stepping(const Step& step) {
 
 // The gradient, and the values of the first `count` variables.
 Tensors Start(size_t count) {
-  Tensors inputs = {Doubles({0.5, -1}), Doubles({1, 2}), Doubles({0.5, 0.25}),
-                    Doubles({2, 3}), Doubles({4, 0.1})};
+  Tensors inputs = {DoubleValues({0.5, -1}), DoubleValues({1, 2}),
+                    DoubleValues({0.5, 0.25}), DoubleValues({2, 3}),
+                    DoubleValues({4, 0.1})};
   inputs.resize(1 + count);
   return inputs;
 }
@@ -40,7 +41,7 @@ template <typename Step>
 void Check(const Step& step, std::initializer_list<Literal> expected,
            SourceLocation location = SourceLocation::Current()) {
   Tensors values;
-  for (const Literal& value : expected) values.push_back(Doubles(value));
+  for (const Literal& value : expected) values.push_back(DoubleValues(value));
   Given(Start(values.size()), Stepping(step), location)
       .Within(1e-9)
       .GivesAll(values);
@@ -106,18 +107,18 @@ OP_CASE(ResourceApplyFtrlV2, TakesAnyPowerAndChecksItsScalars) {
 }
 
 OP_CASE(Optimizers, TakeAStepForEachRepeatedIndex) {
-  const Tensor g = Doubles({3, 1, 4});
-  const Tensor w = Doubles({1, 2, 3});
-  const Tensor zeros = Doubles({0, 0, 0});
+  const Tensor g = DoubleValues({3, 1, 4});
+  const Tensor w = DoubleValues({1, 2, 3});
+  const Tensor zeros = DoubleValues({0, 0, 0});
   Given({g, w, zeros}, Stepping([](V v, T rows) {
           SparseApplyAdagrad(v[0], v[1], {2, 0, 2}, rows, {1, 0});
         }))
       .Within(1e-15)
-      .GivesAll({Doubles({0, 2, 1.2}), Doubles({1, 0, 25})});
+      .GivesAll({DoubleValues({0, 2, 1.2}), DoubleValues({1, 0, 25})});
   Given({g, w, zeros}, Stepping([](V v, T rows) {
           SparseApplyKerasMomentum(v[0], v[1], {2, 0, 2}, rows, {1, 0.5});
         }))
-      .GivesAll({Doubles({0, 2, -5.5}), Doubles({-1, 0, -5.5})});
+      .GivesAll({DoubleValues({0, 2, -5.5}), DoubleValues({-1, 0, -5.5})});
   Given({g, w, zeros}, Stepping([](V v, T rows) {
           SparseApplyAdagrad(v[0], v[1], {1, 1}, rows);
         }))
@@ -126,8 +127,8 @@ OP_CASE(Optimizers, TakeAStepForEachRepeatedIndex) {
 
 OP_CASE(Optimizers, RefuseInputsThatDoNotFit) {
   const auto step = Stepping([](V v, T g) { ApplyMomentum(v[0], v[1], g); });
-  const Tensor two = Doubles({1, 2});
-  const Tensor three = Doubles({1, 2, 3});
+  const Tensor two = DoubleValues({1, 2});
+  const Tensor three = DoubleValues({1, 2, 3});
   Given({three, two, two}, step).Fails({"grad", "[2]", "[3]"});
   Given({two, two, three}, step).Fails({"accum", "[2]", "[3]"});
   Given({two, two, Constant({1, 2})}, step).Fails({"int32", "float64"});

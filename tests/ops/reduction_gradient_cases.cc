@@ -24,9 +24,9 @@ namespace {
 
 using Tensors = std::vector<Tensor>;
 
-Tensor Doubles(const Literal& values) { return Constant(values, kDouble); }
+Tensor AsDoubles(const Literal& values) { return Constant(values, kDouble); }
 
-Tensor Numbers(const Shape& shape, DType dtype = kDouble, int seed = 0) {
+Tensor Scattered(const Shape& shape, DType dtype = kDouble, int seed = 0) {
   Tensor real = Noise(shape, kDouble, seed);
   if (!IsComplex(dtype)) return real;
   return MakeComplex(real, Noise(shape, kDouble, seed + 10));
@@ -38,7 +38,7 @@ Tensor Reduce(const char* op, const Tensor& x, const Tensor& axes,
 }
 
 // The gradient of the sum of a reduction along axis 0.
-struct Slope {
+struct SlopeCase {
   Tensor operator()(const Tensor& x) const {
     return Grad([&](const Tensor& y) { return Reduce(op, y, Constant(0)); })(x);
   }
@@ -56,50 +56,50 @@ void CheckReduction(const char* op, const Tensor& x, const Tensor& axes,
 }
 
 OP_CASE(Reductions, HaveGradients) {
-  const Tensor x = Numbers({2, 3, 2});
+  const Tensor x = Scattered({2, 3, 2});
   const Tensor no_axes = Counting({0});
   for (const char* op : {"Sum", "Mean", "Prod", "Max", "Min"}) {
     CheckReduction(op, x, Constant(1));
     CheckReduction(op, x, Constant({-1, 0}, kInt64));
     CheckReduction(op, x, Constant({-2}), /*keep_dims=*/true);
     CheckReduction(op, x, Constant({2, 0, 1}));
-    CheckReduction(op, Numbers({2}), no_axes);
-    CheckReduction(op, Numbers({}), no_axes);
-    CheckReduction(op, Numbers({0, 2}), Constant(1));
+    CheckReduction(op, Scattered({2}), no_axes);
+    CheckReduction(op, Scattered({}), no_axes);
+    CheckReduction(op, Scattered({0, 2}), Constant(1));
   }
   for (const char* op : {"Sum", "Mean", "Prod"}) {
-    CheckReduction(op, Numbers({3, 2}, kComplex128), Constant(0));
+    CheckReduction(op, Scattered({3, 2}, kComplex128), Constant(0));
   }
 }
 
 OP_CASE(Reductions, OfNothingHaveEmptyGradients) {
-  const Tensor x = Numbers({0, 2});
+  const Tensor x = Scattered({0, 2});
   for (const char* op : {"Sum", "Mean", "Prod", "Max"}) {
-    Given({x}, Slope{op}).Gives(x);
+    Given({x}, SlopeCase{op}).Gives(x);
   }
 }
 
 OP_CASE(Reductions, TiesShareTheGradient) {
-  const Tensor x = Doubles({{1, 5}, {1, 2}});
-  Given({x}, Slope{"Max"}).Gives({{0.5, 1}, {0.5, 0}}, kDouble);
-  Given({x}, Slope{"Min"}).Gives({{0.5, 0}, {0.5, 1}}, kDouble);
+  const Tensor x = AsDoubles({{1, 5}, {1, 2}});
+  Given({x}, SlopeCase{"Max"}).Gives({{0.5, 1}, {0.5, 0}}, kDouble);
+  Given({x}, SlopeCase{"Min"}).Gives({{0.5, 0}, {0.5, 1}}, kDouble);
 }
 
 OP_CASE(Reductions, GradientsCountBeyondTheRangeOfHalf) {
   constexpr int kCount = 1 << 16;
   for (const char* op : {"Mean", "Max"}) {
-    Given({Ones({kCount}, kHalf)}, Slope{op})
+    Given({Ones({kCount}, kHalf)}, SlopeCase{op})
         .Gives(Fill({kCount}, 1.0 / kCount, kHalf));
   }
 }
 
 OP_CASE(Prod, HasAGradientAtZeros) {
-  Given({Doubles({{0, 0}, {2, 0}, {3, 4}})}, Slope{"Prod"})
+  Given({AsDoubles({{0, 0}, {2, 0}, {3, 4}})}, SlopeCase{"Prod"})
       .Gives({{6, 0}, {0, 0}, {0, 0}}, kDouble);
 }
 
 OP_CASE(L2Loss, HasGradients) {
-  Given({Numbers({2, 2})}, [](const Tensor& x) {
+  Given({Scattered({2, 2})}, [](const Tensor& x) {
     return L2Loss(x);
   }).HasGradients();
 }
@@ -109,7 +109,7 @@ OP_CASE(Scans, HaveGradients) {
     for (const CumulativeOptions options :
          {CumulativeOptions{}, {true, false}, {false, true}, {true, true}}) {
       const DType dtype = options.reverse ? kComplex128 : kDouble;
-      Given({Numbers({3, 2}, dtype) + 1.5, Constant(-2)},
+      Given({Scattered({3, 2}, dtype) + 1.5, Constant(-2)},
             [&](const Tensor& x, const Tensor& axis) {
               return scan(x, axis, options);
             })
@@ -121,7 +121,7 @@ OP_CASE(Scans, HaveGradients) {
 OP_CASE(Softmax, HasGradients) {
   for (const auto normalize : {Softmax, LogSoftmax}) {
     for (const Shape& shape : {Shape{3}, {2, 1, 3}, {0, 2}}) {
-      Given({Numbers(shape)}, [&](const Tensor& x) {
+      Given({Scattered(shape)}, [&](const Tensor& x) {
         return normalize(x);
       }).HasGradients();
     }
@@ -138,15 +138,16 @@ OP_CASE(CrossEntropy, HasGradientsWithProbabilities) {
                                        {{2, 3}, {1, 3}},
                                        {{3}, {2, 3}},
                                        {{2, 1}, {2, 3}}}) {
-    Given({Numbers(logits), Numbers(labels, kDouble, 1)}, both).HasGradients();
+    Given({Scattered(logits), Scattered(labels, kDouble, 1)}, both)
+        .HasGradients();
   }
 }
 
 OP_CASE(CrossEntropy, HasGradientsWithClasses) {
   for (const auto result :
        {&LossAndGradient::loss, &LossAndGradient::gradient}) {
-    Given({Numbers({2, 3}), Constant({2, 0})}, [&](const Tensor& logits,
-                                                   const Tensor& classes) {
+    Given({Scattered({2, 3}), Constant({2, 0})}, [&](const Tensor& logits,
+                                                     const Tensor& classes) {
       return SparseSoftmaxCrossEntropyWithLogits(logits, classes).*result;
     }).HasGradients();
   }
@@ -158,7 +159,7 @@ void CheckProduct(const char* op, std::pair<const char*, const char*> attrs,
   const auto matrices = [&](Dims dims, int rows, int columns, bool transposed) {
     if (transposed) std::swap(rows, columns);
     dims.insert(dims.end(), {rows, columns});
-    return Numbers(Shape(dims), dtype, rows);
+    return Scattered(Shape(dims), dtype, rows);
   };
   for (const bool transpose_a : {false, true}) {
     for (const bool transpose_b : {false, true}) {
@@ -194,7 +195,7 @@ void CheckEinsum(const std::string& equation, const std::vector<Shape>& shapes,
   SCOPED_TRACE(equation);
   Tensors inputs;
   for (int seed = 0; const Shape& shape : shapes) {
-    inputs.push_back(Numbers(shape, dtype, seed++));
+    inputs.push_back(Scattered(shape, dtype, seed++));
   }
   Given(inputs, [&](const Tensors& x) {
     return RawOp("Einsum").InputList(x).Attr("equation", equation).Run();

@@ -12,7 +12,7 @@ namespace {
 
 using In = const Tensor&;
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kInf = std::numeric_limits<float>::infinity();
 
 auto Sorted(decltype(&SegmentSum) reduce) {
   return [reduce](In x, In ids) { return reduce(x, ids); };
@@ -33,10 +33,10 @@ OP_CASE(Segments, ReduceRunsOfAnyNumericDType) {
 }
 
 OP_CASE(Segments, KeepInfinitiesAndNans) {
-  const std::vector<Tensor> inputs = {Constant({-kInfinity, NAN, 1.0F}),
+  const std::vector<Tensor> inputs = {Constant({-kInf, NAN, 1.0F}),
                                       Constant({0, 1, 1}, kInt64)};
-  Given(inputs, Sorted(SegmentMax)).Gives({-kInfinity, NAN});
-  Given(inputs, Sorted(SegmentMin)).Gives({-kInfinity, NAN});
+  Given(inputs, Sorted(SegmentMax)).Gives({-kInf, NAN});
+  Given(inputs, Sorted(SegmentMin)).Gives({-kInf, NAN});
 }
 
 OP_CASE(Segments, SumLongRunsAccurately) {

@@ -10,8 +10,8 @@
 namespace unified {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfiniteLogit = std::numeric_limits<double>::infinity();
+constexpr double kNanLogit = std::numeric_limits<double>::quiet_NaN();
 
 constexpr auto kBoth = [](const Tensor& x) -> std::vector<Tensor> {
   return {Softmax(x), LogSoftmax(x)};
@@ -41,15 +41,19 @@ OP_CASE(Softmax, FollowsItsDefinitionInEveryType) {
 }
 
 OP_CASE(Softmax, SurvivesExtremeLogits) {
-  Given({Constant({{1e30, 0.0}, {-1000.0, -2000.0}, {-kInfinity, 1.0}})}, kBoth)
-      .GivesAll({Constant({{1.0, 0.0}, {1.0, 0.0}, {0.0, 1.0}}),
-                 Constant({{0.0, -1e30}, {0.0, -1000.0}, {-kInfinity, 0.0}})});
+  Given({Constant({{1e30, 0.0}, {-1000.0, -2000.0}, {-kInfiniteLogit, 1.0}})},
+        kBoth)
+      .GivesAll(
+          {Constant({{1.0, 0.0}, {1.0, 0.0}, {0.0, 1.0}}),
+           Constant({{0.0, -1e30}, {0.0, -1000.0}, {-kInfiniteLogit, 0.0}})});
 }
 
 OP_CASE(Softmax, KeepsNanToItsRow) {
-  Given({Constant({{kNan, 1.0}, {-kInfinity, -kInfinity}, {3.0, 3.0}})},
-        [](const Tensor& x) { return Softmax(x); })
-      .Gives({{kNan, kNan}, {kNan, kNan}, {0.5, 0.5}});
+  Given(
+      {Constant(
+          {{kNanLogit, 1.0}, {-kInfiniteLogit, -kInfiniteLogit}, {3.0, 3.0}})},
+      [](const Tensor& x) { return Softmax(x); })
+      .Gives({{kNanLogit, kNanLogit}, {kNanLogit, kNanLogit}, {0.5, 0.5}});
 }
 
 OP_CASE(Softmax, TakesEmptyAndSingleRows) {

@@ -26,7 +26,7 @@ Tensors Shuffled(const Tensor& values) {
   return {Longs({{2, 0}, {0, 2}, {0, 1}}), values, Longs({3, 3})};
 }
 
-Tensor Doubles(Shape shape, uint64_t seed = 0) {
+Tensor RandomDoubles(Shape shape, uint64_t seed = 0) {
   return Noise(std::move(shape), kDouble, seed);
 }
 
@@ -42,7 +42,8 @@ OP_CASE(SparseReorder, SortsEveryDType) {
     Given(Shuffled(Labels({3, 2, 1}, dtype)), RawModel{"SparseReorder"})
         .GivesAll({Matrix()[0], Labels({1, 2, 3}, dtype)});
   }
-  Given(Shuffled(Doubles({3})), OutputOf(1, {"SparseReorder"})).HasGradients();
+  Given(Shuffled(RandomDoubles({3})), OutputOf(1, {"SparseReorder"}))
+      .HasGradients();
   Given(Matrix(Constant({1, 2})), RawModel{"SparseReorder"})
       .Fails({"values must have 3 elements"});
 }
@@ -53,7 +54,8 @@ OP_CASE(SparseFillEmptyRows, AddsAnEntryAndSortsRows) {
       .GivesAll({Longs({{0, 2}, {0, 1}, {1, 0}, {2, 0}}),
                  Constant({"b", "a", "?", "c"}), Constant({false, true, false}),
                  Longs({3, 0, 1})});
-  Given(Shuffled(Doubles({3})) + Tensors{Doubles({})}, OutputOf(1, fill))
+  Given(Shuffled(RandomDoubles({3})) + Tensors{RandomDoubles({})},
+        OutputOf(1, fill))
       .HasGradients();
   Given({Longs({{3}}), Constant({1}), Longs({3}), Constant(0)}, fill)
       .Fails({"entry 0 is at [3]"});
@@ -83,7 +85,8 @@ OP_CASE(SparseConcat, InterleavesAlongAnInnerAxis) {
   Given(parts(Constant({1, 2, 3}), Constant({9}), {3, 1}), concat)
       .GivesAll({Longs({{0, 1}, {0, 2}, {1, 3}, {2, 0}}),
                  Constant({1, 2, 9, 3}), Longs({3, 4})});
-  Given(parts(Doubles({3}), Doubles({1}), {3, 1}), OutputOf(1, concat))
+  Given(parts(RandomDoubles({3}), RandomDoubles({1}), {3, 1}),
+        OutputOf(1, concat))
       .HasGradients();
   Given(parts(Constant({1, 2, 3}), Constant({9}), {2, 1}), concat)
       .Fails({"[3,3] and [2,1]"});
@@ -93,7 +96,7 @@ OP_CASE(SparseSlice, ClipsTheBlock) {
   const Tensors block = {Longs({0, 2}), Longs({2, INT64_MAX})};
   Given(Matrix() + block, RawModel{"SparseSlice"})
       .GivesAll({Longs({{0, 0}}), Constant({2}), Longs({2, 1})});
-  Given(Matrix(Doubles({3})) + block, OutputOf(1, {"SparseSlice"}))
+  Given(Matrix(RandomDoubles({3})) + block, OutputOf(1, {"SparseSlice"}))
       .HasGradients();
   const RawModel gradient = {"SparseSliceGrad"};
   Given({Constant({7}), Matrix()[0], block[0], Longs({{0, 0}})}, gradient)
@@ -135,7 +138,8 @@ OP_CASE(SparseTensorDenseAdd, NeedsEqualShapes) {
   const RawModel add = {"SparseTensorDenseAdd"};
   Given(Matrix() + Tensors{Counting({3, 3})}, add)
       .Gives({{0, 2, 4}, {3, 4, 5}, {9, 7, 8}});
-  Given(Matrix(Doubles({3})) + Tensors{Doubles({3, 3})}, add).HasGradients();
+  Given(Matrix(RandomDoubles({3})) + Tensors{RandomDoubles({3, 3})}, add)
+      .HasGradients();
   Given(Matrix() + Tensors{Counting({3, 4})}, add).Fails({"[3,3]", "[3,4]"});
 }
 
@@ -168,7 +172,7 @@ OP_CASE(SparseReduce, GivesDenseOrSparseResults) {
          Constant({0, 1})},
         RawModel{"SparseReduceSum"})
       .Gives(1);
-  Given(Matrix(Doubles({3})) + Tensors{Constant({-1})},
+  Given(Matrix(RandomDoubles({3})) + Tensors{Constant({-1})},
         RawModel{"SparseReduceSum"})
       .HasGradients();
   Given(Matrix() + Tensors{Constant(2)}, RawModel{"SparseReduceSum"})
@@ -263,7 +267,8 @@ OP_CASE(RaggedTensorToTensor, PadsAndCuts) {
             Tensors{Longs(2), Longs({1, 1}), Longs({0, 2, 3})},
         by_ids)
       .Gives({{{"", "", ""}}, {{"a", "b", ""}}});
-  Given({Longs({2, 2, -1}), Doubles({3, 2}), Doubles({2}, 1), Longs({0, 3, 3})},
+  Given({Longs({2, 2, -1}), RandomDoubles({3, 2}), RandomDoubles({2}, 1),
+         Longs({0, 3, 3})},
         by_splits)
       .HasGradients();
   Given(open + values + Tensors{Longs({0, 4})}, by_splits)
@@ -281,7 +286,8 @@ OP_CASE(RaggedTensorToSparse, ListsEveryElement) {
   Given(splits + Tensors{Constant({{7, 8}})}, convert)
       .GivesAll({Longs({{1, 1, 0, 0}, {1, 1, 0, 1}}), Constant({7, 8}),
                  Longs({2, 2, 1, 2})});
-  Given(splits + Tensors{Doubles({1, 2})}, OutputOf(1, convert)).HasGradients();
+  Given(splits + Tensors{RandomDoubles({1, 2})}, OutputOf(1, convert))
+      .HasGradients();
   Given({Longs({0, 3}), splits[1], Constant({7})}, convert)
       .Fails({"from 0 to 2"});
 }
@@ -294,7 +300,8 @@ OP_CASE(RaggedGather, AddsAnAxisPerAxisOfTheIndices) {
   Given(rows + Tensors{Constant(0)}, gather(0)).Gives({5, 6});
   Given(rows + Tensors{Constant({{1, 0}})}, gather(2))
       .GivesAll({Longs({0, 2}), Longs({0, 1, 3}), Constant({7, 5, 6})});
-  Given({rows[0], Doubles({3, 2}), Constant({0, 0})}, OutputOf(1, gather(1)))
+  Given({rows[0], RandomDoubles({3, 2}), Constant({0, 0})},
+        OutputOf(1, gather(1)))
       .HasGradients();
   Given(rows + Tensors{Constant({2})}, gather(1)).Fails({"2 is not in [0, 2)"});
   Given(rows + Tensors{Constant({0})}, gather(2))

@@ -10,7 +10,7 @@ namespace unified {
 namespace {
 
 using In = const Tensor&;
-using Numbers = std::vector<int64_t>;
+using Integers = std::vector<int64_t>;
 using std::string_literals::operator""s;
 
 constexpr TextUnit kUtf8 = TextUnit::kUtf8Character;
@@ -124,7 +124,7 @@ OP_CASE(UnsortedSegmentJoin, LeavesUnusedSegmentsEmpty) {
       .Fails({"2 is not in [0, 2)"});
 }
 
-RawModel NGrams(Numbers widths, int64_t pad_width) {
+RawModel NGrams(Integers widths, int64_t pad_width) {
   return {"StringNGrams",
           {{"separator", " "},
            {"ngram_widths", std::move(widths)},
@@ -148,7 +148,7 @@ OP_CASE(StringNGrams, PadsOrKeepsShortRows) {
 // The first vector of the SipHash paper's reference code, and TensorFlow's
 // documented buckets.
 OP_CASE(StringToHashBucket, GivesKnownHashes) {
-  const Numbers key = {0x0706050403020100, 0x0F0E0D0C0B0A0908};
+  const Integers key = {0x0706050403020100, 0x0F0E0D0C0B0A0908};
   Given({Constant("")}, RawModel{"StringToHashBucketStrong",
                                  {{"num_buckets", INT64_MAX}, {"key", key}}})
       .Gives(Longs(0x726FDB47DD0E0E31));
@@ -156,7 +156,7 @@ OP_CASE(StringToHashBucket, GivesKnownHashes) {
         RawModel{"StringToHashBucket", {{"num_buckets", 3}}})
       .Gives(Longs({2, 0, 1}));
   Given({Constant("")}, RawModel{"StringToHashBucketStrong",
-                                 {{"num_buckets", 1}, {"key", Numbers{1}}}})
+                                 {{"num_buckets", 1}, {"key", Integers{1}}}})
       .Fails({"key must have 2 elements"});
 }
 
@@ -237,7 +237,7 @@ OP_CASE(DecodeCSV, UnquotesAndFillsDefaults) {
   Given(records({R"("a,""b""",7)", "c,"}), csv)
       .GivesAll({Constant({R"(a,"b")", "c"}), Constant({7, -1})});
   Given(records("x,a,y,2,\""),
-        RawModel{"DecodeCSV", {{"select_cols", Numbers{1, 3}}}, {kOne, 2}})
+        RawModel{"DecodeCSV", {{"select_cols", Integers{1, 3}}}, {kOne, 2}})
       .GivesAll({Constant("a"), Constant(2)});
   Given(records({"a,1", ",1"}), csv).Fails({"record 1", "field 0 is missing"});
   Given(records("a,1,2"), csv).Fails({"3 fields"});

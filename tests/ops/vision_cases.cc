@@ -10,17 +10,17 @@ namespace unified {
 namespace {
 
 using Names = std::vector<std::string>;
-using Numbers = std::vector<int64_t>;
+using Integers = std::vector<int64_t>;
 
 // One image of one channel.
-Tensor Image(const Literal& rows, DType dtype = kFloat) {
+Tensor Picture(const Literal& rows, DType dtype = kFloat) {
   const Array pixels = OrThrow(rows.ToArray(dtype));
   return Tensor(OrThrow(pixels.Reinterpreted(
       dtype, {1, pixels.shape()[0], pixels.shape()[1], 1})));
 }
 
 AttrMap Sliding(AttrMap attrs, const char* padding = "VALID") {
-  attrs.Set("strides", Numbers{1, 1, 1, 1});
+  attrs.Set("strides", Integers{1, 1, 1, 1});
   attrs.Set("padding", padding);
   return attrs;
 }
@@ -28,14 +28,14 @@ AttrMap Sliding(AttrMap attrs, const char* padding = "VALID") {
 OP_CASE(FusedPadConv2D, MirrorsAndThenConvolves) {
   const Tensor paddings = Constant({{0, 0}, {0, 0}, {1, 0}, {0, 0}});
   const Tensor filter = Floats({{{{10}}, {{1}}}});
-  Given({Image({{1, 2}}), paddings, filter},
+  Given({Picture({{1, 2}}), paddings, filter},
         NamedOp{"FusedPadConv2D", Sliding({{"mode", "REFLECT"}})})
-      .Gives(Image({{21, 12}}));
+      .Gives(Picture({{21, 12}}));
   Given(
-      {Image({{1, 3}}), Constant({1, 3}), paddings, filter},
+      {Picture({{1, 3}}), Constant({1, 3}), paddings, filter},
       NamedOp{"FusedResizeAndPadConv2D",
               Sliding({{"mode", "SYMMETRIC"}, {"resize_align_corners", true}})})
-      .Gives(Image({{11, 12, 23}}));
+      .Gives(Picture({{11, 12, 23}}));
 }
 
 OP_CASE(FusedOps, ApplyTheirEpilogues) {
@@ -51,29 +51,29 @@ OP_CASE(FusedOps, ApplyTheirEpilogues) {
   Given(layer, product({"BiasAdd", "Shrink"}))
       .Fails({"'Shrink'", "Relu6"}, absl::StatusCode::kUnimplemented);
 
-  const Tensor x = Image({{1, -2}});
-  Given({x, Image({{2}}), Floats({3}), Floats({1}), Floats({2}), Floats({3})},
+  const Tensor x = Picture({{1, -2}});
+  Given({x, Picture({{2}}), Floats({3}), Floats({1}), Floats({2}), Floats({3})},
         NamedOp{"_FusedConv2D", Sliding({{"fused_ops", Names{"FusedBatchNorm"}},
                                          {"epsilon", 1.0},
                                          {"num_args", 4},
                                          {"num_host_args", 0}})})
       .Within(1e-6)
-      .Gives(Image({{1, -8}}));
-  Given({x, Image({{2}}), Floats({1})},
+      .Gives(Picture({{1, -8}}));
+  Given({x, Picture({{2}}), Floats({1})},
         NamedOp{"_FusedDepthwiseConv2dNative",
                 Sliding({{"fused_ops", Names{"BiasAdd", "Relu"}}})})
-      .Gives(Image({{3, 0}}));
+      .Gives(Picture({{3, 0}}));
 }
 
 OP_CASE(BatchNormWithGlobalNormalization, ScalesOnlyIfAsked) {
   for (const bool scales : {false, true}) {
-    Given(
-        {Image({{1, 5}}), Floats({1}), Floats({3}), Floats({10}), Floats({3})},
-        NamedOp{
-            "BatchNormWithGlobalNormalization",
-            {{"variance_epsilon", 1.0}, {"scale_after_normalization", scales}}})
+    Given({Picture({{1, 5}}), Floats({1}), Floats({3}), Floats({10}),
+           Floats({3})},
+          NamedOp{"BatchNormWithGlobalNormalization",
+                  {{"variance_epsilon", 1.0},
+                   {"scale_after_normalization", scales}}})
         .Within(1e-6)
-        .Gives(Image({{10, scales ? 16 : 12}}));
+        .Gives(Picture({{10, scales ? 16 : 12}}));
   }
 }
 
@@ -85,46 +85,47 @@ OP_CASE(Colors, ConvertBothWays) {
   Given({rgb}, NamedOp{"RGBToHSV"}).Within(1e-6, 1e-6).Gives(hsv);
   Given({hsv}, NamedOp{"HSVToRGB"}).Within(1e-6, 1e-6).Gives(rgb);
   Given({Floats({1, 2})}, NamedOp{"RGBToHSV"}).Fails({"must have shape [3]"});
-  Given({Image({{1, 3}}), Floats(3)}, NamedOp{"AdjustContrastv2"})
-      .Gives(Image({{-1, 5}}));
+  Given({Picture({{1, 3}}), Floats(3)}, NamedOp{"AdjustContrastv2"})
+      .Gives(Picture({{-1, 5}}));
 }
 
 OP_CASE(ImageProjectiveTransform, FillsWhatLiesBeyond) {
   const auto shift = [](double by) -> std::vector<Tensor> {
-    return {Image({{10, 20, 30}}), Floats({{1, 0, by, 0, 1, 0, 0, 0}}),
+    return {Picture({{10, 20, 30}}), Floats({{1, 0, by, 0, 1, 0, 0, 0}}),
             Constant({1, 3})};
   };
   const auto nearest = [](const char* mode) {
     return NamedOp{"ImageProjectiveTransformV2",
                    {{"interpolation", "NEAREST"}, {"fill_mode", mode}}};
   };
-  Given(shift(-2), nearest("CONSTANT")).Gives(Image({{0, 0, 10}}));
-  Given(shift(-2), nearest("NEAREST")).Gives(Image({{10, 10, 10}}));
-  Given(shift(-2), nearest("REFLECT")).Gives(Image({{20, 10, 10}}));
-  Given(shift(1), nearest("WRAP")).Gives(Image({{20, 30, 10}}));
+  Given(shift(-2), nearest("CONSTANT")).Gives(Picture({{0, 0, 10}}));
+  Given(shift(-2), nearest("NEAREST")).Gives(Picture({{10, 10, 10}}));
+  Given(shift(-2), nearest("REFLECT")).Gives(Picture({{20, 10, 10}}));
+  Given(shift(1), nearest("WRAP")).Gives(Picture({{20, 30, 10}}));
   Given(shift(1), nearest("TILE")).Fails({"fill_mode", "'TILE'"});
   std::vector<Tensor> inputs = shift(0.5);
   inputs.push_back(Floats(50));
   Given(inputs,
         NamedOp{"ImageProjectiveTransformV3", {{"interpolation", "BILINEAR"}}})
-      .Gives(Image({{15, 25, 40}}));
+      .Gives(Picture({{15, 25, 40}}));
 }
 
 OP_CASE(ResizeArea, WeighsPixelsByHowMuchIsCovered) {
-  Given({Image({{3, 6, 12}}, kUInt8), Constant({1, 2})}, NamedOp{"ResizeArea"})
+  Given({Picture({{3, 6, 12}}, kUInt8), Constant({1, 2})},
+        NamedOp{"ResizeArea"})
       .Within(1e-6)
-      .Gives(Image({{4, 10}}));
+      .Gives(Picture({{4, 10}}));
 }
 
 OP_CASE(Dilation2D, LeavesOutThePadding) {
   Given(
-      {Image({{-5, -1, -9}}, kInt32), Constant({{{0}, {2}}})},
-      NamedOp{"Dilation2D", Sliding({{"rates", Numbers{1, 1, 1, 1}}}, "SAME")})
-      .Gives(Image({{1, -1, -9}}, kInt32));
+      {Picture({{-5, -1, -9}}, kInt32), Constant({{{0}, {2}}})},
+      NamedOp{"Dilation2D", Sliding({{"rates", Integers{1, 1, 1, 1}}}, "SAME")})
+      .Gives(Picture({{1, -1, -9}}, kInt32));
 }
 
 OP_CASE(MaxPoolWithArgmax, NumbersTheElements) {
-  AttrMap attrs = Sliding({{"ksize", Numbers{1, 1, 2, 1}}});
+  AttrMap attrs = Sliding({{"ksize", Integers{1, 1, 2, 1}}});
   Given({Noise({1, 2, 3, 2}, kDouble)},
         NamedOp{"MaxPoolWithArgmax", attrs, {0}})
       .HasGradients();

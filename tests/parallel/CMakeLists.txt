@@ -20,7 +20,6 @@ find_package(MPI COMPONENTS C REQUIRED)
 set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
 
 add_executable(mpi_test mpi/mpi_test.cc)
-use_precompiled_headers(mpi_test)
 target_link_libraries(mpi_test PRIVATE test_support unified_api::mpi MPI::MPI_C)
 add_mpi_test(mpi_2_ranks ${mpirun} -np 2 $<TARGET_FILE:mpi_test> --gtest_brief=1)
 add_mpi_test(mpi_3_ranks ${mpirun} -np 3 $<TARGET_FILE:mpi_test> --gtest_brief=1)

@@ -17,10 +17,9 @@
 namespace unified {
 namespace {
 
-using enum PoolOp;
-
 constexpr bool IsGradient(PoolOp op) {
-  return op == kSumGradient || op == kMaxGradient || op == kTiesGradient;
+  return op == PoolOp::kSumGradient || op == PoolOp::kMaxGradient ||
+         op == PoolOp::kTiesGradient;
 }
 
 // Neighbouring positions along an axis of the source.
@@ -122,8 +121,8 @@ class PoolKernel final : public Kernel {
         z_(AxisOf(pool, step, 2)),
         y_(AxisOf(pool, step, 1)),
         x_(AxisOf(pool, step, 0)),
-        merges_pixels_(x_.stride == 1 && pool.op != kArgMax &&
-                       pool.op != kMaxGradient),
+        merges_pixels_(x_.stride == 1 && pool.op != PoolOp::kArgMax &&
+                       pool.op != PoolOp::kMaxGradient),
         series_(SplitIntoSeries(x_, kSeriesBytes / pixel_bytes_)) {}
 
   absl::Status Run(Device& device, void* const* operands) const override {

@@ -39,6 +39,9 @@ std::vector<SimdTarget> SupportedSimdTargets() {
   // These checks include that the operating system saves the wider registers.
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("ssse3")) return {};
+#ifdef UNIFIED_API_BASELINE_SIMD_ONLY
+  return {SimdTarget::kBaseline};
+#endif
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
       !__builtin_cpu_supports("bmi2")) {
     return {SimdTarget::kBaseline};

@@ -68,7 +68,10 @@ absl::StatusOr<SimdTarget> FindSimdTarget(std::string_view name);
 
 // The address of the function or variable `name` as compiled for `target`,
 // which must be supported. For use in the namespace around the targets' own.
-#if defined(__x86_64__)
+#if defined(UNIFIED_API_BASELINE_SIMD_ONLY)
+#define UNIFIED_SIMD_SELECT(target, name) \
+  (static_cast<void>(target), &N_SSSE3::name)
+#elif defined(__x86_64__)
 #define UNIFIED_SIMD_SELECT(target, name)                     \
   ((target) == ::unified::SimdTarget::kAvx512 ? &N_AVX3::name \
    : (target) == ::unified::SimdTarget::kAvx2 ? &N_AVX2::name \

@@ -222,7 +222,7 @@ absl::Status ShardName(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCheckpointOps([](OpRegistry& ops) {
   ops.Add("RestoreV2", "Tensors, or slices of them, from a checkpoint.")
       .Attrs({"dtypes: list(type) >= 1"})
       .Inputs({"prefix: string", "tensor_names: string",

@@ -12,11 +12,11 @@
 namespace unified {
 namespace {
 
-using TensorEntries =
+using BundleTensors =
     google::protobuf::RepeatedPtrField<proto::SignatureDef::TensorEntry>;
 
 void AddTensor(const std::string& key, const proto::TensorBinding& binding,
-               TensorEntries& entries) {
+               BundleTensors& entries) {
   if (binding.tensor_name().empty()) return;
   proto::SignatureDef::TensorEntry& entry = *entries.Add();
   entry.set_key(key);
@@ -55,8 +55,8 @@ void AddSignatures(const proto::BundleSignatures& old,
                    proto::MetaGraphDef& message) {
   const bool has_default =
       AddTyped(kDefaultSignature, old.default_signature(), message);
-  TensorEntries inputs;
-  TensorEntries outputs;
+  BundleTensors inputs;
+  BundleTensors outputs;
   for (const auto& named : old.named_signatures()) {
     if (AddTyped(named.key(), named.value(), message)) continue;
     if (named.key() != "inputs" && named.key() != "outputs") continue;

@@ -42,7 +42,7 @@ absl::Status Parse(KernelContext& c) {
   return SetOutputs(c, {ArrayFromProto(message)});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kTensorOps([](OpRegistry& ops) {
   ops.Add("SerializeTensor", "A tensor as a serialized TensorProto.")
       .Attrs({"T: {number, bool, string}"})
       .Inputs({"tensor: T"})

@@ -251,7 +251,7 @@ void AddReal(OpRegistry& ops, std::string_view name, int axes,
                 [axes](Backward& b) { RealRule(b, axes, kDirection); });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kFftOps([](OpRegistry& ops) {
   using enum Direction;
   AddComplex<kForward>(ops, "FFT", 1,
                        "The Fourier transform over the last axis.");

@@ -205,7 +205,7 @@ void TriangularSolveRule(Backward& b) {
   b.Give(1, [&] { return SumToInput(b, 1, d_rhs); });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kLinalgOps([](OpRegistry& ops) {
   constexpr std::string_view kType = "T: {half, float, double, complex}";
   constexpr std::string_view kAdjoint = "adjoint: bool = false";
   ops.Add("Cholesky",

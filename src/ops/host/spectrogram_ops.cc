@@ -200,7 +200,7 @@ absl::Status LowerMfcc(Lowering& c) {
   return c.Return(c.Reshape(c.Cast(cepstra, kFloat), dims));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kSpectrogramOps([](OpRegistry& ops) {
   ops.Add("AudioSpectrogram", "The spectra of overlapping windows of a sound.")
       .Attrs({"window_size: int", "stride: int",
               "magnitude_squared: bool = false"})

@@ -370,7 +370,7 @@ OpBuilder AddVersion(OpRegistry& ops, std::string_view name,
       });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kSuppressionOps([](OpRegistry& ops) {
   constexpr std::string_view kType = "T: {half, float} = float";
   constexpr std::string_view kThresholdType =
       "T_threshold: {half, float} = float";

@@ -298,7 +298,7 @@ OpBuilder AddReduction(OpBuilder op, bool is_sum, bool gives_sparse) {
       {"output_indices: int64", "output_values: T", "output_shape: int64"});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kArithmeticOps([](OpRegistry& ops) {
   ops.Add("SparseTensorDenseMatMul", "A sparse matrix times a dense one.")
       .Attrs({"T: {floating, complex, int32, int64}",
               "Tindices: {int32, int64} = int64", "adjoint_a: bool = false",

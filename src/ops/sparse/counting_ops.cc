@@ -180,7 +180,7 @@ void AddSegmentGrads(OpRegistry& ops, std::string_view name,
           [name](KernelContext& c) { return SegmentGradOfUsedRows(c, name); });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCountingOps([](OpRegistry& ops) {
   const OpBuilder::Specs attrs = {"Tidx: {int32, int64}",
                                   "T: {int32, int64, float, double}",
                                   "binary_output: bool = false"};

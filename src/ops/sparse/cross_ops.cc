@@ -233,7 +233,7 @@ absl::StatusOr<Array> HashedByInputs(const KernelContext& c,
                         hash_of);
 }
 
-absl::Status SparseShapes(ShapeContext& c) {
+absl::Status SparseCrossShapes(ShapeContext& c) {
   SetSparseOutputs(c, {kAny, 2});
   return CheckSparseAndDense(c, 0, static_cast<int>(c.attr<int64_t>("N")),
                              ListSize(c, "sparse_types"));
@@ -243,7 +243,7 @@ absl::Status HashedShapes(ShapeContext& c) {
   const int salt = c.num_inputs() - 1;
   UNIFIED_RETURN_IF_ERROR(CheckScalar(c, salt - 2, "num_buckets"));
   UNIFIED_RETURN_IF_ERROR(CheckScalar(c, salt - 1, "strong_hash"));
-  if (c.shape(salt).IsCompatibleWith({2})) return SparseShapes(c);
+  if (c.shape(salt).IsCompatibleWith({2})) return SparseCrossShapes(c);
   return InvalidArgument("salt must have shape [2], but has ", c.shape(salt));
 }
 
@@ -261,7 +261,7 @@ HostKernel SparseKernel(absl::StatusOr<Array> (*values_of)(const KernelContext&,
   };
 }
 
-absl::Status RaggedShapes(ShapeContext& c) {
+absl::Status RaggedCrossShapes(ShapeContext& c) {
   const int num_ragged = ListSize(c, "ragged_values_types");
   const int num_sparse = ListSize(c, "sparse_values_types");
   const int num_dense = ListSize(c, "dense_types");
@@ -317,7 +317,7 @@ absl::Status CrossRagged(KernelContext& c) {
           IntVector(crosses.splits(), c.attr<DType>("out_row_splits_type"))});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCrossOps([](OpRegistry& ops) {
   constexpr std::string_view kSparseTypes =
       "sparse_types: list({int64, string}) >= 0";
   constexpr std::string_view kDenseTypes =
@@ -338,7 +338,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
                 "output_shape: int64"})
       .Shapes([](ShapeContext& c) {
         UNIFIED_RETURN_IF_ERROR(CheckOutputType(c, "out_type"));
-        return SparseShapes(c);
+        return SparseCrossShapes(c);
       })
       .Kernel(SparseKernel(JoinedOrHashed));
   ops.Add("SparseCrossV2",
@@ -350,7 +350,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
                 "output_shape: int64"})
       .Shapes([](ShapeContext& c) {
         UNIFIED_RETURN_IF_ERROR(CheckScalar(c, c.num_inputs() - 1, "sep"));
-        return SparseShapes(c);
+        return SparseCrossShapes(c);
       })
       .Kernel(SparseKernel(JoinedByInput));
   ops.Add("SparseCrossHashed",
@@ -378,7 +378,7 @@ const OpFamily kFamily([](OpRegistry& ops) {
                "sparse_shape: Nsparse * int64", "dense_inputs: dense_types"})
       .Outputs({"output_values: out_values_type",
                 "output_row_splits: out_row_splits_type"})
-      .Shapes(RaggedShapes)
+      .Shapes(RaggedCrossShapes)
       .Kernel(CrossRagged);
 });
 

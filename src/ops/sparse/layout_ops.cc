@@ -288,7 +288,7 @@ absl::Status SliceGrad(KernelContext& c) {
   return SetOutputs(c, {TakeRows(c.input(0), sources, {count})});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kLayoutOps([](OpRegistry& ops) {
   ops.Add("SparseReorder",
           "Sorts the entries of a sparse tensor in row-major order.")
       .Attrs({kAnyElementAttr})

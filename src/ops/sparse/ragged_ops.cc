@@ -367,7 +367,7 @@ absl::Status Ranges(KernelContext& c) {
   }
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kRaggedOps([](OpRegistry& ops) {
   ops.Add("RaggedTensorToTensor",
           "Pads or cuts the rows of a ragged tensor to a dense one.")
       .Attrs({kAnyElementAttr, "Tindex: {int64, int32}",

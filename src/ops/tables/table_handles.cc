@@ -134,7 +134,7 @@ void AddMakers(OpRegistry& ops, std::string_view name, TableKind kind,
       kind, HandleForm::kAnonymous);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kTableHandles([](OpRegistry& ops) {
   AddMakers(ops, "HashTable", TableKind::kImmutable,
             "The handle of a table that is filled once.");
   AddMakers(ops, "MutableHashTable", TableKind::kMutable,

@@ -74,7 +74,7 @@ absl::Status Remove(KernelContext& c) {
   return table->Remove(c.input(1));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kTableOps([](OpRegistry& ops) {
   AddTableOp(ops, "LookupTableFind",
              "The value of each key in a table, or else a default.",
              {"Tin: type", "Tout: type"}, [](OpBuilder& op) {

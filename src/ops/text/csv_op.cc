@@ -15,7 +15,7 @@
 namespace unified {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kNoPosition = std::string_view::npos;
 constexpr std::string_view kLineBreaks = "\r\n";
 
 absl::Status CsvShapes(ShapeContext& c) {
@@ -52,7 +52,7 @@ absl::Status TakeQuoted(std::string_view& rest, char delimiter,
   rest.remove_prefix(1);
   while (true) {
     const size_t quote = rest.find('"');
-    if (quote == kNowhere) return InvalidArgument("a quote is not closed");
+    if (quote == kNoPosition) return InvalidArgument("a quote is not closed");
     field += rest.substr(0, quote);
     rest.remove_prefix(quote + 1);
     if (rest.empty() || rest[0] == delimiter) return absl::OkStatus();
@@ -68,8 +68,8 @@ absl::Status TakePlain(std::string_view& rest, char delimiter, bool has_quotes,
                        std::string& field) {
   field = rest.substr(0, rest.find(delimiter));
   rest.remove_prefix(field.size());
-  if (field.find_first_of(kLineBreaks) == kNowhere &&
-      (!has_quotes || field.find('"') == kNowhere)) {
+  if (field.find_first_of(kLineBreaks) == kNoPosition &&
+      (!has_quotes || field.find('"') == kNoPosition)) {
     return absl::OkStatus();
   }
   return InvalidArgument("a field with quotes or line breaks must be quoted");
@@ -107,7 +107,7 @@ absl::Status ReadRecord(const KernelContext& c, int64_t number,
                             : static_cast<size_t>(columns.back()) + 1;
   UNIFIED_RETURN_IF_ERROR(SplitRecord(
       BytesOfElement(c.input(0), number), c.attr<std::string>("field_delim")[0],
-      c.attr<bool>("use_quote_delim"), columns.empty() ? kNowhere : wanted,
+      c.attr<bool>("use_quote_delim"), columns.empty() ? kNoPosition : wanted,
       fields));
   if (fields.size() != wanted) {
     return InvalidArgument("it has ", Count(fields.size(), "field"),
@@ -148,7 +148,7 @@ absl::Status DecodeCsv(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCsvOp([](OpRegistry& ops) {
   ops.Add("DecodeCSV", "A tensor for each column of comma-separated records.")
       .Attrs({"OUT_TYPE: list({float, double, int32, int64, string}) >= 1",
               "field_delim: string = ','", "use_quote_delim: bool = true",

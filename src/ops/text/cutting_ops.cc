@@ -192,7 +192,7 @@ absl::Status SplitV2(KernelContext& c) {
   });
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kCuttingOps([](OpRegistry& ops) {
   constexpr std::string_view kUnit = "unit: {'BYTE', 'UTF8_CHAR'} = 'BYTE'";
   ops.Add("StringLength", "The number of bytes or characters in each string.")
       .Attrs({kUnit})

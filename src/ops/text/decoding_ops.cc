@@ -105,7 +105,7 @@ absl::Status DecodeBase64(const KernelContext& c, Array& result) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kDecodingOps([](OpRegistry& ops) {
   ops.Add("DecodeRaw", "The bytes of each string as a vector of numbers.")
       .Attrs({"out_type: {floating, complex, signed, uint8, uint16, bool}",
               "little_endian: bool = true"})

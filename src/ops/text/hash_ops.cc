@@ -81,7 +81,7 @@ absl::Status FingerprintRows(KernelContext& c) {
   return SetOutputs(c, {result.Reinterpreted(kUInt8, shape)});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kHashOps([](OpRegistry& ops) {
   ops.Add("StringToHashBucketFast",
           "Each string's FarmHash fingerprint, modulo the number of buckets.")
       .Attrs({"num_buckets: int >= 1"})

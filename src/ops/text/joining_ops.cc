@@ -205,7 +205,7 @@ absl::Status MakeNGrams(KernelContext& c) {
   return SetOutputs(c, {ngrams, IntVector(ngram_splits, c.input(1).dtype())});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kJoiningOps([](OpRegistry& ops) {
   ops.Add("ReduceJoin", "Joins the strings along axes.")
       .Attrs({"keep_dims: bool = false", "separator: string = ''"})
       .Inputs({"inputs: string", "reduction_indices: int32"})

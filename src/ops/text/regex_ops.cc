@@ -86,7 +86,7 @@ absl::Status Replace(KernelContext& c) {
   return SetOutputs(c, {result});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kRegexOps([](OpRegistry& ops) {
   ops.Add("RegexFullMatch", "Whether all of each string matches a pattern.")
       .Inputs({"input: string", "pattern: string"})
       .Outputs({"output: bool"})

@@ -143,7 +143,7 @@ absl::Status JoinStrings(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kStringOps([](OpRegistry& ops) {
   ops.Add("AsString", "Prints each element, as printf does.")
       .Attrs({"T: {number, bool, string}", "precision: int = -1",
               "scientific: bool = false", "shortest: bool = false",

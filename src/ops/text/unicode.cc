@@ -26,7 +26,7 @@ namespace unified {
 namespace {
 
 constexpr const char* kIcuLibrary = "libicuuc.so." U_ICU_VERSION_SHORT;
-constexpr int32_t kReplacement = 0xFFFD;
+constexpr int32_t kReplacementCharacter = 0xFFFD;
 
 struct Icu {
   template <typename Function>
@@ -89,7 +89,7 @@ bool IsScalarValue(int32_t code_point) {
 bool IsCharacter(int32_t code_point) { return U_IS_UNICODE_CHAR(code_point); }
 
 void AppendCharacter(int32_t code_point, Utf encoding, std::string& text) {
-  if (!IsScalarValue(code_point)) code_point = kReplacement;
+  if (!IsScalarValue(code_point)) code_point = kReplacementCharacter;
   if (encoding == Utf::k8) {
     std::array<char, U8_MAX_LENGTH> bytes = {};
     size_t length = 0;
@@ -127,7 +127,7 @@ absl::Status ChangeCaseOfUtf8(Case wanted, std::string& text) {
   Decoder utf8;
   for (utf8.Start(text); !utf8.done();) {
     const int32_t code_point = utf8.Next();
-    AppendUtf16(code_point < 0 ? kReplacement : code_point, units);
+    AppendUtf16(code_point < 0 ? kReplacementCharacter : code_point, units);
   }
   std::u16string mapped(kGrowth * units.size(), 0);
   UErrorCode error = U_ZERO_ERROR;

@@ -198,7 +198,7 @@ OpBuilder AddDecode(OpBuilder op) {
       .Kernel(DecodeToRows);
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kUnicodeOps([](OpRegistry& ops) {
   AddCase(ops.Add("StringLower", "Lower case, for ASCII or all of UTF-8."),
           Case::kLower);
   AddCase(ops.Add("StringUpper", "Upper case, for ASCII or all of UTF-8."),

@@ -169,7 +169,7 @@ absl::Status RunPopBack(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kListItemOps([](OpRegistry& ops) {
   ops.Add("EmptyTensorList", "A list with no items, to push onto.")
       .Attrs({"element_dtype: type", "shape_type: {int32, int64}"})
       .Inputs({"element_shape: shape_type", "max_num_elements: int32"})

@@ -306,7 +306,7 @@ OpBuilder AddDivider(OpBuilder op, OpBuilder::Specs inputs) {
       .ReadsValuesOf({"element_shape"});
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kListTensorOps([](OpRegistry& ops) {
   AddDivider(ops.Add("TensorListFromTensor", "The list of a tensor's rows."),
              {"tensor: element_dtype", "element_shape: shape_type"})
       .Shapes([](ShapeContext& c) { return FromRowsShapes(c, 1); })

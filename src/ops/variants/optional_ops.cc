@@ -122,7 +122,7 @@ void GetValueGradient(Backward& b) {
   b.set(0, OptionalFromValue(gradients));
 }
 
-const OpFamily kFamily([](OpRegistry& ops) {
+const OpFamily kOptionalOps([](OpRegistry& ops) {
   ops.Add("OptionalNone", "An optional without a value.")
       .Outputs({"optional: variant"})
       .Shapes(ScalarOutput)

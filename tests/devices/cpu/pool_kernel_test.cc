@@ -12,7 +12,6 @@
 namespace unified {
 namespace {
 
-using enum PoolOp;
 using ::testing::ElementsAre;
 using ::testing::IsNan;
 
@@ -24,7 +23,7 @@ struct AxisSizes {
   int64_t output;
 };
 
-struct Problem {
+struct PoolProblem {
   Shape ShapeOf(int64_t AxisSizes::* size) const {
     Dims dims = {batch};
     for (const AxisSizes& axis : axes) dims.push_back(axis.*size);
@@ -42,9 +41,10 @@ struct Problem {
       pool.padding.push_back(axis.padding);
     }
     DType dtype = inputs[0].dtype();
-    if (op == kArgMax) dtype = dtype == kFloat ? kInt32 : kInt64;
-    const bool is_gradient =
-        op == kSumGradient || op == kMaxGradient || op == kTiesGradient;
+    if (op == PoolOp::kArgMax) dtype = dtype == kFloat ? kInt32 : kInt64;
+    const bool is_gradient = op == PoolOp::kSumGradient ||
+                             op == PoolOp::kMaxGradient ||
+                             op == PoolOp::kTiesGradient;
     return RunDenseStep(pool, inputs, dtype, is_gradient ? image() : pooled());
   }
 
@@ -54,7 +54,7 @@ struct Problem {
 };
 
 // For each element of the pooled tensor, those of the image in its window.
-std::vector<std::vector<int64_t>> Members(const Problem& p) {
+std::vector<std::vector<int64_t>> Members(const PoolProblem& p) {
   std::vector<std::vector<int64_t>> windows;
   for (int64_t i = 0; i < p.batch; ++i) windows.push_back({i});
   std::vector<AxisSizes> axes = p.axes;
@@ -83,7 +83,7 @@ int64_t Digit(int64_t i, int64_t seed) {
 
 // The results of all ops by definition. No window may be empty.
 struct Expected {
-  explicit Expected(const Problem& p)
+  explicit Expected(const PoolProblem& p)
       : sum_gradient(p.image().num_elements()),
         max_gradient(sum_gradient),
         ties_gradient(sum_gradient) {
@@ -112,7 +112,7 @@ struct Expected {
   std::vector<int64_t> sum_gradient, max_gradient, ties_gradient;
 };
 
-void Check(const Problem& p, DType dtype) {
+void Check(const PoolProblem& p, DType dtype) {
   SCOPED_TRACE(::testing::Message()
                << dtype << p.image() << " to " << p.pooled());
   const Expected want(p);
@@ -128,14 +128,14 @@ void Check(const Problem& p, DType dtype) {
       Tabulate(p.image(), dtype, [](int64_t i) { return Digit(i, 1); });
   const Tensor dy =
       Tabulate(p.pooled(), dtype, [](int64_t i) { return Digit(i, 2); });
-  const Tensor maxima = check(kMax, {x}, want.max);
-  check(kMaxGradient, {dy, check(kArgMax, {x}, want.position)},
+  const Tensor maxima = check(PoolOp::kMax, {x}, want.max);
+  check(PoolOp::kMaxGradient, {dy, check(PoolOp::kArgMax, {x}, want.position)},
         want.max_gradient);
   if (dtype == kInt64) return;
-  check(kSum, {x}, want.sum);
-  check(kSumGradient, {dy}, want.sum_gradient);
-  check(kTiesGradient, {dy, maxima, x}, want.ties_gradient);
-  EXPECT_OK(CheckIdentical(p.Run(kMean, {x}),
+  check(PoolOp::kSum, {x}, want.sum);
+  check(PoolOp::kSumGradient, {dy}, want.sum_gradient);
+  check(PoolOp::kTiesGradient, {dy, maxima, x}, want.ties_gradient);
+  EXPECT_OK(CheckIdentical(p.Run(PoolOp::kMean, {x}),
                            Tabulate(p.pooled(), dtype, [&](int64_t i) {
                              return static_cast<double>(want.sum[i]) /
                                     static_cast<double>(want.count[i]);
@@ -146,7 +146,7 @@ TEST(PoolKernelTest, RandomWindowsFollowTheDefinition) {
   std::mt19937 engine(1);
   const auto below = [&](int64_t n) -> int64_t { return engine() % n; };
   for (int trial = 0; trial < 90; ++trial) {
-    Problem p = {1 + below(2), {}, 1 + below(trial % 2 == 0 ? 5 : 90)};
+    PoolProblem p = {1 + below(2), {}, 1 + below(trial % 2 == 0 ? 5 : 90)};
     for (int64_t rank = 1 + below(3); rank > 0; --rank) {
       AxisSizes axis = {1 + below(9), 1 + below(4), 1 + below(4), 0, 0};
       axis.padding = below(axis.taps);
@@ -169,7 +169,7 @@ TEST(PoolKernelTest, WindowsLongerThanABlock) {
 }
 
 TEST(PoolKernelTest, RoundedSumsAreTheSameOnEveryDeviceAndAccurate) {
-  const Problem p = {1, {{40, 3, 1, 1, 40}, {40, 3, 1, 1, 40}}, 37};
+  const PoolProblem p = {1, {{40, 3, 1, 1, 40}, {40, 3, 1, 1, 40}}, 37};
   const Tensor x = Noise(p.image());
   const std::vector<std::vector<int64_t>> members = Members(p);
   const Tensor sums = Tabulate(p.pooled(), kFloat, [&](int64_t i) {
@@ -177,25 +177,25 @@ TEST(PoolKernelTest, RoundedSumsAreTheSameOnEveryDeviceAndAccurate) {
     for (const int64_t member : members[i]) total += x.values<float>()[member];
     return total;
   });
-  EXPECT_OK(CheckClose(p.Run(kSum, {x}), sums, {.absolute = 1e-6}));
+  EXPECT_OK(CheckClose(p.Run(PoolOp::kSum, {x}), sums, {.absolute = 1e-6}));
 
   constexpr int64_t kLength = 1'000'000;
-  const Problem whole = {1, {{kLength, kLength, 1, 0, 1}}, 1};
+  const PoolProblem whole = {1, {{kLength, kLength, 1, 0, 1}}, 1};
   const Tensor tenths = FromSpan(std::vector(kLength, 0.1F), whole.image());
   // One plain loop is off by 1e-3.
-  EXPECT_NEAR(whole.Run(kMean, {tenths}).item<float>(), 0.1, 1e-5);
+  EXPECT_NEAR(whole.Run(PoolOp::kMean, {tenths}).item<float>(), 0.1, 1e-5);
 }
 
 TEST(PoolKernelTest, NanInfinityAndEmptyWindows) {
   constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
   constexpr float kInf = std::numeric_limits<float>::infinity();
   constexpr float kLowest = std::numeric_limits<float>::lowest();
-  const Problem p = {1, {{8, 2, 2, 2, 5}}, 1};
+  const PoolProblem p = {1, {{8, 2, 2, 2, 5}}, 1};
   const Tensor x = FromSpan(
       std::vector<float>{kNan, 1, 1, kNan, -kInf, -kInf, 0, kInf}, p.image());
-  EXPECT_THAT(p.Run(kMax, {x}).ToVector<float>(),
+  EXPECT_THAT(p.Run(PoolOp::kMax, {x}).ToVector<float>(),
               ElementsAre(kLowest, IsNan(), IsNan(), kLowest, kInf));
-  EXPECT_THAT(p.Run(kArgMax, {x}).ToVector<int32_t>(),
+  EXPECT_THAT(p.Run(PoolOp::kArgMax, {x}).ToVector<int32_t>(),
               ElementsAre(-1, 0, 2, 4, 7));
 }
 

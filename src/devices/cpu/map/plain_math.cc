@@ -70,7 +70,7 @@ T Atanh(T x) {
   return std::atanh(x);
 }
 template <typename T>
-T Pow(T x, T y) {
+T FloatingPow(T x, T y) {
   return std::pow(x, y);
 }
 
@@ -212,7 +212,7 @@ InstructionFn FindElementary(MapOp op) {
     case MapOp::kAtanh:
       return PlainLoop<Atanh<T>>;
     case MapOp::kPow:
-      return PlainLoop<Pow<T>>;
+      return PlainLoop<FloatingPow<T>>;
     case MapOp::kSigmoid:
       return PlainLoop<Sigmoid<T>>;
     case MapOp::kExpm1:

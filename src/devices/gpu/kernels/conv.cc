@@ -29,7 +29,7 @@ constexpr int kStrip = 4;
 
 // A window's Place holds its image's offset and its first tap's position. That
 // of an element of a patch holds its channel and its distance from that tap.
-constexpr const char* kDefinitions = R"(
+constexpr const char* kConvDefinitions = R"(
 typedef struct { idx offset, z, y, x; } Place;
 #define LOCATE_WINDOW(place, number) { \
   idx left = number; \
@@ -138,7 +138,7 @@ class ConvCompiler {
     LaunchSpec spec = BeginProduct(
         is_forward_ ? "conv" : "conv_filter_gradient", input_.dtype, index);
     AddWindows(axes_, index, spec);
-    spec.source.definitions += kDefinitions;
+    spec.source.definitions += kConvDefinitions;
     spec.AddInt("image_size", input_.num_elements() / input_.dims.front());
     spec.AddInt("input_channels", input_.dims.back());
     spec.AddInt("inputs", index.Divisor(inputs_));

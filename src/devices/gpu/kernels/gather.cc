@@ -20,7 +20,7 @@
 namespace unified::gpu {
 namespace {
 
-constexpr const char* kBody = R"(
+constexpr const char* kGatherBody = R"(
 idx batch = item;
 const idx unit = TakeRemainder(&batch, units);
 const idx row = TakeRemainder(&batch, m);
@@ -84,7 +84,7 @@ class GatherKernel final : public Kernel {
         unit == 16 ? "word.x = word.y = word.z = word.w = 0;" : "word = 0;";
     ForEachItem(items,
                 absl::StrReplaceAll(
-                    kBody, {{"$read_index", read}, {"$zero_word", zero}}),
+                    kGatherBody, {{"$read_index", read}, {"$zero_word", zero}}),
                 spec);
     return spec;
   }

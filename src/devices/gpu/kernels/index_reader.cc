@@ -18,7 +18,7 @@ namespace {
 // A report holds 1 more than the position, and then an index this deep.
 constexpr size_t kMostReportedDepth = std::tuple_size_v<Report> - 1;
 
-constexpr const char* kDefinitions = R"(
+constexpr const char* kIndexDefinitions = R"(
 #define INDEX(tuple, axis) \
   (is_wide ? ((GLOBAL const i64*)indices)[(tuple) * DEPTH + axis] \
            : (i64)indices[(tuple) * DEPTH + axis])
@@ -50,8 +50,8 @@ constexpr const char* kReport =
 )";
 
 // `spilled` holds the index if the report cannot.
-absl::Status Explain(const Report& report, const Array& spilled,
-                     const Dims& sizes) {
+absl::Status ExplainBadIndex(const Report& report, const Array& spilled,
+                             const Dims& sizes) {
   const int64_t* index = &report[1];
   Array fetched;
   if (spilled.has_value()) {
@@ -91,7 +91,7 @@ std::string IndexReader::Read(absl::Span<const int64_t> strides,
     absl::StrAppend(&fails, " || FAILS_ALONG(tuple, ", axis, ")");
   }
   absl::StrAppend(&spec.source.definitions, "#define DEPTH ", sizes_.size(),
-                  absl::StrReplaceAll(kDefinitions, {{"$fails", fails}}));
+                  absl::StrReplaceAll(kIndexDefinitions, {{"$fails", fails}}));
   return text + absl::StrReplaceAll(kReport, {{"$reports", reports}});
 }
 
@@ -107,7 +107,7 @@ absl::StatusOr<IndexReader::Buffers> IndexReader::Begin(
   UNIFIED_ASSIGN_OR_RETURN(buffers.report,
                            device.NewReport(origin_, [spilled, sizes = sizes_](
                                                          const Report& report) {
-                             return Explain(report, spilled, sizes);
+                             return ExplainBadIndex(report, spilled, sizes);
                            }));
   buffers.culprit = spilled.has_value()
                         ? GpuDevice::AddressOf(spilled)

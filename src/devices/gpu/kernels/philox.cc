@@ -14,7 +14,7 @@
 namespace unified::gpu {
 namespace {
 
-constexpr const char* kBody = R"(
+constexpr const char* kPhiloxBody = R"(
 const u64 low = ((u64)counter[1] << 32 | counter[0]) + (u64)item;
 const u64 high = ((u64)counter[3] << 32 | counter[2]) + (low < (u64)item);
 u32x4 block;
@@ -66,7 +66,7 @@ KernelOr Compile(const PhiloxPrimitive& /*philox*/, const Step& step,
                              {"const u32", "counter"},
                              {"u32", "words"}},
                  .definitions = IndexType(blocks).definitions()}};
-  ForEachItem(blocks, kBody, spec);
+  ForEachItem(blocks, kPhiloxBody, spec);
   UNIFIED_ASSIGN_OR_RETURN(Launch launch,
                            Launch::Prepare(device, std::move(spec)));
   return std::make_unique<PhiloxKernel>(std::move(launch));

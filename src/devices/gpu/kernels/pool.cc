@@ -24,8 +24,6 @@
 namespace unified::gpu {
 namespace {
 
-using enum PoolOp;
-
 constexpr int kPackBytes = 16;
 
 // FIND_BOX sets the box's ends along an axis, for position `i` of the result.
@@ -47,7 +45,7 @@ constexpr const char* kGradientDefinitions = R"(
   end = STARTS_UP_TO(axis, i + (idx)axis##_padding);
 )";
 
-constexpr const char* kDefinitions = R"(
+constexpr const char* kPoolDefinitions = R"(
 #define BLOCK 256
 #define EACH_LANE UNROLL for (int l = 0; l < LANES; ++l)
 #define DECLARE_BOX(axis) \
@@ -58,7 +56,7 @@ constexpr const char* kDefinitions = R"(
   axis##_end = MAX(MIN(axis##_end, SOURCES(axis)), axis##_begin);
 )";
 
-constexpr const char* kBody = R"(
+constexpr const char* kPoolBody = R"(
 idx image = item;
 const idx channel = TakeRemainder(&image, packs);
 DECLARE_BOX(x) DECLARE_BOX(y) DECLARE_BOX(z)
@@ -97,33 +95,33 @@ struct Fold {
 Fold FoldOf(PoolOp op, DType dtype) {
   constexpr const char* kAdd = "EACH_LANE sum.at[l] += term.at[l];";
   switch (op) {
-    case kMax:
+    case PoolOp::kMax:
       return {"max_pool", "EACH_LANE total.at[l] = " + Lowest(dtype) + ";",
               R"(EACH_LANE {
           const T value = term.at[l];
           if (value > total.at[l] || value != value) total.at[l] = value;
         })",
               ""};
-    case kArgMax:
+    case PoolOp::kArgMax:
       return {"arg_max_pool", "Positions best; EACH_LANE best.at[l] = -1;",
               R"(EACH_LANE if (best.at[l] < 0 || term.at[l] > total.at[l]) {
           total.at[l] = term.at[l];
           best.at[l] = pixel;
         })",
               "", "result[item] = best.word;"};
-    case kMean:
+    case PoolOp::kMean:
       return {.name = "mean_pool", .start = "", .take = kAdd, .finish = R"(
 const idx count = (z_end - z_begin) * (y_end - y_begin) * (x_end - x_begin);
 EACH_LANE total.at[l] /= (T)count;
 result[item] = total.word;)"};
-    case kMaxGradient:
+    case PoolOp::kMaxGradient:
       return {"max_pool_gradient",
               "const idx own = (z_own * SizeOf(y_size) + y_own) * "
               "SizeOf(x_size) + x_own;",
               R"(Positions best;
         best.word = maxima[from];
         EACH_LANE if (best.at[l] == own) sum.at[l] += term.at[l];)"};
-    case kTiesGradient:
+    case PoolOp::kTiesGradient:
       return {"ties_pool_gradient", "Pack own; own.word = pixels[item];",
               absl::StrFormat(R"(Pack best;
         best.word = maxima[from];
@@ -131,19 +129,20 @@ result[item] = total.word;)"};
           sum.at[l] += term.at[l];
         })",
                               kPoolTieTolerance, dtype == kFloat ? "f" : "")};
-    case kSum:
-    case kSumGradient:
+    case PoolOp::kSum:
+    case PoolOp::kSumGradient:
       break;
   }
-  return {op == kSum ? "sum_pool" : "sum_pool_gradient", "", kAdd};
+  return {op == PoolOp::kSum ? "sum_pool" : "sum_pool_gradient", "", kAdd};
 }
 
 class PoolKernel final : public Kernel {
  public:
   PoolKernel(const PoolPrimitive& pool, const Step& step)
       : op_(pool.op),
-        is_gradient_(op_ == kSumGradient || op_ == kMaxGradient ||
-                     op_ == kTiesGradient),
+        is_gradient_(op_ == PoolOp::kSumGradient ||
+                     op_ == PoolOp::kMaxGradient ||
+                     op_ == PoolOp::kTiesGradient),
         num_inputs_(step.inputs.size()),
         source_(step.inputs[0]),
         result_size_(step.outputs[0].num_elements()),
@@ -192,14 +191,15 @@ class PoolKernel final : public Kernel {
         index.definitions(), "#define LANES ", lanes, "\ntypedef ",
         StorageType(dtype), " T;\n", DefinePack("Pack", dtype, lanes),
         DefinePack("Positions", dtype == kFloat ? kInt32 : kInt64, lanes),
-        is_gradient_ ? kGradientDefinitions : kWindowDefinitions, kDefinitions);
+        is_gradient_ ? kGradientDefinitions : kWindowDefinitions,
+        kPoolDefinitions);
     AddWindows(axes_, index, spec);
     spec.AddInt("packs", index.Divisor(source_.dims.back() / lanes));
     ForEachItem(result_size_ / lanes,
-                absl::StrReplaceAll(kBody, {{"$start", fold.start},
-                                            {"$take", fold.take},
-                                            {"$end_block", fold.end_block},
-                                            {"$finish", fold.finish}}),
+                absl::StrReplaceAll(kPoolBody, {{"$start", fold.start},
+                                                {"$take", fold.take},
+                                                {"$end_block", fold.end_block},
+                                                {"$finish", fold.finish}}),
                 spec);
     return spec;
   }

@@ -31,7 +31,7 @@ constexpr int kBatch = 4;
 // A pack is WIDTH neighbours in memory. Along ROWS they go into one result, and
 // the threads of a team are neighbours too. Otherwise each is of another
 // column, and neighbouring threads are of different teams. $0 stores a result.
-constexpr const char* kBody = R"(
+constexpr const char* kReduceBody = R"(
 SHARED Partial partials[KEPT * THREADS];
 const int team = 1 << team_shift;
 const int teams = THREADS >> team_shift;
@@ -121,12 +121,13 @@ struct Extents {
 };
 
 // Reduces [outer, n, inner] to [outer, chunks, inner].
-struct Pass {
+struct ReducePass {
   LaunchSpec spec;
   int64_t chunks;
 };
 
-Pass DescribePass(ReduceOp op, DType dtype, Extents extents, bool is_first) {
+ReducePass DescribePass(ReduceOp op, DType dtype, Extents extents,
+                        bool is_first) {
   const auto [outer, n, inner] = extents;
   const bool along_rows = inner == 1;
   const int width = ElementSize(dtype) == 8 ? 2 : 4;
@@ -147,8 +148,8 @@ Pass DescribePass(ReduceOp op, DType dtype, Extents extents, bool is_first) {
                        "#define KEPT $3\n#define DEPTH $4\n#define BATCH $5\n",
                        WordType(width * ElementSize(dtype)), along_rows ? 1 : 0,
                        width, along_rows ? 1 : width, kDepth, kBatch));
-  spec.source.body =
-      absl::Substitute(kBody, FindsPosition(op) ? kStorePosition : kStoreValue);
+  spec.source.body = absl::Substitute(
+      kReduceBody, FindsPosition(op) ? kStorePosition : kStoreValue);
   spec.grid[0] = PartsOf(items, kGroupSize / team);
   spec.AddInt("n", n);
   spec.AddInt("inner", inner);
@@ -225,7 +226,7 @@ KernelOr Compile(const ReducePrimitive& reduce, const Step& step,
   Extents extents = {input.dims[0], input.dims[1], input.dims[2]};
   std::vector<ReduceKernel::Stage> stages;
   do {
-    Pass pass = DescribePass(reduce.op, dtype, extents, stages.empty());
+    ReducePass pass = DescribePass(reduce.op, dtype, extents, stages.empty());
     UNIFIED_ASSIGN_OR_RETURN(Launch launch,
                              Launch::Prepare(device, std::move(pass.spec)));
     extents.n = pass.chunks;

@@ -56,7 +56,7 @@ for (idx first = 0; first < end; first += RUN) {
 
 // A team for each chunk of a line. Tiles go through shared memory, so that
 // neighbouring threads move neighbouring elements but each sums a run.
-constexpr const char* kTiledBody = R"(
+constexpr const char* kTiledScanBody = R"(
 #define TILE(i) tile[(i) + (i) / 32]
 SHARED T tile[THREADS * RUN + THREADS * RUN / 32];
 SHARED Partial runs[THREADS];
@@ -237,7 +237,7 @@ KernelOr Compile(const ScanPrimitive& scan, const Step& step,
                                   ? DefineScaledProduct(dtype)
                                   : DefineAccumulator(scan.op, dtype));
     spec.source.buffers.push_back({"Partial", "totals"});
-    spec.source.body = kTiledBody;
+    spec.source.body = kTiledScanBody;
     spec.grid[0] = PartsOf(items, teams);
     spec.AddInt("items", items);
     spec.AddInt("tiles", tiles);

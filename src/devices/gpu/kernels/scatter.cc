@@ -40,7 +40,7 @@ $read_index
 keys[tuple] = is_inside ? (Key)offset : -1;
 )";
 
-constexpr const char* kDefinitions = R"(
+constexpr const char* kScatterDefinitions = R"(
 #define HAS_FAILED (can_fail && report[0] != 0)
 #define UPDATE(j, unit) \
   updates[batch * (idx)batch_stride + plane * (idx)outer_stride + \
@@ -254,15 +254,16 @@ class ScatterKernel final : public Kernel {
   LaunchSpec BeginRuns(const char* name, const std::string& type,
                        int64_t unit) const {
     const IndexType index = IndexFor(unit);
-    LaunchSpec spec = {.source = {.name = name,
-                                  .buffers = {{"const Key", "keys"},
-                                              {"const i64", "order"},
-                                              {"const i64", "report"},
-                                              {"const T", "updates"},
-                                              {"T", "result"}},
-                                  .definitions = absl::StrCat(
-                                      index.definitions(), DefineKey(),
-                                      "typedef ", type, " T;", kDefinitions)}};
+    LaunchSpec spec = {
+        .source = {.name = name,
+                   .buffers = {{"const Key", "keys"},
+                               {"const i64", "order"},
+                               {"const i64", "report"},
+                               {"const T", "updates"},
+                               {"T", "result"}},
+                   .definitions = absl::StrCat(index.definitions(), DefineKey(),
+                                               "typedef ", type, " T;",
+                                               kScatterDefinitions)}};
     spec.AddInt("can_fail", reader_.can_fail() ? 1 : 0);
     spec.AddInt("outer", index.Divisor(outer_));
     spec.AddInt("m", index.Divisor(m_));

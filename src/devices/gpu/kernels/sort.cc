@@ -53,7 +53,7 @@ INLINE int Precedes(Entry a, Entry b) {
 )";
 
 // The last pass writes the results in place of entries.
-constexpr const char* kDefinitions = R"(
+constexpr const char* kSortDefinitions = R"(
 #define WORST MakeEntry(~(u64)0, ~(u64)0)
 #define WRITE(row, rank, entry) \
   if (is_last) { \
@@ -182,7 +182,7 @@ int Log2Ceiling(int64_t x) {
   return std::countr_zero(std::bit_ceil(static_cast<uint64_t>(x)));
 }
 
-struct Pass {
+struct SortPass {
   Launch launch;
   // Of the entries that it writes; 0 for the last.
   size_t bytes;
@@ -190,7 +190,8 @@ struct Pass {
 
 class SortKernel final : public Kernel {
  public:
-  explicit SortKernel(std::vector<Pass> passes) : passes_(std::move(passes)) {}
+  explicit SortKernel(std::vector<SortPass> passes)
+      : passes_(std::move(passes)) {}
 
   absl::Status Run(Device& device, void* const* operands) const override {
     GpuDevice& gpu = GpuDevice::Of(device);
@@ -198,7 +199,7 @@ class SortKernel final : public Kernel {
       return entries.has_value() ? GpuDevice::AddressOf(entries) : nullptr;
     };
     Array from;
-    for (const Pass& pass : passes_) {
+    for (const SortPass& pass : passes_) {
       Array to;
       if (pass.bytes > 0) {
         UNIFIED_ASSIGN_OR_RETURN(to, gpu.Scratch(pass.bytes));
@@ -212,7 +213,7 @@ class SortKernel final : public Kernel {
   }
 
  private:
-  const std::vector<Pass> passes_;
+  const std::vector<SortPass> passes_;
 };
 
 class SortCompiler {
@@ -229,7 +230,7 @@ class SortCompiler {
         index_(2 * rows_ * n_) {}
 
   KernelOr Compile(GpuDevice& device) const {
-    std::vector<Pass> passes;
+    std::vector<SortPass> passes;
     int64_t length = n_;
     int64_t run = 0;
     for (bool is_last = false; !is_last;) {
@@ -274,7 +275,7 @@ class SortCompiler {
                            {"Entry", "to"}};
     spec.source.definitions = absl::StrCat(
         index_.definitions(), "typedef ", WordType(ElementSize(dtype_)),
-        " Word;", is_wide_ ? kWideEntry : kNarrowEntry, kDefinitions);
+        " Word;", is_wide_ ? kWideEntry : kNarrowEntry, kSortDefinitions);
     spec.AddInt("n", n_);
     return spec;
   }
