@@ -40,7 +40,12 @@ class Object : public Buffer {
       : Buffer(this, 0, /*borrowed=*/false), dtype_(dtype) {}
 
  private:
+  // Objects may hold each other to any depth, so those that die together take
+  // turns, rather than recursing.
+  void Destroy() const final;
+
   DType dtype_;
+  mutable const Object* next_to_destroy_ = nullptr;
 };
 
 }  // namespace unified

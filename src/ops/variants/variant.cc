@@ -1,7 +1,6 @@
 #include "ops/variants/variant.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/status.h"
 
@@ -18,20 +17,6 @@ Variant::Nesting Variant::NestingOf(absl::Span<const Array> arrays) {
     }
   }
   return nesting;
-}
-
-void Variant::Destroy() const {
-  struct Queue {
-    const Variant* first = nullptr;
-    bool is_draining = false;
-  };
-  [[gnu::tls_model("initial-exec")]] static thread_local Queue queue;
-  next_to_destroy_ = std::exchange(queue.first, this);
-  if (std::exchange(queue.is_draining, true)) return;
-  while (queue.first != nullptr) {
-    delete std::exchange(queue.first, queue.first->next_to_destroy_);
-  }
-  queue.is_draining = false;
 }
 
 absl::Status CheckHoldsNoResource(std::string_view holder, const Array& value) {

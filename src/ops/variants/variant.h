@@ -34,11 +34,7 @@ class Variant : public Object {
       : Object(kVariant), inner_nesting_(inner_nesting) {}
 
  private:
-  // Takes turns with the variants that die with it, rather than recursing.
-  void Destroy() const final;
-
   Nesting inner_nesting_;
-  mutable const Variant* next_to_destroy_ = nullptr;
 };
 
 // Fails if `value` is a resource or keeps one alive. A `holder` that can change
