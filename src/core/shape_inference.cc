@@ -7,11 +7,17 @@
 #include <utility>
 #include <vector>
 
+#include "core/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
 
 namespace unified {
 namespace {
+
+// An attribute can ask for millions of outputs, each of which takes about this
+// much memory to plan, even if it is empty.
+constexpr size_t kBytesPerOutput = 2048;
+constexpr size_t kManyOutputs = 1024;
 
 bool IsIndexType(DType dtype) { return dtype == kInt32 || dtype == kInt64; }
 
@@ -68,6 +74,12 @@ absl::Status InferOutputs(const OpRecord& record, const AttrMap& attrs,
                           TensorInfos& outputs) {
   UNIFIED_ASSIGN_OR_RETURN(const DTypeList dtypes,
                            ArgTypes(record.signature.outputs, attrs));
+  if (dtypes.size() > kManyOutputs) [[unlikely]] {
+    const uint64_t bytes = dtypes.size() * kBytesPerOutput;
+    if (!FitsInMemory(bytes)) {
+      return NoMemoryFor(Cat("the plan of ", dtypes.size(), " outputs"), bytes);
+    }
+  }
   outputs.clear();
   outputs.resize(dtypes.size());
   for (size_t i = 0; i < dtypes.size(); ++i) outputs[i].dtype = dtypes[i];

@@ -80,18 +80,21 @@ std::string ElementText(const T& x) {
   }
 }
 
-// The first `limit` elements in brackets; a negative limit means all.
-std::string Summary(const Array& array, int64_t limit) {
+// Appends the first `limit` elements in brackets; a negative limit means all.
+// The data cannot make the message much longer than a megabyte.
+void AppendSummary(const Array& array, int64_t limit, std::string& text) {
+  constexpr size_t kLongestMessage = 1 << 20;
   const int64_t count = array.num_elements();
-  const int64_t shown = limit < 0 ? count : std::min(count, limit);
-  std::string text = "[";
+  const int64_t wanted = limit < 0 ? count : std::min(count, limit);
+  int64_t shown = 0;
+  text += " [";
   VisitDType(array.dtype(), [&]<typename T>(std::type_identity<T>) {
-    for (int64_t i = 0; i < shown; ++i) {
-      if (i > 0) text += ' ';
-      text += ElementText(array.values<T>()[i]);
+    for (; shown < wanted && text.size() < kLongestMessage; ++shown) {
+      if (shown > 0) text += ' ';
+      text.append(ElementText(array.values<T>()[shown]), 0, kLongestMessage);
     }
   });
-  return text + (shown < count ? "...]" : "]");
+  text += shown < count ? "...]" : "]";
 }
 
 absl::Status AssertKernel(KernelContext& c) {
@@ -99,7 +102,7 @@ absl::Status AssertKernel(KernelContext& c) {
   if (c.input(0).values<bool>()[0]) return absl::OkStatus();
   std::string message = "assertion failed:";
   for (const Array& datum : c.inputs().subspan(1)) {
-    message += ' ' + Summary(datum, c.attr<int64_t>("summarize"));
+    AppendSummary(datum, c.attr<int64_t>("summarize"), message);
   }
   return InvalidArgument(message);
 }

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/expected_shape.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -39,8 +39,8 @@ absl::Status DecodeGreedily(KernelContext& c) {
   const bool merges = c.attr<bool>("merge_repeated");
   UNIFIED_ASSIGN_OR_RETURN(Array costs,
                            Array::Allocate(kDTypeOf<T>, {batch, 1}));
-  std::vector<int64_t> indices;
-  std::vector<int64_t> labels;
+  WorkingVector<int64_t> indices;
+  WorkingVector<int64_t> labels;
   int64_t longest = 0;
   for (int64_t row = 0; row < batch; ++row) {
     const int32_t steps = c.input(1).values<int32_t>()[row];

@@ -1,5 +1,6 @@
 // Ops that read or write the slices of a tensor at given indices.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -225,6 +226,11 @@ absl::Status CheckRowsAscend(const Array& matrix) {
 
 absl::Status LowerSparseToDense(Lowering& c) {
   View indices = c.Reshape(c.input(0), SparseIndexDims(c.input(0).dims));
+  // Any number of empty tuples take no memory. All name the one element, so
+  // two of them do what all would.
+  if (indices.dims[1] == 0 && c.input(2).rank() == 0) {
+    indices.dims[0] = std::min<int64_t>(indices.dims[0], 2);
+  }
   if (c.attr<bool>("validate_indices")) {
     indices = AfterCheck<CheckRowsAscend>(c, indices, indices);
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/status.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 
@@ -57,16 +58,31 @@ absl::StatusOr<Array> TakeRows(const Array& source,
   if (total == 0) return result;
   const int64_t width = total / std::ssize(rows);
   const int64_t fallback_size = fallback.num_elements();
+  // One long string may be taken again and again.
+  TextMeter meter;
+  const auto copy = [&](const Array& from, int64_t first, int64_t count,
+                        int64_t to) {
+    if (from.dtype() == kString) {
+      size_t size = 0;
+      for (const std::string& text :
+           from.values<std::string>().subspan(first, count)) {
+        size += text.size();
+      }
+      UNIFIED_RETURN_IF_ERROR(meter.Add(1, size));
+    }
+    CopyElements(from, first, count, result, to);
+    return absl::OkStatus();
+  };
   int64_t at = 0;
   for (const int64_t row : rows) {
     if (row >= 0) {
-      CopyElements(source, row * width, width, result, at);
+      UNIFIED_RETURN_IF_ERROR(copy(source, row * width, width, at));
     } else if (fallback_size >= width) {
-      CopyElements(fallback, fallback_size == total ? at : 0, width, result,
-                   at);
+      UNIFIED_RETURN_IF_ERROR(
+          copy(fallback, fallback_size == total ? at : 0, width, at));
     } else if (fallback_size == 1) {
       for (int64_t i = 0; i < width; ++i) {
-        CopyElements(fallback, 0, 1, result, at + i);
+        UNIFIED_RETURN_IF_ERROR(copy(fallback, 0, 1, at + i));
       }
     }
     at += width;

@@ -16,7 +16,9 @@
 #include "ops/index_helpers.h"
 #include "ops/pooling.h"
 #include "ops/related_op.h"
+#include "ops/size_arithmetic.h"
 #include "ops/window.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -40,8 +42,10 @@ absl::Status DilationShapes(ShapeContext& c) {
 // Where `count` taps from `first` on lie, as [windows, count].
 absl::StatusOr<Formula> TapPositions(Lowering& c, const WindowAxis& axis,
                                      int64_t first, int64_t count) {
+  UNIFIED_ASSIGN_OR_RETURN(const int64_t length,
+                           MultiplySizes(axis.output, count));
   UNIFIED_ASSIGN_OR_RETURN(
-      const View table, IndexTable(c, axis.output * count, [&](int64_t i) {
+      const View table, IndexTable(c, length, [&](int64_t i) {
         return (i / count * axis.stride) +
                ((first + (i % count)) * axis.dilation) - axis.before;
       }));
@@ -60,6 +64,7 @@ absl::Status LowerDilation(Lowering& c) {
                            PlaceFilter(c, c.input(0).dims, filter.dims));
   const WindowAxis& y = windows[0];
   const WindowAxis& x = windows[1];
+  UNIFIED_RETURN_IF_ERROR(CheckRoomToUnroll(y.taps, /*steps=*/12));
   UNIFIED_ASSIGN_OR_RETURN(const Formula columns,
                            TapPositions(c, x, 0, x.taps));
   const View in_row =

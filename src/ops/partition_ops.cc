@@ -24,6 +24,7 @@
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -79,9 +80,9 @@ struct Groups {
     of_element.push_back(group);
   }
 
-  std::vector<int64_t> of_element;
-  std::vector<int64_t> firsts;
-  std::vector<int64_t> sizes;
+  WorkingVector<int64_t> of_element;
+  WorkingVector<int64_t> firsts;
+  WorkingVector<int64_t> sizes;
 };
 
 Groups GroupEqual(const Array& x) {
@@ -139,7 +140,7 @@ absl::Status DifferenceKernel(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(
       const Array both, RunNested(c, "ConcatV2", {}, {&c.input(1), &x, &axis}));
   const Groups groups = GroupEqual(both);
-  std::vector<int64_t> kept;
+  WorkingVector<int64_t> kept;
   for (int64_t i = 0; i < x.num_elements(); ++i) {
     if (groups.firsts[groups.of_element[excluded + i]] >= excluded) {
       kept.push_back(i);
@@ -168,7 +169,7 @@ absl::Status PartitionKernel(KernelContext& c) {
   const Array& data = c.input(0);
   const absl::Span<const int32_t> partitions = c.input(1).values<int32_t>();
   const Shape row = AxesOf(data.shape(), c.input(1).shape().rank());
-  std::vector<int64_t> sizes(c.attr<int64_t>("num_partitions"));
+  WorkingVector<int64_t> sizes(c.attr<int64_t>("num_partitions"));
   for (const int32_t partition : partitions) {
     if (partition < 0 || partition >= std::ssize(sizes)) {
       return InvalidArgument("the partition ", partition, " is not in [0, ",

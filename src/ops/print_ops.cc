@@ -19,6 +19,7 @@
 #include "core/dtypes.h"
 #include "core/file_access.h"
 #include "core/log.h"
+#include "core/memory_charge.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
@@ -66,12 +67,12 @@ std::string ElementText(const Array& array, int64_t index) {
 
 // Appends slice number `slice` of the axes before `axis`, with `ends` positions
 // from either end of each axis.
-void AppendSlice(const Array& array, int64_t ends, int axis, int64_t slice,
-                 std::string& text) {
+absl::Status AppendSlice(const Array& array, int64_t ends, int axis,
+                         int64_t slice, std::string& text) {
   const int axes_left = array.shape().rank() - axis;
   if (axes_left == 0) {
     text += ends == 0 ? "..." : ElementText(array, slice);
-    return;
+    return CheckRoomFor(text.size(), 1, "the formatted text");
   }
   const std::string gap = axes_left == 1 ? " "
                                          : std::string(axes_left - 1, '\n') +
@@ -84,10 +85,12 @@ void AppendSlice(const Array& array, int64_t ends, int axis, int64_t slice,
       i = size - ends - 1;
     } else {
       if (i > 0) text += gap;
-      AppendSlice(array, ends, axis + 1, slice * size + i, text);
+      UNIFIED_RETURN_IF_ERROR(
+          AppendSlice(array, ends, axis + 1, slice * size + i, text));
     }
   }
   text += ']';
+  return absl::OkStatus();
 }
 
 // The parts of the template around its placeholders.
@@ -118,8 +121,8 @@ absl::Status Format(KernelContext& c) {
   text = *part;
   for (const Array& input : c.inputs()) {
     const int64_t count = input.num_elements();
-    AppendSlice(input, summarize < 0 ? count : std::min(summarize, count), 0, 0,
-                text);
+    UNIFIED_RETURN_IF_ERROR(AppendSlice(
+        input, summarize < 0 ? count : std::min(summarize, count), 0, 0, text));
     text += *++part;
   }
   c.set_output(0, std::move(result));

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -19,6 +20,7 @@
 #include "ops/image_helpers.h"
 #include "ops/index_helpers.h"
 #include "ops/related_op.h"
+#include "ops/working_memory.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/slicing.h"
 
@@ -216,8 +218,13 @@ absl::Status LowerBilinear(Lowering& c) {
 // Each new pixel is the mean of the old ones under it, as far as they are.
 absl::StatusOr<Taps> AreaTaps(ProgramBuilder& builder, const Grid& grid) {
   const float width = grid.Position(1);
+  const auto count = static_cast<int64_t>(std::ceil(width)) + 1;
+  UNIFIED_RETURN_IF_ERROR(CheckRoomToUnroll(count, /*steps=*/5));
+  if (count > std::numeric_limits<int>::max()) {
+    return InvalidArgument("a new pixel cannot cover ", count, " old ones");
+  }
   return WeightedTaps(
-      builder, grid, static_cast<int>(std::ceil(width)) + 1,
+      builder, grid, static_cast<int>(count),
       [&](int64_t i, int tap) { return grid.Floor(i) + tap; },
       [&](int64_t i, int tap) {
         const auto pixel = static_cast<float>(grid.Floor(i) + tap);

@@ -16,11 +16,12 @@
 #include "ops/formula.h"
 #include "ops/index_helpers.h"
 #include "ops/rnn_cell_gradients.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
 
-// Each step adds some thirty primitives to the plan.
+constexpr int kPrimitivesPerStep = 30;
 constexpr int64_t kMaxSteps = 1 << 16;
 
 // The sizes that the inputs of a cell share; kAny where none tells.
@@ -235,6 +236,7 @@ class Lstm {
         has_peepholes_(c.attr<bool>("use_peephole")) {}
 
   absl::Status Forward() {
+    UNIFIED_RETURN_IF_ERROR(CheckRoomToUnroll(steps_, kPrimitivesPerStep));
     const Formula w = Operand(kWeights);
     // One product serves all the steps.
     const Formula from_x =
@@ -280,6 +282,7 @@ class Lstm {
 
   // As TensorFlow's, it takes no account of the clipping.
   absl::Status Backward() {
+    UNIFIED_RETURN_IF_ERROR(CheckRoomToUnroll(steps_, kPrimitivesPerStep));
     const Formula w = Operand(kWeights);
     const Formula w_h = Transposed(c_, Part(c_, w, 0, inputs_, cells_));
     const std::array peepholes = Peepholes();

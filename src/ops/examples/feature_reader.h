@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "ops/working_memory.h"
 #include "unified_api/array.h"
 
 namespace unified {
@@ -51,9 +52,9 @@ class FeatureColumn {
   std::vector<Dims> splits_;
   std::vector<bool> is_present_;
   // One of these is in use.
-  std::vector<float> floats_;
-  std::vector<int64_t> ints_;
-  std::vector<std::string_view> strings_;
+  WorkingVector<float> floats_;
+  WorkingVector<int64_t> ints_;
+  WorkingVector<std::string_view> strings_;
 };
 
 struct ExampleBatch {

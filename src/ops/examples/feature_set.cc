@@ -9,6 +9,7 @@
 #include "ops/index_helpers.h"
 #include "ops/size_arithmetic.h"
 #include "ops/sparse/row_splits.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -54,7 +55,7 @@ class Densifier {
 
   absl::StatusOr<Array> Fixed(const Shape& shape, const Array& fallback) const {
     const Dims& splits = column_.splits()[0];
-    std::vector<int64_t> rows(size_, -1);
+    WorkingVector<int64_t> rows(size_, -1);
     for (int64_t i = 0, next = 0; i < size_; ++i) {
       if (column_.is_present(i)) {
         UNIFIED_RETURN_IF_ERROR(
@@ -109,7 +110,7 @@ class Densifier {
   absl::StatusOr<Array> Pad(const Dims& splits, const Shape& row,
                             const Array& padding) const {
     const int64_t longest = BoundingShape({&splits, 1})[1];
-    std::vector<int64_t> rows(size_ * longest, -1);
+    WorkingVector<int64_t> rows(size_ * longest, -1);
     for (int64_t i = 0; i < size_; ++i) {
       for (int64_t j = splits[i]; j < splits[i + 1]; ++j)
         rows[i * longest + j - splits[i]] = j;

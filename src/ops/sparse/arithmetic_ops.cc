@@ -17,6 +17,7 @@
 #include "ops/nested_ops.h"
 #include "ops/sparse/gradients.h"
 #include "ops/sparse/sparse_tensor.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -102,7 +103,7 @@ absl::Status AddShapes(ShapeContext& c) {
 }
 
 // Of the entries whose sums are `sums`, those that are not negligible.
-absl::StatusOr<std::vector<int64_t>> KeptSums(
+absl::StatusOr<WorkingVector<int64_t>> KeptSums(
     const KernelContext& c, const Array& sums,
     const std::vector<bool>& has_both) {
   const AttrMap to_complex = {{"DstT", kComplex128}};
@@ -111,7 +112,7 @@ absl::StatusOr<std::vector<int64_t>> KeptSums(
   UNIFIED_ASSIGN_OR_RETURN(const Array least,
                            RunNested(c, "Cast", to_complex, {&c.input(6)}));
   using Complex = std::complex<double>;
-  std::vector<int64_t> kept;
+  WorkingVector<int64_t> kept;
   for (int64_t i = 0; i < std::ssize(has_both); ++i) {
     if (!has_both[i] || least.values<Complex>()[0].real() <=
                             std::abs(wide.values<Complex>()[i])) {
@@ -132,9 +133,9 @@ absl::Status Add(KernelContext& c) {
   const Array& b = c.input(3);
   const int64_t count_a = a.shape()[0];
   const int64_t count_b = b.shape()[0];
-  std::vector<int64_t> merged;
+  WorkingVector<int64_t> merged;
   // The entry of the result for each of a's, and then each of b's.
-  std::vector<int64_t> places(count_a + count_b);
+  WorkingVector<int64_t> places(count_a + count_b);
   std::vector<bool> has_both;
   for (int64_t i = 0, j = 0; i < count_a || j < count_b;) {
     const bool takes_a =
@@ -158,7 +159,7 @@ absl::Status Add(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(
       const Array sums,
       ReduceSegments(c, "UnsortedSegmentSum", terms, places, count));
-  UNIFIED_ASSIGN_OR_RETURN(const std::vector<int64_t> kept,
+  UNIFIED_ASSIGN_OR_RETURN(const WorkingVector<int64_t> kept,
                            KeptSums(c, sums, has_both));
   UNIFIED_ASSIGN_OR_RETURN(const Array indices,
                            IntArray(kInt64, merged, {count, a.shape()[1]}));
@@ -183,13 +184,13 @@ absl::Status AddGradShapes(ShapeContext& c) {
 
 absl::Status AddGrad(KernelContext& c) {
   const Array& sum = c.input(3);
-  const std::vector<int64_t> order = SortedEntries(sum);
+  const WorkingVector<int64_t> order = SortedEntries(sum);
   const auto position_of = [&](int64_t entry) {
     return CoordinatesAt(sum, entry);
   };
   for (int term = 0; term < 2; ++term) {
     const Array& indices = c.input(term + 1);
-    std::vector<int64_t> sources(indices.shape()[0], -1);
+    WorkingVector<int64_t> sources(indices.shape()[0], -1);
     for (int64_t i = 0; i < std::ssize(sources); ++i) {
       const Coordinates position = CoordinatesAt(indices, i);
       const auto found =
@@ -258,8 +259,8 @@ absl::Status Reduce(KernelContext& c, std::string_view segment_op) {
                       targets.mutable_values<int64_t>().data() + i * rank);
   }
   // The first entry of each group with one target, and the group of each entry.
-  std::vector<int64_t> leaders;
-  std::vector<int64_t> groups(count);
+  WorkingVector<int64_t> leaders;
+  WorkingVector<int64_t> groups(count);
   for (const int64_t i : SortedEntries(targets)) {
     if (leaders.empty() ||
         CoordinatesAt(targets, leaders.back()) != CoordinatesAt(targets, i)) {

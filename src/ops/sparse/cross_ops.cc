@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/interruption.h"
+#include "core/memory_charge.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -17,6 +19,7 @@
 #include "ops/sparse/row_splits.h"
 #include "ops/sparse/sparse_tensor.h"
 #include "ops/text/hashes.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -28,7 +31,18 @@ struct Column {
   Array values;
   Dims splits;
   bool is_dense = false;
+  // For `splits`, if no input is as long.
+  MemoryCharge charge = {};
 };
+
+// A column whose `rows` are all still empty.
+absl::StatusOr<Column> NewColumn(const Array& values, int64_t rows) {
+  Column column = {.values = values, .splits = {}};
+  UNIFIED_RETURN_IF_ERROR(
+      column.charge.Add(rows, sizeof(int64_t), "the rows of a column"));
+  column.splits.resize(rows + 1);
+  return column;
+}
 
 // The position of one value in each column.
 using Picks = absl::Span<const int64_t>;
@@ -67,8 +81,7 @@ absl::StatusOr<Column> SparseColumn(const Array& indices, const Array& values,
                                     const Array& shape) {
   const absl::Span<const int64_t> rows = shape.values<int64_t>().first(1);
   UNIFIED_RETURN_IF_ERROR(CheckWithin(indices, rows));
-  UNIFIED_RETURN_IF_ERROR(CheckShape({rows[0]}));
-  Column column = {values, Dims(rows[0] + 1)};
+  UNIFIED_ASSIGN_OR_RETURN(Column column, NewColumn(values, rows[0]));
   for (int64_t i = 0, last = 0; i < indices.shape()[0]; ++i) {
     const int64_t row = CoordinatesAt(indices, i)[0];
     if (row < last) {
@@ -93,10 +106,12 @@ absl::StatusOr<std::vector<Column>> SparseAndDenseColumns(
   }
   for (const Array& dense :
        c.inputs().subspan(first + 3 * num_sparse, ListSize(c, "dense_types"))) {
-    Dims splits(dense.shape()[0] + 1);
-    for (int64_t i = 0; i < std::ssize(splits); ++i)
-      splits[i] = i * dense.shape()[1];
-    columns.push_back({dense, std::move(splits), /*is_dense=*/true});
+    UNIFIED_ASSIGN_OR_RETURN(Column column, NewColumn(dense, dense.shape()[0]));
+    for (int64_t i = 0; i < std::ssize(column.splits); ++i) {
+      column.splits[i] = i * dense.shape()[1];
+    }
+    column.is_dense = true;
+    columns.push_back(std::move(column));
   }
   return columns;
 }
@@ -112,6 +127,8 @@ class Crosses {
       return InvalidArgument("the columns must have as many rows, but have ",
                              num_splits - 1, " and ", column.splits.size() - 1);
     }
+    UNIFIED_RETURN_IF_ERROR(crosses.charge_.Add(num_splits, sizeof(int64_t),
+                                                "the rows of the crosses"));
     crosses.splits_.resize(num_splits);
     for (size_t row = 1; row < num_splits; ++row) {
       int64_t count = 1;
@@ -132,18 +149,22 @@ class Crosses {
   absl::StatusOr<Array> Joined(std::string_view separator) const {
     UNIFIED_ASSIGN_OR_RETURN(Array result,
                              Array::Allocate(kString, {splits_.back()}));
-    ForEach([&](int64_t at, Picks picks) {
+    TextMeter meter;
+    UNIFIED_RETURN_IF_ERROR(ForEach([&](int64_t at, Picks picks) {
       std::string& text = result.mutable_values<std::string>()[at];
       for (size_t i = 0; i < picks.size(); ++i) {
         const Array& values = columns_[i].values;
+        const size_t before = text.size();
         if (i > 0) text += separator;
         if (values.dtype() == kString) {
           text += BytesOfElement(values, picks[i]);
         } else {
           text += std::to_string(values.values<int64_t>()[picks[i]]);
         }
+        UNIFIED_RETURN_IF_ERROR(meter.Add(1, text.size() - before));
       }
-    });
+      return absl::OkStatus();
+    }));
     return result;
   }
 
@@ -156,7 +177,7 @@ class Crosses {
                              Array::Allocate(kInt64, {splits_.back()}));
     const uint64_t modulus =
         buckets > 0 ? buckets : std::numeric_limits<int64_t>::max();
-    ForEach([&](int64_t at, Picks picks) {
+    UNIFIED_RETURN_IF_ERROR(ForEach([&](int64_t at, Picks picks) {
       uint64_t hash = seed.value_or(0);
       for (size_t i = 0; i < picks.size(); ++i) {
         const uint64_t next = hash_of(columns_[i], picks[i]);
@@ -164,12 +185,14 @@ class Crosses {
       }
       result.mutable_values<int64_t>()[at] =
           static_cast<int64_t>(hash % modulus);
-    });
+      return absl::OkStatus();
+    }));
     return result;
   }
 
  private:
-  void ForEach(absl::FunctionRef<void(int64_t, Picks)> visit) const {
+  absl::Status ForEach(
+      absl::FunctionRef<absl::Status(int64_t, Picks)> visit) const {
     Dims picks(columns_.size());
     for (size_t row = 0; row + 1 < splits_.size(); ++row) {
       for (int64_t at = splits_[row]; at < splits_[row + 1]; ++at) {
@@ -180,13 +203,16 @@ class Crosses {
           picks[i] = splits[row] + rest % size;
           rest /= size;
         }
-        visit(at, picks);
+        UNIFIED_RETURN_IF_INTERRUPTED();
+        UNIFIED_RETURN_IF_ERROR(visit(at, picks));
       }
     }
+    return absl::OkStatus();
   }
 
   std::vector<Column> columns_;
   Dims splits_;
+  MemoryCharge charge_;
 };
 
 uint64_t FingerprintOrNumber(const Column& column, int64_t i) {

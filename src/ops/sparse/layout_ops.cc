@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
 #include "core/indexing.h"
 #include "core/op_record.h"
@@ -14,6 +13,7 @@
 #include "ops/size_arithmetic.h"
 #include "ops/sparse/gradients.h"
 #include "ops/sparse/sparse_tensor.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -53,15 +53,15 @@ absl::Status FillEmptyRows(KernelContext& c) {
   const int64_t rows = first_axis[0];
   UNIFIED_ASSIGN_OR_RETURN(Array is_empty, Array::Allocate(kBool, {rows}));
   // First how many entries each row has, then where its next one goes.
-  std::vector<int64_t> next(rows);
+  WorkingVector<int64_t> next(rows);
   for (int64_t i = 0; i < count; ++i) ++next[CoordinatesAt(indices, i)[0]];
   int64_t total = 0;
   for (int64_t row = 0; row < rows; ++row) {
     is_empty.mutable_values<bool>()[row] = next[row] == 0;
     total += std::max<int64_t>(std::exchange(next[row], total), 1);
   }
-  std::vector<int64_t> sources(total, -1);
-  std::vector<int64_t> places(count);
+  WorkingVector<int64_t> sources(total, -1);
+  WorkingVector<int64_t> places(count);
   for (int64_t i = 0; i < count; ++i) {
     places[i] = next[CoordinatesAt(indices, i)[0]]++;
     sources[places[i]] = i;
@@ -240,8 +240,8 @@ absl::Status Slice(KernelContext& c) {
     }
     shape[axis] = std::clamp<int64_t>(shape[axis] - start[axis], 0, size[axis]);
   }
-  std::vector<int64_t> entries;
-  std::vector<int64_t> moved;
+  WorkingVector<int64_t> entries;
+  WorkingVector<int64_t> moved;
   for (int64_t i = 0; i < indices.shape()[0]; ++i) {
     bool is_inside = true;
     for (int axis = 0; axis < rank; ++axis) {
@@ -269,7 +269,7 @@ absl::Status SliceGrad(KernelContext& c) {
   const absl::Span<const int64_t> start = c.input(2).values<int64_t>();
   const int64_t count = c.input(1).shape()[0];
   const int64_t sliced = c.input(0).num_elements();
-  std::vector<int64_t> sources(count, -1);
+  WorkingVector<int64_t> sources(count, -1);
   int64_t next = 0;
   for (int64_t i = 0; i < count && next < sliced; ++i) {
     bool is_next = true;

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "core/memory_charge.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -20,6 +21,7 @@
 #include "ops/sparse/gradients.h"
 #include "ops/sparse/row_splits.h"
 #include "ops/sparse/sparse_tensor.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -103,7 +105,9 @@ absl::StatusOr<Dims> RowsOfItems(const Array& partition, bool has_splits,
   if (num_items == kAny && !rows.empty()) num_items = rows.back();
   UNIFIED_ASSIGN_OR_RETURN(const Dims splits,
                            ReadSplits(partition, num_items, "the row splits"));
-  UNIFIED_RETURN_IF_ERROR(CheckShape({num_items}));
+  // With the columns and the places that follow from them.
+  UNIFIED_RETURN_IF_ERROR(
+      CheckRoomFor(num_items, 3 * sizeof(int64_t), "the rows of the items"));
   rows.clear();
   for (int64_t row = 0; row + 1 < std::ssize(splits); ++row)
     rows.resize(splits[row + 1], row);
@@ -181,7 +185,7 @@ absl::Status ToTensor(KernelContext& c) {
     }
     places = std::move(inner);
   }
-  std::vector<int64_t> sources(Shape(outer).num_elements(), -1);
+  WorkingVector<int64_t> sources(Shape(outer).num_elements(), -1);
   for (int64_t i = 0; i < std::ssize(places); ++i) {
     if (places[i] >= 0) sources[places[i]] = i;
   }
@@ -254,18 +258,28 @@ absl::Status GatherRows(KernelContext& c) {
     return InvalidArgument("the index ", row, " is not in [0, ",
                            nested[0].size() - 1, ")");
   }
+  MemoryCharge charge;
   // The axes of the indices become ragged axes whose rows are all alike.
   std::vector<Dims> result;
   for (int axis = 1; axis < index_shape.rank(); ++axis) {
-    Dims& splits =
-        result.emplace_back(AxesOf(index_shape, 0, axis).num_elements() + 1);
+    const int64_t count = AxesOf(index_shape, 0, axis).num_elements() + 1;
+    UNIFIED_RETURN_IF_ERROR(
+        charge.Add(count, sizeof(int64_t), "the row splits"));
+    Dims& splits = result.emplace_back(count);
     for (int64_t i = 0; i < std::ssize(splits); ++i)
       splits[i] = i * index_shape[axis];
   }
   for (const Dims& splits : nested) {
     Dims& kept = result.emplace_back(1);
-    for (const int64_t row : picked)
-      kept.push_back(kept.back() + splits[row + 1] - splits[row]);
+    for (const int64_t row : picked) {
+      UNIFIED_ASSIGN_OR_RETURN(
+          const int64_t end,
+          AddSizes(kept.back(), splits[row + 1] - splits[row]));
+      kept.push_back(end);
+    }
+    // For the items, and for their splits on the next level.
+    UNIFIED_RETURN_IF_ERROR(
+        charge.Add(kept.back(), 2 * sizeof(int64_t), "the picked rows"));
     Dims items(kept.back());
     for (size_t i = 0; i < picked.size(); ++i) {
       std::iota(items.begin() + kept[i], items.begin() + kept[i + 1],
@@ -334,7 +348,7 @@ absl::Status RangesOf(KernelContext& c) {
     return c.input(input)
         .values<T>()[c.input(input).shape().rank() == 0 ? 0 : row];
   };
-  std::vector<int64_t> splits(rows + 1);
+  WorkingVector<int64_t> splits(rows + 1);
   for (int64_t row = 0; row < rows; ++row) {
     UNIFIED_ASSIGN_OR_RETURN(const int64_t length,
                              LengthOfRange(at(0, row), at(1, row), at(2, row)));

@@ -7,6 +7,7 @@
 #include "core/status.h"
 #include "ops/host_arrays.h"
 #include "ops/int_inputs.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -78,8 +79,8 @@ absl::Status CheckWithin(const Array& indices,
   return absl::OkStatus();
 }
 
-std::vector<int64_t> SortedEntries(const Array& indices) {
-  std::vector<int64_t> entries(indices.shape()[0]);
+WorkingVector<int64_t> SortedEntries(const Array& indices) {
+  WorkingVector<int64_t> entries(indices.shape()[0]);
   std::iota(entries.begin(), entries.end(), 0);
   const auto precedes = [&](int64_t a, int64_t b) {
     const Coordinates first = CoordinatesAt(indices, a);

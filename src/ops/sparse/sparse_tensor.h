@@ -6,12 +6,12 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/shape_inference.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 
@@ -51,7 +51,7 @@ int64_t OffsetOf(Coordinates position, absl::Span<const int64_t> shape);
 absl::Status CheckWithin(const Array& indices, absl::Span<const int64_t> shape);
 
 // The numbers of the entries in row-major order. Equal ones keep their order.
-std::vector<int64_t> SortedEntries(const Array& indices);
+WorkingVector<int64_t> SortedEntries(const Array& indices);
 
 // Sets the first two outputs to the `entries` of a sparse tensor.
 absl::Status SetEntries(KernelContext& c, const Array& indices,

@@ -11,6 +11,7 @@
 #include "core/status.h"
 #include "ops/host_arrays.h"
 #include "ops/text/read_element.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -138,10 +139,16 @@ absl::Status DecodeCsv(KernelContext& c) {
         Array::Allocate(fallback.dtype(), c.input(0).shape()));
   }
   std::vector<std::string> fields;
+  TextMeter meter;
   for (int64_t i = 0; i < c.input(0).num_elements(); ++i) {
     const absl::Status status =
         ReadRecord(c, i, fields, absl::MakeSpan(outputs));
     if (!status.ok()) return Annotate(status, Cat("record ", i));
+    // A long default may be copied for each record.
+    for (const Array& output : outputs) {
+      if (output.dtype() != kString) continue;
+      UNIFIED_RETURN_IF_ERROR(meter.Add(1, BytesOfElement(output, i).size()));
+    }
   }
   for (int i = 0; i < c.num_outputs(); ++i)
     c.set_output(i, std::move(outputs[i]));

@@ -15,6 +15,7 @@
 #include "ops/host_step.h"
 #include "ops/int_inputs.h"
 #include "ops/sparse/row_splits.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -64,7 +65,7 @@ absl::Status SubstrShapes(ShapeContext& c) {
 absl::Status Substrings(const KernelContext& c, Array& result) {
   const bool counts_characters = CountsCharacters(c);
   const absl::Span<const std::string> texts = c.input(0).values<std::string>();
-  std::vector<size_t> starts;
+  WorkingVector<size_t> starts;
   for (size_t i = 0; i < texts.size(); ++i) {
     const std::string& text = texts[i];
     starts.clear();
@@ -107,7 +108,7 @@ absl::Status LowerSubstr(Lowering& c) {
       kString, dims, c.attrs()));
 }
 
-using Tokens = std::vector<std::string_view>;
+using Tokens = WorkingVector<std::string_view>;
 
 // An empty set of delimiters cuts between all bytes.
 void SplitAtAny(std::string_view text, std::string_view delimiters,

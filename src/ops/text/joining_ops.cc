@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/interruption.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -13,6 +14,7 @@
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/sparse/row_splits.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -43,7 +45,18 @@ absl::Status ReduceShapes(ShapeContext& c) {
   return absl::OkStatus();
 }
 
+// For ops that write each string of their first input once, after a separator.
+absl::Status CheckRoomToJoin(const KernelContext& c) {
+  const absl::Span<const std::string> parts = c.input(0).values<std::string>();
+  size_t size = 0;
+  for (const std::string& part : parts) size += part.size();
+  TextMeter meter;
+  UNIFIED_RETURN_IF_ERROR(meter.Add(1, size));
+  return meter.Add(parts.size(), c.attr<std::string>("separator").size());
+}
+
 absl::Status JoinRuns(const KernelContext& c, Array& result) {
+  UNIFIED_RETURN_IF_ERROR(CheckRoomToJoin(c));
   const auto& separator = c.attr<std::string>("separator");
   const std::string* next = c.input(0).values<std::string>().data();
   const int64_t length = c.input(0).num_elements() / result.num_elements();
@@ -80,6 +93,7 @@ absl::Status SegmentShapes(ShapeContext& c) {
 }
 
 absl::Status JoinSegments(KernelContext& c) {
+  UNIFIED_RETURN_IF_ERROR(CheckRoomToJoin(c));
   const int64_t count = IntsOf(c.input(2))[0];
   const Shape row = AxesOf(c.input(0).shape(), c.input(1).shape().rank());
   UNIFIED_ASSIGN_OR_RETURN(Array result,
@@ -142,7 +156,8 @@ class NGramMaker {
   absl::Status AddRow(absl::Span<const std::string> row) {
     const size_t before = ngrams_.size();
     for (const int64_t width : widths_) {
-      AddWindows(row, width, PaddingFor(width, pad_width_));
+      UNIFIED_RETURN_IF_ERROR(
+          AddWindows(row, width, PaddingFor(width, pad_width_)));
     }
     if (!preserves_short_rows_ || row.empty() || ngrams_.size() > before) {
       return absl::OkStatus();
@@ -153,24 +168,32 @@ class NGramMaker {
           "of at least 0, but it is ",
           pad_width_);
     }
-    AddWindows(row, std::ssize(row) + 2 * pad_width_, pad_width_);
-    return absl::OkStatus();
+    return AddWindows(row, std::ssize(row) + 2 * pad_width_, pad_width_);
   }
 
-  std::vector<std::string>& ngrams() { return ngrams_; }
+  WorkingVector<std::string>& ngrams() { return ngrams_; }
 
  private:
   // The row has `padding` more tokens at each end.
-  void AddWindows(absl::Span<const std::string> row, int64_t width,
-                  int64_t padding) {
+  absl::Status AddWindows(absl::Span<const std::string> row, int64_t width,
+                          int64_t padding) {
     const int64_t size = std::ssize(row);
     for (int64_t first = -padding; width <= size + padding - first; ++first) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
+      const auto token = [&](int64_t i) -> const std::string& {
+        return i < 0 ? left_pad_ : i < size ? row[i] : right_pad_;
+      };
+      size_t length = (width - 1) * separator_.size();
+      for (int64_t i = first; i < first + width; ++i) length += token(i).size();
+      UNIFIED_RETURN_IF_ERROR(meter_.Add(1, length));
       std::string& ngram = ngrams_.emplace_back();
+      ngram.reserve(length);
       for (int64_t i = first; i < first + width; ++i) {
         if (i > first) ngram += separator_;
-        ngram += i < 0 ? left_pad_ : i < size ? row[i] : right_pad_;
+        ngram += token(i);
       }
     }
+    return absl::OkStatus();
   }
 
   const std::vector<int64_t>& widths_;
@@ -179,7 +202,8 @@ class NGramMaker {
   const std::string& right_pad_;
   int64_t pad_width_;
   bool preserves_short_rows_;
-  std::vector<std::string> ngrams_;
+  WorkingVector<std::string> ngrams_;
+  TextMeter meter_;
 };
 
 absl::Status MakeNGrams(KernelContext& c) {

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -12,6 +13,7 @@
 #include "ops/elementwise.h"
 #include "ops/host_arrays.h"
 #include "ops/int_inputs.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -76,12 +78,24 @@ absl::Status Replace(KernelContext& c) {
   const std::string& rewrite = Setting(c, 2, "rewrite");
   const bool everywhere = c.attr<bool>("replace_global");
   UNIFIED_ASSIGN_OR_RETURN(Array result, c.input(0).Clone());
+  const auto replace = [&](std::string& text, const std::string& with) {
+    if (everywhere) return RE2::GlobalReplace(&text, *regex, with);
+    return RE2::Replace(&text, *regex, with) ? 1 : 0;
+  };
+  TextMeter meter;
   for (std::string& text : result.mutable_values<std::string>()) {
-    if (everywhere) {
-      RE2::GlobalReplace(&text, *regex, rewrite);
-    } else {
-      RE2::Replace(&text, *regex, rewrite);
+    // At worst it is written at each position. Only if that would not fit is it
+    // worth counting the matches first.
+    if (!TextMeter(meter).Add(text.size() + 1, rewrite.size()).ok()) {
+      std::string unmatched = text;
+      const int matches = replace(unmatched, "");
+      TextMeter exact = meter;
+      UNIFIED_RETURN_IF_ERROR(exact.Add(matches, rewrite.size()));
+      UNIFIED_RETURN_IF_ERROR(exact.Add(std::ranges::count(rewrite, '\\'),
+                                        text.size() - unmatched.size()));
     }
+    replace(text, rewrite);
+    UNIFIED_RETURN_IF_ERROR(meter.Add(1, text.size()));
   }
   return SetOutputs(c, {result});
 }

@@ -14,6 +14,7 @@
 #include "ops/elementwise.h"
 #include "ops/host_step.h"
 #include "ops/text/read_element.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -72,6 +73,7 @@ absl::Status Print(const KernelContext& c, Array& result) {
   // Unlike printf, this ignores the locale.
   const absl::UntypedFormatSpec format(conversion);
   std::string* next = result.mutable_values<std::string>().data();
+  TextMeter meter;
   for (const T& x : c.input(0).values<T>()) {
     bool printed = true;
     if constexpr (std::is_same_v<T, bool>) {
@@ -83,7 +85,7 @@ absl::Status Print(const KernelContext& c, Array& result) {
       printed = absl::FormatUntyped(next, format, {absl::FormatArg(x)});
     }
     if (!printed) return Internal("cannot print with ", Quoted(conversion));
-    ++next;
+    UNIFIED_RETURN_IF_ERROR(meter.Add(1, next++->size()));
   }
   return absl::OkStatus();
 }
@@ -132,8 +134,14 @@ absl::Status JoinStrings(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(Array result, Array::Allocate(kString, shape));
   const absl::Span<std::string> joined = result.mutable_values<std::string>();
   std::string_view separator;
+  TextMeter meter;
   for (const Array& input : c.inputs()) {
     const absl::Span<const std::string> parts = input.values<std::string>();
+    size_t size = 0;
+    for (const std::string& part : parts)
+      size += separator.size() + part.size();
+    UNIFIED_RETURN_IF_ERROR(
+        meter.Add(parts.size() == 1 ? joined.size() : 1, size));
     for (size_t i = 0; i < joined.size(); ++i) {
       joined[i].append(separator).append(parts[parts.size() == 1 ? 0 : i]);
     }

@@ -1,7 +1,6 @@
 // Ops that go between strings and code points, and that change case.
 
 #include <string>
-#include <vector>
 
 #include "core/op_record.h"
 #include "core/status.h"
@@ -11,6 +10,7 @@
 #include "ops/size_arithmetic.h"
 #include "ops/sparse/row_splits.h"
 #include "ops/text/unicode.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -82,9 +82,9 @@ absl::Status DecodeShapes(ShapeContext& c) {
 }
 
 absl::Status DecodeToRows(KernelContext& c) {
-  std::vector<int64_t> splits(c.input(0).num_elements() + 1);
-  std::vector<int64_t> characters;
-  std::vector<int64_t> offsets;
+  WorkingVector<int64_t> splits(c.input(0).num_elements() + 1);
+  WorkingVector<int64_t> characters;
+  WorkingVector<int64_t> offsets;
   UNIFIED_RETURN_IF_ERROR(
       Decode(c, /*control_fails=*/false,
              [&](int32_t character, size_t row, int64_t offset) {
