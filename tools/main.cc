@@ -1,5 +1,6 @@
 // The command line of the `unified` tool.
 
+#include <csignal>
 #include <iostream>
 #include <limits>
 #include <string>
@@ -248,7 +249,7 @@ CLI::App& AddOps(CLI::App& app, OpsArguments& arguments) {
   return command;
 }
 
-int Main(int argc, char** argv) {
+int RunCommand(int argc, char** argv) {
   CLI::App app("Exports, runs, checks, times and inspects TensorFlow models.",
                "unified");
   app.set_version_flag("--version", "unified " + std::string(Version()),
@@ -288,27 +289,42 @@ int Main(int argc, char** argv) {
     return kBadUsage;
   }
 
-  const absl::Status status = Try([&] {
-    for (const std::string& plugin : arguments.plugins) LoadPlugin(plugin);
-    const Runtime runtime(arguments.runtime);
-    const std::vector<FileAccessGrant> grants = Grants(arguments);
-    const ModelSource& source = arguments.source;
-    if (exporting.parsed()) return ExportModel(source, arguments.to_export);
-    if (running.parsed())
-      return Run(source, arguments.call, arguments.results_file);
-    if (checking.parsed())
-      return Check(source, arguments.call, arguments.runtime);
-    if (timing.parsed()) {
-      return Bench(source, arguments.call, arguments.to_time);
-    }
-    if (arguments.plan) return InspectPlan(source, arguments.call);
-    if (finding.parsed()) return Devices(runtime.context());
-    if (listing.parsed()) return Ops(arguments.to_list);
+  for (const std::string& plugin : arguments.plugins) LoadPlugin(plugin);
+  const Runtime runtime(arguments.runtime);
+  const std::vector<FileAccessGrant> grants = Grants(arguments);
+  const ModelSource& source = arguments.source;
+  if (exporting.parsed()) {
+    ExportModel(source, arguments.to_export);
+  } else if (running.parsed()) {
+    Run(source, arguments.call, arguments.results_file);
+  } else if (checking.parsed()) {
+    Check(source, arguments.call, arguments.runtime);
+  } else if (timing.parsed()) {
+    Bench(source, arguments.call, arguments.to_time);
+  } else if (arguments.plan) {
+    InspectPlan(source, arguments.call);
+  } else if (finding.parsed()) {
+    Devices(runtime.context());
+  } else if (listing.parsed()) {
+    Ops(arguments.to_list);
+  } else {
     arguments.json ? InspectAsJson(source) : Inspect(source);
-  });
-  if (status.ok() && std::cout.flush()) return 0;
+  }
+  return 0;
+}
+
+volatile std::sig_atomic_t has_lost_its_reader = 0;
+
+int Main(int argc, char** argv) {
+  // Writes then fail, where they would end the process.
+  std::signal(SIGPIPE, [](int) { has_lost_its_reader = 1; });
+  std::signal(SIGXFSZ, SIG_IGN);
+  const absl::StatusOr<int> code = Try([&] { return RunCommand(argc, argv); });
+  if (code.ok() && std::cout.flush()) return *code;
+  // A reader that has seen enough, such as `head`, needs no complaint.
+  if (code.ok() && has_lost_its_reader != 0) return kFailure;
   std::cerr << "unified: "
-            << (status.ok() ? "cannot write the output" : status.message())
+            << (code.ok() ? "cannot write the output" : code.status().message())
             << '\n';
   return kFailure;
 }

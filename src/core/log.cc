@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <string>
 
+#include "core/quiet_writes.h"
 #include "unified_api/debugging.h"
 
 namespace unified {
@@ -40,7 +41,9 @@ bool TellLogListeners(const std::string& text) {
 
 void Log(const std::string& line) {
   const std::string text = line + '\n';
-  if (!TellLogListeners(text)) std::fputs(text.c_str(), stderr);
+  if (TellLogListeners(text)) return;
+  const QuietWrites quietly;
+  std::fputs(text.c_str(), stderr);
 }
 
 }  // namespace unified

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <ios>
 #include <locale>
+#include <new>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -13,14 +15,19 @@ namespace unified {
 
 std::string CatPieces(std::initializer_list<Printable> pieces) {
   std::ostringstream out;
+  // Otherwise the text would silently end where memory did.
+  out.exceptions(std::ios::badbit);
   out.imbue(std::locale::classic());
   for (const Printable& piece : pieces) piece.Print(out);
   return std::move(out).str();
 }
 
 absl::Status MakeStatus(absl::StatusCode code,
-                        std::initializer_list<Printable> pieces) {
+                        std::initializer_list<Printable> pieces) try {
   return {code, CatPieces(pieces)};
+} catch (const std::bad_alloc&) {
+  // The code alone needs no memory.
+  return {code, ""};
 }
 
 std::string Count(size_t count, std::string_view noun) {

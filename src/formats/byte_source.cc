@@ -1,6 +1,5 @@
 #include "formats/byte_source.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,16 +14,17 @@ namespace unified {
 
 absl::StatusOr<ByteSource> ByteSource::Open(const std::string& path) {
   UNIFIED_RETURN_IF_ERROR(CheckPath(path));
-  // Opening a pipe would otherwise wait for a writer.
-  const int number = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (number < 0) return SystemError(errno);
-  ByteSource source("");
-  source.file_ = std::make_shared<const Descriptor>(number);
+  // Merely opening a pipe or a device may disturb it.
   struct stat info;
-  if (fstat(number, &info) != 0) return SystemError(errno);
+  if (stat(path.c_str(), &info) != 0) return SystemError(errno);
   if (S_ISDIR(info.st_mode)) return InvalidArgument("it is a folder");
   if (!S_ISREG(info.st_mode))
     return InvalidArgument("it is a pipe or a device");
+  ByteSource source("");
+  source.file_ = std::make_shared<const Descriptor>(path);
+  if (!source.file_->is_open() || fstat(source.file_->number(), &info) != 0) {
+    return SystemError(errno);
+  }
   source.size_ = info.st_size;
   return source;
 }

@@ -4,15 +4,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <exception>
 #include <system_error>
+#include <utility>
 
 #include "absl/strings/ascii.h"
+#include "core/quiet_writes.h"
 #include "core/status.h"
+#include "formats/pipes.h"
 
 namespace unified {
 namespace {
@@ -41,36 +43,29 @@ absl::StatusCode CodeOf(int error) {
   }
 }
 
-absl::StatusOr<std::string> Read(const std::string& path) {
+absl::StatusOr<std::string> ReadWhole(const std::string& path,
+                                      bool takes_pipes) {
   UNIFIED_RETURN_IF_ERROR(CheckPath(path));
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Merely opening a device may set it going.
   struct stat info;
-  if (!file.is_open() || fstat(file.number(), &info) != 0) {
-    return SystemError(errno);
-  }
+  if (stat(path.c_str(), &info) != 0) return SystemError(errno);
   if (S_ISDIR(info.st_mode)) return InvalidArgument("it is a folder");
-  if (!S_ISREG(info.st_mode) && !S_ISFIFO(info.st_mode)) {
-    return InvalidArgument("it is a device");
+  if (S_ISFIFO(info.st_mode)) {
+    return takes_pipes ? ReadPipe(path) : InvalidArgument("it is a pipe");
   }
+  if (!S_ISREG(info.st_mode)) return InvalidArgument("it is a device");
+  const Descriptor file(path);
+  if (!file.is_open()) return SystemError(errno);
   return file.ReadAll();
-}
-
-absl::Status WriteAll(const Descriptor& file, Pieces pieces) {
-  for (const std::string_view piece : pieces) {
-    UNIFIED_RETURN_IF_ERROR(file.WriteAll(piece));
-  }
-  return absl::OkStatus();
 }
 
 absl::Status Write(const std::string& path, Pieces pieces) {
   UNIFIED_RETURN_IF_ERROR(CheckPath(path));
   struct stat info;
   const bool exists = stat(path.c_str(), &info) == 0;
+  if (!exists && errno != ENOENT) return SystemError(errno);
   if (exists && S_ISDIR(info.st_mode)) return InvalidArgument("it is a folder");
-  if (exists && !S_ISREG(info.st_mode)) {
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    return file.is_open() ? WriteAll(file, pieces) : SystemError(errno);
-  }
+  if (exists && !S_ISREG(info.st_mode)) return WritePipe(path, pieces);
   // Renaming would get round the protection of a read-only file.
   if (exists && access(path.c_str(), W_OK) != 0) return SystemError(errno);
   UNIFIED_ASSIGN_OR_RETURN(const std::string target, FollowLinks(path));
@@ -101,49 +96,54 @@ absl::StatusOr<std::string> FollowLinks(std::string path) {
   return SystemError(ELOOP);
 }
 
-std::string TemporaryNameBeside(const std::string& path) {
-  static std::atomic<int> counter = 0;
-  return Cat(FolderOf(path), ".unified-", getpid(), "-", counter++);
-}
-
 void SyncFolder(const std::string& folder) {
-  const Descriptor file(open(folder.empty() ? "." : folder.c_str(),
-                             O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (file.is_open()) fsync(file.number());
+  const Descriptor file(folder.empty() ? "." : folder);
+  if (file.is_open()) TEMP_FAILURE_RETRY(fsync(file.number()));
 }
 
 absl::StatusOr<TemporaryFile> TemporaryFile::Beside(const std::string& target,
                                                     Pieces pieces) {
   UNIFIED_RETURN_IF_ERROR(CheckPath(target));
-  std::string path;
-  int number = -1;
-  do {
-    path = TemporaryNameBeside(target);
-    number = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  } while (number < 0 && errno == EEXIST);
-  if (number < 0) {
-    return errno == ENOENT ? NotFound("its folder does not exist")
-                           : SystemError(errno);
-  }
-  const Descriptor file(number);
-  TemporaryFile temporary(path);
+  constexpr auto kKind = HiddenName::Kind::kFile;
+  HiddenName::ForEachAbandoned(
+      target, kKind, [](const std::string& path) { unlink(path.c_str()); });
+  UNIFIED_ASSIGN_OR_RETURN(HiddenName name, HiddenName::Beside(target, kKind));
+  const int number = name.descriptor();
+  TemporaryFile temporary(std::move(name));
   // Some file systems have no permissions to keep.
   if (struct stat old; stat(target.c_str(), &old) == 0) {
     fchmod(number, old.st_mode & 0777);
   }
-  UNIFIED_RETURN_IF_ERROR(WriteAll(file, pieces));
-  if (fsync(number) != 0) return SystemError(errno);
+  UNIFIED_RETURN_IF_ERROR(WriteAll(number, pieces));
+  // This reports whatever closing could.
+  if (TEMP_FAILURE_RETRY(fsync(number)) != 0) return SystemError(errno);
   return temporary;
 }
 
 TemporaryFile::~TemporaryFile() {
-  if (!path_.empty()) unlink(path_.c_str());
+  if (!name_.IsGone()) unlink(path().c_str());
 }
 
 absl::Status TemporaryFile::MoveTo(const std::string& target) {
-  if (rename(path_.c_str(), target.c_str()) != 0) return SystemError(errno);
-  path_.clear();
+  if (name_.IsGone()) {
+    return absl::AbortedError("another process has removed the new file");
+  }
+  if (rename(path().c_str(), target.c_str()) != 0) return SystemError(errno);
+  const HiddenName given_up = std::move(name_);
   SyncFolder(FolderOf(target));
+  return absl::OkStatus();
+}
+
+absl::Status WriteAll(int descriptor, Pieces pieces) {
+  const QuietWrites quietly;
+  for (std::string_view bytes : pieces) {
+    while (!bytes.empty()) {
+      const ssize_t size =
+          TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
+      if (size <= 0) return SystemError(size == 0 ? ENOSPC : errno);
+      bytes.remove_prefix(size);
+    }
+  }
   return absl::OkStatus();
 }
 
@@ -153,9 +153,17 @@ absl::Status SystemError(int error) {
   return absl::Status(CodeOf(error), message);
 }
 
+bool MeansUnsupported(int error) {
+  return error == EPERM || error == ENOSYS || error == EOPNOTSUPP;
+}
+
 absl::Status TooLargeForMemory() {
   return ResourceExhausted("it does not fit in memory");
 }
+
+Descriptor::Descriptor(const std::string& path)
+    : number_(TEMP_FAILURE_RETRY(
+          open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY))) {}
 
 Descriptor::~Descriptor() {
   if (is_open()) close(number_);
@@ -188,20 +196,12 @@ absl::StatusOr<std::string> Descriptor::ReadAll() const {
   return bytes;
 }
 
-absl::Status Descriptor::WriteAll(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t size = write(number_, bytes.data(), bytes.size());
-    if (size >= 0) {
-      bytes.remove_prefix(size);
-    } else if (errno != EINTR) {
-      return SystemError(errno);
-    }
-  }
-  return absl::OkStatus();
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  return WhileReading(path, ReadWhole(path, /*takes_pipes=*/true));
 }
 
-absl::StatusOr<std::string> ReadFile(const std::string& path) {
-  return WhileReading(path, Read(path));
+absl::StatusOr<std::string> ReadRegularFile(const std::string& path) {
+  return WhileReading(path, ReadWhole(path, /*takes_pipes=*/false));
 }
 
 absl::Status WriteFile(const std::string& path, std::string_view bytes) {

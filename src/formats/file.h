@@ -11,11 +11,14 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "formats/hidden_name.h"
 
 namespace unified {
 
 // Reads a regular file or a pipe.
 absl::StatusOr<std::string> ReadFile(const std::string& path);
+// For the paths that a model names, where a pipe could only make it hang.
+absl::StatusOr<std::string> ReadRegularFile(const std::string& path);
 
 // Replaces the file in one step, so that a reader sees the old bytes or the new
 // ones. Symbolic links are followed, and the file keeps its permissions. Pipes
@@ -47,9 +50,6 @@ absl::Status CheckPath(const std::string& path);
 // What `path` leads to, which need not exist.
 absl::StatusOr<std::string> FollowLinks(std::string path);
 
-// A hidden name in the folder of `path`; each call gives another.
-std::string TemporaryNameBeside(const std::string& path);
-
 // Has the names in a folder reach the disk, where the file system can.
 void SyncFolder(const std::string& folder);
 
@@ -57,28 +57,32 @@ void SyncFolder(const std::string& folder);
 class TemporaryFile {
  public:
   // Writes it to the disk, in the folder of `target` and with the permissions
-  // of that if it exists.
+  // of that if it exists. Removes what killed processes have left of theirs.
   static absl::StatusOr<TemporaryFile> Beside(const std::string& target,
                                               Pieces pieces);
 
-  TemporaryFile(TemporaryFile&& other) noexcept
-      : path_(std::exchange(other.path_, {})) {}
+  TemporaryFile(TemporaryFile&& other) noexcept = default;
   ~TemporaryFile();
 
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return name_.path(); }
   // Replaces what is at `target`, even a symbolic link.
   absl::Status MoveTo(const std::string& target);
 
  private:
-  explicit TemporaryFile(std::string path) : path_(std::move(path)) {}
+  explicit TemporaryFile(HiddenName name) : name_(std::move(name)) {}
 
-  std::string path_;
+  HiddenName name_;
 };
+
+// To a descriptor. No signal is raised if that fails.
+absl::Status WriteAll(int descriptor, Pieces pieces);
 
 // Owns a file descriptor; a negative one is none.
 class Descriptor {
  public:
   explicit Descriptor(int number) : number_(number) {}
+  // Opens a file for reading, and never waits. A failure is left in `errno`.
+  explicit Descriptor(const std::string& path);
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor();
@@ -88,7 +92,6 @@ class Descriptor {
 
   // From the current position to the end.
   absl::StatusOr<std::string> ReadAll() const;
-  absl::Status WriteAll(std::string_view bytes) const;
 
  private:
   int number_;
@@ -96,6 +99,9 @@ class Descriptor {
 
 // The status for a value of `errno`, with the system's words for it.
 absl::Status SystemError(int error);
+
+// Whether that value says that a file system, or a sandbox, lacks a call.
+bool MeansUnsupported(int error);
 
 absl::Status TooLargeForMemory();
 

@@ -24,7 +24,7 @@ absl::Status Read(KernelContext& c, const FileAccess& access) {
   UNIFIED_RETURN_IF_ERROR(access.CheckRead(path));
   UNIFIED_ASSIGN_OR_RETURN(Array contents, Array::Allocate(kString, {}));
   UNIFIED_ASSIGN_OR_RETURN(contents.mutable_values<std::string>()[0],
-                           ReadFile(path));
+                           ReadRegularFile(path));
   c.set_output(0, std::move(contents));
   return absl::OkStatus();
 }

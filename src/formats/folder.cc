@@ -13,6 +13,8 @@
 
 #include "core/status.h"
 #include "formats/file.h"
+#include "formats/hidden_name.h"
+#include "unified_api/error.h"
 
 namespace unified {
 namespace {
@@ -23,31 +25,6 @@ using Names = absl::Span<const std::string_view>;
 
 bool Has(Names names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
-}
-
-// Removes a folder and all in it when it ends, also by an exception.
-class Scaffold {
- public:
-  explicit Scaffold(std::string path) : path_(std::move(path)) {}
-  Scaffold(const Scaffold&) = delete;
-  Scaffold& operator=(const Scaffold&) = delete;
-  ~Scaffold() {
-    std::error_code ignored;
-    if (!path_.empty()) fs::remove_all(path_, ignored);
-  }
-
-  void Keep() { path_.clear(); }
-
- private:
-  std::string path_;
-};
-
-absl::StatusOr<std::string> NewFolderBeside(const std::string& path) {
-  while (true) {
-    std::string folder = TemporaryNameBeside(path);
-    if (mkdir(folder.c_str(), 0777) == 0) return folder;
-    if (errno != EEXIST) return SystemError(errno);
-  }
 }
 
 // The name that the folder has, or is to have, in its parent.
@@ -84,84 +61,151 @@ void SyncFolders(const std::string& root) {
   SyncFolder(root);
 }
 
-// Puts `fresh` at `target`, and says where the folder that was there is now.
-absl::StatusOr<std::string> Exchange(const std::string& fresh,
-                                     const std::string& target) {
-#ifdef RENAME_EXCHANGE
-  if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target.c_str(),
-                RENAME_EXCHANGE) == 0) {
-    return fresh;
-  }
-#endif
-  UNIFIED_ASSIGN_OR_RETURN(std::string aside, NewFolderBeside(target));
-  if (rename(target.c_str(), aside.c_str()) != 0) {
-    absl::Status failure = SystemError(errno);
-    rmdir(aside.c_str());
-    return failure;
-  }
-  if (rename(fresh.c_str(), target.c_str()) == 0) return aside;
-  absl::Status failure = SystemError(errno);
-  if (rename(aside.c_str(), target.c_str()) == 0) return failure;
-  return Annotate(failure, Cat("the old folder is now ", Quoted(aside)));
-}
-
-bool IsFolderItself(const std::string& path) {
+// The bits of S_IFMT, without following a link; 0 if nothing has the name.
+absl::StatusOr<mode_t> TypeAt(const std::string& path) {
   struct stat info;
-  return lstat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode);
+  if (lstat(path.c_str(), &info) == 0) return info.st_mode & S_IFMT;
+  if (errno == ENOENT) return 0;
+  return SystemError(errno);
 }
 
-// It goes only as deep as the folders that were written anew. `within` is the
-// path so far, with a slash at its end.
-absl::Status MoveTheRest(const std::string& old, const std::string& target,
-                         Names markers, Names other_parts,
-                         const std::string& within = "") {
-  UNIFIED_ASSIGN_OR_RETURN(const auto names, ListFolder(old));
-  for (const std::string& name : names) {
-    const std::string source = Cat(old, "/", name);
-    const std::string place = Cat(target, "/", name);
-    const std::string relative = within + name;
-    const auto is_part = [&](std::string_view start) {
-      return relative.starts_with(start);
-    };
-    if (Has(markers, relative) || std::ranges::any_of(other_parts, is_part))
-      continue;
-    if (IsFolderItself(source) && IsFolderItself(place)) {
-      UNIFIED_RETURN_IF_ERROR(
-          MoveTheRest(source, place, markers, other_parts, relative + "/"));
-    } else if (!Exists(place) && rename(source.c_str(), place.c_str()) != 0) {
-      return SystemError(errno);
-    }
-  }
-  SyncFolder(target);
-  return absl::OkStatus();
+absl::Status RenamePath(const std::string& from, const std::string& to) {
+  return rename(from.c_str(), to.c_str()) == 0 ? absl::OkStatus()
+                                               : SystemError(errno);
 }
 
-absl::Status Write(const std::string& path, Names markers,
-                   absl::FunctionRef<absl::Status(const std::string&)> fill,
-                   Names other_parts) {
-  UNIFIED_ASSIGN_OR_RETURN(const std::string target, PlaceOf(path));
-  struct stat old_info;
-  const bool replaces = stat(target.c_str(), &old_info) == 0;
-  UNIFIED_RETURN_IF_ERROR(replaces ? CheckReplaceable(target, markers)
-                                   : MakeFolders(FolderOf(target)));
-  UNIFIED_ASSIGN_OR_RETURN(const std::string fresh, NewFolderBeside(target));
-  Scaffold unfinished(fresh);
-  if (replaces) chmod(fresh.c_str(), old_info.st_mode & 07777);
-  UNIFIED_RETURN_IF_ERROR(fill(fresh));
-  SyncFolders(fresh);
-  if (!replaces) {
-    if (rename(fresh.c_str(), target.c_str()) != 0) return SystemError(errno);
-    SyncFolder(FolderOf(target));
+// A hidden folder beside the target, in which the new folder is made and to
+// which the old one goes. The names in it say how far that has come.
+class Scaffold {
+ public:
+  Scaffold(const std::string& path, const std::string& target, Names markers,
+           Names other_parts)
+      : path_(path),
+        target_(target),
+        markers_(markers),
+        other_parts_(other_parts) {}
+
+  absl::Status Build(absl::FunctionRef<absl::Status(const std::string&)> fill,
+                     const struct stat* old) const {
+    const std::string unfinished = Within(kUnfinished);
+    if (mkdir(unfinished.c_str(), 0777) != 0) return SystemError(errno);
+    if (old != nullptr) chmod(unfinished.c_str(), old->st_mode & 07777);
+    UNIFIED_RETURN_IF_ERROR(fill(unfinished));
+    SyncFolders(unfinished);
+    UNIFIED_RETURN_IF_ERROR(old != nullptr ? Exchange()
+                                           : RenamePath(unfinished, target_));
+    SyncFolder(FolderOf(target_));
     return absl::OkStatus();
   }
-  UNIFIED_ASSIGN_OR_RETURN(const std::string old, Exchange(fresh, target));
-  unfinished.Keep();
-  SyncFolder(FolderOf(target));
-  UNIFIED_RETURN_IF_ERROR(Annotate(
-      MoveTheRest(old, target, markers, other_parts),
-      Cat("it was replaced, but other files from it remain in ", Quoted(old))));
-  const Scaffold spent(old);
-  return absl::OkStatus();
+
+  // Removes it, whenever building has stopped. But first an old folder returns
+  // if nothing has taken its place, or else hands on what others put there.
+  absl::Status Clear() const {
+    UNIFIED_ASSIGN_OR_RETURN(const auto names, ListFolder(path_));
+    for (const std::string& name : names) {
+      if (name == kUnfinished) continue;
+      const std::string folder = Within(name);
+      UNIFIED_ASSIGN_OR_RETURN(const std::string own_name, NameByInode(folder));
+      if (name == own_name) continue;
+      UNIFIED_ASSIGN_OR_RETURN(const mode_t type, TypeAt(target_));
+      UNIFIED_RETURN_IF_ERROR(type == 0 && name == kSetAside
+                                  ? RenamePath(folder, target_)
+                                  : MoveTheRest(folder, target_));
+    }
+    RemoveFolder(path_);
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr std::string_view kUnfinished = "unfinished";
+  static constexpr std::string_view kSetAside = "old";
+
+  // The new folder has this name before the exchange. So a folder that has
+  // another's is the old one.
+  static absl::StatusOr<std::string> NameByInode(const std::string& folder) {
+    struct stat info;
+    if (lstat(folder.c_str(), &info) != 0) return SystemError(errno);
+    if (!S_ISDIR(info.st_mode)) return SystemError(ENOTDIR);
+    return Cat(info.st_ino);
+  }
+
+  std::string Within(std::string_view name) const {
+    return Cat(path_, '/', name);
+  }
+
+  absl::Status Exchange() const {
+    const std::string unfinished = Within(kUnfinished);
+    UNIFIED_ASSIGN_OR_RETURN(const std::string name, NameByInode(unfinished));
+    const std::string fresh = Within(name);
+    UNIFIED_RETURN_IF_ERROR(RenamePath(unfinished, fresh));
+    SyncFolder(path_);
+#ifdef RENAME_EXCHANGE
+    if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, target_.c_str(),
+                  RENAME_EXCHANGE) == 0) {
+      return absl::OkStatus();
+    }
+    if (errno != EINVAL && !MeansUnsupported(errno)) return SystemError(errno);
+#endif
+    UNIFIED_RETURN_IF_ERROR(RenamePath(target_, Within(kSetAside)));
+    return RenamePath(fresh, target_);
+  }
+
+  // It goes only as deep as the folders that were written anew. `within` is the
+  // path so far, with a slash at its end.
+  absl::Status MoveTheRest(const std::string& old, const std::string& fresh,
+                           const std::string& within = "") const {
+    UNIFIED_ASSIGN_OR_RETURN(const auto names, ListFolder(old));
+    for (const std::string& name : names) {
+      const std::string source = Cat(old, "/", name);
+      const std::string place = Cat(fresh, "/", name);
+      const std::string relative = within + name;
+      const auto is_part = [&](std::string_view start) {
+        return relative.starts_with(start);
+      };
+      if (Has(markers_, relative) || std::ranges::any_of(other_parts_, is_part))
+        continue;
+      UNIFIED_ASSIGN_OR_RETURN(const mode_t old_type, TypeAt(source));
+      UNIFIED_ASSIGN_OR_RETURN(const mode_t new_type, TypeAt(place));
+      if (new_type == 0) {
+        UNIFIED_RETURN_IF_ERROR(RenamePath(source, place));
+      } else if (old_type == S_IFDIR && new_type == S_IFDIR) {
+        UNIFIED_RETURN_IF_ERROR(MoveTheRest(source, place, relative + "/"));
+      }
+    }
+    SyncFolder(fresh);
+    return absl::OkStatus();
+  }
+
+  const std::string& path_;
+  const std::string& target_;
+  Names markers_;
+  Names other_parts_;
+};
+
+absl::Status Replace(const std::string& path, Names markers,
+                     absl::FunctionRef<absl::Status(const std::string&)> fill,
+                     Names other_parts) {
+  UNIFIED_ASSIGN_OR_RETURN(const std::string target, PlaceOf(path));
+  constexpr auto kKind = HiddenName::Kind::kFolder;
+  HiddenName::ForEachAbandoned(target, kKind, [&](const std::string& left) {
+    Scaffold(left, target, markers, other_parts).Clear().IgnoreError();
+  });
+  struct stat old;
+  const bool replaces = stat(target.c_str(), &old) == 0;
+  UNIFIED_RETURN_IF_ERROR(replaces ? CheckReplaceable(target, markers)
+                                   : MakeFolders(FolderOf(target)));
+  UNIFIED_ASSIGN_OR_RETURN(const HiddenName name,
+                           HiddenName::Beside(target, kKind));
+  const Scaffold scaffold(name.path(), target, markers, other_parts);
+  const absl::Status built =
+      Try([&] { OrThrow(scaffold.Build(fill, replaces ? &old : nullptr)); });
+  const absl::Status cleared = scaffold.Clear();
+  if (cleared.ok() || !replaces) return built;
+  return built.ok() ? Annotate(cleared, Cat("it was replaced, but other files "
+                                            "from it remain in ",
+                                            Quoted(name.path())))
+                    : Annotate(built, Cat("some files remain in ",
+                                          Quoted(name.path())));
 }
 
 }  // namespace
@@ -199,11 +243,15 @@ absl::Status MakeFolders(const std::string& path) {
   return Annotate(status, Cat("cannot make the folder ", Quoted(path)));
 }
 
+void RemoveFolder(const std::string& path) noexcept {
+  Try([&] { fs::remove_all(path); }).IgnoreError();
+}
+
 absl::Status WriteFolder(
     const std::string& path, Names markers,
     absl::FunctionRef<absl::Status(const std::string& folder)> fill,
     Names other_parts) {
-  return WhileWriting(path, Write(path, markers, fill, other_parts));
+  return WhileWriting(path, Replace(path, markers, fill, other_parts));
 }
 
 }  // namespace unified

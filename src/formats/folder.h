@@ -24,10 +24,14 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& path);
 // Makes a folder and those above it, unless they exist.
 absl::Status MakeFolders(const std::string& path);
 
+// Removes a folder and all in it, as far as it can.
+void RemoveFolder(const std::string& path) noexcept;
+
 // Has `fill` write into a new folder, and puts that in the place of `path` in
 // one step. Files must be on the disk when `fill` returns, as WriteFile leaves
 // them. On a file system that cannot exchange two names, a crash between two
-// renames leaves the old folder whole under a hidden name beside `path`.
+// renames leaves the old folder whole under a hidden name beside `path`. The
+// next call first finishes or undoes what a crash has left.
 //
 // A folder that is there already must be empty or hold one of `markers`. What
 // it has under those names, or under paths that begin as one of `other_parts`,

@@ -62,7 +62,7 @@ absl::StatusOr<std::string> RenderSvg(std::string_view drawing) {
       !streams.errors.is_open()) {
     return SystemError(errno);
   }
-  UNIFIED_RETURN_IF_ERROR(streams.input.WriteAll(drawing));
+  UNIFIED_RETURN_IF_ERROR(WriteAll(streams.input.number(), {drawing}));
   UNIFIED_RETURN_IF_ERROR(RunDot(streams));
   // The picture decides, not the exit status: a host that ignores SIGCHLD gets
   // none, and dot also fails when it has merely routed an edge badly.

@@ -11,7 +11,9 @@
 #include "absl/functional/function_ref.h"
 #include "core/status.h"
 #include "custom/registrations.h"
+#include "formats/byte_source.h"
 #include "formats/file.h"
+#include "formats/folder.h"
 #include "unified_api/custom_op.h"
 #include "unified_api/error.h"
 
@@ -40,6 +42,10 @@ Loader& TheLoader() {
 
 absl::StatusOr<void*> OpenLibrary(const std::string& file, int scope) {
   UNIFIED_RETURN_IF_ERROR(CheckPath(file));
+  // The loader would wait for a pipe's writer.
+  if (file.find('/') != std::string::npos && Exists(file)) {
+    UNIFIED_RETURN_IF_ERROR(ByteSource::Open(file).status());
+  }
   if (void* library = dlopen(file.c_str(), RTLD_NOW | scope)) return library;
   std::string_view reason = dlerror();
   if (reason.starts_with(file + ": ")) reason.remove_prefix(file.size() + 2);
@@ -49,7 +55,7 @@ absl::StatusOr<void*> OpenLibrary(const std::string& file, int scope) {
 // The answer is needed before it is loaded. The names that a library imports
 // are plain text in it, and a chance match only loads the host in vain.
 bool CallsCApi(const std::string& file) {
-  const absl::StatusOr<std::string> bytes = ReadFile(file);
+  const absl::StatusOr<std::string> bytes = ReadRegularFile(file);
   return bytes.ok() &&
          (bytes->find("TF_RegisterOpDefinition") != std::string::npos ||
           bytes->find("TF_RegisterKernelBuilder") != std::string::npos);

@@ -111,7 +111,7 @@ absl::Status InitializeFromFile(KernelContext& c, const FileAccess& access) {
   if (table->is_initialised()) return absl::OkStatus();
   const std::string& path = StringIn(c.input(1));
   UNIFIED_RETURN_IF_ERROR(access.CheckRead(path));
-  UNIFIED_ASSIGN_OR_RETURN(std::string text, ReadFile(path));
+  UNIFIED_ASSIGN_OR_RETURN(std::string text, ReadRegularFile(path));
   return WhileReading(path, Fill(c, std::move(text), *table));
 }
 

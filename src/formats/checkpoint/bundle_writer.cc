@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <new>
+#include <set>
 #include <utility>
 
 #include "core/status.h"
@@ -99,34 +100,45 @@ void RemoveShards(const std::string& prefix, int num_shards) {
   }
 }
 
-// Gives each of `shards` a second name, as shard of `num_shards`.
-bool LinkShards(absl::Span<const std::string> shards, const std::string& prefix,
-                int num_shards) {
-  RemoveShards(prefix, num_shards);
+// Gives each of `shards` a second name, as shard of `num_shards`. Returns false
+// if the file system cannot.
+absl::StatusOr<bool> LinkShards(absl::Span<const std::string> shards,
+                                const std::string& prefix, int num_shards) {
   for (int i = 0; i < std::ssize(shards); ++i) {
     const std::string name = ShardPath(prefix, i, num_shards);
-    if (link(shards[i].c_str(), name.c_str()) != 0) {
-      RemoveShards(prefix, num_shards);
-      return false;
-    }
+    unlink(name.c_str());
+    if (link(shards[i].c_str(), name.c_str()) == 0) continue;
+    if (MeansUnsupported(errno)) return false;
+    return SystemError(errno);
   }
   SyncFolder(FolderOf(prefix));
   return true;
 }
 
-// Makes the files `shards` and `index` the bundle at `prefix`.
-//
+// How many shards the bundle at `prefix` has; 0 if it has no sound index. A
+// failure to read is not taken for that, lest a sound bundle be overwritten.
+absl::StatusOr<int> CountLiveShards(const std::string& prefix) {
+  const absl::StatusOr<std::string> bytes = ReadRegularFile(IndexPath(prefix));
+  if (absl::IsNotFound(bytes.status())) return 0;
+  UNIFIED_RETURN_IF_ERROR(bytes.status());
+  const absl::StatusOr<SortedTable> table =
+      SortedTable::Open(ByteSource(*bytes));
+  const absl::StatusOr<BundleIndex> index =
+      table.ok() ? BundleIndex::Parse(*table) : table.status();
+  return index.ok() ? index->header.num_shards() : 0;
+}
+
 // Only the index can be replaced in one step, and the names of the shards
 // follow from their number. If those names are the old bundle's too, an interim
 // index first claims one shard more, which frees them. Nothing refers to that
 // shard, so TensorFlow reads such a bundle as well.
-absl::Status Install(const std::string& prefix, BundleIndex index,
-                     absl::Span<const std::string> shards) {
+//
+// `live_count` follows the number that the index on the disk claims.
+absl::Status SwitchBundle(const std::string& prefix, BundleIndex index,
+                          absl::Span<const std::string> shards,
+                          int& live_count) {
   const std::string index_path = IndexPath(prefix);
   const int count = static_cast<int>(shards.size());
-  const absl::StatusOr<BundleIndex> old = BundleIndex::Read(index_path);
-  int live_count = old.ok() ? old->header.num_shards() : 0;
-
   index.header.set_num_shards(count);
   UNIFIED_ASSIGN_OR_RETURN(
       TemporaryFile final_index,
@@ -136,7 +148,9 @@ absl::Status Install(const std::string& prefix, BundleIndex index,
     UNIFIED_ASSIGN_OR_RETURN(
         TemporaryFile interim_index,
         TemporaryFile::Beside(index_path, {index.Serialize()}));
-    if (LinkShards(shards, prefix, count + 1)) {
+    UNIFIED_ASSIGN_OR_RETURN(const bool is_linked,
+                             LinkShards(shards, prefix, count + 1));
+    if (is_linked) {
       UNIFIED_RETURN_IF_ERROR(interim_index.MoveTo(index_path));
       live_count = count + 1;
     }
@@ -148,8 +162,23 @@ absl::Status Install(const std::string& prefix, BundleIndex index,
   }
   SyncFolder(FolderOf(prefix));
   UNIFIED_RETURN_IF_ERROR(final_index.MoveTo(index_path));
-  if (live_count > 0 && live_count != count) RemoveShards(prefix, live_count);
+  live_count = count;
   return absl::OkStatus();
+}
+
+// Makes the files `shards` and `index` the bundle at `prefix`. Whether or not
+// that succeeds, only the shards of the index that is there then remain.
+absl::Status Install(const std::string& prefix, BundleIndex index,
+                     absl::Span<const std::string> shards) {
+  UNIFIED_ASSIGN_OR_RETURN(const int old_count, CountLiveShards(prefix));
+  int live_count = old_count;
+  absl::Status status =
+      SwitchBundle(prefix, std::move(index), shards, live_count);
+  const int count = static_cast<int>(shards.size());
+  for (const int used : std::set{old_count, count, count + 1}) {
+    if (used > 0 && used != live_count) RemoveShards(prefix, used);
+  }
+  return status;
 }
 
 absl::Status PrepareFolder(const std::string& prefix) {

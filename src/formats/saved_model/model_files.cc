@@ -1,5 +1,7 @@
 #include "formats/saved_model/model_files.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -33,6 +35,13 @@ constexpr std::string_view kMetaEnding = ".meta";
 bool IsRegularFile(const std::string& path) {
   std::error_code error;
   return fs::is_regular_file(path, error);
+}
+
+// Changes when the file is replaced or written. "" if it cannot be found.
+std::string VersionOfFile(const std::string& path) {
+  struct stat info;
+  if (stat(path.c_str(), &info) != 0) return "";
+  return Cat(info.st_ino, ' ', info.st_mtim.tv_sec, ' ', info.st_mtim.tv_nsec);
 }
 
 bool HasSavedModelName(const std::string& path) {
@@ -236,6 +245,7 @@ absl::StatusOr<std::shared_ptr<const ModelFiles>> ModelFiles::Open(
   } else if (std::string prefix = Cat(files->folder_, '/', kVariablesPrefix);
              Exists(prefix + ".index")) {
     files->checkpoint_ = std::move(prefix);
+    files->version_ = VersionOfFile(files->path_);
   }
   return files;
 }
@@ -281,8 +291,7 @@ absl::Status ModelFiles::WriteAssets() {
 }
 
 ModelFiles::~ModelFiles() {
-  std::error_code ignored;
-  if (!memory_.empty() && !folder_.empty()) fs::remove_all(folder_, ignored);
+  if (!memory_.empty() && !folder_.empty()) RemoveFolder(folder_);
 }
 
 std::string ModelFiles::AssetPath(std::string_view filename) const {
@@ -292,7 +301,8 @@ std::string ModelFiles::AssetPath(std::string_view filename) const {
 absl::Status ModelFiles::ReadGraphs(proto::SavedModel& graphs) const {
   std::string file;
   if (memory_.empty()) {
-    UNIFIED_ASSIGN_OR_RETURN(file, ReadFile(path_));
+    UNIFIED_ASSIGN_OR_RETURN(
+        file, is_saved_model_ ? ReadRegularFile(path_) : ReadFile(path_));
   }
   const std::string_view bytes = memory_.empty() ? file : memory_.at(path_);
   return WhileReading(path_,
@@ -304,7 +314,14 @@ absl::Status ModelFiles::ReadGraphs(proto::SavedModel& graphs) const {
 
 absl::StatusOr<std::optional<Checkpoint>> ModelFiles::OpenCheckpoint() const {
   if (checkpoint_.empty()) return CheckpointInMemory();
-  return Checkpoint::Open(checkpoint_);
+  UNIFIED_ASSIGN_OR_RETURN(Checkpoint checkpoint,
+                           Checkpoint::Open(checkpoint_));
+  // One save's graph must not get another's variables.
+  if (!version_.empty() && VersionOfFile(path_) != version_) {
+    return WhileReading(
+        path_, absl::AbortedError("it was replaced while it was being loaded"));
+  }
+  return checkpoint;
 }
 
 absl::StatusOr<std::optional<Checkpoint>> ModelFiles::CheckpointInMemory()

@@ -59,6 +59,8 @@ class ModelFiles {
   bool is_saved_model_ = true;
   std::string folder_;
   std::string checkpoint_;
+  // Of the graphs' file, if the checkpoint was saved together with it.
+  std::string version_;
   // With any of these, the folder is a temporary one.
   FilesInMemory memory_;
 };

@@ -274,7 +274,8 @@ class GraphWriter {
 absl::Status CopyAsset(const Asset& asset, const std::string& folder) {
   const auto path =
       std::filesystem::path(folder) / kAssetsFolder / asset.filename;
-  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(asset.path));
+  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                           ReadRegularFile(asset.path));
   UNIFIED_RETURN_IF_ERROR(MakeFolders(path.parent_path()));
   return WriteFile(path, bytes);
 }
