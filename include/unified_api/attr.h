@@ -84,7 +84,7 @@ class AttrValue {
   template <std::integral T>
   AttrValue(T value) : AttrValue(static_cast<int64_t>(value)) {}
   AttrValue(float value);
-  AttrValue(double value) : AttrValue(static_cast<float>(value)) {}
+  AttrValue(double value);
   AttrValue(bool value);
   AttrValue(DType value);
   AttrValue(Shape value);

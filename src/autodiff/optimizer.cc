@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/describe.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "expr/current_trace.h"
 #include "expr/custom_tensors.h"
@@ -54,6 +55,7 @@ Tensor AsDouble(const Operand& option, std::string_view name) {
 // The value of an option, which must lie in [0, most].
 double Checked(const Operand& option, std::string_view name,
                double most = kLargest) {
+  const DefaultFloatMode float_mode;
   const auto value = OffCustomDevice(AsDouble(option, name)).item<double>();
   if (!(value >= 0 && value <= most)) {
     Throw(InvalidArgument(

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/describe.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "unified_api/casting.h"
 #include "unified_api/ops/filling.h"
@@ -110,6 +111,8 @@ class Tape::Pass {
         std::ranges::count(wanted, true) == 0) {
       return;
     }
+    // Some rules compute with their attributes.
+    const DefaultFloatMode float_mode;
     const GradientRule& rule = entry.rule ? entry.rule : entry.record->gradient;
     const auto place = [&] {
       return entry.record->name() + DescribeLocation(entry.location);

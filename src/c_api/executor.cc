@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_set.h"
 #include "c_api/context.h"
 #include "c_api/op.h"
@@ -18,6 +17,7 @@
 #include "core/interruption.h"
 #include "core/op_record.h"
 #include "core/pending_tensor.h"
+#include "core/per_thread.h"
 #include "core/thread_serial.h"
 #include "exec/device_set.h"
 #include "exec/placement.h"
@@ -163,10 +163,6 @@ class QueuedOp {
   absl::Status Run() {
     const InsideOp inside;
     DeviceSet& devices = DevicesOf(*operation_);
-    // A later thread may get this one's id, and with it its policy.
-    const absl::Cleanup restore = [&, before = devices.copy_policy()] {
-      devices.SetCopyPolicyOfThread(before);
-    };
     devices.SetCopyPolicyOfThread(copy_policy_);
     UNIFIED_RETURN_IF_ERROR(std::move(inputs_).GiveTo(*operation_));
     results_.resize(outputs_.size());
@@ -223,18 +219,24 @@ ExecutorPtr Executors::OfThread() {
   const std::lock_guard lock(mutex_);
   const auto found = of_threads_.find(ThisThreadsSerial());
   ExecutorPtr chosen =
-      found != of_threads_.end() ? found->second.lock() : nullptr;
+      found != of_threads_.end() ? found->second.executor.lock() : nullptr;
   return chosen != nullptr ? std::move(chosen) : own_;
 }
 
 void Executors::SetOfThread(const ExecutorPtr& executor) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(of_threads_,
-                [](const auto& entry) { return entry.second.expired(); });
+  const size_t number = ThreadNumber::Get();
+  // The choice of a thread that has ended serves only to be waited for.
+  std::erase_if(of_threads_, [&](const auto& entry) {
+    const auto& [chosen, thread_number] = entry.second;
+    return chosen.expired() ||
+           (thread_number == number && !chosen.owner_before(executor) &&
+            !executor.owner_before(chosen));
+  });
   if (executor == nullptr || executor == own_) {
     of_threads_.erase(ThisThreadsSerial());
   } else {
-    of_threads_[ThisThreadsSerial()] = executor;
+    of_threads_[ThisThreadsSerial()] = {executor, number};
   }
 }
 
@@ -242,8 +244,8 @@ absl::Status Executors::WaitAndClear() {
   std::vector<ExecutorPtr> all = {own_};
   {
     const std::lock_guard lock(mutex_);
-    for (const auto& [thread, executor] : of_threads_) {
-      all.push_back(executor.lock());
+    for (const auto& [thread, choice] : of_threads_) {
+      all.push_back(choice.executor.lock());
     }
   }
   absl::Status first;

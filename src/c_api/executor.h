@@ -4,6 +4,7 @@
 #define UNIFIED_API_SRC_C_API_EXECUTOR_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -44,12 +45,18 @@ class Executors {
   void Drain();
 
  private:
+  struct Choice {
+    std::weak_ptr<std::optional<AsyncExecutor>> executor;
+    // A later thread with this number shows that the chooser has ended.
+    size_t thread_number;
+  };
+
   static inline constinit std::atomic<bool> are_in_use = false;
 
   ExecutorPtr own_;
   std::mutex mutex_;
   // By ThisThreadsSerial.
-  std::map<int64_t, std::weak_ptr<std::optional<AsyncExecutor>>> of_threads_;
+  std::map<int64_t, Choice> of_threads_;
 };
 
 // Runs or queues `op`, under its cancellation. Inputs and outputs may be

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "core/dtypes.h"
+#include "core/float_mode.h"
 #include "core/object.h"
 #include "core/status.h"
 
@@ -63,6 +64,7 @@ class ElementWriter {
       : array_(array), multiline_(multiline && array.shape().rank() > 1) {}
 
   std::string Write() {
+    const DefaultFloatMode float_mode;
     if (array_.num_elements() == 0) return "[]";
     Write(0, 0, array_.num_elements());
     if (multiline_ && array_.dtype() != kString) {
@@ -134,7 +136,10 @@ class ElementWriter {
 
 }  // namespace
 
-std::string FormatNumber(float value) { return FormatElement(value); }
+std::string FormatNumber(float value) {
+  const DefaultFloatMode float_mode;
+  return FormatElement(InThisFloatMode(value));
+}
 
 std::string FormatElements(const Array& array) {
   return ElementWriter(array, /*multiline=*/false).Write();

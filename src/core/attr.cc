@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/array_printing.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "unified_api/abstract_function.h"
 
@@ -82,6 +83,10 @@ auto LowerBound(Entries& entries, std::string_view name) {
 AttrValue::AttrValue(std::string value) : value_(std::move(value)) {}
 AttrValue::AttrValue(int64_t value) : value_(value) {}
 AttrValue::AttrValue(float value) : value_(value) {}
+AttrValue::AttrValue(double value) {
+  const DefaultFloatMode float_mode;
+  value_ = InThisFloatMode(static_cast<float>(InThisFloatMode(value)));
+}
 AttrValue::AttrValue(bool value) : value_(value) {}
 AttrValue::AttrValue(DType value) : value_(value) {}
 AttrValue::AttrValue(Shape value) : value_(std::move(value)) {}

@@ -1,5 +1,7 @@
 #include "unified_api/cancellation.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -15,6 +17,7 @@
 #include <utility>
 
 #include "core/interruption.h"
+#include "core/own_thread.h"
 #include "core/status.h"
 #include "unified_api/error.h"
 
@@ -82,7 +85,7 @@ class Cancellation::Alarms {
     const std::lock_guard lock(mutex_);
     pending_.emplace(std::pair(deadline, &state), state.weak_from_this());
     if (!has_thread_) {
-      std::thread(&Alarms::Serve, this).detach();
+      OwnThread([this] { Serve(); }).Detach();
       has_thread_ = true;
     } else if (deadline < next_look_) {
       changed_.notify_one();
@@ -97,6 +100,19 @@ class Cancellation::Alarms {
  private:
   // How long the thread outlasts the last deadline, at most.
   static constexpr std::chrono::seconds kLongestSleep{1};
+
+  // The child of a fork starts a new thread with its first deadline.
+  Alarms() {
+    const auto in_child = [] {
+      Alarms& alarms = Global();
+      alarms.has_thread_ = false;
+      // The old one counts a waiter that is no longer there.
+      std::construct_at(&alarms.changed_);
+      alarms.mutex_.unlock();
+    };
+    pthread_atfork([] { Global().mutex_.lock(); },
+                   [] { Global().mutex_.unlock(); }, in_child);
+  }
 
   void Serve() {
     std::unique_lock lock(mutex_);

@@ -35,6 +35,7 @@ constexpr uint32_t RoundOff(uint32_t bits, int count) {
 Half Half::FromFloat(float value) {
   constexpr uint32_t kExponentShift = (127 - 15) << 23;
   constexpr uint32_t kSmallestNormal = kExponentShift + (1 << 23);
+  constexpr uint32_t kTooSmall = (127 - 25) << 23;
   constexpr uint32_t kTooLarge = (127 + 16) << 23;
   const uint32_t magnitude = std::bit_cast<uint32_t>(value) & ~kFloatSign;
   uint32_t bits = 0;
@@ -42,10 +43,11 @@ Half Half::FromFloat(float value) {
     bits = magnitude > kFloatInfinity ? 0x7e00 : 0x7c00;
   } else if (magnitude >= kSmallestNormal) {
     bits = RoundOff(magnitude - kExponentShift, 13);
-  } else {
-    // Next to 0.5, floats are as far apart as subnormal halves are.
-    bits = std::bit_cast<uint32_t>(std::fabs(value) + 0.5F) -
-           std::bit_cast<uint32_t>(0.5F);
+  } else if (magnitude >= kTooSmall) {
+    // In integers, so that the caller's rounding mode does not count.
+    constexpr uint32_t kLeadingOne = 1 << 23;
+    bits = RoundOff((magnitude % kLeadingOne) | kLeadingOne,
+                    126 - static_cast<int>(magnitude >> 23));
   }
   return {static_cast<uint16_t>(bits | (std::signbit(value) ? 0x8000 : 0))};
 }
@@ -64,8 +66,9 @@ Half::operator float() const {
 
 BFloat16 BFloat16::FromFloat(float value) {
   const auto bits = std::bit_cast<uint32_t>(value);
-  return {static_cast<uint16_t>(std::isnan(value) ? (bits >> 16) | 0x40
-                                                  : RoundOff(bits, 16))};
+  return {static_cast<uint16_t>((bits & ~kFloatSign) > kFloatInfinity
+                                    ? (bits >> 16) | 0x40
+                                    : RoundOff(bits, 16))};
 }
 
 BFloat16::operator float() const {

@@ -15,6 +15,7 @@
 #include <system_error>
 
 #include "absl/types/span.h"
+#include "core/float_mode.h"
 #include "core/machine.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -202,6 +203,7 @@ std::string FlagOf(Limit limit) {
 }
 
 absl::Status ParseLimit(Limit limit, std::string_view text, Limits& limits) {
+  const DefaultFloatMode float_mode;
   int64_t value = HighestValueOf(limit);
   if (text != "none") {
     double number = 0;

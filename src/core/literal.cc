@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/dtypes.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 
 namespace unified {
@@ -108,6 +109,7 @@ DType Scalar::default_dtype() const {
 }
 
 absl::Status Scalar::Store(DType dtype, void* element) const {
+  const DefaultFloatMode float_mode;
   const Parts parts = PartsOf(value_);
   bool stored = false;
   VisitDType(dtype, [&]<typename T>(std::type_identity<T>) {

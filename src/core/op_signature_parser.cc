@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/float_mode.h"
 #include "core/op_signature.h"
 #include "core/ref_types.h"
 #include "core/status.h"
@@ -167,6 +168,7 @@ bool ParseKind(std::string_view text, AttrSpec& spec) {
 }  // namespace
 
 absl::StatusOr<AttrSpec> ParseAttrSpec(std::string_view text) {
+  const DefaultFloatMode float_mode;
   const auto bad = [&](std::string_view part) {
     return InvalidArgument("cannot read the ", part, " of the attribute ",
                            Quoted(text));

@@ -21,6 +21,8 @@ absl::Status VariableState::Uninitialised() const {
 Spec VariableState::contents() const {
   const std::lock_guard lock(mutex_);
   if (!value_.has_value()) return {declared_.dtype};
+  // Another thread may reshape such a one between a plan and its read.
+  if (!declared_.shape.is_full()) return {value_.dtype()};
   return {value_.dtype(), value_.shape()};
 }
 

@@ -11,7 +11,6 @@
 
 #include "core/limits.h"
 #include "core/status.h"
-#include "core/thread_serial.h"
 
 namespace unified {
 namespace {
@@ -211,20 +210,18 @@ absl::Status DeviceSet::RegisterCustom(std::string_view name,
 }
 
 void DeviceSet::DropCustomDevices() {
+  gate_->Close();
   std::vector<Custom> dropped;
   const std::lock_guard lock(mutex_);
   dropped.swap(customs_);
 }
 
 CopyPolicy DeviceSet::copy_policy() const {
-  const std::lock_guard lock(mutex_);
-  const auto own = thread_policies_.find(ThisThreadsSerial());
-  return own == thread_policies_.end() ? copy_policy_ : own->second;
+  return thread_policies_.Get(copy_policy_);
 }
 
 void DeviceSet::SetCopyPolicyOfThread(CopyPolicy policy) {
-  const std::lock_guard lock(mutex_);
-  thread_policies_[ThisThreadsSerial()] = policy;
+  thread_policies_.Set(policy);
 }
 
 }  // namespace unified

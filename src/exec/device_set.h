@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,7 +14,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/context_gate.h"
 #include "core/device_name.h"
+#include "core/thread_value.h"
 #include "exec/device.h"
 #include "exec/executor.h"
 #include "exec/run_log.h"
@@ -69,6 +70,9 @@ class DeviceSet {
   absl::Status RegisterCustom(std::string_view name,
                               std::shared_ptr<CustomDevice> device);
 
+  // For work in the background, which the context's end must wait for.
+  const std::shared_ptr<ContextGate>& gate() const { return gate_; }
+  // Closes the gate first.
   void DropCustomDevices();
 
   const Limits& limits() const { return *limits_; }
@@ -113,6 +117,8 @@ class DeviceSet {
   const Limits* limits_ = nullptr;
   Executor* home_ = nullptr;
   RunLog run_log_;
+  ThreadValue<CopyPolicy> thread_policies_;
+  const std::shared_ptr<ContextGate> gate_ = std::make_shared<ContextGate>();
 
   mutable std::mutex mutex_;
   int cpu_count_ = 1;
@@ -120,8 +126,6 @@ class DeviceSet {
   // By number; null until it is used.
   std::vector<std::unique_ptr<Executor>> cpu_executors_;
   std::vector<std::unique_ptr<Executor>> gpu_executors_;
-  // By ThisThreadsSerial.
-  std::map<int64_t, CopyPolicy> thread_policies_;
 
   std::vector<Custom> customs_;
 };

@@ -10,6 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "core/float_mode.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "unified_api/literal.h"
@@ -131,6 +132,7 @@ std::optional<Scalar> ParseNumber(const std::string& word, DType dtype) {
 }  // namespace
 
 absl::StatusOr<Array> ParseArray(std::string_view text, DType dtype) {
+  const DefaultFloatMode float_mode;
   ArrayTextScanner scanner(text);
   UNIFIED_RETURN_IF_ERROR(scanner.Run());
   UNIFIED_ASSIGN_OR_RETURN(Array array,

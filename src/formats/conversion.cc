@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/dtypes.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "unified_api/literal.h"
 
@@ -40,6 +41,7 @@ absl::Status StoreAll(absl::Span<const T> values, Array& converted) {
 }  // namespace
 
 absl::StatusOr<Array> ConvertArray(const Array& array, DType dtype) {
+  const DefaultFloatMode float_mode;
   if (array.dtype() == dtype) return array;
   if (array.dtype() == kString || dtype == kString || ElementSize(dtype) == 0) {
     return InvalidArgument(array.dtype(), " cannot become ", dtype);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <new>
 
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "formats/file.h"
 
@@ -148,6 +149,7 @@ absl::Status AddMember(zip_t* archive, const ZipMember& member) {
 }  // namespace
 
 absl::StatusOr<std::vector<ZipMember>> Unzip(std::string_view archive) try {
+  const DefaultFloatMode float_mode;
   UNIFIED_ASSIGN_OR_RETURN(const Owned<zip_source_t> source, SourceOf(archive));
   UNIFIED_ASSIGN_OR_RETURN(const Owned<zip_t> zip,
                            Open(source.get(), ZIP_RDONLY));
@@ -162,6 +164,7 @@ absl::StatusOr<std::vector<ZipMember>> Unzip(std::string_view archive) try {
 }
 
 absl::StatusOr<std::string> Zip(absl::Span<const ZipMember> members) try {
+  const DefaultFloatMode float_mode;
   // libzip writes nothing for no members; this is the closing record alone.
   if (members.empty()) return "PK\5\6" + std::string(18, '\0');
   UNIFIED_ASSIGN_OR_RETURN(const Owned<zip_source_t> source, SourceOf({}));

@@ -27,12 +27,14 @@ bool AreOneResource(const AbstractTensorHandle& a,
 }  // namespace
 
 ParallelCall::ParallelCall(std::shared_ptr<const ParallelLayout> layout,
-                           std::unique_ptr<AbstractOperation> operation)
+                           std::unique_ptr<AbstractOperation> operation,
+                           ContextGate::Pass pass)
     : layout_(std::move(layout)),
       stop_(CancellationScope::Current().Child()),
       meeting_(layout_->size(), layout_->group_key),
       replicas_(layout_->size()),
-      operation_(std::move(operation)) {}
+      operation_(std::move(operation)),
+      pass_(std::move(pass)) {}
 
 void ParallelCall::Run(int replica) noexcept {
   if (!Begin()) return;
@@ -136,6 +138,7 @@ Handle ParallelCall::InputPassedOnAs(size_t output) const {
 }
 
 void ParallelCall::Finish(absl::StatusOr<HandleList> result) {
+  pass_ = nullptr;
   // Whoever joins may expect the inputs to have been let go.
   replicas_.clear();
   mirrors_.reset();

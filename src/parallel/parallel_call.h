@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/context_gate.h"
 #include "parallel/meeting.h"
 #include "parallel/mirrored_variables.h"
 #include "unified_api/abstract_operation.h"
@@ -25,7 +26,9 @@ namespace unified {
 struct ParallelLayout {
   int size() const { return static_cast<int>(components.size()); }
 
+  // Only for those who have a pass from the gate.
   EagerContext& context;
+  std::shared_ptr<ContextGate> gate;
   // It lasts as long as the process.
   std::string_view name;
   std::vector<std::string> components;
@@ -38,7 +41,8 @@ class ParallelCall {
   // `operation` has no captures besides its inputs. It is cancelled with the
   // scope of the thread that makes it.
   ParallelCall(std::shared_ptr<const ParallelLayout> layout,
-               std::unique_ptr<AbstractOperation> operation);
+               std::unique_ptr<AbstractOperation> operation,
+               ContextGate::Pass pass);
 
   // Each replica's thread calls this once, and all do so together.
   void Run(int replica) noexcept;
@@ -77,6 +81,7 @@ class ParallelCall {
   // without the lock.
   std::vector<Replica> replicas_;
   std::unique_ptr<AbstractOperation> operation_;
+  ContextGate::Pass pass_;
   std::optional<MirroredVariables> mirrors_;
   std::once_flag mirroring_;
   absl::Status mirroring_status_;

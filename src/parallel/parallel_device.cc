@@ -90,6 +90,7 @@ ParallelExecution ParallelDevice::StartExecute(
 
 ParallelExecution ParallelDevice::StartExecute(
     const Function& function, absl::Span<const Tensor> arguments) const {
+  const ContextGate::Pass pass = OrThrow(runner_->layout().gate->Enter());
   const std::unique_ptr<AbstractOperation> call =
       runner_->layout().context.CreateOperation();
   OrThrow(call->ResetToCall(function.get()));

@@ -14,6 +14,7 @@
 #include "core/op_record.h"
 #include "core/operation_copy.h"
 #include "core/status.h"
+#include "exec/device_set.h"
 #include "parallel/group_keys.h"
 #include "parallel/mirrored_variables.h"
 #include "parallel/parallel_tensor.h"
@@ -59,7 +60,8 @@ absl::StatusOr<std::shared_ptr<ParallelRunner>> ParallelRunner::Create(
   const int number = next_number++;
   const std::string_view name = DeviceName::OfLocal(kParallelType, number);
   auto runner = std::make_shared<ParallelRunner>(
-      ParallelLayout{context, name, std::move(names), DeviceGroupKey(number)},
+      ParallelLayout{context, context.devices().gate(), name, std::move(names),
+                     DeviceGroupKey(number)},
       on_cpus);
   UNIFIED_RETURN_IF_ERROR(context.RegisterCustomDevice(name, runner));
   return runner;
@@ -76,6 +78,7 @@ absl::StatusOr<Handle> ParallelRunner::Pack(
                            Count(layout_->size(), "component"), ", but got ",
                            Count(components.size(), "tensor"), " to pack");
   }
+  UNIFIED_ASSIGN_OR_RETURN(const auto pass, layout_->gate->Enter());
   HandleList placed;
   for (const Handle& component : components) {
     if (!component) return InvalidArgument("a tensor to pack is null");
@@ -89,14 +92,16 @@ absl::StatusOr<Handle> ParallelRunner::Pack(
 
 absl::StatusOr<std::shared_ptr<ParallelCall>> ParallelRunner::Start(
     const AbstractOperation& operation) {
-  if (&operation.context() != &layout_->context) {
+  UNIFIED_ASSIGN_OR_RETURN(ContextGate::Pass pass, layout_->gate->Enter());
+  if (!operation.has_context() || &operation.context() != &layout_->context) {
     return InvalidArgument("the operation belongs to another context than ",
                            layout_->name);
   }
   std::unique_ptr<AbstractOperation> copy = layout_->context.CreateOperation();
   UNIFIED_RETURN_IF_ERROR(
       CopyOperation(operation, AllInputsOf(operation), *copy));
-  auto call = std::make_shared<ParallelCall>(layout_, std::move(copy));
+  auto call =
+      std::make_shared<ParallelCall>(layout_, std::move(copy), std::move(pass));
   UNIFIED_RETURN_IF_ERROR(threads_.Add(call));
   return call;
 }

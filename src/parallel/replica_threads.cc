@@ -6,7 +6,6 @@
 #include <memory>
 #include <mutex>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "core/cancellable_wait.h"
@@ -21,15 +20,29 @@ constinit thread_local const ReplicaThreads* own_threads = nullptr;
 }  // namespace
 
 ReplicaThreads::~ReplicaThreads() {
+  if (!CheckHasThreads().ok()) {
+    // Destroying the old one would wait for those that were waiting on it.
+    std::construct_at(&changed_);
+    return;
+  }
   {
     const std::lock_guard lock(mutex_);
     is_stopping_ = true;
   }
   changed_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
+}
+
+absl::Status ReplicaThreads::CheckHasThreads() const {
+  const OwnThread* first = first_thread_;
+  if (first == nullptr || !first->is_lost()) return absl::OkStatus();
+  return FailedPrecondition(
+      "the parallel device's threads did not survive fork(); make a new "
+      "device");
 }
 
 absl::Status ReplicaThreads::Add(std::shared_ptr<ParallelCall> call) {
+  UNIFIED_RETURN_IF_ERROR(CheckHasThreads());
   if (own_threads == this) {
     return FailedPrecondition("a replica cannot use its own parallel device");
   }
@@ -37,8 +50,9 @@ absl::Status ReplicaThreads::Add(std::shared_ptr<ParallelCall> call) {
     const std::lock_guard lock(mutex_);
     try {
       while (std::ssize(threads_) < count_) {
-        threads_.emplace_back(&ReplicaThreads::Serve, this,
-                              static_cast<int>(threads_.size()));
+        const int replica = static_cast<int>(threads_.size());
+        threads_.emplace_back([this, replica] { Serve(replica); });
+        first_thread_ = &threads_.front();
       }
     } catch (const std::system_error& error) {
       return ResourceExhausted("the thread of replica ", threads_.size(),
@@ -52,6 +66,7 @@ absl::Status ReplicaThreads::Add(std::shared_ptr<ParallelCall> call) {
 
 absl::Status ReplicaThreads::AwaitCalls() {
   if (own_threads != nullptr) return absl::OkStatus();
+  UNIFIED_RETURN_IF_ERROR(CheckHasThreads());
   std::unique_lock lock(mutex_);
   const uint64_t goal = num_removed_ + calls_.size();
   return WaitUnlessCancelled(call_removed_, lock,

@@ -3,15 +3,15 @@
 #ifndef UNIFIED_API_SRC_PARALLEL_REPLICA_THREADS_H_
 #define UNIFIED_API_SRC_PARALLEL_REPLICA_THREADS_H_
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <mutex>
-#include <thread>
-#include <vector>
 
 #include "absl/status/status.h"
+#include "core/own_thread.h"
 #include "parallel/parallel_call.h"
 
 namespace unified {
@@ -38,6 +38,8 @@ class ReplicaThreads {
 
  private:
   void Serve(int replica);
+  // It takes no lock, which a lost thread may hold.
+  absl::Status CheckHasThreads() const;
 
   const int count_;
   const int on_cpus_;
@@ -45,7 +47,9 @@ class ReplicaThreads {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::condition_variable call_removed_;
-  std::vector<std::thread> threads_;
+  std::deque<OwnThread> threads_;
+  // Set once they have begun to start.
+  std::atomic<const OwnThread*> first_thread_ = nullptr;
   std::deque<std::shared_ptr<ParallelCall>> calls_;
   // How many calls have been removed, and how many threads are through with the
   // next.

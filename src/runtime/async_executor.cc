@@ -1,5 +1,6 @@
 #include "unified_api/async_executor.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -12,9 +13,14 @@
 #include <utility>
 
 #include "core/cancellable_wait.h"
+#include "core/context_gate.h"
 #include "core/interruption.h"
+#include "core/own_thread.h"
 #include "core/status.h"
+#include "exec/device_set.h"
 #include "unified_api/cancellation.h"
+#include "unified_api/casting.h"
+#include "unified_api/eager_context.h"
 #include "unified_api/error.h"
 #include "unified_api/scopes.h"
 
@@ -27,14 +33,12 @@ class Job {
   Job(AsyncExecutor::Task task, AsyncExecutor::Done done)
       : task_(std::move(task)),
         done_(std::move(done)),
-        context_(ContextScope::Current()),
         device_(DeviceScope::Current()) {
     // Tapes and traces belong to one thread.
-    if (context_ != nullptr) context_ = &context_->innermost();
-    if (context_ != nullptr &&
-        context_->kind() != AbstractContext::Kind::kEager) {
-      context_ = nullptr;
+    if (AbstractContext* current = ContextScope::Current()) {
+      context_ = dyn_cast<EagerContext>(&current->innermost());
     }
+    if (context_ != nullptr) gate_ = context_->devices().gate();
     if (Interruption::flag() != nullptr) {
       cancellation_ = CancellationScope::Current();
     }
@@ -42,11 +46,15 @@ class Job {
 
   absl::Status Run() const {
     return Try([&] {
+      ContextGate::Pass pass;
       std::optional<CancellationScope> cancellation;
       std::optional<ContextScope> context;
       std::optional<DeviceScope> device;
       if (cancellation_) cancellation.emplace(*cancellation_);
-      if (context_ != nullptr) context.emplace(*context_);
+      if (context_ != nullptr) {
+        pass = OrThrow(gate_->Enter(std::this_thread::get_id()));
+        context.emplace(*context_);
+      }
       if (!device_.empty()) device.emplace(device_);
       OrThrow(CancellationScope::Check());
       task_();
@@ -60,7 +68,8 @@ class Job {
  private:
   AsyncExecutor::Task task_;
   AsyncExecutor::Done done_;
-  AbstractContext* context_;
+  EagerContext* context_ = nullptr;
+  std::shared_ptr<ContextGate> gate_;
   std::string device_;
   std::optional<Cancellation> cancellation_;
 };
@@ -74,6 +83,7 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
   explicit Queue(int most_pending) : most_pending_(most_pending) {}
 
   absl::Status Push(Job job) {
+    UNIFIED_RETURN_IF_ERROR(CheckHasThread());
     std::unique_lock lock(mutex_);
     if (most_pending_ > 0 && !IsOwnThread()) {
       UNIFIED_RETURN_IF_ERROR(WaitUnlessCancelled(progressed_, lock, [&] {
@@ -82,8 +92,10 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
     }
     UNIFIED_RETURN_IF_ERROR(error_);
     try {
-      if (!thread_.joinable()) {
-        thread_ = std::thread(&Queue::Serve, shared_from_this());
+      if (!thread_) {
+        thread_.emplace([self = shared_from_this()] { self->Serve(); },
+                        OwnThread::Signals::kInherited);
+        has_started_ = true;
       }
     } catch (const std::system_error& error) {
       return ResourceExhausted("the executor cannot start its thread: ",
@@ -96,6 +108,7 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
   }
 
   absl::Status Wait() {
+    UNIFIED_RETURN_IF_ERROR(CheckHasThread());
     std::unique_lock lock(mutex_);
     if (IsOwnThread()) {
       return FailedPrecondition("a task cannot wait for its own executor");
@@ -107,25 +120,34 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
   }
 
   void ClearError() {
+    if (IsLost()) return;
     const std::lock_guard lock(mutex_);
     error_ = absl::OkStatus();
   }
 
   void Close() {
+    // The lost thread's reference keeps this from being destroyed.
+    if (IsLost()) return;
     std::unique_lock lock(mutex_);
     is_closed_ = true;
-    if (!thread_.joinable()) return;
-    if (IsOwnThread()) return thread_.detach();
+    if (!thread_) return;
+    if (IsOwnThread()) return thread_->Detach();
     has_news_.notify_one();
     // Its tasks may still submit more, and so look at `thread_`.
     progressed_.wait(lock, [&] { return finished_ == submitted_; });
     lock.unlock();
-    thread_.join();
+    thread_.reset();
   }
 
  private:
-  bool IsOwnThread() const {
-    return thread_.get_id() == std::this_thread::get_id();
+  bool IsOwnThread() const { return thread_ && thread_->is_this_thread(); }
+
+  // These take no lock, which a lost thread may hold.
+  bool IsLost() const { return has_started_ && thread_->is_lost(); }
+  absl::Status CheckHasThread() const {
+    if (!IsLost()) return absl::OkStatus();
+    return FailedPrecondition(
+        "the executor's thread did not survive fork(); make a new executor");
   }
 
   // Users' code, destructors included, runs without the lock.
@@ -171,7 +193,8 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
   absl::Status error_;
   bool is_closed_ = false;
   // It starts with the first task.
-  std::thread thread_;
+  std::optional<OwnThread> thread_;
+  std::atomic<bool> has_started_ = false;
 };
 
 AsyncExecutor::AsyncExecutor(int most_pending)

@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "unified_api/autodiff.h"
 #include "unified_api/ops/cast.h"
@@ -185,6 +186,7 @@ class Checker {
 
 absl::Status CheckFlatGradients(FlatBody model, const Tensors& inputs,
                                 const GradientCheckOptions& options) {
+  const DefaultFloatMode float_mode;
   return Try([&] {
     if (std::ranges::none_of(inputs, IsSmooth))
       Throw(InvalidArgument("no input is floating-point or complex"));

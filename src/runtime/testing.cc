@@ -14,6 +14,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/array_printing.h"
 #include "core/dtypes.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "runtime/captured_variables.h"
 #include "unified_api/casting.h"
@@ -89,6 +90,7 @@ std::string ElementAt(const Array& array, int64_t position) {
 
 absl::Status CompareArrays(const Array& actual, const Array& expected,
                            const std::optional<Tolerance>& tolerance) {
+  const DefaultFloatMode float_mode;
   if (actual.dtype() != expected.dtype() ||
       actual.shape() != expected.shape()) {
     return FailedPrecondition("got ", actual.dtype(), actual.shape(),

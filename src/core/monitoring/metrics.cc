@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/float_mode.h"
 #include "core/monitoring/prometheus.h"
 #include "core/monitoring/tallies.h"
 #include "core/status.h"
@@ -179,6 +180,7 @@ std::string Gauge<std::string>::value() const {
 }
 
 Buckets::Buckets(std::vector<double> limits) : limits_(std::move(limits)) {
+  const DefaultFloatMode float_mode;
   OrThrow(CheckNumLimits(std::ssize(limits_)));
   for (size_t i = 0; i < limits_.size(); ++i) {
     if (std::isfinite(limits_[i]) && (i == 0 || limits_[i] > limits_[i - 1])) {
@@ -191,6 +193,7 @@ Buckets::Buckets(std::vector<double> limits) : limits_(std::move(limits)) {
 }
 
 Buckets Buckets::Exponential(double first, double factor, int count) {
+  const DefaultFloatMode float_mode;
   OrThrow(CheckNumLimits(count));
   std::vector<double> limits = {first};
   while (std::ssize(limits) < count) limits.push_back(limits.back() * factor);
@@ -205,6 +208,8 @@ Sampler::Sampler(const Buckets& buckets) {
 }
 
 void Sampler::Add(double sample) {
+  const DefaultFloatMode float_mode;
+  sample = InThisFloatMode(sample);
   const std::lock_guard lock(mutex_);
   Histogram::Bucket& bucket = *std::ranges::partition_point(
       histogram_.buckets.begin(), histogram_.buckets.end() - 1,

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "core/float_mode.h"
 
 namespace unified::monitoring {
 namespace {
@@ -96,6 +97,7 @@ class Names {
 
 // The shortest text that is read back as `number`.
 std::string Number(double number) {
+  const DefaultFloatMode float_mode;
   if (std::isnan(number)) return "NaN";
   if (std::isinf(number)) return number > 0 ? "+Inf" : "-Inf";
   std::array<char, 32> text;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <fstream>
 #include <limits>
+#include <locale>
 #include <optional>
 #include <string>
 #include <thread>
@@ -23,15 +24,22 @@ int AllowedCores() {
   return static_cast<int>(std::thread::hardware_concurrency());
 }
 
+// In the caller's locale, a space may separate thousands rather than numbers.
+std::ifstream NumbersIn(const std::string& path) {
+  std::ifstream file(path);
+  file.imbue(std::locale::classic());
+  return file;
+}
+
 // An absent limit reads "max" in version 2 and -1 in version 1.
 std::optional<int> QuotaOf(const std::string& folder, bool version_2) {
   int64_t quota = 0;
   int64_t period = 0;
   if (version_2) {
-    std::ifstream(folder + "/cpu.max") >> quota >> period;
+    NumbersIn(folder + "/cpu.max") >> quota >> period;
   } else {
-    std::ifstream(folder + "/cpu.cfs_quota_us") >> quota;
-    std::ifstream(folder + "/cpu.cfs_period_us") >> period;
+    NumbersIn(folder + "/cpu.cfs_quota_us") >> quota;
+    NumbersIn(folder + "/cpu.cfs_period_us") >> period;
   }
   if (quota <= 0 || period <= 0) return std::nullopt;
   return static_cast<int>(std::min<int64_t>(((quota - 1) / period) + 1,

@@ -28,11 +28,9 @@ struct PendingReport {
 };
 
 // A plan settles before it calls a host kernel, which alone could reach another
-// device. So all of these are of one device.
-std::vector<PendingReport>& PendingReports() {
-  thread_local std::vector<PendingReport> reports;
-  return reports;
-}
+// device. So all of these are of one device. It is null between plans, since
+// one may run in a destructor after the thread's objects have ended.
+constinit thread_local std::vector<PendingReport>* pending_reports = nullptr;
 
 // The CPUs' keys are not negative.
 int64_t NewPlanKey() {
@@ -93,12 +91,17 @@ absl::StatusOr<void*> GpuDevice::NewReport(
   UNIFIED_ASSIGN_OR_RETURN(Array words, Scratch(sizeof(Report)));
   void* const address = AddressOf(words);
   UNIFIED_RETURN_IF_ERROR(driver_->Clear(address, sizeof(Report)));
-  PendingReports().push_back({std::move(words), origin, std::move(explain)});
+  if (pending_reports == nullptr)
+    pending_reports = new std::vector<PendingReport>;
+  pending_reports->push_back({std::move(words), origin, std::move(explain)});
   return address;
 }
 
 absl::Status GpuDevice::Settle(int& failed_origin) {
-  for (const PendingReport& pending : std::exchange(PendingReports(), {})) {
+  const std::unique_ptr<std::vector<PendingReport>> reports(
+      std::exchange(pending_reports, nullptr));
+  if (reports == nullptr) return absl::OkStatus();
+  for (const PendingReport& pending : *reports) {
     Report report = {};
     UNIFIED_RETURN_IF_ERROR(driver_->Download(
         report.data(), AddressOf(pending.words), sizeof report));

@@ -5,13 +5,15 @@
 #include <string>
 #include <utility>
 
+#include "core/float_mode.h"
 #include "core/status.h"
 
 namespace unified::gpu {
 
-SharedLibrary::SharedLibrary(std::string file)
-    : file_(std::move(file)),
-      handle_(dlopen(file_.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+SharedLibrary::SharedLibrary(std::string file) : file_(std::move(file)) {
+  // One that was linked with -ffast-math changes the mode as it is loaded.
+  const DefaultFloatMode float_mode;
+  handle_ = dlopen(file_.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle_ == nullptr) status_ = absl::NotFoundError(dlerror());
 }
 

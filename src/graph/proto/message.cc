@@ -31,6 +31,8 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the initializer gives the size.
 constexpr unsigned char kDescriptors[] = {
+#include "core/classic_locale.h"
+#include "core/float_mode.h"
 #include "descriptors.inc"
 };
 
@@ -184,6 +186,8 @@ absl::Status ParseTextMessage(std::string_view text, Message& message) {
   }
   const std::unique_ptr<pb::Message> twin = Schema::NewTwinOf(message);
   Complaints complaints;
+  const DefaultFloatMode float_mode;
+  const ClassicLocale classic;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&complaints);
   parser.AllowUnknownField(true);
@@ -221,6 +225,8 @@ absl::StatusOr<std::string> SerializeMessage(const Message& message,
 
   const std::unique_ptr<pb::Message> twin = Schema::NewTwinOf(message);
   UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, *twin));
+  const DefaultFloatMode float_mode;
+  const ClassicLocale classic;
   pb::TextFormat::Printer printer;
   printer.SetHideUnknownFields(true);  // No parser reads their bare numbers.
   std::string text;

@@ -26,6 +26,7 @@ bool IsIntruder(const struct sigaction& action) {
 HostGuard::HostGuard() {
   std::fegetenv(&float_mode_);
   std::fesetenv(FE_DFL_ENV);
+  sigaltstack(nullptr, &signal_stack_);
   for (int number = 1; number < std::ssize(handlers_); ++number) {
     sigaction(number, nullptr, &handlers_[number]);
   }
@@ -40,6 +41,7 @@ HostGuard::~HostGuard() {
       sigaction(number, &before, nullptr);
     }
   }
+  sigaltstack(&signal_stack_, nullptr);
   std::fesetenv(&float_mode_);
 }
 

@@ -7,13 +7,16 @@
 #include <cfenv>
 #include <csignal>
 
+#include "core/own_thread.h"
+
 namespace unified::gpu::opencl {
 
 // Encloses calls that start an implementation or its compiler.
 //
-// They run in the default floating-point mode, which new threads inherit. And
-// afterwards the signal handlers that PoCL and its LLVM have installed give way
-// to the host's again: PoCL's would skip over every division by zero.
+// They run in the default floating-point mode and with signals blocked, which
+// new threads inherit. And afterwards the signal handlers that PoCL and its
+// LLVM have installed give way to the host's again: PoCL's would skip over
+// every division by zero.
 class HostGuard {
  public:
   HostGuard();
@@ -22,7 +25,10 @@ class HostGuard {
   ~HostGuard();
 
  private:
+  SignalsBlocked blocked_;
   std::fenv_t float_mode_;
+  // LLVM gives the thread one for its handlers.
+  stack_t signal_stack_ = {};
   // Of the standard signals, by number.
   std::array<struct sigaction, 32> handlers_ = {};
 };
