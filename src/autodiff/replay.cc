@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/calls.h"
+#include "core/limits.h"
 #include "core/status.h"
 #include "expr/current_device.h"
 #include "graph/function_def.h"
@@ -51,6 +52,8 @@ GraphFunctionPtr Flattened(const FunctionAttr& function,
           return AsGraphFunction(context.FindFunction(name)).value_or(nullptr);
         }));
   }
+  // A gradient goes through every branch.
+  OrThrow(CheckExtent(graph->body(), graph->extent(), graph->extent().whole));
   return std::make_shared<const GraphFunction>(
       Prune(OrThrow(InlineCalls(graph->body(), /*even_if_open=*/true))));
 }
@@ -59,6 +62,8 @@ std::vector<Tensor> Replay(const GraphFunction& function,
                            const std::vector<Tensor>& arguments,
                            const NodeObserver& observer) {
   OrThrow(CheckArgumentCount(function, arguments.size()));
+  if (function.extent().nesting > 0)
+    OrThrow(CheckStackRoom("branches and loops"));
   const FunctionBody& body = function.body();
   std::vector<HandleList> values(body.graph.size());
   for (size_t i = 0; i < arguments.size(); ++i) {

@@ -1,6 +1,7 @@
 #include "unified_api/array.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -13,9 +14,14 @@
 #include "core/array_size.h"
 #include "core/dtypes.h"
 #include "core/host_memory.h"
+#include "core/limits.h"
+#include "core/memory_charge.h"
+#include "core/monitoring/tallies.h"
 #include "core/object.h"
+#include "core/repeated_buffer.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "core/text_memory.h"
 
 namespace unified {
 namespace {
@@ -31,21 +37,81 @@ class OwnedBuffer final : public Buffer {
         static_cast<char*>(block) + kAlignment, size, num_strings));
   }
 
+  // Strings have no other kind of buffer.
+  static OwnedBuffer& OfStrings(const void* first_element) {
+    return *reinterpret_cast<OwnedBuffer*>(
+        const_cast<char*>(static_cast<const char*>(first_element)) -
+        kAlignment);
+  }
+
+  absl::Status CountText() {
+    return is_text_counted_.exchange(true) ? absl::OkStatus() : Recount();
+  }
+
+  absl::Status AddText(int64_t bytes) {
+    is_text_counted_ = true;
+    // It may have replaced other text. Looking takes time, which is spent only
+    // once as many bytes have been written as there are to look at.
+    unchecked_bytes_ += bytes;
+    SetTextBytes(text_bytes_ + bytes);
+    if (unchecked_bytes_ < static_cast<int64_t>(size()) && CheckText().ok()) {
+      return absl::OkStatus();
+    }
+    return Recount();
+  }
+
  private:
   OwnedBuffer(void* data, size_t size, size_t num_strings)
-      : Buffer(data, size, /*borrowed=*/false), num_strings_(num_strings) {
+      : Buffer(data, size, /*borrowed=*/false), has_strings_(num_strings > 0) {
     std::uninitialized_default_construct_n(static_cast<std::string*>(data),
                                            num_strings);
   }
 
+  absl::Span<std::string> strings() const {
+    return {static_cast<std::string*>(data()), size() / sizeof(std::string)};
+  }
+
+  void SetTextBytes(int64_t bytes) {
+    Tallies::CountBytes(bytes - std::exchange(text_bytes_, bytes));
+  }
+
+  absl::Status Recount() {
+    int64_t bytes = 0;
+    for (const std::string& text : strings()) {
+      bytes += TextBytes(text.capacity());
+    }
+    unchecked_bytes_ = 0;
+    SetTextBytes(bytes);
+    return CheckText();
+  }
+
+  absl::Status CheckText() const {
+    const int64_t bytes = text_bytes_ + static_cast<int64_t>(size());
+    if (bytes > LimitsScope::InForce().tensor_bytes) {
+      return PastLimit(Limit::kTensorBytes,
+                       Cat("a tensor of strings takes ", bytes, " bytes"));
+    }
+    if (text_bytes_ == 0 || FitsInMemory(0)) return absl::OkStatus();
+    return NoMemoryFor("the text of strings", text_bytes_);
+  }
+
+  [[gnu::noinline]] void DestroyStrings() const {
+    std::ranges::destroy(strings());
+    Tallies::CountBytes(-text_bytes_);
+  }
+
   void Destroy() const override {
-    std::destroy_n(static_cast<std::string*>(data()), num_strings_);
+    if (has_strings_) DestroyStrings();
     const size_t block_size = kAlignment + size();
     this->~OwnedBuffer();
     FreeHostMemory(const_cast<OwnedBuffer*>(this), block_size);
   }
 
-  size_t num_strings_;
+  bool has_strings_;
+  std::atomic<bool> is_text_counted_ = false;
+  int64_t text_bytes_ = 0;
+  // How many of those may since have been freed.
+  int64_t unchecked_bytes_ = 0;
 };
 
 class BorrowedBuffer final : public Buffer {
@@ -79,8 +145,8 @@ class BorrowedBuffer final : public Buffer {
 inline absl::StatusOr<size_t> ByteSize(DType dtype, const Shape& shape) {
   constexpr uint64_t kEverydayLimit = uint64_t{1} << 31;
   size_t size = ElementSize(dtype);
-  bool is_everyday =
-      !IsObjectType(dtype) && shape.has_rank() && shape.rank() <= kMaxRank;
+  bool is_everyday = !IsObjectType(dtype) && shape.has_rank() &&
+                     shape.rank() <= LimitsScope::InForce().rank;
   for (const uint64_t dim : shape.dims()) {
     is_everyday &= (dim | size) < kEverydayLimit;
     size *= dim;
@@ -89,11 +155,12 @@ inline absl::StatusOr<size_t> ByteSize(DType dtype, const Shape& shape) {
   return ByteSizeOrReason(dtype, shape);
 }
 
-[[gnu::cold, gnu::noinline]] absl::Status NoMemoryFor(DType dtype,
-                                                      const Shape& shape,
-                                                      size_t size) {
-  return ResourceExhausted("out of memory for ", dtype, shape, ", which takes ",
-                           size, " bytes");
+[[gnu::cold, gnu::noinline]] absl::Status NoRoomForArray(DType dtype,
+                                                         const Shape& shape,
+                                                         size_t size) {
+  const std::string what = Cat(dtype, shape);
+  UNIFIED_RETURN_IF_ERROR(CheckRoomFor(size, 1, what));
+  return NoMemoryFor(what, size + Buffer::kAlignment);
 }
 
 absl::Status CheckAligned(DType dtype, const void* data) {
@@ -113,11 +180,26 @@ absl::StatusOr<size_t> ByteSizeOfArray(DType dtype, const Shape& shape) {
   return ByteSize(dtype, shape);
 }
 
+absl::Status CountText(const Array& strings) {
+  if (strings.num_elements() == 0 ||
+      RepeatedBuffer::OfUnread(strings) != nullptr) {
+    return absl::OkStatus();
+  }
+  return OwnedBuffer::OfStrings(strings.data()).CountText();
+}
+
+absl::Status AddText(void* first_element, int64_t bytes) {
+  return OwnedBuffer::OfStrings(first_element).AddText(bytes);
+}
+
 absl::StatusOr<Array> Array::Allocate(DType dtype, Shape shape) {
   UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSize(dtype, shape));
+  if (std::cmp_greater(size, LimitsScope::InForce().tensor_bytes)) {
+    return NoRoomForArray(dtype, shape, size);
+  }
   Ref<Buffer> buffer =
       OwnedBuffer::Create(size, dtype == kString ? shape.num_elements() : 0);
-  if (!buffer) return NoMemoryFor(dtype, shape, size);
+  if (!buffer) return NoRoomForArray(dtype, shape, size);
   return Array(dtype, std::move(shape), std::move(buffer));
 }
 
@@ -133,6 +215,7 @@ absl::StatusOr<Array> Array::CopyOf(DType dtype, const void* data, size_t count,
   if (dtype == kString) {
     std::copy_n(static_cast<const std::string*>(data), count,
                 static_cast<std::string*>(array.mutable_data()));
+    UNIFIED_RETURN_IF_ERROR(CountText(array));
   } else if (count > 0) {
     std::memcpy(array.mutable_data(), data, array.byte_size());
   }
@@ -159,7 +242,7 @@ absl::StatusOr<Array> Array::Reinterpreted(DType dtype, Shape shape) const {
       (dtype == kString) != (dtype_ == kString)) {
     return InvalidArgument(dtype_, shape_, " cannot be read as ", dtype, shape);
   }
-  if (!buffer_->is_on_device()) {
+  if (!buffer_->is_on_device() && RepeatedBuffer::OfUnread(*this) == nullptr) {
     UNIFIED_RETURN_IF_ERROR(CheckAligned(dtype, data()));
   }
   return Array(dtype, std::move(shape), buffer_);
@@ -178,6 +261,12 @@ absl::StatusOr<Array> Array::Snapshot() const {
 
 bool SameBits(const Array& a, const Array& b) {
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  const RepeatedBuffer* const unread_a = RepeatedBuffer::OfUnread(a);
+  const RepeatedBuffer* const unread_b = RepeatedBuffer::OfUnread(b);
+  if (unread_a != nullptr && unread_b != nullptr &&
+      unread_a->head().shape() == unread_b->head().shape()) {
+    return SameBits(unread_a->head(), unread_b->head());
+  }
   if (a.data() == b.data() || a.num_elements() == 0) return true;
   if (IsObjectType(a.dtype())) return false;
   if (a.dtype() == kString)

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/array_size.h"
+#include "core/repeated_buffer.h"
 #include "core/status.h"
 #include "unified_api/error.h"
 
@@ -26,11 +27,17 @@ absl::Status Closed(const char* device_name) {
 }  // namespace
 
 void* Buffer::HostCopy() const {
+  if (!on_device_) {
+    return OrThrow(static_cast<const RepeatedBuffer*>(this)->Fill());
+  }
   return OrThrow(static_cast<const DeviceBuffer*>(this)->Fetch())
       .mutable_data();
 }
 
 absl::StatusOr<Array> Array::OnHost() const {
+  if (const RepeatedBuffer* unread = RepeatedBuffer::OfUnread(*this)) {
+    UNIFIED_RETURN_IF_ERROR(unread->Fill().status());
+  }
   const DeviceBuffer* buffer = DeviceBuffer::Of(*this);
   if (buffer == nullptr) return *this;
   DeviceMemory& memory = buffer->memory();

@@ -13,6 +13,7 @@
 #include "absl/base/config.h"
 #include "core/host_memory_counts.h"
 #include "core/host_memory_gate.h"
+#include "core/memory_charge.h"
 #include "core/monitoring/tallies.h"
 #include "core/page_pool.h"
 #include "unified_api/array.h"
@@ -30,6 +31,9 @@ constexpr bool kExactBlocks = false;
 constexpr size_t kAlignment = Buffer::kAlignment;
 // From about this size on, malloc hands freed pages back to the system.
 constexpr size_t kLargeSize = size_t{64} << 10;
+// Smaller blocks are given past memory_bytes, so that ops can still run that
+// free memory. What keeps any number of them, such as a list, asks by itself.
+constexpr size_t kLeastLimitedSize = size_t{4} << 10;
 constexpr size_t kImpossibleSize = size_t{1} << 47;
 
 constinit PagePool page_pool;
@@ -159,6 +163,7 @@ class Spares {
   if (size >= kImpossibleSize) return nullptr;
   if (const HostMemoryGate gate = host_memory_gate; gate != nullptr && !gate())
     return nullptr;
+  if (size >= kLeastLimitedSize && !FitsInMemory(size)) return nullptr;
   if (kExactBlocks) return AllocateExact(size);
   if (size >= kLargeSize) return AllocateLarge(size);
   Spares::Start();

@@ -29,12 +29,11 @@ bool FitsInMemory(uint64_t bytes) {
 
 absl::Status NoMemoryFor(std::string_view what, uint64_t bytes) {
   if (FitsInMemory(bytes)) {
-    return ResourceExhausted("out of memory for ", what, ", which takes ",
-                             bytes, " bytes");
+    return ResourceExhausted("out of memory for ", what, ": ", bytes, " bytes");
   }
   return PastLimit(Limit::kMemoryBytes,
-                   Cat("out of memory: ", what, " would take ", bytes,
-                       " bytes while ", Tallies::LiveBytes(), " are in use"));
+                   Cat("out of memory for ", what, ": ", bytes, " bytes while ",
+                       Tallies::LiveBytes(), " are in use"));
 }
 
 absl::Status CheckRoomFor(uint64_t count, uint64_t size,

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/limits.h"
 #include "core/status.h"
 
 namespace unified {
@@ -11,9 +12,8 @@ namespace unified {
 absl::Status CheckShape(const Shape& shape) {
   // Leaves room to multiply by the size of the largest element.
   constexpr int64_t kMaxElements = int64_t{1} << 57;
-  if (shape.rank() > kMaxRank) {
-    return InvalidArgument("a rank of ", shape.rank(), " is over the limit of ",
-                           kMaxRank);
+  if (shape.rank() > LimitsScope::InForce().rank) {
+    return PastLimit(Limit::kRank, Cat("a shape has a rank of ", shape.rank()));
   }
   int64_t product = 1;
   for (const int64_t size : shape.dims()) {

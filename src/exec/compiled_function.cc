@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/calls.h"
+#include "core/limits.h"
 #include "core/monitoring/tallies.h"
 #include "core/object.h"
 #include "core/status.h"
@@ -21,10 +22,19 @@
 namespace unified {
 namespace {
 
+// Whether a function and its plans pass or fail alike under both. Memory and
+// time are judged while they run.
+bool PlanAlike(const Limits& a, const Limits& b) {
+  return &a == &b || (a.rank == b.rank && a.tensor_bytes == b.tensor_bytes &&
+                      a.nodes == b.nodes && a.nesting == b.nesting &&
+                      a.call_depth == b.call_depth);
+}
+
 // A list that only grows, so that it can be read without a lock.
 struct CompiledByDevice : GraphFunction::Attachment {
   struct Entry {
     int64_t plan_key;
+    const Limits* limits;
     // Of the one executor that it serves, which empties it in the end; or 0.
     int64_t serial;
     std::shared_ptr<std::optional<CompiledFunction>> compiled;
@@ -41,7 +51,8 @@ struct CompiledByDevice : GraphFunction::Attachment {
           entry->serial == 0
               ? executor.is_first_cpu() && entry->plan_key == plan_key
               : entry->serial == executor.serial();
-      if (serves) return entry->function;
+      if (serves && PlanAlike(*entry->limits, LimitsScope::InForce()))
+        return entry->function;
     }
     return nullptr;
   }
@@ -75,6 +86,8 @@ absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
   const std::lock_guard lock(all.mutex);
   if (CompiledFunction* compiled = all.Find(plan_key, executor))
     return compiled;
+  UNIFIED_RETURN_IF_ERROR(
+      CheckExtent(function.body(), function.extent(), function.extent().run));
   absl::StatusOr<PreparedFunction> prepared =
       PreparedFunction::Create(function, executor);
   if (!prepared.ok()) return InFunction(prepared.status(), function);
@@ -83,9 +96,9 @@ absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
   auto compiled = std::make_shared<std::optional<CompiledFunction>>();
   CompiledFunction& made = compiled->emplace(function, *std::move(prepared));
   if (!is_portable) executor.DropAtEnd(compiled);
-  auto* entry =
-      new CompiledByDevice::Entry{plan_key, is_portable ? 0 : executor.serial(),
-                                  std::move(compiled), &made};
+  auto* entry = new CompiledByDevice::Entry{plan_key, &LimitsScope::InForce(),
+                                            is_portable ? 0 : executor.serial(),
+                                            std::move(compiled), &made};
   entry->older.reset(all.newest.load());
   all.newest = entry;
   return &made;
@@ -250,6 +263,9 @@ absl::Status CompiledFunction::RunSegment(const Segment& segment,
 absl::Status CompiledFunction::FailureOf(const Segment& segment,
                                          absl::Status status,
                                          int failed_node) const {
+  // Naming each level of a deep recursion would take quadratic time.
+  constexpr size_t kLongestAnnotated = 4096;
+  if (status.message().size() > kLongestAnnotated) return status;
   if (const auto known = segment.fallible_nodes.find(failed_node);
       known != segment.fallible_nodes.end()) {
     status = Annotate(status, known->second);

@@ -1,6 +1,7 @@
 #include "unified_api/eager_context.h"
 
 #include <algorithm>
+#include <chrono>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,8 +16,10 @@
 #include "core/host_memory.h"
 #include "core/in_host_memory.h"
 #include "core/interruption.h"
+#include "core/limits.h"
 #include "core/monitoring/tallies.h"
 #include "core/pending_tensor.h"
+#include "core/run_time.h"
 #include "core/status.h"
 #include "exec/device_set.h"
 #include "exec/executor.h"
@@ -56,6 +59,12 @@ class EagerOperation final : public AbstractOperation, public InHostMemory {
   }
 
   absl::Status Run(HandleList& outputs) override {
+    const Limits& limits = devices_.limits();
+    const LimitsScope scope(limits);
+    if (limits.run_time != std::chrono::milliseconds::max() && !IsTimed())
+        [[unlikely]] {
+      return RunTimed([&] { return Run(outputs); });
+    }
     if (Interruption::IsRequested()) return Described(Interruption::Reason());
     Tallies::Count(Tallies::kOps);
     absl::Status status;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "core/dtypes.h"
+#include "core/limits.h"
 #include "core/lowering.h"
 #include "core/object.h"
 #include "core/status.h"
@@ -28,6 +30,15 @@ absl::Status CheckComputable(const OpRecord& record,
     if (ElementSize(output.dtype) == 0) {
       return Unimplemented("tensors of dtype ", output.dtype,
                            " are not supported");
+    }
+    // Also where a plan would only make a view, as the op alone would fail.
+    const int64_t bytes = output.shape.num_elements() *
+                          static_cast<int64_t>(ElementSize(output.dtype));
+    if (bytes > LimitsScope::InForce().tensor_bytes &&
+        !record.takes_functions) {
+      return PastLimit(
+          Limit::kTensorBytes,
+          Cat(output.dtype, output.shape, " would take ", bytes, " bytes"));
     }
   }
   return absl::OkStatus();

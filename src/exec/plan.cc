@@ -7,6 +7,7 @@
 
 #include "core/host_memory.h"
 #include "core/interruption.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "exec/plan_frame.h"
 #include "exec/profile.h"
@@ -61,8 +62,7 @@ absl::Status Plan::RunAgain(Device& device, KernelHost& host, ArrayRefs inputs,
 }
 
 absl::Status Plan::NoMemoryFor(size_t scratch_size) {
-  return ResourceExhausted("out of memory for ", scratch_size,
-                           " bytes of intermediate results");
+  return unified::NoMemoryFor("intermediate results", scratch_size);
 }
 
 void Plan::Memory::ResetFor(const Plan& plan) {

@@ -11,6 +11,7 @@
 
 #include "core/device_memory.h"
 #include "core/lowering.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "exec/arena_layout.h"
 #include "exec/fused_step.h"
@@ -19,6 +20,7 @@
 #include "exec/plan.h"
 #include "exec/plan_notes.h"
 #include "exec/program_passes.h"
+#include "exec/text_kernel.h"
 
 namespace unified {
 namespace {
@@ -54,9 +56,7 @@ class PlanCompiler {
     for (const FusedStep& step : steps) AddStep(step);
     for (int i = 0; i < plan_.num_outputs_; ++i) AddOutput(i, outputs[i]);
     if (arena_.size() >= ArenaLayout::kTooLarge) {
-      return ResourceExhausted(
-          "out of memory: the intermediate results take over ",
-          ArenaLayout::kTooLarge, " bytes");
+      return NoMemoryFor("intermediate results", ArenaLayout::kTooLarge);
     }
     if (plan_.is_for_gpu_) {
       plan_.gpu_scratch_size_ = arena_.size();
@@ -331,7 +331,7 @@ class PlanCompiler {
         step.fusion == Fusion::kNone ? device.Compile(step, context)
                                      : device.CompileFused(step, context);
     if (!kernel.ok()) return std::make_unique<FailingKernel>(kernel.status());
-    return *std::move(kernel);
+    return MeteringText(*std::move(kernel), step);
   }
 
   void DropReference(int storage, Plan::CompiledStep& step) {

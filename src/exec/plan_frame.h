@@ -11,6 +11,7 @@
 #include "core/op_context.h"
 #include "core/op_record.h"
 #include "core/status.h"
+#include "core/text_memory.h"
 #include "exec/fused_step.h"
 #include "exec/plan.h"
 #include "exec/profile.h"
@@ -188,6 +189,8 @@ class Plan::Frame {
                                   outputs[i].shape(), ", but was planned as ",
                                   wanted.dtype, wanted.shape);
       }
+      if (wanted.dtype == kString)
+        UNIFIED_RETURN_IF_ERROR(CountText(outputs[i]));
       slots_[wanted.place.index] = std::move(outputs[i]);
     }
     return absl::OkStatus();

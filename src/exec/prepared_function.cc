@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,9 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/device_name.h"
 #include "core/interruption.h"
+#include "core/memory_charge.h"
 #include "core/object.h"
+#include "core/repeated_buffer.h"
+#include "core/run_time.h"
 #include "core/status.h"
 #include "exec/device_set.h"
 #include "exec/executor.h"
@@ -39,6 +44,22 @@ absl::Status CheckOpsExist(const FunctionBody& body) {
                     "node " + Quoted(first->name()));
   }
   return NotFound("there are no ops or functions named ", Join(missing));
+}
+
+// Refuses before the first of them is written, rather than after the last that
+// fits.
+absl::Status CheckConstantsFit(const FunctionBody& body) {
+  absl::flat_hash_set<const RepeatedBuffer*> seen;
+  uint64_t bytes = 0;
+  for (const auto& node : body.graph.nodes()) {
+    if (node->record() == nullptr || node->op() != "Const") continue;
+    const RepeatedBuffer* unread =
+        RepeatedBuffer::OfUnread(*node->attrs().FindAs<Array>("value"));
+    if (unread == nullptr || !seen.insert(unread).second) continue;
+    bytes += unread->full_bytes();
+    if (!FitsInMemory(bytes)) return NoMemoryFor("its constants", bytes);
+  }
+  return absl::OkStatus();
 }
 
 bool RunsWithoutValues(const Node& node) {
@@ -78,6 +99,7 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
       body = Prune(inlined);
     }
     UNIFIED_RETURN_IF_ERROR(CheckOpsExist(body));
+    UNIFIED_RETURN_IF_ERROR(CheckConstantsFit(body));
     PreparedFunction prepared(std::move(body));
     UNIFIED_RETURN_IF_ERROR(prepared.PlaceNodes(executor));
     prepared.FindLastReads();
@@ -98,6 +120,7 @@ absl::StatusOr<PreparedFunction> PreparedFunction::Create(
     body = &rewritten;
   }
   UNIFIED_RETURN_IF_ERROR(CheckOpsExist(*body));
+  UNIFIED_RETURN_IF_ERROR(CheckConstantsFit(*body));
   // Only on the CPU does a row of a product have the same bits in any batch.
   const bool is_on_cpu = executor.device().memory() == nullptr &&
                          !NamesOtherDevices(*body, executor);
@@ -171,6 +194,7 @@ absl::Status PreparedFunction::FoldConstants(Executor& executor) {
       input_bytes += input.byte_size();
     }
     if (is_given(*node) || inputs.size() != node->inputs().size()) continue;
+    UNIFIED_RETURN_IF_ERROR(CheckRunTime());
     Executor* const own = executor_of(*node);
     // Only a long fold is worth losing all the work so far.
     std::optional<Uninterrupted> brief;

@@ -5,6 +5,7 @@
 
 #include "core/calls.h"
 #include "core/interruption.h"
+#include "core/limits.h"
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
@@ -14,8 +15,6 @@ namespace unified {
 namespace {
 
 // Each level takes about 4 KB of the thread's stack.
-constexpr int kMaxDepth = 100;
-
 class DepthCount {
  public:
   DepthCount() { ++depth; }
@@ -83,9 +82,9 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
   UNIFIED_RETURN_IF_INTERRUPTED();
   Stages& stages = sets_[turn_ ^= 1];
   const DepthCount count;
-  if (DepthCount::depth > kMaxDepth) {
-    return ResourceExhausted("branches and loops are nested more than ",
-                             kMaxDepth, " deep");
+  if (DepthCount::depth > 1) {
+    UNIFIED_RETURN_IF_ERROR(CheckDepth(Limit::kCallDepth, DepthCount::depth,
+                                       "calls, branches and loops"));
   }
   const Boundary* start = &function_.entry();
   if (arguments.size() != start->values.size()) {

@@ -11,6 +11,7 @@
 #include "core/interruption.h"
 #include "core/object.h"
 #include "core/run_identity.h"
+#include "core/run_time.h"
 #include "core/status.h"
 #include "exec/executor.h"
 #include "exec/lower_op.h"
@@ -44,6 +45,7 @@ class SegmentPlanner {
     for (; position < graph.size() && failure_.ok(); ++position) {
       const Node& node = *graph.node(position);
       if (function_.is_given(node)) continue;
+      UNIFIED_RETURN_IF_ERROR(CheckRunTime());
       if (!is_placed) placed_on_ = function_.executor_of(node);
       is_placed = true;
       if (placed_on_ != function_.executor_of(node) || !AddNode(node)) break;

@@ -14,7 +14,10 @@
 #include "core/calls.h"
 #include "core/describe.h"
 #include "core/dtypes.h"
+#include "core/limits.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
+#include "unified_api/error.h"
 
 namespace unified {
 namespace {
@@ -119,6 +122,7 @@ Graph::Name::Name(std::string_view text)
       text(text) {}
 
 absl::StatusOr<Node*> Graph::Add(NodeSpec spec, absl::Span<const int> groups) {
+  UNIFIED_RETURN_IF_ERROR(CheckNodeCount(size() + 1, "the graph"));
   auto node = NewNode(std::move(spec));
   UNIFIED_RETURN_IF_ERROR(Infer(node->spec_, groups, node->outputs_));
   if (Node* added = Append(node)) return added;
@@ -140,7 +144,10 @@ NodePtr Graph::NewNode(NodeSpec&& spec) {
   const size_t chunk = std::countr_zero(length / kFirstLength);
   if (chunk == chunks_.size()) {
     auto block = std::make_unique<HostBlock>(length * sizeof(Node));
-    if (block->data() == nullptr) throw std::bad_alloc();
+    if (block->data() == nullptr) {
+      internal::Throw(
+          NoMemoryFor("the nodes of a graph", length * sizeof(Node)));
+    }
     chunks_.push_back(std::move(block));
   }
   Node* slot = static_cast<Node*>(chunks_[chunk]->data()) + (position - length);

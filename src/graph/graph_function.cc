@@ -47,7 +47,9 @@ bool IsClosed(const Node& node) {
 }  // namespace
 
 GraphFunction::GraphFunction(FunctionBody body)
-    : AbstractFunction(Kind::kGraph), body_(std::move(body)) {
+    : AbstractFunction(Kind::kGraph),
+      body_(std::move(body)),
+      extent_(ExtentOf(body_)) {
   for (const Node* parameter : body_.parameters) {
     const TensorInfo& info = parameter->outputs()[0];
     inputs_.push_back({info.dtype, info.shape, parameter->name()});

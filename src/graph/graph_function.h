@@ -13,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/op_record.h"
+#include "graph/extent.h"
 #include "graph/graph.h"
 #include "unified_api/abstract_function.h"
 
@@ -77,6 +78,8 @@ class GraphFunction final : public AbstractFunction {
   // upgraded, and no function known only by name.
   bool is_closed() const { return is_closed_; }
 
+  const Extent& extent() const { return extent_; }
+
   // The executor's state for this function, which `make` creates on first use.
   Attachment& attachment(
       absl::FunctionRef<std::unique_ptr<Attachment>()> make) const;
@@ -90,6 +93,7 @@ class GraphFunction final : public AbstractFunction {
   std::vector<Spec> inputs_;
   std::vector<Spec> outputs_;
   OpRecord call_record_;
+  Extent extent_;
   bool is_closed_ = true;
   mutable std::mutex attachment_mutex_;
   mutable std::atomic<Attachment*> attachment_ = nullptr;

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "core/calls.h"
+#include "core/run_time.h"
 #include "core/status.h"
 #include "graph/body_copier.h"
+#include "graph/extent.h"
 #include "graph/node_device.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
@@ -65,8 +67,6 @@ class Inliner {
   }
 
  private:
-  // Shallow nesting can double a graph at each level.
-  static constexpr int kMaxNodes = 1 << 22;
   // Full paths would take memory quadratic in the depth.
   static constexpr size_t kLongestPrefix = 200;
 
@@ -78,11 +78,7 @@ class Inliner {
 
   absl::Status Visit(Frame& frame, const Node& node) {
     if (frame.is_parameter[node.id()]) return absl::OkStatus();
-    if (frame.call != nullptr && ++num_inlined_ > kMaxNodes) {
-      return ResourceExhausted(
-          "inlining the calls of ", Quoted(frames_.front().body.name),
-          " gives more than the limit of ", kMaxNodes, " nodes");
-    }
+    UNIFIED_RETURN_IF_ERROR(CheckRunTime());
     NodeSpec spec = frame.copier.MapSpec(node);
     spec.name.insert(0, frame.prefix);
     if (frame.device != nullptr) {
@@ -202,13 +198,14 @@ class Inliner {
   // What must run even if no result needs it: the checks of arguments, and the
   // ends of the outermost calls that have effects.
   std::vector<FunctionBody::ControlResult> kept_;
-  int num_inlined_ = 0;
 };
 
 }  // namespace
 
 absl::StatusOr<FunctionBody> InlineCalls(const FunctionBody& body,
                                          bool even_if_open) {
+  const Extent extent = ExtentOf(body);
+  UNIFIED_RETURN_IF_ERROR(CheckExtent(body, extent, extent.inlined));
   return Inliner(even_if_open).Run(body);
 }
 

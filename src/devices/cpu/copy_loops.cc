@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "core/text_memory.h"
 #include "devices/cpu/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -238,10 +239,11 @@ void CopyStrings(const std::byte* from, std::byte* to, const CopyTile& tile) {
   const auto [rows, columns] = tile;
   for (int64_t row = 0; row < rows.size; ++row) {
     for (int64_t column = 0; column < columns.size; ++column) {
+      const auto& text = *reinterpret_cast<const std::string*>(
+          from + row * rows.from_stride + column * columns.from_stride);
+      TextMeter::Count(text.size());
       *reinterpret_cast<std::string*>(to + row * rows.to_stride +
-                                      column * columns.to_stride) =
-          *reinterpret_cast<const std::string*>(from + row * rows.from_stride +
-                                                column * columns.from_stride);
+                                      column * columns.to_stride) = text;
     }
   }
 }

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "core/dtypes.h"
+#include "core/text_memory.h"
 
 namespace unified {
 namespace {
@@ -69,15 +70,19 @@ void GatherStrings(SlicePairs pairs) {
     if (pairs.offsets[i] == kSkippedSlice) {
       std::fill_n(row, length, std::string());
     } else {
-      std::copy_n(
-          reinterpret_cast<const std::string*>(pairs.tensor + pairs.offsets[i]),
-          length, row);
+      const auto* slice =
+          reinterpret_cast<const std::string*>(pairs.tensor + pairs.offsets[i]);
+      for (size_t j = 0; j < length; ++j) {
+        TextMeter::Count(slice[j].size());
+        row[j] = slice[j];
+      }
     }
   }
 }
 
 template <ScatterOp kOp, typename T>
 void Update(T& x, const T& y) {
+  if constexpr (std::same_as<T, std::string>) TextMeter::Count(y.size());
   if constexpr (kOp == ScatterOp::kAssign) {
     x = y;
   } else if constexpr (kDTypeOf<T> == kHalf || kDTypeOf<T> == kBFloat16) {

@@ -11,6 +11,7 @@
 
 #include "core/host_memory.h"
 #include "core/interruption.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "devices/cpu/ranges.h"
 #include "devices/cpu/reduce_loops.h"
@@ -35,11 +36,12 @@ class Scratch {
  public:
   Scratch(int64_t count, int64_t element_size, bool with_positions)
       : position_bytes_(with_positions ? count * sizeof(int64_t) : 0),
-        block_(position_bytes_ + count * element_size) {}
+        size_(position_bytes_ + count * element_size),
+        block_(size_) {}
 
   absl::Status status() const {
     if (block_.data() != nullptr) return absl::OkStatus();
-    return ResourceExhausted("out of memory for a reduction's partial results");
+    return NoMemoryFor("a reduction's partial results", size_);
   }
   Results results() const {
     return {
@@ -49,6 +51,7 @@ class Scratch {
 
  private:
   size_t position_bytes_;
+  size_t size_;
   HostBlock block_;
 };
 

@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "core/host_memory.h"
-#include "core/status.h"
+#include "core/memory_charge.h"
 #include "unified_api/array.h"
 
 namespace unified {
@@ -25,8 +25,7 @@ absl::Status WithScratch(int64_t size, Body body) {
   }
   const HostBlock scratch(size);
   if (scratch.data() == nullptr) {
-    return ResourceExhausted("out of memory for ", size,
-                             " bytes of a kernel's scratch space");
+    return NoMemoryFor("a kernel's scratch space", size);
   }
   body(static_cast<std::byte*>(scratch.data()));
   return absl::OkStatus();

@@ -19,6 +19,7 @@
 
 #include "core/dtypes.h"
 #include "core/host_memory.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "devices/cpu/ranges.h"
 
@@ -163,7 +164,7 @@ class SortKernel final : public Kernel {
                    if (!SortRows(operands, begin, end)) has_memory = false;
                  });
     if (has_memory) return absl::OkStatus();
-    return ResourceExhausted("out of memory while sorting ", n_, " elements");
+    return NoMemoryFor(Cat("sorting ", n_, " elements"), BlockBytes());
   }
 
  private:
@@ -171,8 +172,12 @@ class SortKernel final : public Kernel {
   // The memory traffic that takes about as long as sorting one key.
   static constexpr int64_t kBytesPerSortedKey = 128;
 
+  size_t BlockBytes() const {
+    return (sorts_all_ ? 2 : 1) * capacity_ * sizeof(Entry);
+  }
+
   bool SortRows(void* const* operands, int64_t begin, int64_t end) const {
-    const HostBlock block((sorts_all_ ? 2 : 1) * capacity_ * sizeof(Entry));
+    const HostBlock block(BlockBytes());
     if (block.data() == nullptr) return false;
     for (int64_t i = begin; i < end; ++i) {
       const void* row =

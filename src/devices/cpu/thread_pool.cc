@@ -12,6 +12,7 @@
 
 #include "absl/types/span.h"
 #include "core/interruption.h"
+#include "core/limits.h"
 #include "devices/cpu/fellow_callers.h"
 #include "devices/cpu/float_mode.h"
 
@@ -100,6 +101,7 @@ struct alignas(kCacheLine) ThreadPool::Job {
   // The threads after the caller.
   const absl::Span<const std::unique_ptr<Worker>> helpers;
   Interruption::Flag* const interruption = Interruption::flag();
+  const Limits& limits = LimitsScope::InForce();
   Share callers = {};
 };
 
@@ -153,6 +155,7 @@ class alignas(kCacheLine) ThreadPool::Worker {
       if (!SpinUntil([this] { return state_ != kIdle; })) {
         if (Change(kIdle, kAsleep)) state_.wait(kAsleep);
       } else if (Change(kOffered, kWorking)) {
+        const LimitsScope limits(job_->limits);
         Interruption::Watch(job_->interruption);
         job_->RunTasks(number, share_);
         Interruption::Watch(nullptr);

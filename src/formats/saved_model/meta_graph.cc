@@ -76,15 +76,6 @@ class SignatureReader {
     for (SignatureTensor& input : info.inputs) {
       const auto found = defaults.find(input.spec.name);
       if (found == defaults.end()) continue;
-      // A message can ask for any size, by repeating a value.
-      constexpr int64_t kMostRepeatedBytes = int64_t{1} << 26;
-      repeated_bytes_ +=
-          std::min(ArrayBytes(*found->second), kMostRepeatedBytes * 64) -
-          static_cast<int64_t>(found->second->ByteSizeLong());
-      if (repeated_bytes_ > kMostRepeatedBytes) {
-        return ResourceExhausted("the default of the input ",
-                                 Quoted(found->first), " is too large");
-      }
       UNIFIED_ASSIGN_OR_RETURN(input.default_value,
                                ArrayFromProto(*found->second));
       FedPaths::Exclude(input.default_value);
@@ -152,7 +143,6 @@ class SignatureReader {
   MetaGraph& meta_;
   NodeLinker linker_;
   std::vector<SignatureTensor> tensors_;
-  int64_t repeated_bytes_ = 0;
 };
 
 absl::StatusOr<std::vector<AssetInfo>> ReadAssets(

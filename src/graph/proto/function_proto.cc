@@ -10,11 +10,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "core/limits.h"
 #include "core/status.h"
 #include "graph/argument_names.h"
 #include "graph/loose_ends.h"
 #include "graph/node_linker.h"
-#include "graph/proto/memory_check.h"
 #include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
 #include "graph/proto/signature_proto.h"
@@ -306,7 +306,9 @@ class FunctionWriter {
 
 absl::StatusOr<GraphFunctionPtr> ReadFunction(proto::FunctionDef& message,
                                               const FunctionLookup& lookup) {
-  UNIFIED_RETURN_IF_ERROR(CheckTensorsFitMemory(message));
+  UNIFIED_RETURN_IF_ERROR(CheckNodeCount(
+      int64_t{message.node_def_size()} + message.signature().input_arg_size(),
+      "it"));
   UNIFIED_ASSIGN_OR_RETURN(OpSignature signature,
                            SignatureFromProto(message.signature()));
   return FunctionReader(message, std::move(signature)).Read(lookup);

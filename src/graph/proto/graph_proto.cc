@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
+#include "core/limits.h"
 #include "core/status.h"
 #include "graph/node_linker.h"
 #include "graph/proto/library_proto.h"
-#include "graph/proto/memory_check.h"
 #include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
 
@@ -49,7 +49,7 @@ void UpgradePlaceholders(std::vector<NodeDraft>& drafts) {
 absl::StatusOr<GraphFile> GraphFromProto(
     proto::GraphDef message, const FunctionLookup& lookup,
     absl::Span<const LargeConstant> constants) {
-  UNIFIED_RETURN_IF_ERROR(CheckTensorsFitMemory(message));
+  UNIFIED_RETURN_IF_ERROR(CheckNodeCount(message.node_size(), "the graph"));
   GraphFile file;
   UNIFIED_ASSIGN_OR_RETURN(file.versions,
                            VersionsFromProto(message.versions()));

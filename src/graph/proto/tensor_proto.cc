@@ -13,16 +13,13 @@
 #include <vector>
 
 #include "core/dtypes.h"
+#include "core/repeated_buffer.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "google/protobuf/io/coded_stream.h"
 
 namespace unified {
 namespace {
-
-// The most that a message could spell out. It also bounds what repeating a
-// value may give, or a few bytes of a file could claim all memory.
-constexpr int64_t kMaxTensorBytes = std::numeric_limits<int32_t>::max();
 
 template <typename T>
 constexpr bool kIsComplex = IsComplex(kDTypeOf<T>);
@@ -52,12 +49,21 @@ constexpr auto FieldOf() {
 #undef UNIFIED_FIELD
 }
 
-// As in TensorFlow, values beyond the last element are ignored.
+// As in TensorFlow, values beyond the last element are ignored, and the last
+// value repeats.
 template <typename T>
-void ReadField(const proto::TensorProto& message, absl::Span<T> elements) {
+absl::StatusOr<Array> ReadField(const proto::TensorProto& message,
+                                Shape shape) {
   const auto& field = FieldOf<T>().first(message);
-  const int given = static_cast<int>(std::min<size_t>(
-      field.size() / (kIsComplex<T> ? 2 : 1), elements.size()));
+  const int given = static_cast<int>(std::min<int64_t>(
+      field.size() / (kIsComplex<T> ? 2 : 1), shape.num_elements()));
+  const bool repeats = given < shape.num_elements();
+  UNIFIED_ASSIGN_OR_RETURN(
+      Array head,
+      Array::Allocate(kDTypeOf<T>,
+                      repeats ? Shape({std::max(given, 1)}) : shape));
+  const absl::Span<T> elements = head.mutable_values<T>();
+  if (repeats) elements[0] = T{};
   for (int i = 0; i < given; ++i) {
     if constexpr (kIsComplex<T>) {
       elements[i] = T(field[2 * i], field[2 * i + 1]);
@@ -67,8 +73,8 @@ void ReadField(const proto::TensorProto& message, absl::Span<T> elements) {
       elements[i] = static_cast<T>(field[i]);
     }
   }
-  std::fill(elements.begin() + given, elements.end(),
-            given == 0 ? T{} : elements[given - 1]);
+  if (!repeats) return head;
+  return RepeatedBuffer::NewArray(std::move(head), std::move(shape));
 }
 
 template <typename T>
@@ -115,6 +121,11 @@ void WriteElements(absl::Span<const T> elements, proto::TensorProto& message) {
   }
 }
 
+absl::Status NotStrings(std::string_view content, size_t count) {
+  return InvalidArgument("the tensor's ", Count(content.size(), "byte"),
+                         " of content are not ", Count(count, "string"));
+}
+
 // The lengths come first, as varints, and then all the bytes.
 absl::Status ReadStringContent(std::string_view content,
                                absl::Span<std::string> elements) {
@@ -130,36 +141,34 @@ absl::Status ReadStringContent(std::string_view content,
   if (fits && std::cmp_equal(in.CurrentPosition(), content.size())) {
     return absl::OkStatus();
   }
-  return InvalidArgument("the tensor's ", Count(content.size(), "byte"),
-                         " of content are not ",
-                         Count(elements.size(), "string"));
+  return NotStrings(content, elements.size());
 }
 
-absl::Status ReadContent(std::string_view content, Array& array) {
-  if (array.dtype() == kString) {
-    return ReadStringContent(content, array.mutable_values<std::string>());
+absl::StatusOr<Array> ReadContent(std::string_view content, DType dtype,
+                                  Shape shape) {
+  const auto count = static_cast<size_t>(shape.num_elements());
+  if (dtype == kString && content.size() < count) {
+    return NotStrings(content, count);
   }
-  if (content.size() != array.byte_size()) {
-    return InvalidArgument("a ", array.dtype(), array.shape(), " tensor takes ",
-                           Count(array.byte_size(), "byte"),
-                           ", but its content has ", content.size());
+  if (const size_t size = count * ElementSize(dtype);
+      dtype != kString && content.size() != size) {
+    return InvalidArgument("a ", dtype, shape, " tensor takes ",
+                           Count(size, "byte"), ", but its content has ",
+                           content.size());
   }
-  if (array.dtype() == kBool) {
+  UNIFIED_ASSIGN_OR_RETURN(Array array,
+                           Array::Allocate(dtype, std::move(shape)));
+  if (dtype == kString) {
+    UNIFIED_RETURN_IF_ERROR(
+        ReadStringContent(content, array.mutable_values<std::string>()));
+  } else if (dtype == kBool) {
     // A bool with other bits than those of 0 and 1 is undefined in C++.
     std::ranges::transform(content, array.mutable_values<bool>().begin(),
                            [](char byte) { return byte != 0; });
   } else {
     std::memcpy(array.mutable_data(), content.data(), content.size());
   }
-  return absl::OkStatus();
-}
-
-// About how much memory an element takes once it is read.
-int64_t BytesPerElement(const proto::TensorProto& message, int64_t count) {
-  const auto& strings = message.string_val();
-  const bool repeats = !strings.empty() && strings.size() < count;
-  return static_cast<int64_t>(ElementSize(DTypeFromProto(message.dtype())) +
-                              (repeats ? strings.rbegin()->size() : 0));
+  return array;
 }
 
 // The shape of the array that `message` stands for, if there can be one.
@@ -174,11 +183,6 @@ absl::StatusOr<Shape> ArrayShape(const proto::TensorProto& message) {
   UNIFIED_ASSIGN_OR_RETURN(Shape shape, ShapeFromProto(message.tensor_shape()));
   if (!shape.is_full()) {
     return InvalidArgument("a tensor needs a full shape, but has ", shape);
-  }
-  const int64_t count = shape.num_elements();
-  if (count > kMaxTensorBytes / BytesPerElement(message, count)) {
-    return InvalidArgument("a tensor in a message can have at most 2 GB, but",
-                           " this one is ", dtype, shape);
   }
   return shape;
 }
@@ -205,7 +209,8 @@ void ShapeToProto(const Shape& shape, proto::TensorShapeProto& message) {
 int64_t ArrayBytes(const proto::TensorProto& message) {
   const absl::StatusOr<Shape> shape = ArrayShape(message);
   const int64_t count = shape.ok() ? shape->num_elements() : 0;
-  return count * BytesPerElement(message, count);
+  return count *
+         static_cast<int64_t>(ElementSize(DTypeFromProto(message.dtype())));
 }
 
 absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message) {
@@ -216,15 +221,12 @@ absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message,
                                      std::string_view content) {
   const DType dtype = DTypeFromProto(message.dtype());
   UNIFIED_ASSIGN_OR_RETURN(Shape shape, ArrayShape(message));
-  UNIFIED_ASSIGN_OR_RETURN(Array array,
-                           Array::Allocate(dtype, std::move(shape)));
-  if (array.num_elements() == 0) return array;
-  if (!content.empty()) {
-    UNIFIED_RETURN_IF_ERROR(ReadContent(content, array));
-    return array;
+  if (!content.empty() && shape.num_elements() > 0) {
+    return ReadContent(content, dtype, std::move(shape));
   }
+  absl::StatusOr<Array> array;
   VisitDType(dtype, [&]<typename T>(std::type_identity<T>) {
-    ReadField(message, array.mutable_values<T>());
+    array = ReadField<T>(message, std::move(shape));
   });
   return array;
 }
@@ -232,6 +234,9 @@ absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message,
 void ArrayToProto(const Array& array, proto::TensorProto& message) {
   message.set_dtype(DTypeToProto(array.dtype()));
   ShapeToProto(array.shape(), *message.mutable_tensor_shape());
+  if (const RepeatedBuffer* unread = RepeatedBuffer::OfUnread(array)) {
+    return ElementsToField(unread->head(), message);
+  }
   VisitDType(array.dtype(), [&]<typename T>(std::type_identity<T>) {
     WriteElements(array.values<T>(), message);
   });

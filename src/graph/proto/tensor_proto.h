@@ -26,12 +26,13 @@ void ShapeToProto(const Shape& shape, proto::TensorShapeProto& message);
 
 // Reads `tensor_content` or the dtype's own field, whose last value repeats.
 // Gives Unimplemented for a dtype that arrays cannot hold, and InvalidArgument
-// if the values do not fit the shape.
+// if the values do not fit the shape. What repeats takes no memory until it is
+// read.
 absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message);
 // The same with `content` in place of the message's `tensor_content`.
 absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message,
                                      std::string_view content);
-// About how much memory that array would take; 0 if there can be none.
+// The size of that array, without the text of strings; 0 if there can be none.
 int64_t ArrayBytes(const proto::TensorProto& message);
 // Keeps every bit. Equal elements are written once.
 void ArrayToProto(const Array& array, proto::TensorProto& message);

@@ -9,9 +9,11 @@
 #include <utility>
 
 #include "core/dtypes.h"
+#include "core/memory_charge.h"
 #include "devices/cpu/map/instruction.h"
 #include "devices/cpu/map/plain_loop.h"
 #include "devices/cpu/map/plain_math.h"
+#include "unified_api/error.h"
 
 namespace unified {
 namespace {
@@ -236,7 +238,10 @@ T Square(T x) {
   return Mul(x, x);
 }
 
-std::string Join(const std::string& x, const std::string& y) { return x + y; }
+std::string Join(const std::string& x, const std::string& y) {
+  OrThrow(CheckRoomFor(x.size() + y.size(), 1, "a joined string"));
+  return x + y;
+}
 
 template <std::integral T>
 InstructionFn FindForInteger(MapOp op) {

@@ -8,6 +8,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/host_memory.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "devices/cpu/copy_kernel.h"
 
@@ -31,8 +32,7 @@ class CopyingKernel final : public Kernel {
   absl::Status Run(Device& device, void* const* operands) const override {
     const HostBlock dense(bytes_);
     if (dense.data() == nullptr) {
-      return ResourceExhausted("out of memory for a transpose of ", bytes_,
-                               " bytes");
+      return NoMemoryFor("a transpose", bytes_);
     }
     const std::array<void*, 2> from_and_to = {operands[index_], dense.data()};
     UNIFIED_RETURN_IF_ERROR(copy_->Run(device, from_and_to.data()));
