@@ -11,18 +11,18 @@
 namespace unified {
 namespace {
 
-constinit thread_local TextMeter* newest_text_meter = nullptr;
+constinit thread_local TextTally* newest_text_tally = nullptr;
 
 }  // namespace
 
-TextMeter::TextMeter() : older_(std::exchange(newest_text_meter, this)) {}
+TextTally::TextTally() : older_(std::exchange(newest_text_tally, this)) {}
 
-TextMeter::~TextMeter() { newest_text_meter = older_; }
+TextTally::~TextTally() { newest_text_tally = older_; }
 
-void TextMeter::CountLong(size_t length) {
-  if (newest_text_meter == nullptr) return;
-  newest_text_meter->bytes_ += TextBytes(length);
-  OrThrow(CheckRoomFor(newest_text_meter->bytes_, 1, "the text of strings"));
+void TextTally::CountLong(size_t length) {
+  if (newest_text_tally == nullptr) return;
+  newest_text_tally->bytes_ += TextBytes(length);
+  OrThrow(CheckRoomFor(newest_text_tally->bytes_, 1, "the text of strings"));
 }
 
 }  // namespace unified

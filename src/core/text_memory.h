@@ -31,12 +31,12 @@ absl::Status CountText(const Array& strings);
 absl::Status AddText(void* first_element, int64_t bytes);
 
 // Adds up the text that this thread's kernel writes while it lives.
-class TextMeter {
+class TextTally {
  public:
-  TextMeter();
-  TextMeter(const TextMeter&) = delete;
-  TextMeter& operator=(const TextMeter&) = delete;
-  ~TextMeter();
+  TextTally();
+  TextTally(const TextTally&) = delete;
+  TextTally& operator=(const TextTally&) = delete;
+  ~TextTally();
 
   int64_t bytes() const { return bytes_; }
 
@@ -48,7 +48,7 @@ class TextMeter {
  private:
   static void CountLong(size_t length);
 
-  TextMeter* older_;
+  TextTally* older_;
   int64_t bytes_ = 0;
 };
 

@@ -26,14 +26,14 @@ class TextKernel final : public Kernel {
   }
 
   absl::Status Run(Device& device, void* const* operands) const override {
-    const TextMeter meter;
+    const TextTally tally;
     absl::Status status;
     UNIFIED_RETURN_IF_ERROR(
         Try([&] { status = kernel_->Run(device, operands); }));
     for (const auto [operand, offset] : outputs_) {
       status.Update(
           AddText(static_cast<std::string*>(operands[operand]) - offset,
-                  meter.bytes()));
+                  tally.bytes()));
     }
     return status;
   }

@@ -241,7 +241,7 @@ void CopyStrings(const std::byte* from, std::byte* to, const CopyTile& tile) {
     for (int64_t column = 0; column < columns.size; ++column) {
       const auto& text = *reinterpret_cast<const std::string*>(
           from + row * rows.from_stride + column * columns.from_stride);
-      TextMeter::Count(text.size());
+      TextTally::Count(text.size());
       *reinterpret_cast<std::string*>(to + row * rows.to_stride +
                                       column * columns.to_stride) = text;
     }

@@ -73,7 +73,7 @@ void GatherStrings(SlicePairs pairs) {
       const auto* slice =
           reinterpret_cast<const std::string*>(pairs.tensor + pairs.offsets[i]);
       for (size_t j = 0; j < length; ++j) {
-        TextMeter::Count(slice[j].size());
+        TextTally::Count(slice[j].size());
         row[j] = slice[j];
       }
     }
@@ -82,7 +82,7 @@ void GatherStrings(SlicePairs pairs) {
 
 template <ScatterOp kOp, typename T>
 void Update(T& x, const T& y) {
-  if constexpr (std::same_as<T, std::string>) TextMeter::Count(y.size());
+  if constexpr (std::same_as<T, std::string>) TextTally::Count(y.size());
   if constexpr (kOp == ScatterOp::kAssign) {
     x = y;
   } else if constexpr (kDTypeOf<T> == kHalf || kDTypeOf<T> == kBFloat16) {

@@ -34,7 +34,7 @@ decltype(auto) ReadElement(const void* data, size_t index) {
 template <typename T>
 void WriteElement(void* data, size_t index, T value) {
   if constexpr (std::is_same_v<T, std::string>) {
-    TextMeter::Count(value.size());
+    TextTally::Count(value.size());
     static_cast<T*>(data)[index] = std::move(value);
   } else {
     std::memcpy(static_cast<char*>(data) + index * sizeof(T), &value,
