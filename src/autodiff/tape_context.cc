@@ -7,6 +7,7 @@
 #include "autodiff/tape.h"
 #include "core/calls.h"
 #include "core/describe.h"
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "unified_api/scopes.h"
 
@@ -32,7 +33,7 @@ TapeContext::TapeContext(AbstractContext& inner, const TapeOptions& options)
 
 TapeContext::~TapeContext() = default;
 
-absl::Status TapeContext::Watch(const Handle& tensor) {
+absl::Status TapeContext::Watch(const Handle& tensor) try {
   if (!tensor) return InvalidArgument("the tensor to watch is null");
   if (!IsDifferentiable(tensor->dtype())) {
     return InvalidArgument("there is no gradient with respect to a tensor of ",
@@ -41,11 +42,13 @@ absl::Status TapeContext::Watch(const Handle& tensor) {
   }
   tape_->Watch(Tensor(tensor));
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::StatusOr<std::vector<Gradient>> TapeContext::Gradients(
     absl::Span<const Handle> targets, absl::Span<const Handle> sources,
-    absl::Span<const Handle> seeds) {
+    absl::Span<const Handle> seeds) try {
   if (is_spent_) {
     return FailedPrecondition(
         "the tape has given its gradients; make it persistent to ask again");
@@ -64,6 +67,8 @@ absl::StatusOr<std::vector<Gradient>> TapeContext::Gradients(
     return is_spent_ ? tape_->Spend(checked, ids)
                      : tape_->Gradients(checked, ids);
   });
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 std::unique_ptr<AbstractOperation> TapeContext::CreateOperation() {

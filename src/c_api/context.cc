@@ -116,7 +116,11 @@ TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {
 }
 
 void TFE_ContextClearCaches(TFE_Context* context) {
-  if (context != nullptr) context->eager().ClearCaches();
+  Guard(nullptr, [&]() -> absl::Status {
+    UNIFIED_REQUIRE_NON_NULL(context);
+    context->eager().ClearCaches();
+    return absl::OkStatus();
+  });
 }
 
 void TFE_ContextSetSoftDevicePlacement(TFE_Context* context,
@@ -178,8 +182,10 @@ void TFE_ContextRemoveFunction(TFE_Context* context, const char* name,
 }
 
 unsigned char TFE_ContextHasFunction(TFE_Context* context, const char* name) {
-  return context != nullptr && name != nullptr &&
-         context->inner->FindFunction(name) != nullptr;
+  return Guard(nullptr, [&]() -> absl::StatusOr<bool> {
+    UNIFIED_REQUIRE_NON_NULL(context, name);
+    return context->inner->FindFunction(name) != nullptr;
+  });
 }
 
 TF_Function* TFE_ContextGetFunction(TFE_Context* context, const char* name,

@@ -40,7 +40,7 @@ void Set(TF_ImportGraphDefOptions* opts, const char* text, Change change) {
   if (opts == nullptr) return;
   if (text == nullptr) {
     opts->status.Update(
-        absl::InvalidArgumentError("a name in the import options is null"));
+        InvalidArgument("a name in the import options is null"));
     return;
   }
   try {

@@ -10,6 +10,7 @@
 #include "core/calls.h"
 #include "core/describe.h"
 #include "core/device_name.h"
+#include "core/exceptions.h"
 #include "core/file_access.h"
 #include "core/op_record.h"
 #include "core/status.h"
@@ -64,7 +65,7 @@ std::optional<FedPaths> FedBy(const AbstractOperation& op) {
 AbstractOperation::AbstractOperation(Kind kind, AbstractContext& context)
     : kind_(kind), context_(context.self_) {}
 
-absl::Status AbstractOperation::Reset(std::string_view type) {
+absl::Status AbstractOperation::Reset(std::string_view type) try {
   if (!has_context()) return NoContext();
   const OpRegistry& ops = OpRegistry::Global();
   if (const OpRecord* record = ops.Find(type)) {
@@ -74,9 +75,11 @@ absl::Status AbstractOperation::Reset(std::string_view type) {
   FunctionPtr function = context().FindFunction(type);
   return function != nullptr ? ResetToCall(std::move(function))
                              : ops.UnknownOp(type);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status AbstractOperation::ResetToCall(FunctionPtr function) {
+absl::Status AbstractOperation::ResetToCall(FunctionPtr function) try {
   if (!has_context()) return NoContext();
   if (function == nullptr)
     return InvalidArgument("the function to call is null");
@@ -88,26 +91,33 @@ absl::Status AbstractOperation::ResetToCall(FunctionPtr function) {
   }
   StartAs(record, std::move(function));
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-[[gnu::flatten]] absl::Status AbstractOperation::AddInput(Handle input) {
+[[gnu::flatten]] absl::Status AbstractOperation::AddInput(Handle input) try {
   UNIFIED_RETURN_IF_ERROR(CheckUsable(input));
   inputs_.push_back(std::move(input));
   input_groups_.push_back(-1);
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status AbstractOperation::AddInputList(absl::Span<const Handle> inputs) {
+absl::Status AbstractOperation::AddInputList(
+    absl::Span<const Handle> inputs) try {
   UNIFIED_RETURN_IF_ERROR(CheckReady());
   for (const Handle& input : inputs)
     UNIFIED_RETURN_IF_ERROR(CheckUsable(input));
   inputs_.insert(inputs_.end(), inputs.begin(), inputs.end());
   input_groups_.push_back(static_cast<int>(inputs.size()));
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Status AbstractOperation::SetAttr(std::string_view name,
-                                        AttrValue value) {
+                                        AttrValue value) try {
   UNIFIED_RETURN_IF_ERROR(CheckReady());
   if (const AttrSpec* spec = record_->signature.FindAttr(name)) {
     UNIFIED_RETURN_IF_ERROR(Annotate(CheckAttr(*spec, value), type()));
@@ -116,26 +126,32 @@ absl::Status AbstractOperation::SetAttr(std::string_view name,
   }
   attrs_.Set(name, std::move(value));
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status AbstractOperation::SetDeviceName(std::string_view name) {
+absl::Status AbstractOperation::SetDeviceName(std::string_view name) try {
   UNIFIED_ASSIGN_OR_RETURN(device_, DeviceName::ParseShared(name));
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 std::string_view AbstractOperation::device_name() const {
   return device_ == nullptr ? std::string_view() : device_->text;
 }
 
-absl::StatusOr<HandleList> AbstractOperation::Execute() {
+absl::StatusOr<HandleList> AbstractOperation::Execute() try {
   UNIFIED_RETURN_IF_ERROR(CheckReady());
   absl::StatusOr<HandleList> outputs(absl::in_place);
   const std::optional<FedPaths> fed = FedBy(*this);
   UNIFIED_RETURN_IF_ERROR(Run(*outputs));
   return outputs;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status AbstractOperation::Execute(absl::Span<Handle> outputs) {
+absl::Status AbstractOperation::Execute(absl::Span<Handle> outputs) try {
   UNIFIED_ASSIGN_OR_RETURN(const size_t count, NumOutputs());
   if (count != outputs.size()) {
     return InvalidArgument(type(), " has ", Count(count, "output"),
@@ -147,13 +163,15 @@ absl::Status AbstractOperation::Execute(absl::Span<Handle> outputs) {
   UNIFIED_RETURN_IF_ERROR(Run(results));
   std::ranges::move(results, outputs.begin());
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 std::string_view AbstractOperation::type() const {
   return record_ == nullptr ? std::string_view() : record_->name();
 }
 
-absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const {
+absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const try {
   UNIFIED_RETURN_IF_ERROR(CheckReady());
   DTypeList dtypes;
   for (const Handle& input : inputs_) dtypes.push_back(input->dtype());
@@ -177,9 +195,11 @@ absl::StatusOr<AttrMap> AbstractOperation::CompletedAttrs() const {
     }
   }
   return attrs;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<int> AbstractOperation::NumOutputs() const {
+absl::StatusOr<int> AbstractOperation::NumOutputs() const try {
   UNIFIED_RETURN_IF_ERROR(CheckReady());
   const std::vector<ArgSpec>& outputs = record_->signature.outputs;
   if (std::ranges::none_of(outputs,
@@ -188,6 +208,8 @@ absl::StatusOr<int> AbstractOperation::NumOutputs() const {
   UNIFIED_ASSIGN_OR_RETURN(const AttrMap attrs, CompletedAttrs());
   UNIFIED_ASSIGN_OR_RETURN(const DTypeList dtypes, ArgTypes(outputs, attrs));
   return static_cast<int>(dtypes.size());
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 void AbstractOperation::StartAs(const OpRecord* record, FunctionPtr callee) {

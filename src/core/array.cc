@@ -13,6 +13,7 @@
 
 #include "core/array_size.h"
 #include "core/dtypes.h"
+#include "core/exceptions.h"
 #include "core/host_memory.h"
 #include "core/limits.h"
 #include "core/memory_charge.h"
@@ -116,7 +117,8 @@ class OwnedBuffer final : public Buffer {
 
 class BorrowedBuffer final : public Buffer {
  public:
-  BorrowedBuffer(void* data, size_t size, std::function<void()> release)
+  // Takes `release`, once nothing can fail.
+  BorrowedBuffer(void* data, size_t size, std::function<void()>& release)
       : Buffer(data, size, /*borrowed=*/true), release_(std::move(release)) {}
   ~BorrowedBuffer() override {
     if (release_) release_();
@@ -192,7 +194,7 @@ absl::Status AddText(void* first_element, int64_t bytes) {
   return OwnedBuffer::OfStrings(first_element).AddText(bytes);
 }
 
-absl::StatusOr<Array> Array::Allocate(DType dtype, Shape shape) {
+absl::StatusOr<Array> Array::Allocate(DType dtype, Shape shape) try {
   UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSize(dtype, shape));
   if (std::cmp_greater(size, LimitsScope::InForce().tensor_bytes)) {
     return NoRoomForArray(dtype, shape, size);
@@ -201,10 +203,12 @@ absl::StatusOr<Array> Array::Allocate(DType dtype, Shape shape) {
       OwnedBuffer::Create(size, dtype == kString ? shape.num_elements() : 0);
   if (!buffer) return NoRoomForArray(dtype, shape, size);
   return Array(dtype, std::move(shape), std::move(buffer));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::StatusOr<Array> Array::CopyOf(DType dtype, const void* data, size_t count,
-                                    Shape shape) {
+                                    Shape shape) try {
   if (shape.is_full() && static_cast<size_t>(shape.num_elements()) != count) {
     return InvalidArgument("the shape ", shape, " does not hold ",
                            Count(count, "element"));
@@ -220,12 +224,20 @@ absl::StatusOr<Array> Array::CopyOf(DType dtype, const void* data, size_t count,
     std::memcpy(array.mutable_data(), data, array.byte_size());
   }
   return array;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::StatusOr<Array> Array::Borrow(DType dtype, Shape shape, void* data,
                                     size_t size,
-                                    std::function<void()> release) {
-  Ref<Buffer> buffer = MakeRef<BorrowedBuffer>(data, size, std::move(release));
+                                    std::function<void()> release) try {
+  Ref<Buffer> buffer;
+  try {
+    buffer = MakeRef<BorrowedBuffer>(data, size, release);
+  } catch (const std::bad_alloc&) {
+    if (release) release();
+    throw;
+  }
   if (dtype == kString) return InvalidArgument("strings cannot be borrowed");
   UNIFIED_ASSIGN_OR_RETURN(const size_t needed, ByteSize(dtype, shape));
   if (size < needed || (data == nullptr && needed > 0)) {
@@ -234,9 +246,11 @@ absl::StatusOr<Array> Array::Borrow(DType dtype, Shape shape, void* data,
   }
   UNIFIED_RETURN_IF_ERROR(CheckAligned(dtype, data));
   return Array(dtype, std::move(shape), std::move(buffer));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<Array> Array::Reinterpreted(DType dtype, Shape shape) const {
+absl::StatusOr<Array> Array::Reinterpreted(DType dtype, Shape shape) const try {
   UNIFIED_ASSIGN_OR_RETURN(const size_t size, ByteSize(dtype, shape));
   if (!has_value() || size != byte_size() ||
       (dtype == kString) != (dtype_ == kString)) {
@@ -246,17 +260,23 @@ absl::StatusOr<Array> Array::Reinterpreted(DType dtype, Shape shape) const {
     UNIFIED_RETURN_IF_ERROR(CheckAligned(dtype, data()));
   }
   return Array(dtype, std::move(shape), buffer_);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<Array> Array::Clone() const {
+absl::StatusOr<Array> Array::Clone() const try {
   if (!has_value() || IsObjectType(dtype_)) return *this;
   UNIFIED_ASSIGN_OR_RETURN(const Array source, OnHost());
   return CopyOf(dtype_, source.data(), num_elements(), shape_);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<Array> Array::Snapshot() const {
+absl::StatusOr<Array> Array::Snapshot() const try {
   if (buffer_ && buffer_->is_borrowed()) return Clone();
   return *this;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 bool SameBits(const Array& a, const Array& b) {

@@ -47,7 +47,8 @@ class Cancellation::State : public std::enable_shared_from_this<State> {
   // The caller must hold a reference that no callback can drop.
   void Cancel(const absl::Status& reason);
   void Expire() {
-    Cancel(absl::DeadlineExceededError("the deadline has passed"));
+    Cancel(MakeStatus(absl::StatusCode::kDeadlineExceeded,
+                      {"the deadline has passed"}));
   }
 
   // Returns false if it is too late.
@@ -167,8 +168,9 @@ void Cancellation::State::ExpireAt(Clock::time_point deadline) {
 void Cancellation::State::Cancel(const absl::Status& reason) {
   std::unique_lock lock(mutex_);
   if (is_cancelled_) return;
-  reason_ =
-      reason.ok() ? absl::CancelledError("the work was cancelled") : reason;
+  reason_ = reason.ok() ? MakeStatus(absl::StatusCode::kCancelled,
+                                     {"the work was cancelled"})
+                        : reason;
   canceller_ = std::this_thread::get_id();
   is_cancelled_ = true;
   while (first_ != nullptr) {

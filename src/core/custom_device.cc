@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/exceptions.h"
 #include "core/operation_copy.h"
 #include "core/status.h"
 #include "unified_api/abstract_context.h"
@@ -50,7 +51,7 @@ HandleList AllInputsOf(const AbstractOperation& operation) {
 
 absl::StatusOr<HandleList> ReplayOn(std::string_view device,
                                     const AbstractOperation& operation,
-                                    absl::Span<const Handle> inputs) {
+                                    absl::Span<const Handle> inputs) try {
   if (!operation.has_context()) {
     return FailedPrecondition("the operation to replay has lost its context");
   }
@@ -59,6 +60,8 @@ absl::StatusOr<HandleList> ReplayOn(std::string_view device,
   UNIFIED_RETURN_IF_ERROR(CopyOperation(operation, inputs, *copy));
   UNIFIED_RETURN_IF_ERROR(copy->SetDeviceName(device));
   return copy->Execute();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

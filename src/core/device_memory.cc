@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/array_size.h"
+#include "core/exceptions.h"
 #include "core/repeated_buffer.h"
 #include "core/status.h"
 #include "unified_api/error.h"
@@ -34,7 +35,7 @@ void* Buffer::HostCopy() const {
       .mutable_data();
 }
 
-absl::StatusOr<Array> Array::OnHost() const {
+absl::StatusOr<Array> Array::OnHost() const try {
   if (const RepeatedBuffer* unread = RepeatedBuffer::OfUnread(*this)) {
     UNIFIED_RETURN_IF_ERROR(unread->Fill().status());
   }
@@ -47,6 +48,8 @@ absl::StatusOr<Array> Array::OnHost() const {
       const Array bytes,
       driver != nullptr ? memory.Download(*buffer, *driver) : buffer->Fetch());
   return bytes.Reinterpreted(dtype_, shape_);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 DeviceBuffer::DeviceBuffer(std::shared_ptr<DeviceMemory> memory, void* address,

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/dtypes.h"
+#include "core/exceptions.h"
 #include "core/float_mode.h"
 #include "core/status.h"
 
@@ -108,7 +109,7 @@ DType Scalar::default_dtype() const {
       value_);
 }
 
-absl::Status Scalar::Store(DType dtype, void* element) const {
+absl::Status Scalar::Store(DType dtype, void* element) const try {
   const DefaultFloatMode float_mode;
   const Parts parts = PartsOf(value_);
   bool stored = false;
@@ -123,12 +124,16 @@ absl::Status Scalar::Store(DType dtype, void* element) const {
       std::visit([](auto number) { return Cat(number); }, value_);
   return InvalidArgument("the number ", text, " cannot become ", dtype,
                          " without loss");
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<Array> Scalar::ToArray(DType dtype) const {
+absl::StatusOr<Array> Scalar::ToArray(DType dtype) const try {
   UNIFIED_ASSIGN_OR_RETURN(Array array, Array::Allocate(dtype, {}));
   UNIFIED_RETURN_IF_ERROR(Store(dtype, array.mutable_data()));
   return array;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Status Literal::Flatten(absl::Span<const int64_t> dims,
@@ -152,7 +157,7 @@ absl::Status Literal::Flatten(absl::Span<const int64_t> dims,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Array> Literal::ToArray(DType dtype) const {
+absl::StatusOr<Array> Literal::ToArray(DType dtype) const try {
   Dims dims;
   for (const auto* items = std::get_if<std::vector<Literal>>(&value_);
        items != nullptr;) {
@@ -189,6 +194,8 @@ absl::StatusOr<Array> Literal::ToArray(DType dtype) const {
     element += ElementSize(dtype);
   }
   return array;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

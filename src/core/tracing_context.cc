@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "unified_api/casting.h"
 
@@ -16,12 +17,14 @@ absl::Status MaybeSetOpName(AbstractOperation& operation,
 }
 
 absl::StatusOr<FunctionPtr> Finalize(AbstractContext& context,
-                                     const OutputList& outputs) {
+                                     const OutputList& outputs) try {
   if (auto* tracing = dyn_cast<TracingContext>(&context))
     return tracing->Finalize(outputs);
   return InvalidArgument(
       "only a tracing context can be finalized, and this one is ",
       context.wrapped() == nullptr ? "eager" : "a tape");
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

@@ -239,6 +239,8 @@ absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FindOrPlan(
   if (!planned.ok()) return InFunction(planned.status(), function_);
   Tallies::Count(Tallies::kPlanMisses);
   auto segment = std::make_shared<const Segment>(*std::move(planned));
+  // The next call may have the memory.
+  if (absl::IsResourceExhausted(segment->failure)) return segment;
   cache.Insert(key, segment);
   recent_segments_.Insert(key, segment);
   return segment;

@@ -13,6 +13,7 @@
 #include "core/describe.h"
 #include "core/device_memory.h"
 #include "core/eager_region.h"
+#include "core/exceptions.h"
 #include "core/host_memory.h"
 #include "core/in_host_memory.h"
 #include "core/interruption.h"
@@ -260,12 +261,16 @@ std::unique_ptr<AbstractOperation> EagerContext::CreateOperation() {
   return std::make_unique<EagerOperation>(*this);
 }
 
-absl::Status EagerContext::RegisterFunction(FunctionPtr function) {
+absl::Status EagerContext::RegisterFunction(FunctionPtr function) try {
   return functions_->Register(std::move(function));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status EagerContext::RemoveFunction(std::string_view name) {
+absl::Status EagerContext::RemoveFunction(std::string_view name) try {
   return functions_->Remove(name);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 FunctionPtr EagerContext::FindFunction(std::string_view name) const {
@@ -285,11 +290,13 @@ std::vector<std::string> EagerContext::ExplainMissingGpus() {
 }
 
 absl::StatusOr<Handle> EagerContext::CopyToDevice(const Handle& tensor,
-                                                  std::string_view device) {
+                                                  std::string_view device) try {
   return CopyTensorTo(tensor, device, *devices_);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status EagerContext::Synchronize() {
+absl::Status EagerContext::Synchronize() try {
   absl::Status status;
   for (const Executor* executor : devices_->executors()) {
     if (const DeviceMemory* memory = executor->device().memory()) {
@@ -297,9 +304,11 @@ absl::Status EagerContext::Synchronize() {
     }
   }
   return status;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<DeviceStats> EagerContext::StatsOf(std::string_view device) {
+absl::StatusOr<DeviceStats> EagerContext::StatsOf(std::string_view device) try {
   UNIFIED_ASSIGN_OR_RETURN(const DeviceName name, DeviceName::Parse(device));
   UNIFIED_ASSIGN_OR_RETURN(const Executor* executor,
                            devices_->Find(name, devices_->home()));
@@ -308,11 +317,15 @@ absl::StatusOr<DeviceStats> EagerContext::StatsOf(std::string_view device) {
   const DeviceMemory::Counts counts = memory->counts();
   return DeviceStats{executor->device().num_launches(), counts.uploads,
                      counts.downloads, counts.bytes_in_use, counts.peak_bytes};
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Status EagerContext::RegisterCustomDevice(
-    std::string_view name, std::shared_ptr<CustomDevice> device) {
+    std::string_view name, std::shared_ptr<CustomDevice> device) try {
   return devices_->RegisterCustom(name, std::move(device));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

@@ -224,14 +224,20 @@ absl::Status Executor::RunInPlace(const OpRecord& record, const AttrMap& attrs,
     if (plan->can_overwrite(i) && buffer.is_unique() && !buffer.is_borrowed() &&
         (plan->is_for_gpu() || !buffer.is_on_device())) {
       outputs[i] = *targets[i];
+    } else if (count > 1 && !plan->is_for_gpu()) {
+      // Now, since no step may fail once another has written over its target.
+      UNIFIED_ASSIGN_OR_RETURN(
+          outputs[i],
+          Array::Allocate(targets[i]->dtype(), targets[i]->shape()));
     }
   }
   int failed_origin = 0;
   UNIFIED_RETURN_IF_ERROR(
       plan->Run(*device_, *this, inputs, outputs, failed_origin));
-  for (int i = 0; i < count; ++i) {
-    UNIFIED_ASSIGN_OR_RETURN(*targets[i], outputs[i].Snapshot());
+  for (Array& output : outputs) {
+    UNIFIED_ASSIGN_OR_RETURN(output, output.Snapshot());
   }
+  for (int i = 0; i < count; ++i) *targets[i] = std::move(outputs[i]);
   return absl::OkStatus();
 }
 

@@ -55,6 +55,7 @@ class PlanCompiler {
     plan_.steps_.reserve(steps.size());
     for (const FusedStep& step : steps) AddStep(step);
     for (int i = 0; i < plan_.num_outputs_; ++i) AddOutput(i, outputs[i]);
+    UNIFIED_RETURN_IF_ERROR(lack_of_memory_);
     if (arena_.size() >= ArenaLayout::kTooLarge) {
       return NoMemoryFor("intermediate results", ArenaLayout::kTooLarge);
     }
@@ -253,8 +254,10 @@ class PlanCompiler {
         program_.storages[view.storage].kind == Storage::Kind::kTemporary) {
       const Place place{Place::Kind::kConstant,
                         static_cast<int>(plan_.constants_.size())};
-      plan_.constants_.push_back(
-          Array::Allocate(view.dtype, Shape(view.dims)).value_or(Array()));
+      absl::StatusOr<Array> empty =
+          Array::Allocate(view.dtype, Shape(view.dims));
+      NoteLackOfMemory(empty.status());
+      plan_.constants_.push_back(std::move(empty).value_or(Array()));
       return SourceAt(place, view);
     }
     return SourceAt(PlaceOf(view.storage, nullptr), view);
@@ -330,8 +333,14 @@ class PlanCompiler {
     absl::StatusOr<std::unique_ptr<Kernel>> kernel =
         step.fusion == Fusion::kNone ? device.Compile(step, context)
                                      : device.CompileFused(step, context);
-    if (!kernel.ok()) return std::make_unique<FailingKernel>(kernel.status());
-    return MeteringText(*std::move(kernel), step);
+    if (kernel.ok()) return MeteringText(*std::move(kernel), step);
+    NoteLackOfMemory(kernel.status());
+    return std::make_unique<FailingKernel>(kernel.status());
+  }
+
+  // That may pass, so no plan must keep it.
+  void NoteLackOfMemory(const absl::Status& status) {
+    if (absl::IsResourceExhausted(status)) lack_of_memory_.Update(status);
   }
 
   void DropReference(int storage, Plan::CompiledStep& step) {
@@ -358,6 +367,7 @@ class PlanCompiler {
   ArenaLayout arena_;
   int64_t slot_bytes_ = 0;
   int64_t most_slot_bytes_ = 0;
+  absl::Status lack_of_memory_;
   Plan plan_;
 };
 

@@ -13,6 +13,7 @@
 #include "core/array_size.h"
 #include "core/device_memory.h"
 #include "core/device_name.h"
+#include "core/exceptions.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "devices/gpu/driver.h"
@@ -161,7 +162,7 @@ void DLPackDeleter::operator()(DLManagedTensor* tensor) const {
   if (tensor->deleter != nullptr) tensor->deleter(tensor);
 }
 
-absl::StatusOr<DLPackPtr> ToDLPack(const Array& array) {
+absl::StatusOr<DLPackPtr> ToDLPack(const Array& array) try {
   const std::optional<DLDataType> type = ToDLType(array.dtype());
   if (!type) return InvalidArgument("DLPack has no type for ", array.dtype());
   auto owner = std::make_unique<Export>();
@@ -178,9 +179,11 @@ absl::StatusOr<DLPackPtr> ToDLPack(const Array& array) {
     delete static_cast<Export*>(self->manager_ctx);
   };
   return DLPackPtr(&managed);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor) {
+absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor) try {
   if (tensor == nullptr) return InvalidArgument("the DLPack tensor is null");
   const DLTensor& source = tensor->dl_tensor;
   const int32_t device = DeviceTypeOf(source);
@@ -199,9 +202,12 @@ absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor) {
                     shape.num_elements() * ElementSize(dtype), [owner] {});
   if (array.ok()) *owner = std::move(tensor);
   return array;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor, EagerContext& context) {
+absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor,
+                                 EagerContext& context) try {
   if (tensor == nullptr || DeviceTypeOf(tensor->dl_tensor) != kDLCUDA) {
     return FromDLPack(std::move(tensor));
   }
@@ -226,6 +232,8 @@ absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor, EagerContext& context) {
                : memory->Allocate(dtype, shape);
   if (array.ok()) *owner = std::move(tensor);
   return array;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

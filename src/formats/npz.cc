@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "formats/array_files.h"
 #include "formats/file.h"
@@ -49,15 +50,19 @@ absl::StatusOr<NamedArrays> ParseNpz(std::string_view bytes) {
   return arrays;
 }
 
-absl::StatusOr<NamedArrays> LoadNpz(const std::string& path) {
+absl::StatusOr<NamedArrays> LoadNpz(const std::string& path) try {
   UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
   return WhileReading(path, ParseNpz(bytes));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status SaveNpz(const std::string& path, const NamedArrays& arrays) {
+absl::Status SaveNpz(const std::string& path, const NamedArrays& arrays) try {
   const absl::StatusOr<std::string> bytes = SerializeNpz(arrays);
   return bytes.ok() ? WriteFile(path, *bytes)
                     : WhileWriting(path, bytes.status());
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "ops/old_ops.h"
 #include "unified_api/casting.h"
+#include "unified_api/error.h"
 
 namespace unified {
 namespace {
@@ -82,7 +83,8 @@ GraphFunction::~GraphFunction() {
   // So the outermost destructor on this thread destroys all their graphs.
   thread_local std::vector<Graph>* pending = nullptr;
   if (pending != nullptr) {
-    pending->push_back(std::move(body_.graph));
+    // Without memory for that, it is destroyed here after all.
+    Try([&] { pending->push_back(std::move(body_.graph)); }).IgnoreError();
     return;
   }
   std::vector<Graph> graphs;

@@ -17,6 +17,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/dtypes.h"
+#include "core/hash_room.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -70,6 +71,7 @@ struct Groups {
   void Add(const std::optional<Key>& key,
            absl::flat_hash_map<Key, int64_t>& known) {
     const int64_t next = std::ssize(firsts);
+    MakeRoomFor(1, known);
     const int64_t group =
         key ? known.try_emplace(*key, next).first->second : next;
     if (group == next) {

@@ -21,6 +21,7 @@
 #include "core/log.h"
 #include "core/memory_charge.h"
 #include "core/op_record.h"
+#include "core/quiet_writes.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"
@@ -146,6 +147,7 @@ absl::Status PrintShapes(ShapeContext& c) {
 
 // One write, so that the lines of different threads do not mix.
 bool Write(const std::string& text, std::FILE* file) {
+  const QuietWrites quietly;
   return std::fwrite(text.data(), 1, text.size(), file) == text.size() &&
          std::fflush(file) == 0;
 }
@@ -157,6 +159,8 @@ absl::Status Append(const std::string& text, const std::string& path) {
                         Cat("cannot append to ", Quoted(path), ": ",
                             std::generic_category().message(error)));
   };
+  // Closing may try once more to write.
+  const QuietWrites quietly;
   std::FILE* file = std::fopen(path.c_str(), "ab");
   if (file == nullptr) return failure();
   const absl::Status status = Write(text, file) ? absl::OkStatus() : failure();

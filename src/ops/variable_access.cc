@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/hash_room.h"
 #include "core/interruption.h"
 #include "core/status.h"
+#include "ops/host_arrays.h"
 #include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
@@ -22,7 +24,8 @@ using Inputs = absl::InlinedVector<const Array*, 8>;
 
 // Round k has the positions at which an index occurs for the k-th time.
 std::vector<Dims> RoundsOf(const Dims& indices) {
-  absl::flat_hash_map<int64_t, size_t> occurrences(indices.size());
+  absl::flat_hash_map<int64_t, size_t> occurrences;
+  MakeRoomFor(indices.size(), occurrences);
   std::vector<Dims> rounds;
   for (int64_t i = 0; i < std::ssize(indices); ++i) {
     const size_t round = occurrences[indices[i]]++;
@@ -52,6 +55,51 @@ absl::StatusOr<Array> Pick(const KernelContext& c, const Array& x,
                                           AxesOf(x.shape(), indices.rank())})));
   return RunNested(c, "Gather", {}, {&rows, &positions});
 }
+
+// Puts some rows of locked variables back as they were, unless it is told that
+// their update is whole. That needs no memory. Those on a GPU are left alone.
+class RowUndo {
+ public:
+  RowUndo() = default;
+  RowUndo(const RowUndo&) = delete;
+  RowUndo& operator=(const RowUndo&) = delete;
+  ~RowUndo() {
+    for (auto& [value, old_rows] : kept_) {
+      // No round has written to a value that others hold.
+      if (!value->buffer()->is_unique() || value->buffer()->is_on_device())
+        continue;
+      const int64_t width = old_rows.num_elements() / std::ssize(rows_);
+      for (int64_t i = 0; i < std::ssize(rows_); ++i) {
+        CopyElements(old_rows, i * width, width, *value, rows_[i] * width);
+      }
+    }
+  }
+
+  // The `rows` lie within the first value. One of another length is refused
+  // before anything is written.
+  absl::Status Keep(absl::Span<Array* const> values, Dims rows) {
+    rows_ = std::move(rows);
+    for (Array* value : values) {
+      const Shape& shape = value->shape();
+      if (value->buffer()->is_on_device() || shape.rank() == 0 ||
+          shape[0] != values[0]->shape()[0]) {
+        continue;
+      }
+      UNIFIED_ASSIGN_OR_RETURN(
+          Array old_rows,
+          TakeRows(*value, rows_,
+                   Chained({{std::ssize(rows_)}, AxesOf(shape, 1)})));
+      kept_.emplace_back(value, std::move(old_rows));
+    }
+    return absl::OkStatus();
+  }
+
+  void Dismiss() { kept_.clear(); }
+
+ private:
+  Dims rows_;
+  std::vector<std::pair<Array*, Array>> kept_;
+};
 
 // Runs a registered update through its pure twin.
 class Updater {
@@ -127,6 +175,10 @@ class Updater {
       return c.host().RunInPlace(pure_, c.attrs(), values, others);
     }
     UNIFIED_RETURN_IF_ERROR(CheckIndices(flat, values[0]->shape()[0]));
+    Dims distinct;
+    for (const int64_t position : rounds[0]) distinct.push_back(flat[position]);
+    RowUndo undo;
+    UNIFIED_RETURN_IF_ERROR(undo.Keep(values, std::move(distinct)));
     Array some_indices;
     Array some_rows;
     others[inputs.indices - num_variables()] = &some_indices;
@@ -141,6 +193,7 @@ class Updater {
       UNIFIED_RETURN_IF_ERROR(
           c.host().RunInPlace(pure_, c.attrs(), values, others));
     }
+    undo.Dismiss();
     return absl::OkStatus();
   }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/status.h"
 #include "unified_api/cancellation.h"
 #include "unified_api/error.h"
@@ -43,6 +44,8 @@ absl::StatusOr<Array> Meeting::Meet(int replica, const Contribution& own,
   Seat& seat = seats_[replica];
   seat.state = State::kWaiting;
   seat.contribution = &own;
+  // Also if memory runs out, nobody may then look for the contribution.
+  const absl::Cleanup rise = [&] { seat.state = State::kRunning; };
   const std::vector<int> members = WaitingWith(own);
   if (std::ssize(members) < count) {
     FailIfStuck();
@@ -50,6 +53,7 @@ absl::StatusOr<Array> Meeting::Meet(int replica, const Contribution& own,
     Serve(members, fault);
   } else {
     std::vector<const Contribution*> contributions;
+    contributions.reserve(members.size());
     for (const int member : members) {
       seats_[member].state = State::kBeingServed;
       contributions.push_back(seats_[member].contribution);
@@ -64,16 +68,22 @@ absl::StatusOr<Array> Meeting::Meet(int replica, const Contribution& own,
     return seat.state == State::kRunning ||
            (seat.state == State::kWaiting && stop.is_cancelled());
   });
-  if (std::exchange(seat.state, State::kRunning) == State::kWaiting) {
-    return stop.status();
-  }
+  if (seat.state == State::kWaiting) return stop.status();
   return std::exchange(seat.result, Array());
 }
 
 void Meeting::Leave(int replica) {
   const std::lock_guard lock(mutex_);
   seats_[replica].state = State::kEnded;
-  FailIfStuck();
+  // Without memory to say why, those who wait must still be let go.
+  const absl::Status failure = Try([&] { FailIfStuck(); });
+  if (failure.ok()) return;
+  for (Seat& seat : seats_) {
+    if (seat.state != State::kWaiting) continue;
+    seat.state = State::kRunning;
+    seat.result = failure;
+  }
+  changed_.notify_all();
 }
 
 std::vector<int> Meeting::WaitingWith(const Contribution& own) const {

@@ -86,7 +86,8 @@ absl::StatusOr<Handle> ParallelCall::InputFor(int replica,
 void ParallelCall::Fail(int replica, const absl::Status& status) {
   {
     const std::lock_guard lock(mutex_);
-    first_failure_.Update(Annotate(status, Cat("replica ", replica)));
+    first_failure_.Update(MakeStatus(
+        status.code(), {"replica ", replica, ": ", status.message()}));
   }
   stop_.Cancel();
 }

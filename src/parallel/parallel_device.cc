@@ -35,7 +35,7 @@ Handle ElementOf(const Array& vector, int index) {
 ParallelExecution::~ParallelExecution() {
   if (call_ == nullptr) return;
   call_->Cancel();
-  call_->Join().IgnoreError();
+  Try([&] { call_->Join().IgnoreError(); }).IgnoreError();
 }
 
 std::vector<Tensor> ParallelExecution::Join() const {

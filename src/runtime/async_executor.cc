@@ -3,7 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -14,6 +14,7 @@
 
 #include "core/cancellable_wait.h"
 #include "core/context_gate.h"
+#include "core/exceptions.h"
 #include "core/interruption.h"
 #include "core/own_thread.h"
 #include "core/status.h"
@@ -165,7 +166,7 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
         job->Report(status);
       } else {
         // Whoever hears of the failure must find the executor failed.
-        const std::deque<Job> dropped = Fail(status);
+        const std::list<Job> dropped = Fail(status);
         job->Report(status);
         for (const Job& other : dropped) other.Report(status);
         count += std::ssize(dropped);
@@ -177,7 +178,7 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
     }
   }
 
-  std::deque<Job> Fail(const absl::Status& status) {
+  std::list<Job> Fail(const absl::Status& status) {
     const std::lock_guard lock(mutex_);
     error_ = status;
     return std::exchange(jobs_, {});
@@ -187,7 +188,8 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
   std::mutex mutex_;
   std::condition_variable has_news_;
   std::condition_variable progressed_;
-  std::deque<Job> jobs_;
+  // Unlike a deque, it allocates nothing on the thread that serves it.
+  std::list<Job> jobs_;
   int64_t submitted_ = 0;
   int64_t finished_ = 0;
   absl::Status error_;
@@ -202,12 +204,16 @@ AsyncExecutor::AsyncExecutor(int most_pending)
 
 AsyncExecutor::~AsyncExecutor() { queue_->Close(); }
 
-absl::Status AsyncExecutor::Submit(Task task, Done done) {
+absl::Status AsyncExecutor::Submit(Task task, Done done) try {
   if (!task) return InvalidArgument("the task is empty");
   return queue_->Push({std::move(task), std::move(done)});
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status AsyncExecutor::Wait() { return queue_->Wait(); }
+absl::Status AsyncExecutor::Wait() try { return queue_->Wait(); } catch (...) {
+  return StatusOfCurrentException();
+}
 
 void AsyncExecutor::ClearError() { queue_->ClearError(); }
 

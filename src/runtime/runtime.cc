@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "core/variable_state.h"
 #include "devices/cpu/cpu_device.h"
@@ -34,7 +35,7 @@ GpuList ListGpus(const RuntimeOptions& options,
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<EagerContext>> EagerContext::Create(
-    const RuntimeOptions& options) {
+    const RuntimeOptions& options) try {
   UNIFIED_RETURN_IF_ERROR(OpRegistry::Global().status());
   UNIFIED_RETURN_IF_ERROR(gpu::CheckGpuOption(options));
   UNIFIED_ASSIGN_OR_RETURN(const std::shared_ptr<Device> cpu,
@@ -46,6 +47,8 @@ absl::StatusOr<std::unique_ptr<EagerContext>> EagerContext::Create(
   UNIFIED_ASSIGN_OR_RETURN(Array random_state, NewRandomState(options.seed));
   return std::make_unique<EagerContext>(
       std::move(devices), MakeRef<EagerTensor>(std::move(random_state)));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 Runtime::Runtime(const RuntimeOptions& options)

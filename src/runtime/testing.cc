@@ -14,6 +14,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/array_printing.h"
 #include "core/dtypes.h"
+#include "core/exceptions.h"
 #include "core/float_mode.h"
 #include "core/status.h"
 #include "runtime/captured_variables.h"
@@ -210,16 +211,18 @@ std::vector<Mode> ModesFor(Needs needs) {
 }
 
 absl::StatusOr<Tensors> internal::RunFlatInMode(Mode mode, FlatBody model,
-                                                const Tensors& inputs) {
+                                                const Tensors& inputs) try {
   absl::StatusOr<Tensors> results =
       Try([&] { return Run(mode, model, inputs); });
   if (!results.ok()) return Annotate(results.status(), Cat(mode));
   return results;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
                                                     const Tensors& inputs,
-                                                    Needs needs) {
+                                                    Needs needs) try {
   CapturedVariables variables;
   // If this trace fails, so does a mode below, and that is reported.
   Try([&] {
@@ -243,15 +246,21 @@ absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
                  Cat(mode, ", the effects are not the eager ones")));
   }
   return eager;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status CheckIdentical(const Tensor& actual, const Tensor& expected) {
+absl::Status CheckIdentical(const Tensor& actual, const Tensor& expected) try {
   return Compare(actual, expected, std::nullopt);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Status CheckClose(const Tensor& actual, const Tensor& expected,
-                        Tolerance tolerance) {
+                        Tolerance tolerance) try {
   return Compare(actual, expected, tolerance);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

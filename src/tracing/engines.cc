@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "unified_api/error.h"
 #include "unified_api/graph_context.h"
@@ -39,7 +40,7 @@ const TracingEngine& DefaultEngine() {
 }  // namespace
 
 absl::Status RegisterTracingEngine(std::string_view name,
-                                   TracingEngine engine) {
+                                   TracingEngine engine) try {
   if (!engine)
     return InvalidArgument("the tracing engine ", Quoted(name), " is empty");
   Engines& engines = GlobalEngines();
@@ -48,9 +49,11 @@ absl::Status RegisterTracingEngine(std::string_view name,
     return absl::OkStatus();
   return InvalidArgument("a tracing engine named ", Quoted(name),
                          " is registered already");
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status SetDefaultTracingEngine(std::string_view name) {
+absl::Status SetDefaultTracingEngine(std::string_view name) try {
   Engines& engines = GlobalEngines();
   const std::lock_guard lock(engines.mutex);
   const auto engine = engines.by_name.find(name);
@@ -63,16 +66,20 @@ absl::Status SetDefaultTracingEngine(std::string_view name) {
   }
   engines.chosen = &engine->second;
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::StatusOr<std::unique_ptr<TracingContext>> CreateTracingContext(
-    std::string_view function_name, AbstractContext* outer) {
+    std::string_view function_name, AbstractContext* outer) try {
   absl::StatusOr<std::unique_ptr<TracingContext>> context;
   UNIFIED_RETURN_IF_ERROR(
       Try([&] { context = DefaultEngine()(function_name, outer); }));
   if (context.ok() && *context == nullptr)
     return InvalidArgument("the tracing engine gave no context");
   return context;
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

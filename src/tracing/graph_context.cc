@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "core/variable_state.h"
 #include "graph/function_registry.h"
@@ -13,10 +14,12 @@
 namespace unified {
 
 absl::StatusOr<std::unique_ptr<GraphContext>> GraphContext::Create(
-    std::string_view function_name, AbstractContext* outer) {
+    std::string_view function_name, AbstractContext* outer) try {
   if (function_name.empty())
     return InvalidArgument("a traced function needs a name");
   return std::unique_ptr<GraphContext>(new GraphContext(function_name, outer));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 GraphContext::GraphContext(std::string_view function_name,
@@ -37,14 +40,18 @@ std::unique_ptr<AbstractOperation> GraphContext::CreateOperation() {
   return std::make_unique<GraphOperation>(*this);
 }
 
-absl::Status GraphContext::RegisterFunction(FunctionPtr function) {
+absl::Status GraphContext::RegisterFunction(FunctionPtr function) try {
   UNIFIED_RETURN_IF_ERROR(recorder_->CheckOpen());
   return functions_->Register(std::move(function));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status GraphContext::RemoveFunction(std::string_view name) {
+absl::Status GraphContext::RemoveFunction(std::string_view name) try {
   UNIFIED_RETURN_IF_ERROR(recorder_->CheckOpen());
   return functions_->Remove(name);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 FunctionPtr GraphContext::FindFunction(std::string_view name) const {
@@ -68,18 +75,25 @@ bool GraphContext::Tracks(const AbstractTensorHandle& tensor) const {
   return outer != nullptr && outer->Tracks(tensor);
 }
 
-absl::StatusOr<Handle> GraphContext::AddParameter(const Spec& spec) {
+absl::StatusOr<Handle> GraphContext::AddParameter(const Spec& spec) try {
   return recorder_->AddParameter(spec);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status GraphContext::PushNameScope(std::string_view name) {
+absl::Status GraphContext::PushNameScope(std::string_view name) try {
   return recorder_->PushNameScope(name);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 void GraphContext::PopNameScope() { recorder_->PopNameScope(); }
 
-absl::StatusOr<FunctionPtr> GraphContext::Finalize(const OutputList& outputs) {
+absl::StatusOr<FunctionPtr> GraphContext::Finalize(
+    const OutputList& outputs) try {
   return recorder_->Finalize(outputs);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

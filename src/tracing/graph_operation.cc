@@ -10,6 +10,7 @@
 #include "core/calls.h"
 #include "core/describe.h"
 #include "core/device_name.h"
+#include "core/exceptions.h"
 #include "core/file_access.h"
 #include "core/status.h"
 #include "graph/graph_function.h"
@@ -141,7 +142,7 @@ absl::Status FeedPaths(const NodeSpec& call, absl::Span<const Handle> arguments,
 
 }  // namespace
 
-absl::Status GraphOperation::SetOpName(std::string_view name) {
+absl::Status GraphOperation::SetOpName(std::string_view name) try {
   if (!has_context()) {
     return FailedPrecondition("the operation's trace has been destroyed");
   }
@@ -153,6 +154,8 @@ absl::Status GraphOperation::SetOpName(std::string_view name) {
   UNIFIED_RETURN_IF_ERROR(CheckNodeName(name));
   name_ = name;
   return absl::OkStatus();
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Status GraphOperation::CheckInput(

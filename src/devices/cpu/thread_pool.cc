@@ -103,6 +103,9 @@ struct alignas(kCacheLine) ThreadPool::Job {
   Interruption::Flag* const interruption = Interruption::flag();
   const Limits& limits = LimitsScope::InForce();
   Share callers = {};
+  std::atomic<bool> has_failed = false;
+  // What the first task to fail has thrown.
+  std::exception_ptr failure = nullptr;
 };
 
 // A thread with a mailbox. A job is only offered, and the offer is withdrawn
@@ -170,7 +173,7 @@ class alignas(kCacheLine) ThreadPool::Worker {
   std::thread thread_;
 };
 
-void ThreadPool::Job::RunTasks(int thread, Share& own) noexcept {
+void ThreadPool::Job::RunTasks(int thread, Share& own) noexcept try {
   for (int64_t i = own.TakeFirst(); i >= 0; i = own.TakeFirst()) {
     if (Interruption::IsRequested()) return;
     task(i, thread);
@@ -183,6 +186,8 @@ void ThreadPool::Job::RunTasks(int thread, Share& own) noexcept {
       task(i, thread);
     }
   }
+} catch (...) {
+  if (!has_failed.exchange(true)) failure = std::current_exception();
 }
 
 ThreadPool::ThreadPool(int threads) : threads_(threads) {}
@@ -226,6 +231,7 @@ bool ThreadPool::TryToShare(int64_t count, Task task) {
   job.RunTasks(0, job.callers);
   for (int i = 0; i < helpers; ++i) workers_[i]->Withdraw();
   busy_.store(false, std::memory_order_release);
+  if (job.failure != nullptr) std::rethrow_exception(job.failure);
   return true;
 }
 

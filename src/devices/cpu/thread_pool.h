@@ -31,9 +31,9 @@ class ThreadPool {
 
   int threads() const { return threads_; }
 
-  // Runs tasks 0 to `count` - 1, which must not throw, and returns when all
-  // have finished. The caller takes tasks like any worker. It takes them all if
-  // the workers serve another call or cannot be started, so calls may nest.
+  // Runs tasks 0 to `count` - 1, and returns when all have finished, or throws
+  // what one threw. The caller takes tasks like any worker. It takes them all
+  // if the workers serve another call or cannot be started, so calls may nest.
   //
   // Each thread begins with its own run of neighbouring tasks, the same in
   // every call. So it finds in its cache what it read or wrote the last time.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/exceptions.h"
 #include "core/status.h"
 #include "formats/checkpoint/bundle.h"
 #include "formats/checkpoint/mount.h"
@@ -14,19 +15,23 @@ thread_local const MountedCheckpoint* innermost_mount = nullptr;
 
 }  // namespace
 
-absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& path) {
+absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& path) try {
   UNIFIED_ASSIGN_OR_RETURN(const std::string prefix, FindCheckpoint(path));
   UNIFIED_ASSIGN_OR_RETURN(CheckpointReaderPtr reader,
                            OpenCheckpoint(prefix, FileAccess(AttrMap())));
   return Checkpoint(std::move(reader));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::StatusOr<Checkpoint> Checkpoint::FromBytes(
-    std::string_view index, std::vector<std::string_view> shards) {
+    std::string_view index, std::vector<std::string_view> shards) try {
   absl::StatusOr<CheckpointReaderPtr> reader =
       OpenCheckpointInMemory(index, std::move(shards));
   if (reader.ok()) return Checkpoint(*std::move(reader));
   return Annotate(reader.status(), "cannot read the bytes of a checkpoint");
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Span<const Spec> Checkpoint::tensors() const {
@@ -37,17 +42,21 @@ const Spec* Checkpoint::Find(std::string_view name) const {
   return reader_->Find(name);
 }
 
-absl::StatusOr<Array> Checkpoint::Read(std::string_view name) const {
+absl::StatusOr<Array> Checkpoint::Read(std::string_view name) const try {
   UNIFIED_ASSIGN_OR_RETURN(const Spec* tensor, reader_->Require(name));
   return reader_->Read(*tensor, Box::Whole(tensor->shape));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Status SaveCheckpoint(const std::string& prefix,
-                            const NamedArrays& arrays) {
+                            const NamedArrays& arrays) try {
   std::vector<TensorToSave> tensors;
   tensors.reserve(arrays.size());
   for (const auto& [name, array] : arrays) tensors.push_back({name, array});
   return WriteBundle(prefix, tensors);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 MountedCheckpoint::MountedCheckpoint(std::string prefix, Checkpoint checkpoint)

@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "core/hash_room.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
 #include "ops/index_helpers.h"
@@ -29,6 +30,14 @@ class MapTable final : public Table {
 
  private:
   using Rows = absl::flat_hash_map<std::string, int64_t>;
+
+  // As try_emplace, but running out of memory leaves `rows` sound.
+  static std::pair<Rows::iterator, bool> Enter(absl::string_view key,
+                                               int64_t row, Rows& rows) {
+    std::string own(key);
+    MakeRoomFor(1, rows);
+    return rows.try_emplace(std::move(own), row);
+  }
 
   int64_t width() const { return spec().value_shape.num_elements(); }
   Shape ShapeFor(int64_t rows) const {
@@ -60,7 +69,7 @@ class MapTable final : public Table {
     for (int64_t i = 0; i < count; ++i) {
       const int64_t free_row =
           freed_rows_.empty() ? NumEntries() : freed_rows_.back();
-      const auto [entry, is_new] = rows_.try_emplace(KeyAt(keys, i), free_row);
+      const auto [entry, is_new] = Enter(KeyAt(keys, i), free_row, rows_);
       if (is_new && !freed_rows_.empty()) freed_rows_.pop_back();
       CopyElements(values, i * width(), width(), values_,
                    entry->second * width());
@@ -104,11 +113,11 @@ class MapTable final : public Table {
   absl::Status Replace(const Array& keys, const Array& values) override {
     const int64_t count = keys.num_elements();
     Rows rows;
-    rows.reserve(count);
+    MakeRoomFor(count, rows);
     std::vector<int64_t> sources;
     for (int64_t i = 0; i < count; ++i) {
       const auto [entry, is_new] =
-          rows.try_emplace(KeyAt(keys, i), std::ssize(sources));
+          Enter(KeyAt(keys, i), std::ssize(sources), rows);
       if (is_new) sources.push_back(i);
       const int64_t earlier = std::exchange(sources[entry->second], i);
       if (!is_new && spec().kind == TableKind::kImmutable &&
