@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/float_mode.h"
 #include "core/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -72,6 +73,7 @@ void ShapeContext::set_output_ints(int i, PartialInts ints) {
 absl::Status InferOutputs(const OpRecord& record, const AttrMap& attrs,
                           absl::Span<const TensorInfo* const> inputs,
                           TensorInfos& outputs) {
+  const DefaultFloatMode float_mode;
   UNIFIED_ASSIGN_OR_RETURN(const DTypeList dtypes,
                            ArgTypes(record.signature.outputs, attrs));
   if (dtypes.size() > kManyOutputs) [[unlikely]] {

@@ -10,10 +10,12 @@
 #include <string_view>
 
 #include "absl/strings/escaping.h"
+#include "core/float_mode.h"
 
 namespace unified {
 
 std::string CatPieces(std::initializer_list<Printable> pieces) {
+  const DefaultFloatMode float_mode;
   std::ostringstream out;
   // Otherwise the text would silently end where memory did.
   out.exceptions(std::ios::badbit);

@@ -30,13 +30,15 @@ bool PlanAlike(const Limits& a, const Limits& b) {
                       a.call_depth == b.call_depth);
 }
 
-// A list that only grows, so that it can be read without a lock.
+// A list that only grows, so that it can be read without a lock. The entries
+// of executors that have ended serve new ones.
 struct CompiledByDevice : GraphFunction::Attachment {
   struct Entry {
     int64_t plan_key;
     const Limits* limits;
     // Of the one executor that it serves, which empties it in the end; or 0.
-    int64_t serial;
+    std::atomic<int64_t> serial;
+    std::weak_ptr<const void> executor;
     std::shared_ptr<std::optional<CompiledFunction>> compiled;
     CompiledFunction* function;
     std::unique_ptr<Entry> older;
@@ -47,14 +49,24 @@ struct CompiledByDevice : GraphFunction::Attachment {
   CompiledFunction* Find(int64_t plan_key, const Executor& executor) const {
     for (Entry* entry = newest.load(std::memory_order_acquire);
          entry != nullptr; entry = entry->older.get()) {
+      const int64_t serial = entry->serial.load(std::memory_order_acquire);
       const bool serves =
-          entry->serial == 0
-              ? executor.is_first_cpu() && entry->plan_key == plan_key
-              : entry->serial == executor.serial();
+          serial == 0 ? executor.is_first_cpu() && entry->plan_key == plan_key
+                      : serial == executor.serial();
       if (serves && PlanAlike(*entry->limits, LimitsScope::InForce()))
         return entry->function;
     }
     return nullptr;
+  }
+
+  // Needs the lock.
+  Entry* FindVacant() const {
+    Entry* entry = newest;
+    while (entry != nullptr &&
+           (entry->serial == 0 || !entry->executor.expired())) {
+      entry = entry->older.get();
+    }
+    return entry;
   }
 
   std::mutex mutex;
@@ -96,9 +108,20 @@ absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
   auto compiled = std::make_shared<std::optional<CompiledFunction>>();
   CompiledFunction& made = compiled->emplace(function, *std::move(prepared));
   if (!is_portable) executor.DropAtEnd(compiled);
-  auto* entry = new CompiledByDevice::Entry{plan_key, &LimitsScope::InForce(),
+  if (auto* vacant = is_portable ? nullptr : all.FindVacant()) {
+    vacant->limits = &LimitsScope::InForce();
+    vacant->executor = executor.lifetime();
+    vacant->compiled = std::move(compiled);
+    vacant->function = &made;
+    vacant->serial = executor.serial();
+    return &made;
+  }
+  auto* entry = new CompiledByDevice::Entry{plan_key,
+                                            &LimitsScope::InForce(),
                                             is_portable ? 0 : executor.serial(),
-                                            std::move(compiled), &made};
+                                            executor.lifetime(),
+                                            std::move(compiled),
+                                            &made};
   entry->older.reset(all.newest.load());
   all.newest = entry;
   return &made;

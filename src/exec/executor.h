@@ -43,6 +43,9 @@ class Executor final : public KernelHost {
   // Tells it from all others, even once it is gone.
   int64_t serial() const { return serial_; }
 
+  // Expires when it is gone.
+  std::weak_ptr<const void> lifetime() const { return lifetime_; }
+
   // Empties `compiled` when this is destroyed, unless it is gone by then.
   void DropAtEnd(
       const std::shared_ptr<std::optional<CompiledFunction>>& compiled);
@@ -88,6 +91,7 @@ class Executor final : public KernelHost {
   bool is_first_cpu_;
   DeviceSet* devices_;
   int64_t serial_;
+  const std::shared_ptr<const void> lifetime_ = std::make_shared<char>();
   // On a GPU, by their dtypes and bits. Ops are given the same few again and
   // again.
   std::mutex scalars_mutex_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/dtypes.h"
+#include "core/float_mode.h"
 #include "core/limits.h"
 #include "core/lowering.h"
 #include "core/object.h"
@@ -146,6 +147,7 @@ absl::StatusOr<std::vector<View>> LowerOp(const OpRecord& record,
                                           const AttrMap& attrs,
                                           absl::Span<const OpInput> inputs,
                                           int origin, Program& program) {
+  const DefaultFloatMode float_mode;
   absl::InlinedVector<View, 3> views;
   for (const OpInput& input : inputs) views.push_back(input.view);
   const InputInfos infos(inputs, program);

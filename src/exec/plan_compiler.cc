@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/device_memory.h"
+#include "core/float_mode.h"
 #include "core/lowering.h"
 #include "core/memory_charge.h"
 #include "core/status.h"
@@ -373,6 +374,7 @@ class PlanCompiler {
 
 absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
                                    Device& device, const PlanOptions& options) {
+  const DefaultFloatMode float_mode;
   const bool optimizes =
       options.fuse && (program.steps.size() > 1 || options.packed != nullptr);
   const bool is_for_gpu = device.memory() != nullptr;

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "core/classic_locale.h"
 #include "core/quiet_writes.h"
 #include "core/status.h"
 #include "formats/pipes.h"
@@ -148,6 +149,8 @@ absl::Status WriteAll(int descriptor, Pieces pieces) {
 }
 
 absl::Status SystemError(int error) {
+  // Else the message would be translated.
+  const ClassicLocale classic;
   std::string message = std::generic_category().message(error);
   message[0] = absl::ascii_tolower(message[0]);
   return absl::Status(CodeOf(error), message);

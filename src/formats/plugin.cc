@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "custom/registrations.h"
 #include "formats/byte_source.h"
@@ -41,6 +42,8 @@ Loader& TheLoader() {
 }
 
 absl::StatusOr<void*> OpenLibrary(const std::string& file, int scope) {
+  // One that was linked with -ffast-math changes the mode as it is loaded.
+  const DefaultFloatMode float_mode;
   UNIFIED_RETURN_IF_ERROR(CheckPath(file));
   // The loader would wait for a pipe's writer.
   if (file.find('/') != std::string::npos && Exists(file)) {

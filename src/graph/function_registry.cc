@@ -20,11 +20,13 @@ absl::Status FunctionRegistry::Register(FunctionPtr function) {
                            Quoted(added->name()),
                            ": an op with the same name already exists");
   }
+  // Dropped after the lock, as captures may run their owner's code.
+  std::vector<Closed> stale;
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = functions_.try_emplace(added->name(), added);
   const GraphFunctionPtr& known = entry->second.original();
   if (is_new) {
-    closed_.clear();
+    stale.swap(closed_);
     ++version_;
   } else if (known != added && (!SameDefinition(*known, *added) ||
                                 known->captures() != added->captures())) {
@@ -36,14 +38,17 @@ absl::Status FunctionRegistry::Register(FunctionPtr function) {
 }
 
 absl::Status FunctionRegistry::Remove(std::string_view name) {
+  std::vector<Closed> stale;
+  GraphFunctionPtr removed;
   const std::lock_guard lock(mutex_);
   const auto entry = functions_.find(name);
   if (entry == functions_.end()) {
     return InvalidArgument("no function named ", Quoted(name),
                            " is registered");
   }
+  removed = entry->second.original();
   functions_.erase(entry);
-  closed_.clear();
+  stale.swap(closed_);
   ++version_;
   return absl::OkStatus();
 }

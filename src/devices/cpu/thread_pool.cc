@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "core/interruption.h"
 #include "core/limits.h"
+#include "core/own_thread.h"
 #include "devices/cpu/fellow_callers.h"
 #include "devices/cpu/float_mode.h"
 
@@ -115,11 +116,9 @@ class alignas(kCacheLine) ThreadPool::Worker {
   explicit Worker(int number) : thread_([this, number] { Serve(number); }) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  ~Worker() {
-    Post(kStopped);
-    thread_.join();
-  }
+  ~Worker() { Post(kStopped); }
 
+  bool is_lost() const { return thread_.is_lost(); }
   Share& share() { return share_; }
 
   void Offer(Job& job) {
@@ -170,7 +169,7 @@ class alignas(kCacheLine) ThreadPool::Worker {
   std::atomic<int> state_ = kIdle;
   Job* job_ = nullptr;
   Share share_;
-  std::thread thread_;
+  OwnThread thread_;
 };
 
 void ThreadPool::Job::RunTasks(int thread, Share& own) noexcept try {
@@ -195,6 +194,7 @@ ThreadPool::ThreadPool(int threads) : threads_(threads) {}
 ThreadPool::~ThreadPool() = default;
 
 int ThreadPool::StartWorkers(int wanted) {
+  if (!workers_.empty() && workers_.front()->is_lost()) workers_.clear();
   const auto started = [this] { return static_cast<int>(workers_.size()); };
   try {
     while (can_start_workers_ && started() < wanted) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <system_error>
 
@@ -18,6 +19,15 @@ struct NotedAssets {
 
   std::mutex mutex;
   std::map<std::string, std::string> filename_by_path;
+  // Each load from memory has a new folder, so these must not pile up.
+  std::map<std::string, std::weak_ptr<const ModelFiles>> temporary_by_path;
+
+  void ForgetEnded() {
+    const std::lock_guard lock(mutex);
+    std::erase_if(temporary_by_path, [this](const auto& entry) {
+      return entry.second.expired() && filename_by_path.erase(entry.first) > 0;
+    });
+  }
 };
 
 bool LiesIn(const std::string& path, const std::string& folder) {
@@ -30,11 +40,13 @@ bool LiesIn(const std::string& path, const std::string& folder) {
 
 void NoteAssets(const MetaGraph& meta) {
   NotedAssets& noted = NotedAssets::Global();
+  if (!meta.assets.empty()) noted.ForgetEnded();
   for (const AssetInfo& asset : meta.assets) {
     const std::string path = meta.files->AssetPath(asset.filename);
     if (!LiesIn(path, meta.files->folder())) continue;
     const std::lock_guard lock(noted.mutex);
     noted.filename_by_path[path] = asset.filename;
+    if (meta.files->is_temporary()) noted.temporary_by_path[path] = meta.files;
   }
 }
 

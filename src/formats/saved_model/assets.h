@@ -19,8 +19,8 @@ struct Asset {
   std::string filename;
 };
 
-// Notes the assets of a model for as long as the process lasts. Links that
-// lead out of the model's folder are left out.
+// Notes the assets of a model for as long as the process lasts, or their
+// temporary folder. Links that lead out of the model's folder are left out.
 void NoteAssets(const MetaGraph& meta);
 
 // The noted asset whose path is the scalar `value`.

@@ -44,6 +44,8 @@ class ModelFiles {
   bool is_saved_model() const { return is_saved_model_; }
   // An absolute path; "" for a model in memory without assets.
   const std::string& folder() const { return folder_; }
+  // Whether that folder ends with this object.
+  bool is_temporary() const { return !memory_.empty(); }
   std::string AssetPath(std::string_view filename) const;
 
   // A MetaGraph that stands alone becomes the only one of `graphs`.

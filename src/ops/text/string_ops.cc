@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "core/classic_locale.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -70,7 +71,8 @@ std::string Conversion(const OpContext& op, DType dtype) {
 template <typename T>
 absl::Status Print(const KernelContext& c, Array& result) {
   const std::string conversion = Conversion(c, kDTypeOf<T>);
-  // Unlike printf, this ignores the locale.
+  // Abseil leaves very large and very small numbers to snprintf.
+  const ClassicLocale classic;
   const absl::UntypedFormatSpec format(conversion);
   std::string* next = result.mutable_values<std::string>().data();
   TextMeter meter;
