@@ -8,6 +8,8 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "core/classic_locale.h"
+#include "core/float_mode.h"
 #include "core/status.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/descriptor.pb.h"
@@ -31,8 +33,6 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // NOLINTNEXTLINE(modernize-avoid-c-arrays): the initializer gives the size.
 constexpr unsigned char kDescriptors[] = {
-#include "core/classic_locale.h"
-#include "core/float_mode.h"
 #include "descriptors.inc"
 };
 
