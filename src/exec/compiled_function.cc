@@ -1,5 +1,6 @@
 #include "exec/compiled_function.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -78,12 +79,15 @@ absl::Status InFunction(const absl::Status& status,
   return Annotate(status, "in function " + Quoted(function.name()));
 }
 
-}  // namespace
-
-Spec ContentsOf(const Array& array) {
-  if (!IsObjectType(array.dtype())) return {};
-  return static_cast<const Object&>(*array.buffer()).contents();
+std::vector<const Array*> ValuesAmong(const WaitingValues& waiting,
+                                      absl::Span<const int> ids) {
+  std::vector<const Array*> values;
+  values.reserve(ids.size());
+  for (const int id : ids) values.push_back(&waiting.at(id));
+  return values;
 }
+
+}  // namespace
 
 absl::StatusOr<CompiledFunction*> CompiledFunction::Of(
     const GraphFunction& function, Executor& executor) {
@@ -151,9 +155,13 @@ absl::Status CompiledFunction::Run(Executor& executor, ArrayRefs arguments,
   }
   ArrayList crossing;
   std::vector<const Array*> pointers;
-  while (!segment->is_last) {
+  for (size_t passed = 0; !segment->is_last;) {
     ArrayList outputs;
     UNIFIED_RETURN_IF_ERROR(RunSegment(*segment, executor, arguments, outputs));
+    if (IsCrowded(segment->end, passed)) [[unlikely]] {
+      crossing.clear();
+      return Finish(segment->end, executor, std::move(outputs), results);
+    }
     crossing = std::move(outputs);
     pointers.clear();
     for (const Array& value : crossing) pointers.push_back(&value);
@@ -162,6 +170,64 @@ absl::Status CompiledFunction::Run(Executor& executor, ArrayRefs arguments,
                              SegmentAt(segment->end, executor, arguments));
   }
   return RunSegment(*segment, executor, arguments, results);
+}
+
+absl::Status CompiledFunction::Finish(const Boundary& start, Executor& executor,
+                                      ArrayList values, ArrayList& results) {
+  WaitingValues waiting;
+  std::shared_ptr<const Segment> segment;
+  for (const Boundary* boundary = &start;; boundary = &segment->end) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      waiting[boundary->values[i]] = std::move(values[i]);
+    }
+    values.clear();
+    UNIFIED_ASSIGN_OR_RETURN(
+        segment, SegmentOver(boundary->position, waiting, executor));
+    UNIFIED_RETURN_IF_ERROR(RunSegment(*segment, executor,
+                                       ValuesAmong(waiting, segment->reads),
+                                       segment->is_last ? results : values));
+    if (segment->is_last) return absl::OkStatus();
+    for (const int id : segment->reads) {
+      if (prepared_.value(id).last_read < segment->end.position) {
+        waiting.erase(id);
+      }
+    }
+  }
+}
+
+absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::SegmentOver(
+    int position, const WaitingValues& waiting, Executor& executor) {
+  std::unique_lock lock(later_mutex_);
+  Stop& stop = stops_[position];
+  const std::vector<std::shared_ptr<const Boundary>> starts = stop.starts;
+  lock.unlock();
+  PlanKey key;
+  for (const auto& start : starts) {
+    AddToKey(*start, ValuesAmong(waiting, start->values), {}, key);
+    if (std::shared_ptr<const Segment> segment = stop.segments.Find(key)) {
+      Tallies::Count(Tallies::kPlanHits);
+      return segment;
+    }
+    key.Clear();
+  }
+
+  std::vector<Spec> contents;
+  absl::StatusOr<Segment> planned = PlanSegmentOver(
+      prepared_, position, waiting, contents, executor, packed_);
+  if (!planned.ok()) return InFunction(planned.status(), function_);
+  Tallies::Count(Tallies::kPlanMisses);
+  auto segment = std::make_shared<const Segment>(*std::move(planned));
+  // The next call may have the memory.
+  if (absl::IsResourceExhausted(segment->failure)) return segment;
+  auto start =
+      std::make_shared<const Boundary>(Boundary{position, segment->reads});
+  AddToKey(*start, ValuesAmong(waiting, start->values), contents, key);
+  stop.segments.Insert(key, segment);
+  lock.lock();
+  if (std::ranges::count(stop.starts, start->values, &Boundary::values) == 0) {
+    stop.starts.push_back(std::move(start));
+  }
+  return segment;
 }
 
 bool CompiledFunction::TryWithoutPlan(Executor& executor, ArrayRefs arguments,

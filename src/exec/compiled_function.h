@@ -4,9 +4,11 @@
 #define UNIFIED_API_SRC_EXEC_COMPILED_FUNCTION_H_
 
 #include <atomic>
+#include <cstddef>
 #include <memory>
 #include <mutex>
 #include <variant>
+#include <vector>
 
 #include "absl/container/node_hash_map.h"
 #include "absl/status/status.h"
@@ -18,9 +20,6 @@
 #include "graph/graph_function.h"
 
 namespace unified {
-
-// What a resource or a variant holds; nothing for any other array.
-Spec ContentsOf(const Array& array);
 
 // Thread-safe. One that runs wholly on the first CPU holds no device, and
 // serves every runtime. Any other ends with its executor.
@@ -60,6 +59,20 @@ class CompiledFunction {
     return prepared_.value(start.values[index]).last_read >= start.position;
   }
 
+  // Whether a call should leave the rest to Finish at `end`, rather than pass
+  // all live values through each plan. It keeps count in `passed`, from 0.
+  static bool IsCrowded(const Boundary& end, size_t& passed) {
+    constexpr size_t kFewValues = 32;
+    constexpr size_t kMostPassed = 8192;
+    passed += end.values.size();
+    return passed > kMostPassed && end.values.size() > kFewValues;
+  }
+
+  // Runs all from `start` on, where it takes `values`, and fills the empty
+  // `results`. A value waits in a table until a segment reads it.
+  absl::Status Finish(const Boundary& start, Executor& executor,
+                      ArrayList values, ArrayList& results);
+
   // The error of a segment whose plan gave `status`, or that ends in a failure.
   absl::Status FailureOf(const Segment& segment, absl::Status status,
                          int failed_node) const;
@@ -68,6 +81,14 @@ class CompiledFunction {
   static constexpr size_t kPlansPerBoundary = 128;
   static constexpr size_t kRecentPlans = 32;
   using SegmentCache = PlanCache<Segment>;
+
+  // The segments over waiting values that start at one position.
+  struct Stop {
+    // The lists of values that they read. Where one ends, and so what it
+    // reads, may depend on their shapes. Guarded by `later_mutex_`.
+    std::vector<std::shared_ptr<const Boundary>> starts;
+    SegmentCache segments{kPlansPerBoundary};
+  };
 
   absl::Status CheckArguments(ArrayRefs arguments) const;
   // Runs op by op if that suits the function, and `key` is new but not its
@@ -79,6 +100,8 @@ class CompiledFunction {
       const Boundary& start, Executor& executor, ArrayRefs inputs,
       PlanKey& key);
   SegmentCache& CacheAt(int position);
+  absl::StatusOr<std::shared_ptr<const Segment>> SegmentOver(
+      int position, const WaitingValues& waiting, Executor& executor);
   absl::Status RunSegment(const Segment& segment, Executor& executor,
                           ArrayRefs inputs, ArrayList& outputs) const;
 
@@ -91,6 +114,7 @@ class CompiledFunction {
   SegmentCache first_segments_{kPlansPerBoundary};
   std::mutex later_mutex_;
   absl::node_hash_map<int, SegmentCache> later_segments_;
+  absl::node_hash_map<int, Stop> stops_;
 
   std::atomic<bool> has_run_ = false;
   std::once_flag suits_op_by_op_once_;

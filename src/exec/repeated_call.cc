@@ -59,6 +59,7 @@ absl::StatusOr<ArrayRefs> RepeatedCall::OnGpu(ArrayRefs arguments) {
 
 void RepeatedCall::DropResults() {
   uploads_.clear();
+  for (ArrayList& results : finished_) results.clear();
   for (const Stages& stages : sets_) {
     for (const auto& stage : stages) stage->memory.DropShared();
   }
@@ -95,7 +96,7 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
   }
   // What the later stages were handed last time is the earlier ones' memory.
   for (size_t i = 1; i < stages.size(); ++i) stages[i]->memory.DropShared();
-  for (size_t i = 0;; ++i) {
+  for (size_t i = 0, passed = 0;; ++i) {
     if (i == stages.size()) stages.push_back(std::make_unique<Stage>());
     Stage& stage = *stages[i];
     if (stage.position != start->position || !stage.HasTypesOf(arguments))
@@ -107,7 +108,22 @@ absl::StatusOr<absl::Span<const Array>> RepeatedCall::Call(
     if (stage.segment->is_last) return stage.memory.outputs();
     arguments = stage.handed_on;
     start = &stage.segment->end;
+    if (CompiledFunction::IsCrowded(*start, passed)) [[unlikely]] {
+      return FinishAfter(stage);
+    }
   }
+}
+
+[[gnu::noinline]] absl::StatusOr<absl::Span<const Array>>
+RepeatedCall::FinishAfter(Stage& stage) {
+  ArrayList values(stage.memory.outputs().begin(),
+                   stage.memory.outputs().end());
+  stage.memory.DropShared();
+  ArrayList& results = finished_[turn_];
+  results.clear();
+  UNIFIED_RETURN_IF_ERROR(function_.Finish(stage.segment->end, executor_,
+                                           std::move(values), results));
+  return absl::MakeConstSpan(results);
 }
 
 bool RepeatedCall::IsSettledOn(ArrayRefs arguments) const {

@@ -52,6 +52,8 @@ class RepeatedCall final : public LoopBody {
   // A loop passes on what it is given, so that is then copied only once.
   absl::StatusOr<ArrayRefs> OnGpu(ArrayRefs arguments);
   absl::Status Run(Stage& stage, ArrayRefs inputs);
+  // Runs all that follows `stage` without stages.
+  absl::StatusOr<absl::Span<const Array>> FinishAfter(Stage& stage);
   // Whether the next call would only repeat the one before last.
   bool IsBoundTo(ArrayRefs arguments, int turn) const;
   // If all is bound, makes turns until the condition ends them or a step fails,
@@ -63,6 +65,8 @@ class RepeatedCall final : public LoopBody {
   CompiledFunction& function_;
   Executor& executor_;
   std::array<Stages, 2> sets_;
+  // For each set, the results of FinishAfter.
+  std::array<ArrayList, 2> finished_;
   int turn_ = 0;
   PlanKey key_;
   std::vector<Array> uploads_;

@@ -38,9 +38,31 @@ class SegmentPlanner {
   absl::StatusOr<Segment> Plan(const Boundary& start, ArrayRefs inputs,
                                absl::Span<const Spec> contents,
                                PackedConstants& packed) && {
-    UNIFIED_RETURN_IF_ERROR(BindInputs(start, inputs, contents));
+    start_.position = start.position;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      views_[start.values[i]] = Bind(start.values[i], *inputs[i], contents[i]);
+    }
+    return PlanNodes(packed);
+  }
+
+  absl::StatusOr<Segment> PlanOver(int position, const WaitingValues& waiting,
+                                   std::vector<Spec>& contents,
+                                   PackedConstants& packed) && {
+    start_.position = position;
+    waiting_ = &waiting;
+    contents_ = &contents;
+    UNIFIED_ASSIGN_OR_RETURN(Segment segment, PlanNodes(packed));
+    segment.reads = std::move(start_.values);
+    return segment;
+  }
+
+ private:
+  // Enough for arithmetic on shapes, which each plan does anew.
+  static constexpr size_t kMostFoldedBytes = 4096;
+
+  absl::StatusOr<Segment> PlanNodes(PackedConstants& packed) {
     const Graph& graph = function_.body().graph;
-    int position = start.position;
+    int position = start_.position;
     bool is_placed = false;
     for (; position < graph.size() && failure_.ok(); ++position) {
       const Node& node = *graph.node(position);
@@ -63,6 +85,7 @@ class SegmentPlanner {
       end.values = LiveValuesAt(position);
       for (const int id : end.values) outputs.push_back(views_.at(id));
     }
+    UNIFIED_RETURN_IF_ERROR(binding_);
     PlanOptions options = {.packed = &packed, .fuse = executor().optimizes()};
     if (Profile::Current() != nullptr) {
       options.node_name = [&](int id) { return graph.node(id)->name(); };
@@ -80,38 +103,42 @@ class SegmentPlanner {
                    placed_on_};
   }
 
- private:
-  // Enough for arithmetic on shapes, which each plan does anew.
-  static constexpr size_t kMostFoldedBytes = 4096;
-
   Executor& executor() const {
     return placed_on_ != nullptr ? *placed_on_ : caller_;
   }
 
-  absl::Status BindInputs(const Boundary& start, ArrayRefs inputs,
-                          absl::Span<const Spec> contents) {
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      View view =
-          program_.AddInput(inputs[i]->dtype(), inputs[i]->shape().dims());
-      if (IsObjectType(view.dtype)) {
-        program_.storages[view.storage].contents =
-            std::make_shared<const Spec>(contents[i]);
-        if (view.dtype == kResource) known_variables_.push_back(view.storage);
-      } else if (ReadsValueAt(function_, start, i)) {
-        // The plan keeps the value, and its owner may refill it.
-        UNIFIED_ASSIGN_OR_RETURN(Array value, inputs[i]->Clone());
-        view = program_.AddConstant(std::move(value));
-      }
-      views_.emplace(start.values[i], std::move(view));
+  // Makes the value `id` the next input.
+  View Bind(int id, const Array& input, const Spec& contents) {
+    start_.values.push_back(id);
+    View view = program_.AddInput(input.dtype(), input.shape().dims());
+    if (IsObjectType(view.dtype)) {
+      if (view.dtype == kResource && has_reshaped_variables_) return view;
+      program_.storages[view.storage].contents =
+          std::make_shared<const Spec>(contents);
+      if (view.dtype == kResource) known_variables_.push_back(view.storage);
+    } else if (ReadsValueAt(function_, start_, start_.values.size() - 1)) {
+      // The plan keeps the value, and its owner may refill it.
+      absl::StatusOr<Array> value = input.Clone();
+      binding_.Update(value.status());
+      if (value.ok()) view = program_.AddConstant(*std::move(value));
     }
-    return absl::OkStatus();
+    return view;
+  }
+
+  bool IsWaiting(int id) const {
+    return waiting_ != nullptr && waiting_->contains(id);
   }
 
   View ViewOf(const Port& port) {
     const int id = function_.IdOf(port);
     const auto [entry, is_new] = views_.try_emplace(id);
-    if (is_new)
+    if (is_new && IsWaiting(id)) {
+      const Array& input = waiting_->at(id);
+      entry->second =
+          Bind(id, input, contents_->emplace_back(ContentsOf(input)));
+    } else if (is_new) {
       entry->second = program_.AddConstant(function_.value(id).constant);
+    }
     return entry->second;
   }
 
@@ -192,6 +219,7 @@ class SegmentPlanner {
       NameSite(node, steps_before);
     }
     if (reshapes_variables) {
+      has_reshaped_variables_ = true;
       // Any two handles may refer to one variable.
       for (const int storage : std::exchange(known_variables_, {}))
         program_.storages[storage].contents = nullptr;
@@ -249,8 +277,10 @@ class SegmentPlanner {
     std::vector<int> live;
     for (const auto& [id, view] : views_) {
       const PreparedFunction::Value& value = function_.value(id);
-      if (value.last_read >= position && !value.constant.has_value())
+      if (value.last_read >= position && !value.constant.has_value() &&
+          !IsWaiting(id)) {
         live.push_back(id);
+      }
     }
     std::ranges::sort(live);
     return live;
@@ -259,16 +289,28 @@ class SegmentPlanner {
   const PreparedFunction& function_;
   Executor& caller_;
   Executor* placed_on_ = nullptr;
+  // With the inputs that have been bound so far.
+  Boundary start_;
+  // Both are null if all inputs are bound at the start.
+  const WaitingValues* waiting_ = nullptr;
+  std::vector<Spec>* contents_ = nullptr;
+  absl::Status binding_;
   Program program_;
   // The values that are still to be read.
   absl::flat_hash_map<int, View> views_;
   // The storages of the variables whose contents are known.
   std::vector<int> known_variables_;
+  bool has_reshaped_variables_ = false;
   absl::Status failure_;
   absl::flat_hash_map<int, std::string> fallible_nodes_;
 };
 
 }  // namespace
+
+Spec ContentsOf(const Array& array) {
+  if (!IsObjectType(array.dtype())) return {};
+  return static_cast<const Object&>(*array.buffer()).contents();
+}
 
 absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
                                     const Boundary& start, ArrayRefs inputs,
@@ -279,6 +321,17 @@ absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
   const Uninterrupted planning;
   return SegmentPlanner(function, executor)
       .Plan(start, inputs, contents, packed);
+}
+
+absl::StatusOr<Segment> PlanSegmentOver(const PreparedFunction& function,
+                                        int position,
+                                        const WaitingValues& waiting,
+                                        std::vector<Spec>& contents,
+                                        Executor& executor,
+                                        PackedConstants& packed) {
+  const Uninterrupted planning;
+  return SegmentPlanner(function, executor)
+      .PlanOver(position, waiting, contents, packed);
 }
 
 }  // namespace unified

@@ -42,7 +42,12 @@ struct Segment {
   absl::flat_hash_map<int, std::string> fallible_nodes = {};
   // That of its nodes' device; null if that is the caller's.
   Executor* executor = nullptr;
+  // For one of PlanSegmentOver: the ids of its inputs.
+  std::vector<int> reads = {};
 };
+
+// What a resource or a variant holds; nothing for any other array.
+Spec ContentsOf(const Array& array);
 
 // Whether a segment from `start` depends on the elements of its input `index`.
 inline bool ReadsValueAt(const PreparedFunction& function,
@@ -59,6 +64,19 @@ absl::StatusOr<Segment> PlanSegment(const PreparedFunction& function,
                                     absl::Span<const Spec> contents,
                                     Executor& executor,
                                     PackedConstants& packed);
+
+// The values that a call has yet to read, by their ids.
+using WaitingValues = absl::flat_hash_map<int, Array>;
+
+// The same from `position`, at a cost that does not depend on how many values
+// are `waiting`. It takes only those that it has looked at, and appends what
+// they hold to `contents`. At its end it gives only those that it has added.
+absl::StatusOr<Segment> PlanSegmentOver(const PreparedFunction& function,
+                                        int position,
+                                        const WaitingValues& waiting,
+                                        std::vector<Spec>& contents,
+                                        Executor& executor,
+                                        PackedConstants& packed);
 
 }  // namespace unified
 
