@@ -185,16 +185,16 @@ Tensors RunBranchesOnTape(Tape& tape, const AbstractOperation& op,
   const Tensors arguments(op.inputs().begin() + 1, op.inputs().end());
   Tape::Entry entry = EntryFor(op, tape);
   entry.inputs[0].value = selector;
+  const size_t count = OrThrow(op.NumOutputs());
   std::vector<TapedBody> bodies;
   std::vector<Branch> branches;
   for (const FunctionAttr& function : functions) {
     const TapedBody& body =
         bodies.emplace_back(Retraced(function, arguments, tape));
-    if (std::ssize(body.results()) != OrThrow(op.NumOutputs())) {
-      internal::Throw(InvalidArgument("the function ", Quoted(function.name),
-                                      " gives ",
-                                      Count(body.results().size(), "tensor"),
-                                      ", but must give ", *op.NumOutputs()));
+    if (body.results().size() != count) {
+      internal::Throw(InvalidArgument(
+          "the function ", Quoted(function.name), " gives ",
+          Count(body.results().size(), "tensor"), ", but must give ", count));
     }
     tape.NoteVariablesOf(*body.tape());
     branches.push_back({body.tape(), body.results(),
@@ -203,7 +203,6 @@ Tensors RunBranchesOnTape(Tape& tape, const AbstractOperation& op,
   const bool is_if = op.type().ends_with("If");
   Tensors outputs = internal::EmitBranches(
       is_if, selector, WithResiduals(bodies, branches), op.location());
-  const size_t count = bodies[0].results().size();
   size_t next = count;
   for (Branch& branch : branches) {
     branch.first_residual = static_cast<int>(entry.inputs.size());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -53,6 +54,8 @@ class GradientTracer {
       : graph_(graph),
         request_(request),
         sources_(request.sources.begin(), request.sources.end()),
+        gradient_functions_(graph.file().gradients.begin(),
+                            graph.file().gradients.end()),
         trace_(OrThrow(GraphContext::Create("gradients"))),
         taping_(*trace_),
         tape_(*taping_.tape()),
@@ -204,10 +207,8 @@ class GradientTracer {
         node.record() != nullptr && IsCallOp(*node.record());
     const std::string& callee =
         is_call_op ? node.attrs().FindAs<FunctionAttr>("f")->name : node.op();
-    for (const auto& [function, gradient] : graph_.file().gradients) {
-      if (function == callee) return &gradient;
-    }
-    return nullptr;
+    const auto found = gradient_functions_.find(callee);
+    return found == gradient_functions_.end() ? nullptr : &found->second;
   }
 
   // It takes the call's inputs and the gradients of its outputs.
@@ -286,6 +287,7 @@ class GradientTracer {
   const EditableGraph& graph_;
   const GradientRequest& request_;
   const absl::flat_hash_set<Port> sources_;
+  const std::map<std::string, std::string> gradient_functions_;
   std::deque<OpRecord> own_records_;
   const std::unique_ptr<GraphContext> trace_;
   TapeContext taping_;

@@ -13,6 +13,7 @@
 #include "core/calls.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "graph/identities.h"
 #include "tracing/functional_ops.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/operators.h"
@@ -141,13 +142,6 @@ class BackwardLoop {
   std::vector<int> invariants_;
 };
 
-bool IsInvariant(const FunctionBody& body, size_t i) {
-  const Node* node = body.results[i].port.node;
-  while (node->record() != nullptr && node->op() == "Identity")
-    node = node->inputs()[0].node;
-  return node == body.parameters[i];
-}
-
 class ForwardLoop {
  public:
   ForwardLoop(Tape& tape, const AbstractOperation& op,
@@ -161,9 +155,11 @@ class ForwardLoop {
     for (const Tensor& input : inputs_) dtypes.push_back(input.dtype());
     OrThrow(CheckArgumentCount(*body_, inputs_.size()));
     OrThrow(CheckResults(*body_, dtypes));
+    const FunctionBody& turn = body_->body();
+    const IdentitySources sources(turn.graph);
     for (int i = 0; i < std::ssize(inputs_); ++i) {
       followed_.push_back(tape.IdOf(inputs_[i]) != 0);
-      if (IsInvariant(body_->body(), i)) {
+      if (sources.Of(turn.results[i].port).node == turn.parameters[i]) {
         invariants_.push_back(i);
       } else if (followed_[i] && dtypes[i] == kResource) {
         internal::Throw(Unimplemented(
@@ -239,10 +235,15 @@ class ForwardLoop {
   Tensors NoteParameters() {
     const ContextScope scope(traced_->trace());
     Tensors saved = traced_->tape()->SavedTensors();
+    // Each search walks the whole tape, and a needless shape does no harm.
+    constexpr size_t kMostSearches = 64;
+    const bool searches = carried_.size() <= kMostSearches;
     for (auto& [i, parameter, result_id, result_shape] : carried_) {
       if (parameter.id == 0 ||
-          traced_->tape()->Ancestors({result_id}).contains(parameter.id))
+          (searches &&
+           traced_->tape()->Ancestors({result_id}).contains(parameter.id))) {
         continue;
+      }
       parameter.KeepShapeOf(arguments_[i]);
       for (const Tensor& kept : {parameter.value, parameter.dynamic_shape}) {
         if (kept.handle()) saved.push_back(kept);

@@ -60,13 +60,27 @@ void KeepNeeded(absl::Span<const Tensor> inputs,
   }
 }
 
-bool IsAmong(const Gradient& gradient, absl::Span<const Gradient> others) {
-  const auto dense = [](const Gradient& g) {
+// The tensors of some dense gradients, which must outlive it.
+class DenseGradients {
+ public:
+  explicit DenseGradients(absl::Span<const Gradient> gradients) {
+    for (const Gradient& gradient : gradients) {
+      if (const void* handle = HandleOf(gradient)) handles_.push_back(handle);
+    }
+    std::ranges::sort(handles_);
+  }
+
+  bool Has(const Gradient& gradient) const {
+    return std::ranges::binary_search(handles_, HandleOf(gradient));
+  }
+
+ private:
+  static const void* HandleOf(const Gradient& g) {
     return g.has_value() && !g.is_sparse() ? g.Dense().handle().get() : nullptr;
-  };
-  return dense(gradient) != nullptr &&
-         std::ranges::count(others, dense(gradient), dense) > 0;
-}
+  }
+
+  absl::InlinedVector<const void*, 4> handles_;
+};
 
 const void* EagerVariableOf(const AbstractTensorHandle& tensor) {
   const auto* eager = dyn_cast<EagerTensor>(&tensor);
@@ -130,11 +144,12 @@ class Tape::Pass {
         placed.emplace("");
       }
       rule(backward);
+      const DenseGradients passed_on(given);
       for (size_t i = 0; i < found.size(); ++i) {
         if (!wanted[i]) continue;
         sums_[entry.inputs[i].id].Accumulate(
-            IsAmong(found[i], given) ? Gradient(InPlaceOfAnOp(found[i]))
-                                     : found[i]);
+            passed_on.Has(found[i]) ? Gradient(InPlaceOfAnOp(found[i]))
+                                    : found[i]);
       }
     });
     if (!status.ok())

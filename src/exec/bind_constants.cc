@@ -77,8 +77,13 @@ void BindConstants(Node& node, absl::Span<const Array> inputs,
 }
 
 Port SourceOf(Port port) {
-  while (port.node->record() != nullptr && port.node->op() == "Identity")
+  // Many may ask about one long chain, and giving up only costs speed.
+  constexpr int kLongestChain = 64;
+  for (int i = 0; i < kLongestChain && port.node->record() != nullptr &&
+                  port.node->op() == "Identity";
+       ++i) {
     port = port.node->inputs()[0];
+  }
   return port;
 }
 

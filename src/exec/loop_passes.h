@@ -30,7 +30,7 @@ void BindConstants(Node& node, absl::Span<const Array> inputs, int64_t& budget);
 
 // For those two.
 
-// What `port` is, before any Identity ops.
+// What `port` is, before a short chain of Identity ops.
 Port SourceOf(Port port);
 // The function of an attribute, if it is complete and has so many parameters.
 const GraphFunction* ClosedFunctionOf(const FunctionAttr& attr,

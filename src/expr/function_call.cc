@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -134,8 +135,16 @@ Outputs Function::CallByName(
                                     specs.empty() ? "nothing" : Join(specs)));
   };
   std::vector<Tensor> ordered(specs.size());
+  constexpr size_t kMostScanned = 32;
+  std::map<std::string_view, const Spec*> by_name;
+  if (specs.size() > kMostScanned) {
+    for (const Spec& spec : specs) by_name.emplace(spec.name, &spec);
+  }
   for (const auto& [input, tensor] : arguments) {
-    const Spec* spec = std::ranges::find(specs, input, &Spec::name);
+    const auto known = by_name.find(input);
+    const Spec* spec = known != by_name.end()
+                           ? known->second
+                           : std::ranges::find(specs, input, &Spec::name);
     if (spec == specs.end()) fail(" has no input named ", input);
     Tensor& slot = ordered[spec - specs.begin()];
     if (slot.handle()) fail(" got two values for ", input);

@@ -1,5 +1,8 @@
 #include "unified_api/gradient.h"
 
+#include <algorithm>
+#include <cstddef>
+
 #include "core/status.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/segments.h"
@@ -43,6 +46,17 @@ Tensor Gradient::Dense() const {
     internal::Throw(
         FailedPrecondition("the gradient is absent, since the result does not "
                            "depend on its subject; ask has_value() first"));
+  }
+  // A term for each of x[0], x[1], ... would take quadratic time. Single rows
+  // that are not widened have the same sums either way.
+  constexpr size_t kFewParts = 16;
+  if (parts_.size() > kFewParts &&
+      std::ranges::all_of(parts_, [](const Part& part) {
+        return part.rows.shape() == Shape{1} &&
+               ElementSize(part.values.dtype()) >= sizeof(float);
+      })) {
+    const Tensor all = values();
+    return UnsortedSegmentSum(all, rows(), num_rows_);
   }
   Tensor sum = dense_;
   for (const auto& [rows, values] : parts_) {

@@ -32,16 +32,12 @@ std::string_view OwnName(const Node& node) {
   return repeats_op ? "" : name;
 }
 
-// Its name in the signature if that is certain, else its position.
-std::string InputName(const Node& node, size_t position) {
-  if (node.record() != nullptr) {
-    const std::vector<ArgSpec>& args = node.record()->signature.inputs;
-    if (args.size() == node.inputs().size() &&
-        std::ranges::none_of(args, &ArgSpec::is_list)) {
-      return args[position].name;
-    }
-  }
-  return Cat("input ", position);
+// Whether it is certain which name in the signature each input has.
+bool HasInputNames(const Node& node) {
+  if (node.record() == nullptr) return false;
+  const std::vector<ArgSpec>& args = node.record()->signature.inputs;
+  return args.size() == node.inputs().size() &&
+         std::ranges::none_of(args, &ArgSpec::is_list);
 }
 
 // Dtypes and counts can be read off the edges.
@@ -58,15 +54,19 @@ bool IsWorthShowing(const Node& node, const std::string& name,
 std::vector<std::string> DetailsOf(const Node& node, const Outline& outline) {
   std::vector<std::string> details;
   size_t resources = 0;
+  const auto name_of = [&, has_names = HasInputNames(node)](size_t input) {
+    return has_names ? node.record()->signature.inputs[input].name
+                     : Cat("input ", input);
+  };
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Port& input = node.inputs()[i];
     if (IsSmallConstant(*input.node)) {
       details.push_back(
-          Cat(InputName(node, i), " = ", FormatElements(*input.info().value)));
+          Cat(name_of(i), " = ", FormatElements(*input.info().value)));
     } else if (outline.Hides(*input.node) && IsVariable(*input.node)) {
       ++resources;
     } else if (outline.Hides(*input.node)) {
-      details.push_back(Cat(InputName(node, i), ": ", TypeLabel(input.info())));
+      details.push_back(Cat(name_of(i), ": ", TypeLabel(input.info())));
     }
   }
   if (resources > 0)

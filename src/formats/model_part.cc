@@ -1,6 +1,7 @@
 #include "formats/model_part.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <set>
 #include <string_view>
@@ -23,15 +24,30 @@ bool SameTensor(std::string_view a, std::string_view b) {
   return WithoutIndex0(a) == WithoutIndex0(b);
 }
 
-const ModelTensor* Find(const ModelTensors& tensors, std::string_view name) {
-  for (const ModelTensor& tensor : tensors) {
-    if (SameTensor(tensor.spec.name, name)) return &tensor;
+// Finds tensors by their own names, or else by those in the graph. They must
+// stay where they are.
+class TensorIndex {
+ public:
+  explicit TensorIndex(const ModelTensors& tensors) : tensors_(tensors) {
+    for (const ModelTensor& tensor : tensors) {
+      by_name_.emplace(WithoutIndex0(tensor.spec.name), &tensor);
+    }
+    for (const ModelTensor& tensor : tensors) {
+      by_name_.emplace(WithoutIndex0(tensor.tensor), &tensor);
+    }
   }
-  for (const ModelTensor& tensor : tensors) {
-    if (SameTensor(tensor.tensor, name)) return &tensor;
+
+  const ModelTensors& tensors() const { return tensors_; }
+
+  const ModelTensor* Find(std::string_view name) const {
+    const auto found = by_name_.find(WithoutIndex0(name));
+    return found == by_name_.end() ? nullptr : found->second;
   }
-  return nullptr;
-}
+
+ private:
+  const ModelTensors& tensors_;
+  std::map<std::string_view, const ModelTensor*> by_name_;
+};
 
 std::string List(std::string_view role, const ModelTensors& tensors) {
   if (tensors.empty()) return Cat("the model has no ", role, "s");
@@ -77,16 +93,17 @@ ModelTensors DeclaredInputs(const Model& model,
 // One of `declared`, or else a tensor of the graph. The importer of a GraphDef
 // checks those itself.
 ModelTensor Resolve(const Model& model, std::string_view role,
-                    const ModelTensors& declared, const std::string& name) {
-  if (const ModelTensor* found = Find(declared, name)) return *found;
+                    const TensorIndex& declared, const std::string& name) {
+  if (const ModelTensor* found = declared.Find(name)) return *found;
   if (model.meta() == nullptr || model.meta()->FindNode(name).ok()) {
     return {{.name = name}, name};
   }
   std::vector<std::string_view> names;
-  for (const ModelTensor& tensor : declared)
+  for (const ModelTensor& tensor : declared.tensors())
     names.emplace_back(tensor.spec.name);
   throw Error(NotFound("there is no ", role, " ", Quoted(name), "; ",
-                       List(role, declared), DidYouMean(name, names)));
+                       List(role, declared.tensors()),
+                       DidYouMean(name, names)));
 }
 
 ModelTensor OnlyInput(const ModelTensors& declared) {
@@ -97,12 +114,12 @@ ModelTensor OnlyInput(const ModelTensors& declared) {
                               ListInputs(declared)));
 }
 
-ModelTensors ResolveInputs(const Model& model, const ModelTensors& declared,
+ModelTensors ResolveInputs(const Model& model, const TensorIndex& declared,
                            const std::vector<std::string>& names) {
   ModelTensors inputs;
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    inputs.push_back(name.empty() ? OnlyInput(declared)
+    inputs.push_back(name.empty() ? OnlyInput(declared.tensors())
                                   : Resolve(model, "input", declared, name));
     const std::string& known = inputs.back().spec.name;
     if (!seen.emplace(WithoutIndex0(known)).second) {
@@ -129,9 +146,10 @@ ModelTensors ResolveOutputs(const Model& model, const SignatureInfo* signature,
   if (names.empty()) return declared;
   ModelTensors outputs;
   std::set<std::string_view> seen;
+  const TensorIndex index(declared);
   for (const std::string& name : names) {
     if (!seen.insert(name).second) continue;
-    outputs.push_back(Resolve(model, "output", declared, name));
+    outputs.push_back(Resolve(model, "output", index, name));
     outputs.back().spec.name = name;
   }
   return outputs;
@@ -165,9 +183,10 @@ void Complete(ModelPart& part) {
   FunctionBody result;
   BodyCopier copier(body.graph, result.graph);
   std::vector<Node*> copies;
+  const TensorIndex declared(part.declared);
   for (const Node* node : parameters) {
     if (copies.size() == part.inputs.size()) {
-      const ModelTensor* known = Find(part.declared, node->name());
+      const ModelTensor* known = declared.Find(node->name());
       part.inputs.push_back(
           known != nullptr ? *known
                            : ModelTensor{{.name = node->name()}, node->name()});
@@ -211,9 +230,9 @@ ModelPart Whole(Model model, ModelTensors declared, const ModelTensors& named) {
           : Function(std::move(model).Start().signature(signature).get());
   ModelPart part = {
       function, declared, {}, OutputNames(function), std::move(declared)};
+  const TensorIndex index(part.inputs);
   for (const ModelTensor& input : named) {
-    part.named.push_back(Find(part.inputs, input.spec.name) -
-                         part.inputs.data());
+    part.named.push_back(index.Find(input.spec.name) - part.inputs.data());
   }
   return part;
 }
@@ -302,9 +321,10 @@ std::string ListInputs(const ModelTensors& inputs) {
 ModelPart SelectPart(Model model, const ImportOptions& names) {
   const SignatureInfo* signature = SignatureOf(model, names);
   ModelTensors declared = DeclaredInputs(model, signature);
-  ModelTensors inputs = ResolveInputs(model, declared, names.inputs);
+  const TensorIndex index(declared);
+  ModelTensors inputs = ResolveInputs(model, index, names.inputs);
   const auto is_declared = [&](const ModelTensor& input) {
-    return Find(declared, input.spec.name) != nullptr;
+    return index.Find(input.spec.name) != nullptr;
   };
   if ((signature != nullptr || model.function() != nullptr) &&
       names.outputs.empty() && std::ranges::all_of(inputs, is_declared)) {

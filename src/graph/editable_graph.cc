@@ -1,8 +1,11 @@
 #include "graph/editable_graph.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,6 +15,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "graph/extract.h"
+#include "graph/proto/library_proto.h"
 
 namespace unified {
 namespace {
@@ -91,11 +95,36 @@ absl::Status CheckReferences(const NodeSpec& spec) {
 void MergeVersions(const GraphVersions& source, GraphVersions& versions) {
   versions.producer = std::min(versions.producer, source.producer);
   versions.min_consumer = std::max(versions.min_consumer, source.min_consumer);
+  absl::flat_hash_set<int32_t> known(versions.bad_consumers.begin(),
+                                     versions.bad_consumers.end());
   for (const int32_t bad : source.bad_consumers) {
-    if (std::ranges::count(versions.bad_consumers, bad) == 0) {
-      versions.bad_consumers.push_back(bad);
+    if (known.insert(bad).second) versions.bad_consumers.push_back(bad);
+  }
+}
+
+using GradientNames = decltype(GraphFile::gradients);
+
+absl::Status MergeGradients(const GradientNames& source,
+                            GradientNames& gradients) {
+  if (source.empty()) return absl::OkStatus();
+  std::map<std::string_view, std::optional<std::string>> gradient_of;
+  for (const auto& [function, gradient] : source) gradient_of[function];
+  for (const auto& [function, gradient] : gradients) {
+    const auto found = gradient_of.find(function);
+    if (found != gradient_of.end()) found->second = gradient;
+  }
+  for (const auto& [function, gradient] : source) {
+    std::optional<std::string>& known = gradient_of[function];
+    if (!known) {
+      known = gradient;
+      gradients.emplace_back(function, gradient);
+    } else if (*known != gradient) {
+      return InvalidArgument("function ", Quoted(function),
+                             " has the gradient ", Quoted(*known),
+                             ", so it cannot be given ", Quoted(gradient));
     }
   }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -313,22 +342,15 @@ absl::Status EditableGraph::ExtendLibrary(
     file_.functions.resize(num_functions);
     file_.gradients.resize(num_gradients);
   };
+  // The registry would compare the callees anew for each of their callers.
+  FunctionClasses classes;
   for (const GraphFunctionPtr& function : functions) {
-    const bool is_new = functions_.Find(function->name()) == nullptr;
+    const GraphFunctionPtr known = functions_.Find(function->name());
+    if (known != nullptr && classes.AreSame(*known, *function)) continue;
     UNIFIED_RETURN_IF_ERROR(functions_.Register(function));
-    if (is_new) file_.functions.push_back(function);
+    if (known == nullptr) file_.functions.push_back(function);
   }
-  for (const auto& [function, gradient] : gradients) {
-    const auto known = std::ranges::find(file_.gradients, function,
-                                         &Gradients::value_type::first);
-    if (known == file_.gradients.end()) {
-      file_.gradients.emplace_back(function, gradient);
-    } else if (known->second != gradient) {
-      return InvalidArgument("function ", Quoted(function),
-                             " has the gradient ", Quoted(known->second),
-                             ", so it cannot be given ", Quoted(gradient));
-    }
-  }
+  UNIFIED_RETURN_IF_ERROR(MergeGradients(gradients, file_.gradients));
   UNIFIED_RETURN_IF_ERROR(then());
   std::move(undo).Cancel();
   return absl::OkStatus();

@@ -1,6 +1,5 @@
 #include "graph/function_def.h"
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,15 +36,7 @@ absl::StatusOr<std::string> SerializeFunctionDef(const FunctionBody& function,
 }
 
 bool SameDefinition(const GraphFunction& a, const GraphFunction& b) {
-  if (&a == &b) return true;
-  if (a.name() != b.name() || a.graph().size() != b.graph().size() ||
-      !std::ranges::equal(a.captures(), b.captures(), {}, &Handle::get,
-                          &Handle::get)) {
-    return false;
-  }
-  FunctionClasses classes;
-  return classes.Add(a).ok() && classes.Add(b).ok() &&
-         classes.ClassOf(a) == classes.ClassOf(b);
+  return FunctionClasses().AreSame(a, b);
 }
 
 }  // namespace unified

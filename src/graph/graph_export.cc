@@ -150,13 +150,19 @@ FunctionBody Arranged(FunctionBody body) {
 
 absl::StatusOr<GraphFile> WithOutputs(FunctionBody body) {
   UNIFIED_RETURN_IF_ERROR(AddOutputNodes(body));
-  const std::vector<Node*> effects = EffectsOf(body);
-  for (const auto& result : body.results) WaitFor(effects, *result.port.node);
-  if (body.results.empty()) {
-    NodeSpec end{.name = body.graph.UniqueName("effects"),
-                 .record = OpRegistry::Global().Find("NoOp")};
-    WaitFor(effects, *body.graph.AddChecked(std::move(end), {}));
+  std::vector<Node*> effects = EffectsOf(body);
+  // Many results would each need an edge from each of many effects.
+  constexpr size_t kFew = 16;
+  if (body.results.empty() ||
+      std::min(body.results.size(), effects.size()) > kFew) {
+    Node* end =
+        body.graph.AddChecked({.name = body.graph.UniqueName("effects"),
+                               .record = OpRegistry::Global().Find("NoOp")},
+                              {});
+    WaitFor(effects, *end);
+    effects = {end};
   }
+  for (const auto& result : body.results) WaitFor(effects, *result.port.node);
   return GraphFile{.graph = Arranged(std::move(body)).graph};
 }
 

@@ -114,6 +114,15 @@ class Inliner {
     frame.prefix =
         (spec.name.size() > kLongestPrefix ? call.name() : spec.name) + "/";
     frame.control_inputs = std::move(spec.control_inputs);
+    // Each effect and each call within waits for all of them, at any depth.
+    constexpr size_t kMostAwaited = 8;
+    if (frame.control_inputs.size() > kMostAwaited) {
+      UNIFIED_ASSIGN_OR_RETURN(
+          Node * start,
+          Add("NoOp", {.name = frame.prefix + "start",
+                       .control_inputs = std::move(frame.control_inputs)}));
+      frame.control_inputs = {start};
+    }
     MarkParameters(frame);
     for (size_t i = 0; i < spec.inputs.size(); ++i) {
       Node* parameter = callee.body().parameters[i];

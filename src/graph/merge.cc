@@ -33,17 +33,23 @@ std::string Spell(const PortName& port) {
 // The names of nodes, and of the scopes that they are in.
 class NameSet {
  public:
-  void Add(std::string_view name) {
-    while (names_.emplace(name).second) {
-      const size_t slash = name.rfind('/');
-      if (slash == std::string_view::npos) return;
-      name = name.substr(0, slash);
-    }
+  NameSet() = default;
+  // Keeping each scope would take memory quadratic in a name's length.
+  explicit NameSet(const Graph& graph) {
+    for (const auto& node : graph.nodes()) names_.emplace_back(node->name());
+    std::ranges::sort(names_);
   }
-  bool Has(const std::string& name) const { return names_.contains(name); }
+
+  bool Has(const std::string& name) const {
+    const std::string scope = name + '/';
+    const auto inner =
+        std::ranges::lower_bound(names_, std::string_view(scope));
+    return (inner != names_.end() && inner->starts_with(scope)) ||
+           std::binary_search(names_.begin(), inner, name);
+  }
 
  private:
-  absl::flat_hash_set<std::string> names_;
+  std::vector<std::string_view> names_;
 };
 
 class Merger {
@@ -72,8 +78,8 @@ class Merger {
     NameSet taken;
     NameSet wanted;
     if (options_.uniquify_names || options_.uniquify_prefix) {
-      for (const auto& node : graph_.nodes()) taken.Add(node->name());
-      for (const auto& node : source_.nodes()) wanted.Add(node->name());
+      taken = NameSet(graph_);
+      wanted = NameSet(source_);
     }
     const auto unique = [&](const std::string& name) {
       if (!taken.Has(name)) return name;
@@ -185,10 +191,9 @@ class Merger {
         std::ranges::any_of(controls, passes_them_on)) {
       return;
     }
+    absl::flat_hash_set<Node*> known(controls.begin(), controls.end());
     for (Node* dependency : options_.control_dependencies) {
-      if (std::ranges::count(controls, dependency) == 0) {
-        controls.push_back(dependency);
-      }
+      if (known.insert(dependency).second) controls.push_back(dependency);
     }
   }
 

@@ -19,7 +19,7 @@ namespace {
 
 size_t HashOfArray(const Array& array) {
   if (array.dtype() == kString)
-    return absl::HashOf(array.values<std::string>());
+    return absl::HashOf(array.shape().dims(), array.values<std::string>());
   // Weights are not worth reading: they are shared only if their memory is.
   constexpr size_t kMostBytesRead = 1024;
   if (array.byte_size() > kMostBytesRead) return absl::HashOf(array.data());
@@ -28,6 +28,10 @@ size_t HashOfArray(const Array& array) {
                                         array.byte_size()));
 }
 
+size_t HashOfAttrs(const AttrMap& attrs);
+
+// All that tells two values apart must count, or equal hashes pile up. So must
+// a function's address: all branches have the same few names.
 size_t HashOfAttr(const AttrValue& value) {
   if (const auto* array = value.get_if<Array>()) return HashOfArray(*array);
   if (const auto* dtype = value.get_if<DType>()) return absl::HashOf(*dtype);
@@ -47,29 +51,55 @@ size_t HashOfAttr(const AttrValue& value) {
     for (const Shape& shape : *shapes) hash = absl::HashOf(hash, shape.dims());
     return hash;
   }
+  if (const auto* arrays = value.get_if<std::vector<Array>>()) {
+    size_t hash = 0;
+    for (const Array& array : *arrays) {
+      hash = absl::HashOf(hash, HashOfArray(array));
+    }
+    return hash;
+  }
+  if (const auto* dtypes = value.get_if<std::vector<DType>>()) {
+    return absl::HashOf(*dtypes);
+  }
+  if (const auto* opaque = value.get_if<OpaqueAttr>()) {
+    return absl::HashOf(opaque->bytes);
+  }
+  if (!value.functions().empty()) {
+    size_t hash = 0;
+    for (const auto& [name, function, attrs] : value.functions()) {
+      hash = absl::HashOf(hash, name, function.get(),
+                          attrs ? HashOfAttrs(*attrs) : 0);
+    }
+    return hash;
+  }
   // Printing is slow, and left to the rare kinds.
   return absl::HashOf(Cat(value));
 }
 
+size_t HashOfAttrs(const AttrMap& attrs) {
+  size_t hash = 0;
+  for (const auto& [name, value] : attrs) {
+    hash = absl::HashOf(hash, name, HashOfAttr(value));
+  }
+  return hash;
+}
+
+absl::string_view DeviceOfSpec(const NodeSpec* spec) {
+  return spec->extras == nullptr ? absl::string_view() : spec->extras->device;
+}
+
 struct SpecHash {
   size_t operator()(const NodeSpec* spec) const {
-    size_t hash =
-        absl::HashOf(spec->record, spec->inputs, spec->control_inputs);
-    for (const auto& [name, value] : spec->attrs)
-      hash = absl::HashOf(hash, HashOfAttr(value));
-    return hash;
+    return absl::HashOf(spec->record, spec->inputs, spec->control_inputs,
+                        HashOfAttrs(spec->attrs), DeviceOfSpec(spec));
   }
 };
 
 struct SameComputation {
   bool operator()(const NodeSpec* a, const NodeSpec* b) const {
-    const auto device = [](const NodeSpec* spec) {
-      return spec->extras == nullptr ? std::string_view()
-                                     : spec->extras->device;
-    };
     return a->record == b->record && a->inputs == b->inputs &&
            a->control_inputs == b->control_inputs && a->attrs == b->attrs &&
-           device(a) == device(b);
+           DeviceOfSpec(a) == DeviceOfSpec(b);
   }
 };
 

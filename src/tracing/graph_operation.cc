@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -95,26 +97,63 @@ absl::Status DescribeOperation(const AbstractOperation& op, NodeSpec& spec) {
   return SnapshotTensors(spec.attrs);
 }
 
-// Whether it, or what it calls, has an op from a file that touches files.
-bool HasLoadedFileOp(const AbstractFunction* function) {
-  std::vector<const AbstractFunction*> pending = {function};
-  absl::flat_hash_set<const AbstractFunction*> seen = {nullptr};
-  while (!pending.empty()) {
-    const AbstractFunction* next = pending.back();
-    pending.pop_back();
-    if (!seen.insert(next).second || !GraphFunction::classof(next)) continue;
-    const Graph& graph = static_cast<const GraphFunction*>(next)->graph();
-    for (const auto& node : graph.nodes()) {
-      if (node->attrs().Find(kLoadedFromAttr) != nullptr) return true;
-      pending.push_back(node->extras().callee.get());
-      for (const auto& [name, value] : node->attrs()) {
-        for (const FunctionAttr& attr : value.functions()) {
-          pending.push_back(attr.function.get());
+// Finds whether a function, or what it calls, has an op from a file that
+// touches files. It remembers the answers, or each function of a chain would
+// search all the others.
+class LoadedFileOps {
+ public:
+  bool AreIn(const FunctionPtr& function) {
+    if (answers_.size() >= next_sweep_) {
+      std::erase_if(answers_, [](const auto& entry) {
+        return entry.second.function.expired();
+      });
+      next_sweep_ = 2 * answers_.size() + 16;
+    }
+    const bool found = Search(function.get());
+    answers_[function.get()] = {function, found};
+    return found;
+  }
+
+ private:
+  struct Answer {
+    // Once it has died, another function may have its address.
+    std::weak_ptr<const AbstractFunction> function;
+    bool found = false;
+  };
+
+  bool Search(const AbstractFunction* function) const {
+    std::vector<const AbstractFunction*> pending = {function};
+    absl::flat_hash_set<const AbstractFunction*> seen = {nullptr};
+    while (!pending.empty()) {
+      const AbstractFunction* next = pending.back();
+      pending.pop_back();
+      if (!seen.insert(next).second || !GraphFunction::classof(next)) continue;
+      if (const auto known = answers_.find(next);
+          known != answers_.end() && !known->second.function.expired()) {
+        if (known->second.found) return true;
+        continue;
+      }
+      const Graph& graph = static_cast<const GraphFunction*>(next)->graph();
+      for (const auto& node : graph.nodes()) {
+        if (node->attrs().Find(kLoadedFromAttr) != nullptr) return true;
+        pending.push_back(node->extras().callee.get());
+        for (const auto& [name, value] : node->attrs()) {
+          for (const FunctionAttr& attr : value.functions()) {
+            pending.push_back(attr.function.get());
+          }
         }
       }
     }
+    return false;
   }
-  return false;
+
+  std::map<const AbstractFunction*, Answer> answers_;
+  size_t next_sweep_ = 0;
+};
+
+bool HasLoadedFileOp(const FunctionPtr& function) {
+  thread_local LoadedFileOps ops;
+  return ops.AreIn(function);
 }
 
 // See kFeedsPathsAttr.
@@ -126,7 +165,7 @@ absl::Status FeedPaths(const NodeSpec& call, absl::Span<const Handle> arguments,
   }
   const auto* callee = call.attrs.FindAs<FunctionAttr>("f");
   if (inputs.empty() || callee == nullptr ||
-      !HasLoadedFileOp(callee->function.get())) {
+      !HasLoadedFileOp(callee->function)) {
     return absl::OkStatus();
   }
   std::erase_if(inputs, std::not_fn(FedPaths::Include));

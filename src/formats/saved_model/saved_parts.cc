@@ -18,6 +18,7 @@
 #include "formats/saved_model/table_nodes.h"
 #include "graph/argument_names.h"
 #include "graph/body_copier.h"
+#include "graph/identities.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
 #include "unified_api/custom_device.h"
@@ -290,15 +291,12 @@ class SignatureWrapper {
     UNIFIED_ASSIGN_OR_RETURN(
         const auto order,
         InOrder("output", outputs, [](std::string name) { return name; }));
+    const IdentitySources sources(body_.graph);
     for (const size_t i : order) {
       signature_.outputs.push_back(outputs[i]);
-      Port value = copier_.Map(source_.results[i].port);
       // What inlining puts after a call would pile up with each load and save.
       // The effects that it waits for become control results in any case.
-      while (value.node->op() == "Identity" &&
-             value.node->record() != nullptr) {
-        value = value.node->inputs()[0];
-      }
+      const Port value = sources.Of(copier_.Map(source_.results[i].port));
       UNIFIED_ASSIGN_OR_RETURN(Node* const identity,
                                AddOp(body_.graph, "Identity",
                                      {.name = "Identity", .inputs = {value}}));

@@ -1,5 +1,6 @@
 #include "graph/proto/library_proto.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -139,12 +140,13 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
     return absl::OkStatus();
   };
   std::vector<GraphFunctionPtr> distinct;
+  FunctionClasses classes;
   for (int i = 0; i < messages.size(); ++i) {
     UNIFIED_RETURN_IF_ERROR(VisitChildrenFirst(i, enter, finish));
     const GraphFunctionPtr first = find(functions[i]->name());
     if (first == functions[i]) {
       distinct.push_back(first);
-    } else if (!SameDefinition(*first, *functions[i])) {
+    } else if (!classes.AreSame(*first, *functions[i])) {
       return InvalidArgument("the library has different functions named ",
                              Quoted(first->name()));
     }
@@ -187,6 +189,14 @@ absl::Status FunctionClasses::AddCalleesOf(const Graph& graph) {
     UNIFIED_RETURN_IF_ERROR(Add(*callee));
   }
   return absl::OkStatus();
+}
+
+bool FunctionClasses::AreSame(const GraphFunction& a, const GraphFunction& b) {
+  if (&a == &b) return true;
+  return a.name() == b.name() && a.graph().size() == b.graph().size() &&
+         std::ranges::equal(a.captures(), b.captures(), {}, &Handle::get,
+                            &Handle::get) &&
+         Add(a).ok() && Add(b).ok() && ClassOf(a) == ClassOf(b);
 }
 
 absl::Status FunctionClasses::Classify(const GraphFunction& function) {

@@ -38,6 +38,9 @@ class FunctionClasses {
   absl::Status Add(const GraphFunction& function);
   absl::Status AddCalleesOf(const Graph& graph);
 
+  // SameDefinition, which need not look again at what earlier calls have added.
+  bool AreSame(const GraphFunction& a, const GraphFunction& b);
+
   // For a function that has been added: its position in representatives().
   int ClassOf(const AbstractFunction& function) const {
     return class_of_.at(&function);
