@@ -13,6 +13,13 @@ add_benchmark(gpu_benchmark unified_api_internals)
 add_benchmark(overhead_benchmark)
 add_benchmark(threads_benchmark unified_api::tensorflow)
 
+add_executable(growth_benchmark growth.cc ${PROJECT_SOURCE_DIR}/tests/safety/large_graphs.cc)
+target_include_directories(growth_benchmark PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(growth_benchmark PRIVATE
+  unified_api::unified_api unified_api_internals unified_api::tensorflow)
+# The libraries do the work that counts.
+target_compile_options(growth_benchmark PRIVATE -O0)
+
 # What MatMul is measured against, compiled at its best for this very machine.
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)
