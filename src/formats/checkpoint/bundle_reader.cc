@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "core/status.h"
 #include "formats/checkpoint/bundle.h"
@@ -82,6 +83,31 @@ absl::Status CheckEntry(const Entry& entry, DType dtype, const Box& box) {
           " bytes from byte ", entry.offset()));
 }
 
+// No writer lets entries share bytes. If many could, reading them all would
+// take memory and time quadratic in the size of the files. A few may, so that a
+// damaged entry fails only its own tensor.
+absl::Status CheckSharing(const BundleIndex& index) {
+  constexpr size_t kMostSharing = 16;
+  using Place = std::pair<int, uint64_t>;
+  std::vector<Place> starts;
+  std::vector<Place> ends;
+  for (const auto& [key, entry] : index.entries) {
+    if (entry.offset() < 0 || entry.size() <= 0) continue;
+    const uint64_t start = entry.offset();
+    starts.emplace_back(entry.shard_id(), start);
+    ends.emplace_back(entry.shard_id(), start + entry.size());
+  }
+  std::ranges::sort(starts);
+  std::ranges::sort(ends);
+  for (size_t i = kMostSharing; i < starts.size(); ++i) {
+    if (starts[i] >= ends[i - kMostSharing]) continue;
+    return absl::DataLossError(Cat("more than ", kMostSharing,
+                                   " entries have byte ", starts[i].second,
+                                   " of shard ", starts[i].first));
+  }
+  return absl::OkStatus();
+}
+
 class BundleReader final : public CheckpointReader {
  public:
   BundleReader(std::string_view prefix, BundleIndex index, ShardOpener open)
@@ -104,7 +130,7 @@ class BundleReader final : public CheckpointReader {
                                        Quoted(key), ": ", status.message()));
       }
     }
-    return absl::OkStatus();
+    return Annotate(CheckSharing(index_), Cat(label(), " is damaged"));
   }
 
  private:

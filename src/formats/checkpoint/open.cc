@@ -64,7 +64,13 @@ std::optional<std::string> AtPrefix(const std::string& prefix) {
 }
 
 absl::StatusOr<std::string> LatestIn(const std::string& state_file) {
-  UNIFIED_ASSIGN_OR_RETURN(const std::string text, ReadFile(state_file));
+  // ReadFile would wait for the writer of a pipe that came with the folder.
+  UNIFIED_ASSIGN_OR_RETURN(
+      const ByteSource source,
+      WhileReading(state_file, ByteSource::Open(state_file)));
+  UNIFIED_ASSIGN_OR_RETURN(
+      const std::string text,
+      WhileReading(state_file, source.Read(0, source.size())));
   proto::CheckpointState state;
   UNIFIED_RETURN_IF_ERROR(WhileReading(
       state_file, Explain(ParseTextMessage(text, state), "list of checkpoints",

@@ -13,32 +13,18 @@
 namespace unified {
 namespace {
 
-// Fails unless `boxes`, which lie within `whole`, have each element once.
-absl::Status CheckTiling(std::vector<Box> boxes, const Box& whole) {
-  // The search for overlaps is quadratic at worst.
-  constexpr size_t kMostSlices = 1 << 14;
-  if (boxes.size() > kMostSlices) {
-    return ResourceExhausted("it has ", boxes.size(),
-                             " slices, and the limit is ", kMostSlices);
-  }
-  std::ranges::sort(
-      boxes, [](const Box& a, const Box& b) { return a.starts < b.starts; });
+// Fails unless `boxes`, which lie within `whole`, have each element once. The
+// files must be known to hold that many.
+absl::Status CheckTiling(absl::Span<const Box> boxes, const Box& whole) {
   int64_t covered = 0;
-  for (auto box = boxes.begin(); box != boxes.end(); ++box) {
-    for (auto next = box + 1; next != boxes.end(); ++next) {
-      if (!box->starts.empty() &&
-          next->starts[0] >= box->starts[0] + box->sizes[0]) {
-        break;
-      }
-      if (const std::optional<Box> both = Intersection(*box, *next)) {
-        return absl::DataLossError(Cat("two of its slices have ", *both));
-      }
-    }
-    covered += box->num_elements();
+  for (const Box& box : boxes) covered += box.num_elements();
+  if (covered < whole.num_elements()) {
+    return NotFound("the stored slices have only ", covered, " of the ",
+                    whole.num_elements(), " elements of ", whole);
   }
-  if (covered == whole.num_elements()) return absl::OkStatus();
-  return NotFound("the stored slices have only ", covered, " of the ",
-                  whole.num_elements(), " elements of ", whole);
+  const std::optional<Box> both = FindOverlap(boxes, whole);
+  return both ? absl::DataLossError(Cat("two of its slices have ", *both))
+              : absl::OkStatus();
 }
 
 }  // namespace
@@ -101,8 +87,8 @@ absl::StatusOr<Array> CheckpointReader::Assemble(const Spec& tensor,
       wanted.push_back(*std::move(both));
     }
   }
-  UNIFIED_RETURN_IF_ERROR(CheckTiling(wanted, box));
   UNIFIED_RETURN_IF_ERROR(CheckStored(tensor, parts));
+  UNIFIED_RETURN_IF_ERROR(CheckTiling(wanted, box));
   UNIFIED_ASSIGN_OR_RETURN(Array array,
                            Array::Allocate(tensor.dtype, Shape(box.sizes)));
   for (size_t i = 0; i < parts.size(); ++i) {

@@ -6,6 +6,7 @@
 #include <ostream>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "core/shapes.h"
@@ -49,6 +50,35 @@ int64_t OffsetIn(const Box& box, const Dims& point) {
     offset = offset * box.sizes[axis] + point[axis] - box.starts[axis];
   }
   return offset;
+}
+
+// Calls `visit` with the first point and the length of each row of `box`.
+void ForEachRow(const Box& box,
+                absl::FunctionRef<void(const Dims&, int64_t)> visit) {
+  const int rank = static_cast<int>(box.sizes.size());
+  const int64_t row = rank == 0 ? 1 : box.sizes.back();
+  Dims point = box.starts;
+  for (int64_t left = box.num_elements(); left > 0; left -= row) {
+    visit(point, row);
+    for (int axis = rank - 2; axis >= 0; --axis) {
+      if (++point[axis] < box.starts[axis] + box.sizes[axis]) break;
+      point[axis] = box.starts[axis];
+    }
+  }
+}
+
+// Sets `count` bits from `first` on, and tells whether any was set before.
+bool SetBits(std::vector<uint64_t>& words, int64_t first, int64_t count) {
+  uint64_t seen = 0;
+  while (count > 0) {
+    const int64_t width = std::min(count, 64 - first % 64);
+    const uint64_t mask = ~uint64_t{0} >> (64 - width) << (first % 64);
+    seen |= words[first / 64] & mask;
+    words[first / 64] |= mask;
+    first += width;
+    count -= width;
+  }
+  return seen != 0;
 }
 
 bool ParseExtent(const std::string& text,
@@ -103,28 +133,41 @@ std::optional<int64_t> ContiguousOffset(const Box& inner, const Box& outer) {
   return first;
 }
 
+std::optional<Box> FindOverlap(absl::Span<const Box> boxes, const Box& whole) {
+  if (boxes.size() < 2) return std::nullopt;
+  // Comparing each box with each other one would take quadratic time.
+  std::vector<uint64_t> taken(whole.num_elements() / 64 + 1);
+  for (const Box& box : boxes) {
+    bool overlaps = false;
+    if (const std::optional<int64_t> offset = ContiguousOffset(box, whole)) {
+      overlaps = SetBits(taken, *offset, box.num_elements());
+    } else {
+      ForEachRow(box, [&](const Dims& point, int64_t length) {
+        overlaps |= SetBits(taken, OffsetIn(whole, point), length);
+      });
+    }
+    for (const Box* other = boxes.data(); overlaps && other != &box; ++other) {
+      if (std::optional<Box> both = Intersection(*other, box)) return both;
+    }
+  }
+  return std::nullopt;
+}
+
 void CopyBox(const Box& part, const Array& from, const Box& from_box, Array& to,
              const Box& to_box) {
-  const int rank = static_cast<int>(part.sizes.size());
-  const int64_t row = rank == 0 ? 1 : part.sizes.back();
   const size_t size = ElementSize(from.dtype());
-  Dims point = part.starts;
-  for (int64_t left = part.num_elements(); left > 0; left -= row) {
+  ForEachRow(part, [&](const Dims& point, int64_t length) {
     const int64_t source = OffsetIn(from_box, point);
     const int64_t target = OffsetIn(to_box, point);
     if (from.dtype() == kString) {
-      std::copy_n(&from.values<std::string>()[source], row,
+      std::copy_n(&from.values<std::string>()[source], length,
                   &to.mutable_values<std::string>()[target]);
     } else {
       std::memcpy(static_cast<char*>(to.mutable_data()) + target * size,
                   static_cast<const char*>(from.data()) + source * size,
-                  row * size);
+                  length * size);
     }
-    for (int axis = rank - 2; axis >= 0; --axis) {
-      if (++point[axis] < part.starts[axis] + part.sizes[axis]) break;
-      point[axis] = part.starts[axis];
-    }
-  }
+  });
 }
 
 TensorSlice TensorSlice::Whole(const Shape& shape) {

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "unified/proto/checkpoint.pb.h"
 #include "unified_api/array.h"
 #include "unified_api/shape.h"
@@ -38,6 +39,10 @@ std::optional<Box> Intersection(const Box& a, const Box& b);
 // Where `inner` starts among the row-major elements of `outer`, if it lies
 // within that and its elements follow each other there.
 std::optional<int64_t> ContiguousOffset(const Box& inner, const Box& outer);
+
+// A part that two of `boxes` have, if there is one. They must lie within
+// `whole` and not be empty. It takes a bit for each element of that.
+std::optional<Box> FindOverlap(absl::Span<const Box> boxes, const Box& whole);
 
 // Copies `part` from the elements of one box to those of another. It must lie
 // in both and not be empty.

@@ -24,12 +24,33 @@ absl::StatusOr<proto::SavedTensorSlices> MessageAt(const SortedTable& table,
                                  value ? "not well-formed" : "missing"));
 }
 
-// How many elements the message spells out.
-int64_t CountValues(const proto::TensorProto& m) {
-  return int64_t{m.float_val_size()} + m.double_val_size() + m.int_val_size() +
-         m.string_val_size() + m.int64_val_size() + m.bool_val_size() +
-         m.half_val_size() + m.uint32_val_size() + m.uint64_val_size() +
-         m.scomplex_val_size() / 2 + m.dcomplex_val_size() / 2;
+// How many elements the message spells out in the field for `dtype`.
+int64_t CountValues(const proto::TensorProto& message, DType dtype) {
+  switch (dtype) {
+    case kFloat:
+      return message.float_val_size();
+    case kDouble:
+      return message.double_val_size();
+    case kHalf:
+    case kBFloat16:
+      return message.half_val_size();
+    case kComplex64:
+      return message.scomplex_val_size() / 2;
+    case kComplex128:
+      return message.dcomplex_val_size() / 2;
+    case kInt64:
+      return message.int64_val_size();
+    case kUInt32:
+      return message.uint32_val_size();
+    case kUInt64:
+      return message.uint64_val_size();
+    case kBool:
+      return message.bool_val_size();
+    case kString:
+      return message.string_val_size();
+    default:
+      return message.int_val_size();
+  }
 }
 
 class SliceFileReader final : public CheckpointReader {
@@ -105,11 +126,13 @@ class SliceFileReader final : public CheckpointReader {
                              MessageAt(tables_[part.table], part.key));
     proto::TensorProto& values = *message.mutable_data()->mutable_data();
     const int64_t count = part.box.num_elements();
-    if (CountValues(values) != count) {
+    if (const int64_t given = CountValues(values, tensor.dtype);
+        given != count) {
       return absl::DataLossError(Cat("it is damaged: it has ",
-                                     Count(CountValues(values), "value"),
-                                     " for ", part.box));
+                                     Count(given, "value"), " of ",
+                                     tensor.dtype, " for ", part.box));
     }
+    values.clear_tensor_content();
     values.set_dtype(DTypeToProto(tensor.dtype));
     values.clear_tensor_shape();
     ShapeToProto({count}, *values.mutable_tensor_shape());

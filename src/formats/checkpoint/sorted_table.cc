@@ -3,7 +3,9 @@
 #include <snappy.h>
 
 #include <algorithm>
+#include <mutex>
 #include <new>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "core/status.h"
@@ -73,12 +75,14 @@ absl::StatusOr<std::string> ReadBlock(const ByteSource& source,
                        static_cast<int>(compression));
 }
 
-absl::Status VisitBlock(
-    const ByteSource& source, BlockHandle handle,
-    absl::FunctionRef<void(const std::string&, std::string_view)> visit) {
-  UNIFIED_ASSIGN_OR_RETURN(const std::string block, ReadBlock(source, handle));
+using EntryVisitor =
+    absl::FunctionRef<void(const std::string&, std::string_view)>;
+
+// `offset` is for messages.
+absl::Status VisitEntries(std::string_view block, uint64_t offset,
+                          EntryVisitor visit) {
   const auto broken = [&] {
-    return Damaged("the block at byte ", handle.offset, " is not well-formed");
+    return Damaged("the block at byte ", offset, " is not well-formed");
   };
   std::string_view rest = block;
   if (rest.size() < 4) return broken();
@@ -105,6 +109,12 @@ absl::Status VisitBlock(
     rest.remove_prefix(*added + *size);
   }
   return absl::OkStatus();
+}
+
+absl::Status VisitBlock(const ByteSource& source, BlockHandle handle,
+                        EntryVisitor visit) {
+  UNIFIED_ASSIGN_OR_RETURN(const std::string block, ReadBlock(source, handle));
+  return VisitEntries(block, handle.offset, visit);
 }
 
 class BlockBuilder {
@@ -148,6 +158,21 @@ class BlockBuilder {
 
 }  // namespace
 
+// The blocks of many entries that have been read, by their offsets. A block's
+// longest value is left out, since that alone may be large in a writer's file.
+struct SortedTable::Crowds {
+  static constexpr size_t kFewestEntries = 16;
+  using Values = std::map<std::string, std::optional<std::string>, std::less<>>;
+
+  std::mutex mutex;
+  std::map<uint64_t, Values> blocks;
+};
+
+SortedTable::SortedTable(ByteSource source, std::vector<Block> blocks)
+    : source_(std::move(source)),
+      blocks_(std::move(blocks)),
+      crowds_(std::make_shared<Crowds>()) {}
+
 absl::StatusOr<SortedTable> SortedTable::Open(ByteSource source) {
   const uint64_t size = std::min<uint64_t>(kFooterSize, source.size());
   UNIFIED_ASSIGN_OR_RETURN(const std::string footer,
@@ -186,11 +211,35 @@ absl::StatusOr<std::optional<std::string>> SortedTable::Find(
   const auto block = std::ranges::lower_bound(blocks_, key, {}, &Block::limit);
   std::optional<std::string> found;
   if (block == blocks_.end()) return found;
+  std::unique_lock lock(crowds_->mutex);
+  const auto kept = crowds_->blocks.find(block->offset);
+  const bool is_kept = kept != crowds_->blocks.end();
+  if (is_kept) {
+    const auto entry = kept->second.find(key);
+    if (entry == kept->second.end()) return found;
+    if (entry->second) return entry->second;
+  }
+  lock.unlock();
+
+  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
+                           ReadBlock(source_, {block->offset, block->size}));
+  std::map<std::string, std::string_view> values;
   UNIFIED_RETURN_IF_ERROR(
-      VisitBlock(source_, {block->offset, block->size},
-                 [&](const std::string& other, std::string_view value) {
-                   if (other == key) found = value;
-                 }));
+      VisitEntries(bytes, block->offset,
+                   [&](const std::string& other, std::string_view value) {
+                     if (other == key) found = value;
+                     if (!is_kept)
+                       values.insert_or_assign(values.end(), other, value);
+                   }));
+  if (values.size() < Crowds::kFewestEntries) return found;
+
+  const auto longest = std::ranges::max_element(
+      values, {}, [](const auto& entry) { return entry.second.size(); });
+  Crowds::Values crowd = {{longest->first, std::nullopt}};
+  values.erase(longest);
+  for (const auto& [other, value] : values) crowd.emplace(other, value);
+  lock.lock();
+  crowds_->blocks.emplace(block->offset, std::move(crowd));
   return found;
 }
 

@@ -7,10 +7,10 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -23,14 +23,15 @@ using SortedEntries = std::map<std::string, std::string, std::less<>>;
 // Snappy cannot make bytes smaller by more than this factor.
 inline constexpr uint64_t kMostCompression = 32;
 
-// Damage is DataLoss. Messages do not name the file.
+// Damage is DataLoss. Messages do not name the file. Thread-safe.
 class SortedTable {
  public:
   static absl::StatusOr<SortedTable> Open(ByteSource source);
 
   uint64_t file_size() const { return source_.size(); }
 
-  // Reads the one block that could have `key`.
+  // Reads at most the one block that could have `key`. Finding each key once
+  // takes time linear in the size of the file.
   absl::StatusOr<std::optional<std::string>> Find(std::string_view key) const;
   absl::StatusOr<SortedEntries> ReadAll() const;
 
@@ -42,11 +43,13 @@ class SortedTable {
     uint64_t size;
   };
 
-  SortedTable(ByteSource source, std::vector<Block> blocks)
-      : source_(std::move(source)), blocks_(std::move(blocks)) {}
+  struct Crowds;
+
+  SortedTable(ByteSource source, std::vector<Block> blocks);
 
   ByteSource source_;
   std::vector<Block> blocks_;
+  std::shared_ptr<Crowds> crowds_;
 };
 
 // The bytes of a table, without compression. A value must be below 2 GB.
