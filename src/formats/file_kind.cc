@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstring>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -13,6 +14,8 @@
 
 namespace unified {
 namespace {
+
+using std::string_view_literals::operator""sv;
 
 struct Magic {
   size_t offset;
@@ -64,11 +67,12 @@ std::string_view SkipToText(std::string_view bytes) {
 FileKind KindOfZip(std::string_view bytes) {
   constexpr size_t kFirstName = 30;
   constexpr size_t kFirstNameSize = 26;
-  const std::string_view first =
-      bytes.size() < kFirstName
-          ? ""
-          : bytes.substr(kFirstName,
-                         static_cast<uint8_t>(bytes[kFirstNameSize]));
+  std::string_view first;
+  if (bytes.size() >= kFirstName) {
+    uint16_t size = 0;
+    std::memcpy(&size, &bytes[kFirstNameSize], sizeof(size));
+    first = bytes.substr(kFirstName, size);
+  }
   const std::string_view end =
       bytes.substr(bytes.size() - std::min<size_t>(bytes.size(), 4096));
   if (first.ends_with(".npy")) return FileKind::kNpz;

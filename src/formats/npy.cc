@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "formats/file.h"
@@ -158,8 +159,11 @@ absl::StatusOr<std::string> SerializeStrings(const Array& array) {
     }
     width = std::max(width, text.size());
   }
+  UNIFIED_RETURN_IF_ERROR(CheckRoomFor(
+      array.num_elements(), width, "the strings, each padded to the longest"));
   std::string bytes = FormatNpyHeader(
       {.descr = Cat("|S", width), .shape = array.shape().dims()});
+  bytes.reserve(bytes.size() + array.num_elements() * width);
   for (const std::string& text : array.values<std::string>()) {
     bytes.append(text).append(width - text.size(), '\0');
   }

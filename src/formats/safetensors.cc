@@ -5,12 +5,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
+#include <map>
 #include <new>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "core/float_mode.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "formats/array_files.h"
@@ -44,34 +47,27 @@ struct Entry {
   uint64_t end;
 };
 
-absl::StatusOr<Dims> Sizes(const Json& entry, const char* key) {
-  const auto list = entry.find(key);
-  const auto is_size = [](const Json& item) {
-    return item.is_number_unsigned() &&
-           std::in_range<int64_t>(item.get<uint64_t>());
-  };
-  if (list == entry.end() || !list->is_array() ||
-      !std::all_of(list->begin(), list->end(), is_size)) {
-    return InvalidArgument("its ", key, " must be a list of whole numbers");
-  }
-  Dims sizes;
-  for (const Json& item : *list) sizes.push_back(item.get<int64_t>());
-  return sizes;
-}
+// What the header says of one array. A field of another kind counts as missing.
+struct Fields {
+  std::optional<std::string> dtype;
+  std::optional<Dims> shape;
+  std::optional<Dims> data_offsets;
+};
 
-absl::StatusOr<Entry> ParseEntry(const std::string& name, const Json& entry) {
-  const auto field = entry.find("dtype");
-  if (field == entry.end() || !field->is_string()) {
-    return InvalidArgument("it has no dtype");
-  }
-  const auto& dtype = field->get_ref<const std::string&>();
+absl::StatusOr<Entry> ParseEntry(const std::string& name,
+                                 const Fields& fields) {
+  if (!fields.dtype) return InvalidArgument("it has no dtype");
+  const std::string& dtype = *fields.dtype;
   const auto* known = std::ranges::find(kDTypes, dtype, &NamedDType::name);
   if (known == std::end(kDTypes)) {
     return Unimplemented("arrays cannot hold its dtype, ", Quoted(dtype));
   }
-  UNIFIED_ASSIGN_OR_RETURN(const Dims dims, Sizes(entry, "shape"));
-  UNIFIED_ASSIGN_OR_RETURN(const Dims range, Sizes(entry, "data_offsets"));
-  const Shape shape(dims);
+  if (!fields.shape || !fields.data_offsets) {
+    return InvalidArgument("its ", fields.shape ? "data_offsets" : "shape",
+                           " must be a list of whole numbers");
+  }
+  const Dims& range = *fields.data_offsets;
+  const Shape shape(*fields.shape);
   UNIFIED_RETURN_IF_ERROR(CheckShape(shape));
   const size_t size = shape.num_elements() * ElementSize(known->dtype);
   if (range.size() != 2 || std::cmp_not_equal(range[1] - range[0], size)) {
@@ -83,21 +79,110 @@ absl::StatusOr<Entry> ParseEntry(const std::string& name, const Json& entry) {
                static_cast<uint64_t>(range[1])};
 }
 
+// Takes the entries as the parser meets them. A tree of the whole header would
+// take up to 80 times its size.
+class HeaderVisitor final : public Json::json_sax_t {
+ public:
+  absl::Status failure =
+      InvalidArgument("it is damaged: its header is not a JSON object");
+  std::map<std::string, Entry> entries;
+
+  bool key(std::string& text) override {
+    if (depth_ == kInHeader) {
+      name_ = std::move(text);
+      fields_ = {};
+    } else if (depth_ == kInEntry) {
+      field_ = std::move(text);
+    }
+    return true;
+  }
+  bool string(std::string& text) override {
+    if (depth_ == kInEntry && field_ == "dtype") fields_.dtype = text;
+    return OtherValue();
+  }
+  bool number_unsigned(uint64_t number) override {
+    if (list_ == nullptr || !std::in_range<int64_t>(number))
+      return OtherValue();
+    (*list_)->push_back(static_cast<int64_t>(number));
+    return true;
+  }
+  bool start_array(size_t) override {
+    if (depth_ < kInEntry && (depth_ == 0 || name_ != kMetadata))
+      return OtherValue();
+    DropList();
+    if (depth_++ != kInEntry) return true;
+    if (field_ == "shape") list_ = &fields_.shape;
+    if (field_ == "data_offsets") list_ = &fields_.data_offsets;
+    if (list_ != nullptr) list_->emplace();
+    return true;
+  }
+  bool end_array() override {
+    list_ = nullptr;
+    --depth_;
+    return true;
+  }
+  bool start_object(size_t) override {
+    DropList();
+    ++depth_;
+    return true;
+  }
+  bool end_object() override { return --depth_ != kInHeader || EndEntry(); }
+
+  bool null() override { return OtherValue(); }
+  bool boolean(bool) override { return OtherValue(); }
+  bool number_integer(int64_t) override { return OtherValue(); }
+  bool number_float(double, const std::string&) override {
+    return OtherValue();
+  }
+  bool binary(Json::binary_t&) override { return OtherValue(); }
+  bool parse_error(size_t, const std::string&,
+                   const Json::exception&) override {
+    return false;
+  }
+
+ private:
+  static constexpr int64_t kInHeader = 1;
+  static constexpr int64_t kInEntry = 2;
+
+  void DropList() {
+    if (list_ != nullptr) std::exchange(list_, nullptr)->reset();
+  }
+
+  // Any value but an object or a size in a list.
+  bool OtherValue() {
+    DropList();
+    return depth_ == kInHeader ? EndEntry() : depth_ > 0;
+  }
+
+  bool EndEntry() {
+    if (name_ == kMetadata) return true;
+    absl::StatusOr<Entry> entry = ParseEntry(name_, fields_);
+    if (!entry.ok()) {
+      failure = Annotate(entry.status(), Cat("the array ", Quoted(name_)));
+      return false;
+    }
+    entries.insert_or_assign(name_, *std::move(entry));
+    return true;
+  }
+
+  // The objects and lists that are open.
+  int64_t depth_ = 0;
+  std::string name_;
+  std::string field_;
+  Fields fields_;
+  // The list of sizes that is open, if it has had nothing else.
+  std::optional<Dims>* list_ = nullptr;
+};
+
 // In the order of their bytes.
 absl::StatusOr<std::vector<Entry>> ParseHeader(const std::string& text) {
-  const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!header.is_object()) {
-    return InvalidArgument("it is damaged: its header is not a JSON object");
-  }
+  const DefaultFloatMode float_mode;
+  HeaderVisitor visitor;
+  if (!Json::sax_parse(text, &visitor)) return visitor.failure;
   std::vector<Entry> entries;
-  for (const auto& [name, value] : header.get_ref<const Json::object_t&>()) {
-    if (name == kMetadata) continue;
-    absl::StatusOr<Entry> entry = ParseEntry(name, value);
-    if (!entry.ok()) {
-      return Annotate(entry.status(), Cat("the array ", Quoted(name)));
-    }
-    entries.push_back(*std::move(entry));
-  }
+  entries.reserve(visitor.entries.size());
+  for (auto& [name, entry] : visitor.entries)
+    entries.push_back(std::move(entry));
   std::ranges::sort(entries, {}, [](const Entry& entry) {
     return std::pair(entry.begin, entry.end);
   });
