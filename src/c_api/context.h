@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 
+#include "absl/status/status.h"
 #include "c_api/executor.h"
 #include "core/per_thread.h"
 #include "tensorflow/c/eager/c_api.h"
@@ -30,12 +31,16 @@ struct TF_ExecutionContext : std::enable_shared_from_this<TF_ExecutionContext> {
   // One more reference. Threads that take them at once do not contend.
   Owner Share() { return callers_ ? callers_->Local() : shared_from_this(); }
 
+  // Fails if that would nest too deeply: many calls recurse along the chain.
+  absl::Status SetOuter(TF_ExecutionContext& context);
+
   // The context in which a nested trace began, or which a tape wraps.
   Owner outer;
   std::unique_ptr<unified::AbstractContext> inner;
 
  private:
   std::optional<unified::ThreadShared<TF_ExecutionContext>> callers_;
+  int depth_ = 0;
 };
 
 // Every TF_ExecutionContext whose `inner` is an EagerContext is one of these.

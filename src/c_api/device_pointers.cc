@@ -45,8 +45,8 @@ absl::StatusOr<Array> BorrowOn(const Executor& executor, DType dtype,
   };
   DeviceMemory* memory = executor.device().memory();
   if (memory == nullptr) {
-    return Array::Borrow(dtype, std::move(shape), data, length,
-                         std::move(release));
+    return WithProperBools(Array::Borrow(dtype, std::move(shape), data, length,
+                                         std::move(release)));
   }
   if (!shape.is_full() ||
       std::cmp_greater(shape.num_elements(), length / ElementSize(dtype))) {

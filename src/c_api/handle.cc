@@ -88,7 +88,8 @@ TFE_TensorHandle* TFE_NewTensorHandleFromScalar(TF_DataType dtype, void* data,
       return InvalidArgument("one number of ", ToDType(dtype), " cannot take ",
                              Count(length, "byte"));
     }
-    return NewHandle(Array::CopyOf(ToDType(dtype), data, 1, {}));
+    return NewHandle(
+        WithProperBools(Array::CopyOf(ToDType(dtype), data, 1, {})));
   });
 }
 

@@ -122,7 +122,7 @@ absl::StatusOr<ListPtr> Infer(const AbstractOperation& operation,
 extern "C" {
 
 TF_ShapeAndTypeList* TF_NewShapeAndTypeList(int num_items) {
-  if (num_items < 0) return nullptr;
+  if (num_items < 0 || num_items > kMostEmptySlots) return nullptr;
   return Guard(nullptr, [&]() -> absl::StatusOr<TF_ShapeAndTypeList*> {
     return NewList(num_items).release();
   });

@@ -64,6 +64,10 @@ T* NewOrNull(Args&&... args) noexcept {
   }
 }
 
+// The longest list that is made from a count alone. No argument of an op is a
+// longer one.
+inline constexpr int kMostEmptySlots = 1 << 22;
+
 // The position of the first null pointer, or -1.
 template <typename... Pointers>
 int FirstNull(const Pointers&... pointers) {

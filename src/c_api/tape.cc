@@ -36,7 +36,7 @@ TF_ExecutionContext* TFU_NewTape(TF_ExecutionContext* context, bool persistent,
   return Guard(status, [&]() -> absl::StatusOr<TF_ExecutionContext*> {
     UNIFIED_REQUIRE_NON_NULL(context);
     const auto tape = std::make_shared<TF_ExecutionContext>();
-    tape->outer = context->Share();
+    UNIFIED_RETURN_IF_ERROR(tape->SetOuter(*context));
     tape->inner = std::make_unique<TapeContext>(
         *context->inner, TapeOptions{.persistent = persistent});
     tape->HandToCaller();

@@ -12,6 +12,7 @@
 #include "core/object.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "formats/byte_source.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
 namespace unified::c_api {
@@ -59,6 +60,8 @@ absl::StatusOr<TF_Tensor*> AllocateTensor(DType dtype, Shape shape,
   UNIFIED_ASSIGN_OR_RETURN(Array memory, dtype == kString
                                              ? AllocateStringCells(length)
                                              : AllocateBytes(length));
+  // A handle that is made before they are filled must share them.
+  if (dtype == kBool) std::memset(memory.mutable_data(), 0, length);
   return new TF_Tensor{dtype, std::move(shape), std::move(memory), false};
 }
 
@@ -80,6 +83,20 @@ absl::StatusOr<Shape> ToPartialShape(const int64_t* dims, int num_dims) {
   return shape;
 }
 
+absl::StatusOr<Array> WithProperBools(absl::StatusOr<Array> value) {
+  if (!value.ok() || value->dtype() != kBool || value->buffer()->is_on_device())
+    return value;
+  const absl::Span<const uint8_t> bytes(
+      static_cast<const uint8_t*>(value->data()), value->byte_size());
+  uint8_t bits = 0;
+  for (const uint8_t byte : bytes) bits |= byte;
+  if (bits <= 1) return value;
+  UNIFIED_ASSIGN_OR_RETURN(Array copy, value->Clone());
+  SettleElements(kBool, /*is_big_endian=*/false, copy.num_elements(),
+                 copy.mutable_data());
+  return copy;
+}
+
 absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
   UNIFIED_REQUIRE_NON_NULL(tensor);
   const auto& [dtype, shape, memory, is_foreign] = *tensor;
@@ -92,12 +109,16 @@ absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
   if (ElementSize(dtype) == 0) {
     return Unimplemented("no op takes a tensor of ", dtype);
   }
-  if (memory.buffer() && memory.buffer()->is_borrowed() &&
-      memory.byte_size() == BytesNeeded(dtype, shape)) {
-    return memory.Reinterpreted(dtype, shape);
-  }
-  return Array::Borrow(dtype, shape, TF_TensorData(tensor), memory.byte_size(),
-                       [owner = memory.buffer()] {});
+  const bool fits_as_it_is = memory.buffer() &&
+                             memory.buffer()->is_borrowed() &&
+                             memory.byte_size() == BytesNeeded(dtype, shape);
+  absl::StatusOr<Array> value =
+      fits_as_it_is
+          ? memory.Reinterpreted(dtype, shape)
+          : Array::Borrow(dtype, shape, TF_TensorData(tensor),
+                          memory.byte_size(), [owner = memory.buffer()] {});
+  if (dtype == kBool) value = WithProperBools(std::move(value));
+  return value;
 }
 
 absl::StatusOr<Array> CopyValue(const TF_Tensor* tensor) {

@@ -13,6 +13,7 @@
 #include "c_api/op.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
+#include "core/limits.h"
 #include "core/status.h"
 #include "unified_api/casting.h"
 #include "unified_api/eager_context.h"
@@ -23,6 +24,14 @@ struct TF_OutputList {
   // How many outputs the caller expects at most, if it has said.
   std::optional<int> slots;
 };
+
+absl::Status TF_ExecutionContext::SetOuter(TF_ExecutionContext& context) {
+  depth_ = context.depth_ + 1;
+  UNIFIED_RETURN_IF_ERROR(unified::CheckDepth(unified::Limit::kNesting, depth_,
+                                              "traces and tapes"));
+  outer = context.Share();
+  return absl::OkStatus();
+}
 
 namespace unified::c_api {
 namespace {
@@ -63,7 +72,7 @@ absl::StatusOr<TF_ExecutionContext*> BeginTrace(const char* name,
                                                 TF_ExecutionContext* outer) {
   UNIFIED_REQUIRE_NON_NULL(name);
   const auto context = std::make_shared<TF_ExecutionContext>();
-  if (outer != nullptr) context->outer = outer->Share();
+  if (outer != nullptr) UNIFIED_RETURN_IF_ERROR(context->SetOuter(*outer));
   UNIFIED_ASSIGN_OR_RETURN(
       context->inner,
       CreateTracingContext(name,
@@ -256,8 +265,9 @@ void TF_OutputListSetNumOutputs(TF_OutputList* list, int num_outputs,
                                 TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(list);
-    if (num_outputs < 0) {
-      return InvalidArgument("an op cannot have ", num_outputs, " outputs");
+    if (num_outputs < 0 || num_outputs > kMostEmptySlots) {
+      return InvalidArgument("a list cannot have ", num_outputs,
+                             " outputs; it takes 0 to ", kMostEmptySlots);
     }
     list->tensors.assign(static_cast<size_t>(num_outputs), nullptr);
     list->slots = num_outputs;

@@ -93,8 +93,8 @@ typedef struct TF_ShapeAndTypeList {
   TF_ShapeAndType* items;
 } TF_ShapeAndTypeList;
 
-// The items start as scalars of unknown dtype. The setters copy, and ignore an
-// index that is out of range.
+// Null for more than 2^22 items. They start as scalars of unknown dtype. The
+// setters copy, and ignore an index that is out of range.
 TF_CAPI_EXPORT TF_ShapeAndTypeList* TF_NewShapeAndTypeList(int num_items);
 TF_CAPI_EXPORT void TF_ShapeAndTypeListSetShape(TF_ShapeAndTypeList* list,
                                                 int index, const int64_t* dims,

@@ -19,6 +19,8 @@ extern "C" {
 //
 // A handle or a feed shares the memory of a numeric tensor, and sees what the
 // caller writes there between calls. An attribute or a constant takes a copy.
+// So does a handle or a feed of TF_BOOL that finds bytes other than 0 and 1,
+// which count as true; do not write such bytes once it shares the memory.
 typedef struct TF_Tensor TF_Tensor;
 
 // A tensor over the caller's `length` bytes. `deallocator`, unless it is null,

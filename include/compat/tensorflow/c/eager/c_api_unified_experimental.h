@@ -103,8 +103,8 @@ TF_CAPI_EXPORT void TF_ExecuteOperation(TF_AbstractOp* op, int num_inputs,
 
 TF_CAPI_EXPORT TF_OutputList* TF_NewOutputList(void);
 TF_CAPI_EXPORT void TF_DeleteOutputList(TF_OutputList* list);
-// Fills the list with nulls. Executing an op with more outputs than that into
-// it fails. A list on which this was never called takes any number.
+// Fills the list with up to 2^22 nulls. Executing an op with more outputs than
+// that into it fails. A list on which this was never called takes any number.
 TF_CAPI_EXPORT void TF_OutputListSetNumOutputs(TF_OutputList* list,
                                                int num_outputs,
                                                TF_Status* status);
