@@ -9,6 +9,12 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/unified_api
 venv=$cache/venv
 
+# A request that is too large must fail as it does without a sanitizer.
+export ASAN_OPTIONS=allocator_may_return_null=1:${ASAN_OPTIONS-}
+export LSAN_OPTIONS=suppressions=$PWD/scripts/sanitizers/leaks.txt:print_suppressions=0:${LSAN_OPTIONS-}
+export TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1:suppressions=$PWD/scripts/sanitizers/races.txt:${TSAN_OPTIONS-}
+export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS-}
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {
@@ -63,6 +69,7 @@ install_python_packages() {
 
 configure() {
   install_packages build
+  [[ $1 != @(asan|tsan|coverage) ]] || install_packages clang
   cmake --preset "$1" --log-level=WARNING >/dev/null
 }
 

@@ -1,6 +1,6 @@
 """Runs clang-tidy in parallel, skipping sources that passed with the same inputs.
 
-scripts/lint calls this from the project's root, with the lint preset configured.
+scripts/lint calls this from the project's root, with a lint preset configured.
 """
 
 import argparse
@@ -18,9 +18,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path.cwd()
-BUILD = ROOT / "build-lint"
 JOBS = len(os.sched_getaffinity(0))
-TIDY = ["clang-tidy-22", "--quiet", "-p", str(BUILD)]
+TIDY = ["clang-tidy-22", "--quiet"]
 
 
 @dataclass(frozen=True)
@@ -36,25 +35,21 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def generate_headers() -> None:
+def generate_headers(build: Path) -> None:
     """Makes the files that sources include, and compiles nothing."""
-    outputs = output_of("ninja", "-C", BUILD, "-t", "targets", "rule", "CUSTOM_COMMAND")
+    outputs = output_of("ninja", "-C", build, "-t", "targets", "rule", "CUSTOM_COMMAND")
     headers = [file for file in outputs.splitlines() if file.endswith((".h", ".inc"))]
     if headers:
-        output_of("ninja", "-C", BUILD, *headers)
+        output_of("ninja", "-C", build, *headers)
 
 
-def scan_units(sources: set[Path] | None) -> dict[Path, Unit]:
-    """Finds the inputs of `sources`, or of everything that the build compiles."""
+def scan_units(build: Path, files: set[Path]) -> dict[Path, Unit]:
+    """Finds the inputs of `files` if the build compiles each, or else of all that it compiles."""
     entries = {
         Path(entry["file"]): entry
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        for entry in json.loads((build / "compile_commands.json").read_text())
     }
-    chosen = [
-        entry
-        for source, entry in entries.items()
-        if (not source.is_relative_to(BUILD) if sources is None else source in sources)
-    ]
+    chosen = [entries[file] for file in (files if files <= entries.keys() else entries)]
     with tempfile.NamedTemporaryFile("w", suffix=".json") as database:
         json.dump(chosen, database)
         database.flush()
@@ -75,16 +70,18 @@ def scan_units(sources: set[Path] | None) -> dict[Path, Unit]:
 
 
 def sources_covering(files: set[Path], units: dict[Path, Unit]) -> set[Path]:
-    """The sources among `files`, and a user for each header that they leave out."""
+    """The units that compile the sources among `files`, and a user for each header left out."""
     sources = {file for file in files if file.suffix != ".h"}
-    covered = {file for source in sources & units.keys() for file in units[source].inputs}
+    chosen = {unit.source for unit in units.values() if unit.inputs & sources}
+    covered = {file for source in chosen for file in units[source].inputs}
+    chosen |= sources - covered
     for header in sorted(files - sources):
         users = [unit for unit in units.values() if header in unit.inputs]
         if header not in covered and users:
             cheapest = min(users, key=lambda unit: len(unit.inputs))
-            sources.add(cheapest.source)
+            chosen.add(cheapest.source)
             covered |= cheapest.inputs
-    return sources
+    return chosen
 
 
 @functools.cache
@@ -101,9 +98,10 @@ def cache_key(unit: Unit, version: str) -> str:
     return hashlib.sha256("\n".join(portable).encode()).hexdigest()
 
 
-def findings_in(source: Path) -> list[str]:
+def findings_in(build: Path, source: Path) -> list[str]:
     """Each finding with its notes; none if `source` passes."""
-    result = subprocess.run([*TIDY, source], capture_output=True, text=True, check=False)
+    command = [*TIDY, "-p", str(build), str(source)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return []
     report = result.stdout or result.stderr or f"clang-tidy died on {source}\n"
@@ -117,15 +115,16 @@ def is_unedited(unit: Unit, since: float) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="the preset's folder")
     parser.add_argument("--cache", type=Path, required=True, help="where passes are recorded")
     parser.add_argument("files", type=Path, nargs="+", help="sources and headers")
     arguments = parser.parse_args()
     files = {ROOT / file for file in arguments.files}
     arguments.cache.mkdir(parents=True, exist_ok=True)
 
-    generate_headers()
+    generate_headers(arguments.build)
     started = time.time()
-    units = scan_units(None if any(file.suffix == ".h" for file in files) else files)
+    units = scan_units(arguments.build, files)
     sources = sources_covering(files, units)
     version = output_of(TIDY[0], "--version").partition("Host CPU")[0]
     # A source that the build leaves out gets a neighbour's flags, and no marker.
@@ -139,7 +138,8 @@ def main() -> int:
     # A header's findings come up in each of its users, and are shown once.
     shown: set[str] = set()
     with ThreadPoolExecutor(JOBS) as pool:
-        for source, findings in zip(stale, pool.map(findings_in, stale), strict=True):
+        results = pool.map(functools.partial(findings_in, arguments.build), stale)
+        for source, findings in zip(stale, results, strict=True):
             print(*(text for text in findings if text not in shown), sep="", end="", flush=True)
             shown.update(findings)
             if not findings and source in markers and is_unedited(units[source], started):

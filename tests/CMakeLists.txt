@@ -1,6 +1,9 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# For clang-tidy to find beside the units.
+configure_file(.clang-tidy ${PROJECT_BINARY_DIR}/units/tests/.clang-tidy COPYONLY)
+
 # Tests compile faster unoptimised, and the library does the work that counts.
 add_compile_options(-O0)
 
