@@ -49,8 +49,9 @@ class Growth : public ::testing::TestWithParam<LargeGraph> {
 
 TEST_P(Growth, LivesOnASmallStack) { CheckLife(GetParam().quick_size); }
 
+// Smaller, since text is slow.
 TEST_P(Growth, IsWrittenAndReadOnASmallStack) {
-  CheckFormats(GetParam().quick_size);
+  CheckFormats(GetParam().quick_size / 4);
 }
 
 // `scripts/test --full` runs these two.

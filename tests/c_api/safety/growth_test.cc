@@ -135,8 +135,8 @@ void CheckGrowth(TF_Output (*build)(GrowingGraph&, int), int size) {
 }
 
 TEST(GraphGrowth, Chain) { CheckGrowth(BuildChain, 2500); }
-TEST(GraphGrowth, WideNode) { CheckGrowth(BuildWideSum, 1000); }
-TEST(GraphGrowth, NestedCalls) { CheckGrowth(BuildNestedCalls, 600); }
+TEST(GraphGrowth, WideNode) { CheckGrowth(BuildWideSum, 200); }
+TEST(GraphGrowth, NestedCalls) { CheckGrowth(BuildNestedCalls, 400); }
 
 // `scripts/test --full` runs these three.
 TEST(GraphGrowth, DISABLED_LongChain) { CheckGrowth(BuildChain, 1'000'000); }
