@@ -1,12 +1,11 @@
 #include "tests/exec/heap_watch.h"
 
-#include <malloc.h>
-
 #include <cstddef>
 #include <cstdint>
 
 #include "absl/base/config.h"
 #include "core/host_memory_counts.h"
+#include "tests/support/live_heap.h"
 
 namespace {
 
@@ -17,7 +16,6 @@ constinit thread_local int64_t allocations = 0;
 // NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-identifier-naming): the names
 // are the C library's and the sanitizer's.
 #ifdef ABSL_HAVE_ADDRESS_SANITIZER
-extern "C" size_t __sanitizer_get_current_allocated_bytes();
 extern "C" void __sanitizer_malloc_hook(const volatile void* /*block*/,
                                         size_t /*size*/) {
   ++allocations;
@@ -39,13 +37,6 @@ int64_t AllocationsIn(absl::FunctionRef<void()> work) {
   return allocations + BlocksWithoutMalloc() - before;
 }
 
-int64_t HeapBytesInUse() {
-#ifdef ABSL_HAVE_ADDRESS_SANITIZER
-  return static_cast<int64_t>(__sanitizer_get_current_allocated_bytes());
-#else
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<int64_t>(heap.uordblks + heap.hblkhd) + LargeBlockBytes();
-#endif
-}
+int64_t HeapBytesInUse() { return MallocBytesInUse() + LargeBlockBytes(); }
 
 }  // namespace unified
