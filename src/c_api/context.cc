@@ -1,7 +1,6 @@
 #include "c_api/context.h"
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 
@@ -11,7 +10,6 @@
 #include "c_api/function.h"
 #include "c_api/status.h"
 #include "core/status.h"
-#include "core/thread_serial.h"
 #include "exec/device_set.h"
 #include "graph/debug_info.h"
 #include "graph/function_def.h"
@@ -137,8 +135,7 @@ void TFE_ContextSetThreadLocalDevicePlacementPolicy(
     TFE_Context* context, TFE_ContextDevicePlacementPolicy policy) {
   Guard(nullptr, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(context);
-    const std::scoped_lock lock(context->thread_policies_mutex);
-    context->thread_policies[ThisThreadsSerial()] = policy;
+    context->thread_policies.Set(policy);
     context->eager().devices().SetCopyPolicyOfThread(ToCopyPolicy(policy));
     return absl::OkStatus();
   });
@@ -147,9 +144,10 @@ void TFE_ContextSetThreadLocalDevicePlacementPolicy(
 TFE_ContextDevicePlacementPolicy TFE_ContextGetDevicePlacementPolicy(
     TFE_Context* context) {
   if (context == nullptr) return TFE_DEVICE_PLACEMENT_SILENT;
-  const std::scoped_lock lock(context->thread_policies_mutex);
-  const auto own = context->thread_policies.find(ThisThreadsSerial());
-  return own == context->thread_policies.end() ? context->policy : own->second;
+  const auto read = [&]() -> absl::StatusOr<TFE_ContextDevicePlacementPolicy> {
+    return context->thread_policies.Get(context->policy);
+  };
+  return Guard(nullptr, read, context->policy);
 }
 
 void TFE_ContextAddFunction(TFE_Context* context, TF_Function* function,

@@ -4,14 +4,13 @@
 #define UNIFIED_API_SRC_C_API_CONTEXT_H_
 
 #include <cstdint>
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 
 #include "absl/status/status.h"
 #include "c_api/executor.h"
 #include "core/per_thread.h"
+#include "core/thread_value.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/c_api_unified_experimental.h"
 #include "unified_api/abstract_context.h"
@@ -53,8 +52,7 @@ struct TFE_Context final : TF_ExecutionContext {
   unified::c_api::Executors executors;
   // As they were given, since a CopyPolicy has none for int32 alone.
   TFE_ContextDevicePlacementPolicy policy = TFE_DEVICE_PLACEMENT_SILENT;
-  std::mutex thread_policies_mutex;
-  std::map<int64_t, TFE_ContextDevicePlacementPolicy> thread_policies;
+  unified::ThreadValue<TFE_ContextDevicePlacementPolicy> thread_policies;
 };
 
 #endif  // UNIFIED_API_SRC_C_API_CONTEXT_H_
