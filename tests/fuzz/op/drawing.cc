@@ -1,0 +1,227 @@
+// The part of Composer that draws new calls.
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/dtypes.h"
+#include "core/object.h"
+#include "core/ref_types.h"
+#include "tests/fuzz/op/composer.h"
+#include "unified_api/error.h"
+
+namespace unified::fuzz {
+namespace {
+
+using Kind = AttrValue::Kind;
+
+template <typename Draw>
+auto ListOf(int64_t length, const Draw& draw) {
+  std::vector<decltype(draw())> items;
+  while (std::ssize(items) < length) items.push_back(draw());
+  return items;
+}
+
+bool IsLength(const OpSignature& signature, const std::string& attr) {
+  return std::ranges::count(signature.inputs, attr, &ArgSpec::number_attr) +
+             std::ranges::count(signature.outputs, attr,
+                                &ArgSpec::number_attr) >
+         0;
+}
+
+// The ops that give a `dtype` first, and take none.
+std::vector<const OpRecord*> MakersOf(DType dtype) {
+  std::vector<const OpRecord*> makers;
+  for (const OpRecord* op : OpRegistry::Global().records()) {
+    const OpSignature& signature = op->signature;
+    if (!signature.outputs.empty() && signature.outputs[0].dtype == dtype &&
+        std::ranges::count(signature.inputs, dtype, &ArgSpec::dtype) == 0) {
+      makers.push_back(op);
+    }
+  }
+  return makers;
+}
+
+}  // namespace
+
+Composer::Composer(Script& script, Dice& dice)
+    : script_(script),
+      dice_(dice),
+      dtype_(dice.Type()),
+      dims_(dice.Sizes()),
+      length_(dice.OneIn(2) ? 1 : dice.Below(4)) {}
+
+DType Composer::DrawType(const AttrSpec& spec) {
+  const std::vector<DType>& allowed = spec.allowed_types;
+  const bool may_share =
+      allowed.empty() || std::ranges::count(allowed, dtype_) > 0;
+  if (may_share && !dice_.OneIn(4)) return dtype_;
+  return allowed.empty() ? dice_.Type() : dice_.Among(allowed);
+}
+
+Shape Composer::DrawShape() {
+  if (dice_.OneIn(4)) return dice_.OneIn(2) ? Shape::Unknown() : Shape();
+  Dims dims = dice_.IsHostile() ? dice_.Changed(dims_) : dims_;
+  if (!dims.empty() && dice_.OneIn(4)) dice_.Among(dims) = kAny;
+  return Shape(std::move(dims));
+}
+
+AttrValue Composer::DrawAttr(const AttrSpec& spec) {
+  const int64_t least = spec.minimum.value_or(0);
+  const int64_t length =
+      std::max(least, dice_.OneIn(8) ? dice_.Below(4) : length_);
+  const auto text = [&] {
+    return spec.allowed_strings.empty() ? dice_.Text()
+                                        : dice_.Among(spec.allowed_strings);
+  };
+  const auto real = [&] { return static_cast<float>(dice_.Real()); };
+  const auto function = [&] {
+    return FunctionAttr{dice_.OneIn(8) ? "" : spec.name};
+  };
+  switch (spec.kind) {
+    case Kind::kString:
+      return text();
+    case Kind::kInt:
+      return dice_.IsHostile() ? dice_.HostileInt() : least + dice_.Below(4);
+    case Kind::kFloat:
+      return real();
+    case Kind::kType:
+      return DrawType(spec);
+    case Kind::kShape:
+      return DrawShape();
+    case Kind::kTensor:
+      return dice_.Elements(dtype_);
+    case Kind::kFunction:
+      return function();
+    case Kind::kStringList:
+      return ListOf(length, text);
+    case Kind::kIntList:
+      // Most are strides and the like, with a number for each axis of an image.
+      return ListOf(dice_.OneIn(4) ? length : std::max<int64_t>(least, 4),
+                    [&] { return dice_.OneIn(6) ? dice_.Int() : 1; });
+    case Kind::kFloatList:
+      return ListOf(length, real);
+    case Kind::kTypeList:
+      return ListOf(length, [&] { return DrawType(spec); });
+    case Kind::kShapeList:
+      return ListOf(length, [&] { return DrawShape(); });
+    case Kind::kFunctionList:
+      return ListOf(length, function);
+    default:
+      return dice_.OneIn(2);
+  }
+}
+
+Argument Composer::DrawLiteral(DType dtype) {
+  const auto size = [&] {
+    return dims_.empty() || dice_.OneIn(4) ? dice_.Size() : dice_.Among(dims_);
+  };
+  const int64_t rank = std::ssize(dims_);
+  const std::array<Dims, 10> choices = {{dims_,
+                                         dims_,
+                                         dims_,
+                                         {},
+                                         {},
+                                         {},
+                                         {size()},
+                                         {size()},
+                                         {rank},
+                                         {size(), size()}}};
+  Argument literal = {.elements = dice_.Elements(dtype),
+                      .dims = dice_.Among(choices),
+                      .known = static_cast<Known>(dice_.Below(kNumKnowns))};
+  if (dice_.IsHostile()) literal.dims = dice_.Changed(literal.dims);
+  return literal;
+}
+
+std::optional<Argument> Composer::FindOutput(DType dtype, int count) {
+  std::vector<Argument> found;
+  for (int i = 0; i < count; ++i) {
+    const Call& call = script_.calls[i];
+    const DTypeList dtypes =
+        ArgTypes(call.op->signature.outputs, call.attrs).value_or(DTypeList());
+    for (int j = 0; j < std::min<int64_t>(std::ssize(dtypes), 16); ++j) {
+      if (WithoutRef(dtypes[j]) == dtype || dtypes[j] == dtype)
+        found.push_back({i, j});
+    }
+  }
+  if (found.empty()) return std::nullopt;
+  return dice_.Among(found);
+}
+
+Argument Composer::AddVariable(DType handle) {
+  const OpRegistry& ops = OpRegistry::Global();
+  const bool is_ref = IsRefDType(handle);
+  const DType dtype = is_ref ? WithoutRef(handle) : dtype_;
+  const int number = static_cast<int>(script_.calls.size());
+  script_.calls.push_back({ops.Find(is_ref ? "VariableV2" : "VarHandleOp"),
+                           {{"dtype", dtype},
+                            {"shape", Shape(dims_)},
+                            {"shared_name", std::to_string(number)}}});
+  const Argument value = {.elements = dice_.Elements(dtype), .dims = dims_};
+  script_.calls.push_back({ops.Find(is_ref ? "Assign" : "AssignVariableOp"),
+                           {{is_ref ? "T" : "dtype", dtype}},
+                           {{number}, value}});
+  return {is_ref ? number + 1 : number};
+}
+
+Argument Composer::DrawArgument(DType dtype) {
+  const int count = static_cast<int>(script_.calls.size());
+  const bool has_literals = !IsObjectType(dtype) && !IsRefDType(dtype);
+  const bool has_room = count + 3 <= Script::kMostCalls;
+  if (!has_room || dice_.OneIn(3)) {
+    if (auto output = FindOutput(dtype, count)) return *std::move(output);
+  }
+  if (has_literals || !has_room) return DrawLiteral(dtype);
+  const std::vector<const OpRecord*> makers = MakersOf(dtype);
+  if (makers.empty() || (dtype == kResource && !dice_.OneIn(3))) {
+    return AddVariable(dtype);
+  }
+  AddCall(*dice_.Among(makers));
+  return {static_cast<int>(script_.calls.size()) - 1};
+}
+
+void Composer::AddCall(const OpRecord& op) {
+  const OpSignature& signature = op.signature;
+  Call call = {&op};
+  for (const AttrSpec& spec : signature.attrs) {
+    if (IsLength(signature, spec.name)) {
+      call.attrs.Set(spec.name, std::max(length_, spec.minimum.value_or(0)));
+    } else if (spec.default_value && spec.kind != Kind::kTypeList &&
+               !dice_.OneIn(5)) {
+      call.attrs.Set(spec.name, *spec.default_value);
+    } else {
+      call.attrs.Set(spec.name, DrawAttr(spec));
+    }
+  }
+  // So that a variable holds what the op works on.
+  const auto type =
+      std::ranges::find(signature.attrs, Kind::kType, &AttrSpec::kind);
+  if (type != signature.attrs.end())
+    dtype_ = *call.attrs.FindAs<DType>(type->name);
+  for (const DType dtype : OrThrow(ArgTypes(signature.inputs, call.attrs))) {
+    call.arguments.push_back(DrawArgument(dtype));
+  }
+  script_.calls.push_back(std::move(call));
+}
+
+void Composer::Redraw() {
+  Call& call = script_.calls.back();
+  const std::vector<AttrSpec>& specs = call.op->signature.attrs;
+  if (!specs.empty() && (call.arguments.empty() || dice_.OneIn(4))) {
+    const AttrSpec& spec = dice_.Among(specs);
+    if (spec.kind == Kind::kType || spec.kind == Kind::kTypeList ||
+        IsLength(call.op->signature, spec.name)) {
+      return;
+    }
+    call.attrs.Set(spec.name, DrawAttr(spec));
+  } else if (!call.arguments.empty()) {
+    Argument& argument = dice_.Among(call.arguments);
+    if (argument.is_literal())
+      argument = DrawLiteral(argument.elements.dtype());
+  }
+}
+
+}  // namespace unified::fuzz
