@@ -39,8 +39,9 @@ class Composer {
   Argument DrawLiteral(DType dtype);
   // An output of one of the first `count` calls, if one has that dtype.
   std::optional<Argument> FindOutput(DType dtype, int count);
-  // An argument of `dtype` for a call that is about to be appended.
-  Argument DrawArgument(DType dtype);
+  // For a call that is about to be appended. A handle that comes first is
+  // mostly one that the script has already.
+  Argument DrawArgument(const ArgSpec& input, DType dtype, bool is_first);
   Argument AddVariable(DType handle);
 
   void ChangeAttr(Call& call);
@@ -48,6 +49,8 @@ class Composer {
   void ChangeSizeEverywhere(bool of_last_call);
   void ChangeTypeEverywhere(const Call& call);
   void ChangeOp(Call& call);
+  void UseOldOps();
+  void AddRelatedCall(const OpRecord& op);
   void Rewire(int number);
   void RemoveCall(int number);
 

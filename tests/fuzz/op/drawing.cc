@@ -31,13 +31,17 @@ bool IsLength(const OpSignature& signature, const std::string& attr) {
          0;
 }
 
-// The ops that give a `dtype` first, and take none.
-std::vector<const OpRecord*> MakersOf(DType dtype) {
+// The ops whose first output could be `input`, and that take nothing like it.
+std::vector<const OpRecord*> MakersOf(const ArgSpec& input, bool of_that_name) {
+  const auto is_alike = [&](const ArgSpec& arg) {
+    return arg.dtype == input.dtype &&
+           (!of_that_name || arg.name == input.name);
+  };
   std::vector<const OpRecord*> makers;
   for (const OpRecord* op : OpRegistry::Global().records()) {
     const OpSignature& signature = op->signature;
-    if (!signature.outputs.empty() && signature.outputs[0].dtype == dtype &&
-        std::ranges::count(signature.inputs, dtype, &ArgSpec::dtype) == 0) {
+    if (!signature.outputs.empty() && is_alike(signature.outputs[0]) &&
+        std::ranges::none_of(signature.inputs, is_alike)) {
       makers.push_back(op);
     }
   }
@@ -167,18 +171,27 @@ Argument Composer::AddVariable(DType handle) {
   return {is_ref ? number + 1 : number};
 }
 
-Argument Composer::DrawArgument(DType dtype) {
+Argument Composer::DrawArgument(const ArgSpec& input, DType dtype,
+                                bool is_first) {
   const int count = static_cast<int>(script_.calls.size());
-  const bool has_literals = !IsObjectType(dtype) && !IsRefDType(dtype);
+  // Some handles of TensorFlow 1 are strings.
+  const bool is_handle = IsObjectType(dtype) || IsRefDType(dtype) ||
+                         input.name.ends_with("handle");
   const bool has_room = count + 3 <= Script::kMostCalls;
-  if (!has_room || dice_.OneIn(3)) {
+
+  if (!has_room || (is_handle && is_first) != dice_.OneIn(8)) {
     if (auto output = FindOutput(dtype, count)) return *std::move(output);
   }
-  if (has_literals || !has_room) return DrawLiteral(dtype);
-  const std::vector<const OpRecord*> makers = MakersOf(dtype);
-  if (makers.empty() || (dtype == kResource && !dice_.OneIn(3))) {
-    return AddVariable(dtype);
+  if (!is_handle || !has_room) return DrawLiteral(dtype);
+  std::vector<const OpRecord*> makers;
+  if (input.name.ends_with("handle"))
+    makers = MakersOf(input, /*of_that_name=*/true);
+  if (makers.empty() || dice_.IsHostile()) {
+    if (dtype != kVariant && dtype != kString && !dice_.IsHostile())
+      return AddVariable(dtype);
+    makers = MakersOf({.dtype = dtype}, /*of_that_name=*/false);
   }
+  if (makers.empty()) return DrawLiteral(dtype);
   AddCall(*dice_.Among(makers));
   return {static_cast<int>(script_.calls.size()) - 1};
 }
@@ -201,8 +214,11 @@ void Composer::AddCall(const OpRecord& op) {
       std::ranges::find(signature.attrs, Kind::kType, &AttrSpec::kind);
   if (type != signature.attrs.end())
     dtype_ = *call.attrs.FindAs<DType>(type->name);
-  for (const DType dtype : OrThrow(ArgTypes(signature.inputs, call.attrs))) {
-    call.arguments.push_back(DrawArgument(dtype));
+  for (const ArgSpec& input : signature.inputs) {
+    for (const DType dtype : OrThrow(ArgTypes({&input, 1}, call.attrs))) {
+      call.arguments.push_back(
+          DrawArgument(input, dtype, call.arguments.empty()));
+    }
   }
   script_.calls.push_back(std::move(call));
 }

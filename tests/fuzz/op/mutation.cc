@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "ops/old_ops.h"
 #include "tests/fuzz/op/composer.h"
 
 namespace unified::fuzz {
@@ -33,6 +34,15 @@ std::vector<T> ChangedList(Dice& dice, std::vector<T> items,
     *item = change(*item);
   }
   return items;
+}
+
+template <typename Predicate>
+std::vector<const OpRecord*> OpsFor(const Predicate& holds) {
+  std::vector<const OpRecord*> ops;
+  for (const OpRecord* op : OpRegistry::Global().records()) {
+    if (holds(*op)) ops.push_back(op);
+  }
+  return ops;
 }
 
 // Gives `literal` elements of its own, one for each position if those are few.
@@ -169,19 +179,42 @@ void Composer::ChangeTypeEverywhere(const Call& call) {
 // Ops with the same inputs are mostly relatives, and take the same arguments.
 void Composer::ChangeOp(Call& call) {
   const std::vector<ArgSpec>& inputs = call.op->signature.inputs;
-  std::vector<const OpRecord*> relatives;
-  for (const OpRecord* op : OpRegistry::Global().records()) {
-    if (std::ranges::equal(op->signature.inputs, inputs, {}, &ArgSpec::name,
-                           &ArgSpec::name)) {
-      relatives.push_back(op);
-    }
-  }
+  const std::vector<const OpRecord*> relatives =
+      OpsFor([&](const OpRecord& op) {
+        return std::ranges::equal(op.signature.inputs, inputs, {},
+                                  &ArgSpec::name, &ArgSpec::name);
+      });
   call.op = dice_.Among(relatives);
   for (const AttrSpec& spec : call.op->signature.attrs) {
     if (call.attrs.Find(spec.name) != nullptr) continue;
     call.attrs.Set(spec.name,
                    spec.default_value ? *spec.default_value : DrawAttr(spec));
   }
+}
+
+// Turns the script into one of TensorFlow 1, as far as its ops have twins.
+void Composer::UseOldOps() {
+  for (Call& call : script_.calls) {
+    const std::vector<const OpRecord*> twins = OpsFor([&](const OpRecord& op) {
+      return IsOldOp(op) && TwinOf(op) == call.op;
+    });
+    if (twins.empty()) continue;
+    call.op = dice_.Among(twins);
+    if (const DType* dtype = call.attrs.FindAs<DType>("dtype"))
+      call.attrs.Set("T", DType{*dtype});
+  }
+}
+
+// An op with a first input of the same name may work on the same object.
+void Composer::AddRelatedCall(const OpRecord& op) {
+  const std::vector<ArgSpec>& inputs = op.signature.inputs;
+  const std::vector<const OpRecord*> related =
+      OpsFor([&](const OpRecord& other) {
+        const std::vector<ArgSpec>& others = other.signature.inputs;
+        return inputs.empty() ||
+               (!others.empty() && others[0].name == inputs[0].name);
+      });
+  AddCall(*dice_.Among(related));
 }
 
 void Composer::Rewire(int number) {
@@ -227,7 +260,7 @@ void Composer::Mutate() {
     dims_ = model.dims;
     if (dice_.OneIn(2)) dtype_ = model.elements.dtype();
   }
-  const int64_t choice = dice_.Below(32);
+  const int64_t choice = dice_.Below(35);
   if (choice < 12 && !literals.empty())
     return ChangeLiteral(*dice_.Among(literals));
   if (choice < 18) return ChangeAttr(call);
@@ -240,7 +273,9 @@ void Composer::Mutate() {
     script_.options = static_cast<uint8_t>(dice_.Below(256));
     return;
   }
-  if (choice == 30) script_.calls.clear();
+  if (choice == 30) return UseOldOps();
+  if (choice < 33) return AddRelatedCall(*call.op);
+  if (choice == 33) script_.calls.clear();
   const absl::Span<const OpRecord* const> ops = OpRegistry::Global().records();
   AddCall(*dice_.Among(ops));
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "core/dtypes.h"
 #include "core/file_access.h"
 #include "core/limits.h"
@@ -87,8 +88,29 @@ Tensors RunCall(const Call& call, const Tensors& inputs) {
   return Tensors(outputs.begin(), outputs.end());
 }
 
-// Gives the outputs that no call takes.
-Tensors RunCalls(const Script& script, const Tensors& literals) {
+// A trace believes the shapes that variables, branches and loops declare, as
+// TensorFlow does. If they are false, so is what it infers from them.
+bool MayDeclareShapes(const OpRecord& op) {
+  return op.takes_functions || IsOldOp(op) ||
+         (op.signature.is_stateful &&
+          op.signature.FindAttr("shape") != nullptr);
+}
+
+bool IsAsDeclared(const Call& call, const Tensors& outputs) {
+  if (!MayDeclareShapes(*call.op)) return true;
+  if (const Shape* shape = call.attrs.FindAs<Shape>("shape")) {
+    return Object::In(outputs[0].array())->contents().shape.Refines(*shape);
+  }
+  const auto& shapes =
+      OpContext(call.attrs).attr<std::vector<Shape>>("output_shapes");
+  return shapes.empty() ||
+         std::ranges::equal(outputs, shapes, &Shape::Refines, &Tensor::shape);
+}
+
+// Gives the outputs that no call takes. In eager code `is_truthful` may be set,
+// and is cleared if a declared shape is ever false.
+Tensors RunCalls(const Script& script, const Tensors& literals,
+                 bool* is_truthful = nullptr) {
   std::vector<Tensors> outputs;
   std::vector<std::pair<size_t, size_t>> taken;
   auto literal = literals.begin();
@@ -111,6 +133,9 @@ Tensors RunCalls(const Script& script, const Tensors& literals) {
       }
     }
     outputs.push_back(RunCall(call, inputs));
+    for (size_t i = 0; is_truthful != nullptr && i < outputs.size(); ++i) {
+      *is_truthful &= IsAsDeclared(script.calls[i], outputs[i]);
+    }
   }
   Tensors results;
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -177,7 +202,8 @@ Function ExportedAndImported(const Function& function) {
 class Runner {
  public:
   // Throws if a literal cannot be made.
-  explicit Runner(const Script& script) : script_(script) {
+  explicit Runner(const Script& script)
+      : script_(script), is_truthful_(!HasOp(script, MayDeclareShapes)) {
     for (const Call& call : script.calls) {
       for (const Argument& argument : call.arguments) {
         if (!argument.is_literal()) continue;
@@ -190,8 +216,11 @@ class Runner {
 
   bool has_sources() const { return !Inexact(literals_).empty(); }
 
+  // Whether a trace's inferences must hold, going by the eager run.
+  bool is_truthful() const { return is_truthful_; }
+
   // Each run starts without variables, tables or files.
-  Results Run(Way way, int order) const {
+  Results Run(Way way, int order) {
     static const std::vector<SimdTarget> kTargets = SupportedSimdTargets();
     static const FileAccessGrant kGrant = [] {
       AddLogListener([](const char* /*text*/) {});
@@ -209,8 +238,12 @@ class Runner {
     // that it may write to.
     const FedPaths no_paths({});
     Results results = Try([&] {
-      return way == Way::kEager ? Derivatives(script_, order, literals_)
-                                : RunTraced(way, order);
+      if (way != Way::kEager) return RunTraced(way, order);
+      if (order > 0) return Derivatives(script_, order, literals_);
+      bool is_truthful = true;
+      Tensors outputs = RunCalls(script_, literals_, &is_truthful);
+      is_truthful_ = is_truthful;
+      return outputs;
     });
     if (absl::IsInternal(results.status())) Fail(results.status().ToString());
     if (HasOp(script_, TouchesFiles)) {
@@ -252,7 +285,7 @@ class Runner {
       function = ExportedAndImported(function);
     }
     Tensors results = function.Call(arguments);
-    for (size_t i = 0; i < results.size(); ++i) {
+    for (size_t i = 0; is_truthful_ && i < results.size(); ++i) {
       const Spec& inferred = function.outputs()[i];
       if (results[i].dtype() != inferred.dtype ||
           !results[i].shape().Refines(inferred.shape)) {
@@ -264,17 +297,20 @@ class Runner {
   }
 
   const Script& script_;
+  bool is_truthful_;
   Tensors literals_;
   std::vector<Known> known_;
 };
 
+// Gradients take shapes as int32, as TensorFlow's do, unless they are known.
 bool IsPastALimit(const absl::Status& status) {
-  return absl::IsResourceExhausted(status) || absl::IsDeadlineExceeded(status);
+  return absl::IsResourceExhausted(status) ||
+         absl::IsDeadlineExceeded(status) ||
+         absl::StrContains(status.message(), "does not fit in int32");
 }
 
-void Compare(const Script& script, const Results& eager,
-             const Results& traced) {
-  if (!eager.ok() || HasOp(script, HasStatePerNode)) return;
+void Compare(const Results& eager, const Results& traced) {
+  if (!eager.ok()) return;
   if (!traced.ok()) {
     if (IsPastALimit(traced.status())) return;
     Fail(Cat("only the traced run fails: ", traced.status()));
@@ -310,19 +346,22 @@ bool CheckScript(const Script& script) {
   const absl::StatusOr<std::shared_ptr<Runner>> made =
       Try([&] { return std::make_shared<Runner>(script); });
   if (!made.ok()) return false;
-  const Runner& runner = **made;
+  Runner& runner = **made;
   const Results eager = runner.Run(Way::kEager, 0);
+  const bool must_agree =
+      runner.is_truthful() && !HasOp(script, HasStatePerNode);
   bool has_run = eager.ok();
   for (const Way way : {Way::kFullShapes, Way::kAsTheScriptSays}) {
     const Results traced = runner.Run(way, 0);
-    Compare(script, eager, traced);
+    if (must_agree) Compare(eager, traced);
     has_run |= traced.ok() && HasOp(script, IsOldOp);
   }
   if (!eager.ok() || !runner.has_sources()) return has_run;
   const int order = runner.Has(Script::kSecondGradient) ? 2 : 1;
   const Results gradients = runner.Run(Way::kEager, order);
   if (runner.Has(Script::kTracedGradient)) {
-    Compare(script, gradients, runner.Run(Way::kAsTheScriptSays, order));
+    const Results traced = runner.Run(Way::kAsTheScriptSays, order);
+    if (must_agree) Compare(gradients, traced);
   }
   return true;
 }
