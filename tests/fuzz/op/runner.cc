@@ -228,12 +228,15 @@ class Runner {
     }();
     const SimdTarget simd =
         kTargets[(script_.options >> Script::kSimdShift) % kTargets.size()];
+    Limits limits = FuzzingLimits();
+    if (Has(Script::kHugeViews)) limits.tensor_bytes = 0;
+    const LimitsScope scope(*OrThrow(ResolveLimits(limits)));
     const Runtime runtime(
         {.threads = Has(Script::kTwoThreads) ? 2 : 1,
          .simd = std::string(SimdTargetName(simd)),
          .optimize = way != Way::kFullShapes || !Has(Script::kUnoptimized),
          .gpu = "off",
-         .limits = FuzzingLimits()});
+         .limits = limits});
     // Otherwise the drawn strings that a function is called with would be paths
     // that it may write to.
     const FedPaths no_paths({});
@@ -330,7 +333,7 @@ void Compare(const Results& eager, const Results& traced) {
 const Limits& FuzzingLimits() {
   static const Limits* const kLimits =
       OrThrow(ResolveLimits({.tensor_bytes = 256 << 10,
-                             .memory_bytes = 8 << 20,
+                             .memory_bytes = 4 << 20,
                              .run_time = std::chrono::milliseconds(200)}));
   return *kLimits;
 }

@@ -53,8 +53,9 @@ struct Script {
     kTracedGradient = 4,
     kSecondGradient = 8,
     kUnoptimized = 16,
-  };
-  static constexpr int kSimdShift = 5;
+    // Only the total memory is limited, so a plan may view huge tensors.
+    kHugeViews = 32,
+ }; static constexpr int kSimdShift = 6;
 
   uint8_t options = 0;
   std::vector<Call> calls = {};
