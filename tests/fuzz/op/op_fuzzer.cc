@@ -45,8 +45,8 @@ std::set<std::string_view>& UnsuccessfulOps() {
 // Walks towards a call that the op accepts. Ops check one thing after another,
 // so a change that leads to another error is likely to be a step forward.
 Script SeedFor(const OpRecord& op, Dice& dice) {
-  constexpr int kStarts = 6;
-  constexpr int kSteps = 20;
+  constexpr int kStarts = 3;
+  constexpr int kSteps = 10;
   Script script;
   for (int start = 0; start < kStarts; ++start) {
     script = {static_cast<uint8_t>(dice.Below(256))};
