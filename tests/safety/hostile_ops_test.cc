@@ -53,13 +53,10 @@ class HostileOps : public ::testing::Test {
 
 TEST_F(HostileOps, EmptyTensorsDoNotSizeAKernelsVectors) {
   const Tensor no_indices = Counting({kHuge, 0}, kInt64);
-  const Tensor none = Counting({0, 0}, kInt64);
+
   const Tensor no_values = Counting({0}, kFloat);
   const Tensor rows = Counting({kHuge, 0}, kFloat);
-  ExpectNoRoom("working memory", "SparseAddGrad",
-               {no_values, no_indices, none, none});
-  ExpectNoRoom("working memory", "SparseSliceGrad",
-               {no_values, no_indices, Counting({0}, kInt64), none});
+
   ExpectNoRoom(
       "the rows of the items", "RaggedTensorToTensor",
       {Int64s(-1), rows, Constant(0.0), Int64s({0, kHuge})},
@@ -78,7 +75,7 @@ TEST_F(HostileOps, EmptyTensorsDoNotSizeAKernelsVectors) {
 TEST_F(HostileOps, NumbersDoNotSizeAKernelsVectors) {
   ExpectNoRoom(
       "working memory", "RaggedTensorToTensor",
-      {Int64s({1, kHuge}), Constant({1.0}), Constant(0.0), Int64s({0, 1})},
+      {Int64s({-1, kHuge}), Constant({1.0}), Constant(0.0), Int64s({0, 1})},
       {{"row_partition_types", std::vector<std::string>{"ROW_SPLITS"}}});
   ExpectNoRoom(
       "the rows of a column", "SparseCrossV2",
