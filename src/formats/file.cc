@@ -13,6 +13,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/classic_locale.h"
+#include "core/memory_charge.h"
 #include "core/quiet_writes.h"
 #include "core/status.h"
 #include "formats/pipes.h"
@@ -176,15 +177,19 @@ absl::StatusOr<std::string> Descriptor::ReadAll() const {
   struct stat info;
   if (fstat(number_, &info) != 0) return SystemError(errno);
   std::string bytes;
+  // A pipe may never end, and a file with holes takes no room on the disk.
+  MemoryCharge charge;
   size_t filled = 0;
   while (true) {
-    try {
+    if (filled == bytes.size()) {
       // The spare room lets the read that finds the end do so without growing.
-      if (filled == bytes.size()) {
-        bytes.resize(filled == 0 ? size_t{4096} + info.st_size : 2 * filled);
+      const size_t more = filled == 0 ? size_t{4096} + info.st_size : filled;
+      UNIFIED_RETURN_IF_ERROR(charge.Add(more, 1, "the file's bytes"));
+      try {
+        bytes.resize(filled + more);
+      } catch (const std::exception&) {
+        return TooLargeForMemory();
       }
-    } catch (const std::exception&) {
-      return TooLargeForMemory();
     }
     const ssize_t size =
         read(number_, bytes.data() + filled, bytes.size() - filled);

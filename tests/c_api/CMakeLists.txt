@@ -32,6 +32,8 @@ foreach(folder IN LISTS folders)
   add_c_test(c_api_${folder}_test ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
 endforeach()
 
+target_sources(c_api_faults_test PRIVATE ../safety/faults/failing_heap.cc)
+
 # Every header compiles alone, as C99 and as C++11.
 set(header_root ${PROJECT_SOURCE_DIR}/include/compat)
 file(GLOB_RECURSE headers RELATIVE ${header_root} CONFIGURE_DEPENDS ${header_root}/*.h)
