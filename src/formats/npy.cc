@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/exceptions.h"
 #include "core/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -208,15 +209,19 @@ absl::StatusOr<std::string> SerializeNpy(const Array& array) try {
   return TooLargeForMemory();
 }
 
-absl::StatusOr<Array> LoadNpy(const std::string& path) {
+absl::StatusOr<Array> LoadNpy(const std::string& path) try {
   UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
   return WhileReading(path, ParseNpy(bytes));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
-absl::Status SaveNpy(const std::string& path, const Array& array) {
+absl::Status SaveNpy(const std::string& path, const Array& array) try {
   const absl::StatusOr<std::string> bytes = SerializeNpy(array);
   return bytes.ok() ? WriteFile(path, *bytes)
                     : WhileWriting(path, bytes.status());
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified

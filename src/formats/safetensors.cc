@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/exceptions.h"
 #include "core/float_mode.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -290,14 +291,16 @@ absl::StatusOr<NamedArrays> ParseSafetensors(const ByteSource& source) try {
   return TooLargeForMemory();
 }
 
-absl::StatusOr<NamedArrays> LoadSafetensors(const std::string& path) {
+absl::StatusOr<NamedArrays> LoadSafetensors(const std::string& path) try {
   const absl::StatusOr<ByteSource> source = ByteSource::Open(path);
   if (!source.ok()) return WhileReading(path, source.status());
   return WhileReading(path, ParseSafetensors(*source));
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 absl::Status SaveSafetensors(const std::string& path,
-                             const NamedArrays& arrays) {
+                             const NamedArrays& arrays) try {
   // With the widest first, each array is aligned for readers that map the file.
   NamedArrays ordered = arrays;
   std::ranges::sort(ordered, [](const auto& a, const auto& b) {
@@ -313,6 +316,8 @@ absl::Status SaveSafetensors(const std::string& path,
                         array.byte_size());
   }
   return WritePieces(path, pieces);
+} catch (...) {
+  return StatusOfCurrentException();
 }
 
 }  // namespace unified
