@@ -20,7 +20,9 @@ namespace unified {
 namespace {
 
 absl::Status CheckCanHold(DType dtype, int64_t position) {
-  if (position < 0 || Scalar(position).ToArray(dtype).ok()) {
+  // Positions have an integer dtype.
+  int64_t element = 0;
+  if (position < 0 || Scalar(position).Store(dtype, &element).ok()) {
     return absl::OkStatus();
   }
   return InvalidArgument(dtype, " cannot hold positions up to ", position);

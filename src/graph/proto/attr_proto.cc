@@ -10,9 +10,11 @@
 #include <variant>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "core/status.h"
 #include "graph/proto/message.h"
 #include "graph/proto/tensor_proto.h"
+#include "unified_api/error.h"
 
 namespace unified {
 namespace {
@@ -70,6 +72,13 @@ absl::StatusOr<AttrValue> ListFromProto(const List& list) {
   if (!list.tensor().empty()) return ConvertList(list.tensor(), ArrayFromProto);
   if (!list.func().empty()) return ConvertList(list.func(), FunctionFromProto);
   return CopyList<int64_t>(list.i());
+}
+
+// As opposed to a tensor that is too large for the limits at any time.
+bool IsPassingLackOfMemory(const absl::Status& status) {
+  return absl::IsResourceExhausted(status) &&
+         (status.message().empty() ||
+          absl::StrContains(status.message(), "out of memory"));
 }
 
 // A visitor of AttrValue::Variant.
@@ -181,6 +190,8 @@ AttrMap AttrsFromProto(const AttrEntries& entries) {
   attrs.Reserve(sorted.size());
   for (const auto& [key, i] : sorted) {
     absl::StatusOr<AttrValue> value = AttrFromProto(entries[i].value());
+    // Otherwise a sound file would give a graph that can never run.
+    if (IsPassingLackOfMemory(value.status())) OrThrow(value.status());
     attrs.Set(key, value.ok()
                        ? *std::move(value)
                        : OpaqueAttr{entries[i].value().SerializeAsString()});

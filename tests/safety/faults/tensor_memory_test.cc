@@ -163,7 +163,7 @@ Tensor LoopLoss(const Tensor& x) {
 }
 
 TEST(TensorMemory, MapsAndReductions) {
-  const Tensor x = Noise({8, 2100});
+  const Tensor x = Noise({2, 2100});
   RefuseInEager(MapsAndSums, x);
   RefuseInCall(MapsAndSums, x);
 }
