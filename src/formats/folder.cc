@@ -1,5 +1,6 @@
 #include "formats/folder.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -52,21 +54,34 @@ absl::Status CheckReplaceable(const std::string& path, Names markers) {
                             Join(markers, " or "), ", so it is not replaced");
 }
 
-void SyncFolders(const std::string& root) {
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(root, error), end;
-       !error && entry != end; entry.increment(error)) {
-    if (entry->is_directory(error)) SyncFolder(entry->path());
-  }
-  SyncFolder(root);
-}
-
 // The bits of S_IFMT, without following a link; 0 if nothing has the name.
 absl::StatusOr<mode_t> TypeAt(const std::string& path) {
   struct stat info;
   if (lstat(path.c_str(), &info) == 0) return info.st_mode & S_IFMT;
   if (errno == ENOENT) return 0;
   return SystemError(errno);
+}
+
+struct TreeEntry {
+  std::string path;
+  bool is_folder;
+};
+
+// `root` and all that can be found in it, each folder before its contents.
+// Links are not followed.
+std::vector<TreeEntry> TreeAt(const std::string& root) {
+  std::vector<TreeEntry> tree = {{root, true}};
+  for (size_t i = 0; i < tree.size(); ++i) {
+    if (!tree[i].is_folder) continue;
+    const std::string folder = tree[i].path;
+    for (const std::string& name :
+         ListFolder(folder).value_or(std::vector<std::string>())) {
+      std::string path = Cat(folder, '/', name);
+      const bool is_folder = TypeAt(path).value_or(0) == S_IFDIR;
+      tree.push_back({std::move(path), is_folder});
+    }
+  }
+  return tree;
 }
 
 absl::Status RenamePath(const std::string& from, const std::string& to) {
@@ -91,7 +106,9 @@ class Scaffold {
     if (mkdir(unfinished.c_str(), 0777) != 0) return SystemError(errno);
     if (old != nullptr) chmod(unfinished.c_str(), old->st_mode & 07777);
     UNIFIED_RETURN_IF_ERROR(fill(unfinished));
-    SyncFolders(unfinished);
+    for (const auto& [path, is_folder] : TreeAt(unfinished)) {
+      if (is_folder) SyncFolder(path);
+    }
     UNIFIED_RETURN_IF_ERROR(old != nullptr ? Exchange()
                                            : RenamePath(unfinished, target_));
     SyncFolder(FolderOf(target_));
@@ -223,13 +240,20 @@ bool IsFolder(const std::string& path) {
 
 absl::StatusOr<std::vector<std::string>> ListFolder(const std::string& path) {
   UNIFIED_RETURN_IF_ERROR(WhileReading(path, CheckPath(path)));
+  // std::filesystem's iterators end the process if memory runs out.
+  const auto close_folder = [](DIR* opened) { closedir(opened); };
+  const std::unique_ptr<DIR, decltype(close_folder)> folder(
+      opendir(path.empty() ? "." : path.c_str()));
+  if (folder == nullptr) return WhileReading(path, SystemError(errno));
   std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(path.empty() ? "." : path, error), end;
-       !error && entry != end; entry.increment(error)) {
-    names.push_back(entry->path().filename());
+  while (true) {
+    errno = 0;
+    const dirent* entry = readdir(folder.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
   }
-  if (error) return WhileReading(path, SystemError(error.value()));
+  if (errno != 0) return WhileReading(path, SystemError(errno));
   std::ranges::sort(names);
   return names;
 }
@@ -244,7 +268,13 @@ absl::Status MakeFolders(const std::string& path) {
 }
 
 void RemoveFolder(const std::string& path) noexcept {
-  Try([&] { fs::remove_all(path); }).IgnoreError();
+  Try([&] {
+    const std::vector<TreeEntry> tree = TreeAt(path);
+    for (auto entry = tree.rbegin(); entry != tree.rend(); ++entry) {
+      unlinkat(AT_FDCWD, entry->path.c_str(),
+               entry->is_folder ? AT_REMOVEDIR : 0);
+    }
+  }).IgnoreError();
 }
 
 absl::Status WriteFolder(

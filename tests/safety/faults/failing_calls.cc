@@ -109,8 +109,6 @@ int CountOpenDescriptors() {
 #pragma GCC visibility push(default)
 namespace stand_ins {
 
-int OpenAt(int folder, const char* path, int flags,
-           mode_t mode) __asm__("openat");
 int Open(const char* path, int flags, mode_t mode) __asm__("open");
 int Close(int file) __asm__("close");
 ssize_t Read(int file, void* bytes, size_t size) __asm__("read");
@@ -128,11 +126,6 @@ int Unlink(const char* path) __asm__("unlink");
 int RenameAt(int from_folder, const char* from, int to_folder, const char* to,
              unsigned flags) __asm__("renameat2");
 int Rename(const char* from, const char* to) __asm__("rename");
-
-int OpenAt(int folder, const char* path, int flags, mode_t mode) {
-  const unsigned traits = (flags & O_CREAT) != 0 ? kChangesDisk : kOpensOrReads;
-  return SystemCall(traits, SYS_openat, folder, path, flags, mode);
-}
 
 int Open(const char* path, int flags, mode_t mode) {
   const unsigned traits = (flags & O_CREAT) != 0 ? kChangesDisk : kOpensOrReads;

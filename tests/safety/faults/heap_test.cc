@@ -8,12 +8,15 @@
 #include <new>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
 #include "core/status.h"
 #include "devices/cpu/thread_pool.h"
+#include "formats/folder.h"
 #include "tests/formats/scratch.h"
+#include "tests/safety/faults/failing_calls.h"
 #include "tests/safety/faults/failing_heap.h"
 #include "tests/support/matchers.h"
 #include "tests/support/tensors.h"
@@ -99,6 +102,30 @@ TEST_F(Heap, FilesGiveAStatus) {
   EXPECT_EXHAUSTED(LoadNpz(path));
   EXPECT_EXHAUSTED(LoadSafetensors(path));
   EXPECT_EXHAUSTED(Checkpoint::Open(path));
+}
+
+TEST_F(Heap, AFolderIsReplacedWholeWhereverItRunsOut) {
+  const Scratch scratch;
+  const std::string path = scratch.Path("m");
+  const auto save = [&](std::string_view text) {
+    OrThrow(WriteFolder(path, {"model"}, [&](const std::string& folder) {
+      return WriteFile(folder + "/model", text);
+    }));
+  };
+  save("old");
+  scratch.Write("m/notes", "mine");
+  for (int64_t n = 0; n == 0 || FailingHeap::HasRefused(); ++n) {
+    const FailingCalls no_fsync({CallFault::kOnce, INT64_MAX});
+    const absl::Status status = Try([&] {
+      const FailingHeap heap(n);
+      save("new");
+    });
+    EXPECT_TRUE(status.ok() || absl::IsResourceExhausted(status)) << status;
+    EXPECT_THAT(scratch.Read("m/model"), ::testing::AnyOf("old", "new"));
+    save("old");
+    ASSERT_EQ(scratch.Read("m/notes"), "mine") << n;
+    ASSERT_EQ(scratch.CountFiles(), 1) << n;
+  }
 }
 
 // As under `ulimit -v`, large allocations fail first. `work` may be repeated.
