@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "core/dtypes.h"
+#include "core/limits.h"
 #include "core/object.h"
 #include "core/op_record.h"
 #include "core/status.h"
@@ -75,17 +76,14 @@ Tensors GradientsOf(const Function& function, const Tensors& arguments) {
 }  // namespace
 
 const Limits& SmallLimits() {
-  static const Limits limits = [] {
-    Limits small = Limits::Current();
-    small.tensor_bytes = 1 << 18;
-    small.memory_bytes = 64 << 20;
-    small.nodes = 2000;
-    small.nesting = 16;
-    small.call_depth = 32;
-    small.run_time = std::chrono::milliseconds(200);
-    return small;
-  }();
-  return limits;
+  static const Limits* const limits =
+      OrThrow(ResolveLimits({.tensor_bytes = 1 << 18,
+                             .memory_bytes = 64 << 20,
+                             .nodes = 2000,
+                             .nesting = 16,
+                             .call_depth = 32,
+                             .run_time = std::chrono::milliseconds(200)}));
+  return *limits;
 }
 
 RuntimeOptions SmallRuntime(bool optimize) {
