@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "autodiff/graph_gradients.h"
 #include "formats/model_summary.h"
 #include "formats/saved_model/freeze.h"
 #include "graph/editable_graph.h"
@@ -56,7 +57,7 @@ class Trial {
     static constexpr std::array kExtras = {
         &Trial::Describe,      &Trial::RoundTrip,      &Trial::RoundTrip,
         &Trial::Differentiate, &Trial::Differentiate,  &Trial::RunPart,
-        &Trial::RunInSession,  &Trial::RunFromLibrary, &Trial::RunFrozen};
+        &Trial::RunInSession, &Trial::RunInSession,  &Trial::RunFromLibrary, &Trial::RunFrozen};
     (this->*dice_.Among(kExtras))();
   }
 
@@ -174,6 +175,12 @@ class Trial {
       Port fetch;
       if (!ChooseCut(graph.graph(), feeds, fetch)) return;
       Accepts("constant", [&] { OrThrow(EvaluateConstant(graph, fetch)); });
+      if (!feeds.empty() && dice_.OneIn(2)) {
+        Accepts("added gradients", [&] {
+          const Port gradient = OrThrow(AddGradients(graph, {.targets = {fetch}, .sources = {feeds[0]}}))[0];
+          if (gradient.node != nullptr) fetch = gradient;
+        });
+      }
       std::vector<Spec> specs;
       specs.reserve(feeds.size());
       for (const Port& feed : feeds) {
