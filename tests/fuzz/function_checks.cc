@@ -18,6 +18,7 @@
 #include "core/object.h"
 #include "core/op_record.h"
 #include "core/status.h"
+#include "expr/backward.h"
 #include "graph/graph_function.h"
 #include "graph/proto/library_proto.h"
 #include "tests/fuzz/dice.h"
@@ -62,12 +63,20 @@ Tensors GradientsOf(const Function& function, const Tensors& arguments) {
   for (const Handle& capture : function.get()->captures()) {
     variables.emplace_back(capture);
   }
-  const auto call = [&](const Tensors& inputs) -> Tensors {
+  Tensors watched = arguments;
+  std::erase_if(watched,
+                [](const Tensor& x) { return !IsDifferentiable(x.dtype()); });
+  const auto call = [&](const Tensors& stand_ins) -> Tensors {
+    Tensors inputs = arguments;
+    auto next = stand_ins.begin();
+    for (Tensor& input : inputs) {
+      if (IsDifferentiable(input.dtype())) input = *next++;
+    }
     return function.Call(inputs, {});
   };
   Tensors gradients;
   for (const Gradient& gradient :
-       internal::Recording(call, arguments, variables).Gradients()) {
+       internal::Recording(call, watched, variables).Gradients()) {
     if (gradient.has_value()) gradients.push_back(gradient.Dense());
   }
   return gradients;

@@ -19,7 +19,9 @@ constexpr std::string_view kGeneric = R"(
          attr { key: 'dtype' value { type: DT_FLOAT } } }
   node { name: 'sum' op: 'Total' input: ['x', 'x'] }
   node { name: 'y' op: 'Apply' input: 'sum'
-         attr { key: 'g' value { func { name: 'Total' } } } }
+         attr { key: 'g' value { func { name: 'Total'
+           attr { key: 'N' value { i: 2 } }
+           attr { key: 'T' value { type: DT_FLOAT } } } } } }
   library {
     function {
       signature { name: 'Total' attr { name: 'T' type: 'type' }
@@ -36,9 +38,7 @@ constexpr std::string_view kGeneric = R"(
                   output_arg { name: 'b' type_attr: 'T' } }
       node_def { name: 'call' op: 'PartitionedCall' input: ['a', 'a']
                  attr { key: 'Tout' value { list { type: DT_FLOAT } } }
-                 attr { key: 'f' value { func { name: 'Total'
-                   attr { key: 'N' value { i: 2 } }
-                   attr { key: 'T' value { placeholder: 'T' } } } } } }
+                 attr { key: 'f' value { placeholder: 'g' } } }
       ret { key: 'b' value: 'call:output:0' } }
     gradient { function_name: 'Total' gradient_func: 'Apply' } })";
 
