@@ -169,6 +169,7 @@ absl::Status FeedPaths(const NodeSpec& call, absl::Span<const Handle> arguments,
     return absl::OkStatus();
   }
   std::erase_if(inputs, std::not_fn(FedPaths::Include));
+  if (inputs.empty()) return absl::OkStatus();
   UNIFIED_ASSIGN_OR_RETURN(Array yes, Array::CopyOf<bool>({true}, {}));
   inputs.insert(inputs.begin(), MakeRef<EagerTensor>(std::move(yes)));
   HandleList none;
