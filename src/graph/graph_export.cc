@@ -197,7 +197,7 @@ absl::StatusOr<GraphFile> ExportGraph(const GraphFunctionPtr& function,
   UNIFIED_ASSIGN_OR_RETURN(FunctionBody body,
                            BodyToExport(function, inline_calls));
   UNIFIED_ASSIGN_OR_RETURN(body, EmbedVariables(std::move(body)));
-  return WithOutputs(std::move(body));
+  return WithOutputs(WithSpellableNames(std::move(body)));
 }
 
 absl::StatusOr<std::string> ExportGraphDef(const GraphFunctionPtr& function,
@@ -210,7 +210,7 @@ absl::StatusOr<std::string> ExportGraphDef(const GraphFunctionPtr& function,
 absl::StatusOr<std::string> ExportFunctionDef(const GraphFunctionPtr& function,
                                               Encoding encoding) {
   UNIFIED_RETURN_IF_ERROR(CheckNoCaptures(*function));
-  UNIFIED_ASSIGN_OR_RETURN(const FunctionBody body,
+  UNIFIED_ASSIGN_OR_RETURN(FunctionBody body,
                            Inlined(function, /*even_if_open=*/true));
   FunctionClasses left;
   UNIFIED_RETURN_IF_ERROR(left.AddCalleesOf(body.graph));
@@ -220,7 +220,7 @@ absl::StatusOr<std::string> ExportFunctionDef(const GraphFunctionPtr& function,
         " needs function ", Quoted(left.representatives().back()->name()),
         ", which cannot be inlined; export a GraphDef");
   }
-  return SerializeFunctionDef(body, encoding);
+  return SerializeFunctionDef(WithSpellableNames(std::move(body)), encoding);
 }
 
 }  // namespace unified

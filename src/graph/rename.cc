@@ -1,5 +1,6 @@
 #include "graph/rename.h"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -46,6 +47,26 @@ FunctionBody Renamed(const FunctionBody& body, absl::Span<Node* const> order,
   }
   copier.FinishAs(body, renamed);
   return renamed;
+}
+
+bool CanBeSpelled(std::string_view name) {
+  return !name.empty() && name[0] != '^' && name.find(':') == name.npos;
+}
+
+FunctionBody WithSpellableNames(FunctionBody body) {
+  if (std::ranges::all_of(body.graph.nodes(), CanBeSpelled, &Node::name)) {
+    return body;
+  }
+  std::vector<Node*> order;
+  std::vector<std::string> names;
+  for (const auto& node : body.graph.nodes()) {
+    order.push_back(node.get());
+    std::string& name = names.emplace_back(node->name());
+    if (CanBeSpelled(name)) continue;
+    std::ranges::replace(name, ':', '_');
+    name = body.graph.UniqueName(CanBeSpelled(name) ? name : "node" + name);
+  }
+  return Renamed(body, order, names);
 }
 
 }  // namespace unified

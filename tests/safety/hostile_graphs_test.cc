@@ -113,5 +113,23 @@ TEST_F(HostileGraph, AFunctionAsAnOpRunsWithoutOptimising) {
   EXPECT_IDENTICAL(function(4)[0], Constant(8));
 }
 
+TEST_F(HostileGraph, NoNodeIsNamedLikeAnOutput) {
+  EXPECT_THROWS(Function::FromGraphDef("node { name: 'a:1' op: 'NoOp' }"),
+                kInvalidArgument, "'a:1' is not a valid name");
+
+  // Inlining names a node after each result of a call with effects.
+  const Function inner = Imported({InputLine("x"),
+                                   ConstLine("yes", Constant(true)),
+                                   {"check", "Assert", {"yes", "x"}},
+                                   {"y", "IdentityN", {"x", "x", "^check"}}});
+  const Function outer = Trace(
+      "outer", [&](const Tensor& x) { return -inner(x)["y:1"]; }, {{kInt32}});
+  EXPECT_IDENTICAL(
+      Function::FromGraphDef(outer.ToGraphDef({.inline_calls = true}))(2)[0],
+      Constant(-2));
+  EXPECT_IDENTICAL(Function::FromFunctionDef(outer.ToFunctionDef())(2)[0],
+                   Constant(-2));
+}
+
 }  // namespace
 }  // namespace unified

@@ -10,6 +10,7 @@
 #include "graph/proto/library_proto.h"
 #include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
+#include "graph/rename.h"
 
 namespace unified {
 namespace {
@@ -70,6 +71,12 @@ absl::StatusOr<GraphFile> GraphFromProto(
   std::vector<NodeDraft> drafts =
       TakeNodeDrafts(*message.mutable_node(), InputSyntax::kGraphDef,
                      LookupIn(file.functions, lookup));
+  for (const NodeDraft& draft : drafts) {
+    // TensorFlow refuses other odd names too, but they do no harm.
+    if (!draft.name.empty() && !CanBeSpelled(draft.name)) {
+      return CheckNodeName(draft.name);
+    }
+  }
   for (const auto& [node, value] : constants) {
     drafts[node].attrs.Set("value", value);
   }
