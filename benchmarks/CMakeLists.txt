@@ -20,6 +20,11 @@ target_link_libraries(growth_benchmark PRIVATE
 # The libraries do the work that counts.
 target_compile_options(growth_benchmark PRIVATE -O0)
 
+find_package(ZLIB REQUIRED)
+add_executable(refusals_benchmark refusals_benchmark.cc)
+target_include_directories(refusals_benchmark PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(refusals_benchmark PRIVATE ZLIB::ZLIB)
+
 # What MatMul is measured against, compiled at its best for this very machine.
 find_package(OpenMP COMPONENTS CXX)
 if(OpenMP_CXX_FOUND)

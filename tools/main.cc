@@ -1,5 +1,6 @@
 // The command line of the `unified` tool.
 
+#include <array>
 #include <csignal>
 #include <iostream>
 #include <limits>
@@ -9,6 +10,7 @@
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_split.h"
 #include "commands.h"
+#include "core/limits.h"
 #include "formats/model_export.h"
 #include "unified_api/custom_op.h"
 #include "unified_api/error.h"
@@ -37,6 +39,39 @@ struct Arguments {
   bool json = false;
   bool plan = false;
 };
+
+void AddLimits(CLI::App& command, Limits& limits) {
+  struct Flag {
+    Limit limit;
+    const char* value;
+    const char* help;
+  };
+  constexpr std::array<Flag, kNumLimits> kFlags = {{
+      {Limit::kRank, "COUNT", "Axes of a tensor; by default 254"},
+      {Limit::kTensorBytes, "SIZE", "Of one tensor, as 512M; by default 64G"},
+      {Limit::kMemoryBytes, "SIZE",
+       "Of all tensors; by default 7/8 of the machine's"},
+      {Limit::kNodes, "COUNT", "Of a graph with its calls; by default 16M"},
+      {Limit::kNesting, "COUNT",
+       "Levels of branches, loops and attributes; by default 100"},
+      {Limit::kCallDepth, "COUNT", "Calls in calls; by default 16K"},
+      {Limit::kRunTime, "TIME",
+       "Of one call, as 500ms or 10m; by default none"},
+  }};
+  for (const Flag& flag : kFlags) {
+    const std::string name = "--" + FlagOf(flag.limit);
+    const auto set = [&limits, name,
+                      limit = flag.limit](const std::string& text) {
+      if (const absl::Status status = ParseLimit(limit, text, limits);
+          !status.ok()) {
+        throw CLI::ValidationError(name, std::string(status.message()));
+      }
+    };
+    command.add_option_function<std::string>(name, set, flag.help)
+        ->type_name(flag.value)
+        ->group("Limits");
+  }
+}
 
 CLI::App& AddModelCommand(CLI::App& app, const std::string& name,
                           const std::string& summary,
@@ -70,6 +105,7 @@ CLI::App& AddModelCommand(CLI::App& app, const std::string& name,
           },
           "Take the SavedModel's graph that has these tags")
       ->type_name("TAG,...");
+  AddLimits(command, arguments.runtime.limits);
   return command;
 }
 

@@ -7,10 +7,10 @@
 #include "core/limits.h"
 #include "core/status.h"
 #include "expr/current_device.h"
-#include "graph/function_def.h"
 #include "graph/loose_ends.h"
 #include "graph/node_device.h"
 #include "graph/passes.h"
+#include "graph/recursion.h"
 #include "unified_api/ops/identity.h"
 #include "unified_api/scopes.h"
 
@@ -46,11 +46,12 @@ GraphFunctionPtr Flattened(const FunctionAttr& function,
                            const AbstractContext& context) {
   GraphFunctionPtr graph = OrThrow(AsGraphFunction(function.function));
   if (!graph->is_closed()) {
-    graph = OrThrow(Specialize(
-        *graph, function.attrs ? *function.attrs : AttrMap(),
+    graph = OrThrow(SpecializeWithCycles(
+        graph, function.attrs ? *function.attrs : AttrMap(),
         [&](std::string_view name) {
           return AsGraphFunction(context.FindFunction(name)).value_or(nullptr);
-        }));
+        },
+        /*to_run=*/false));
   }
   // A gradient goes through every branch.
   OrThrow(CheckExtent(graph->body(), graph->extent(), graph->extent().whole));

@@ -1,9 +1,11 @@
 #include "autodiff/taped_body.h"
 
+#include <cstdint>
 #include <utility>
 
 #include "autodiff/replay.h"
 #include "core/object.h"
+#include "core/status.h"
 #include "unified_api/casting.h"
 #include "unified_api/ops/identity.h"
 #include "unified_api/raw_op.h"
@@ -21,6 +23,37 @@ Tensor Hidden(const Tensor& value, const Shape& shape) {
       .Run();
 }
 
+// A body may be traced several times, and each time so are those inside it.
+// The outermost one on the thread sets a bound on that product.
+class RetracingBudget {
+ public:
+  explicit RetracingBudget(const GraphFunction& function) {
+    constexpr int64_t kSpareNodes = 8192;
+    constexpr int64_t kTracesPerNode = 128;
+    if (outermost == nullptr) {
+      // Flattened has held the nodes to their limit, so this cannot overflow.
+      nodes_left_ =
+          kSpareNodes + kTracesPerNode * function.extent().whole.nodes;
+      outermost = this;
+    } else if ((outermost->nodes_left_ -= function.graph().size() + 1) < 0) {
+      internal::Throw(ResourceExhausted(
+          "the gradient would trace the function ", Quoted(function.name()),
+          " too often: each branch or loop around it fails, or changes "
+          "shapes"));
+    }
+  }
+  RetracingBudget(const RetracingBudget&) = delete;
+  RetracingBudget& operator=(const RetracingBudget&) = delete;
+  ~RetracingBudget() {
+    if (outermost == this) outermost = nullptr;
+  }
+
+ private:
+  static inline constinit thread_local RetracingBudget* outermost = nullptr;
+
+  int64_t nodes_left_ = 0;
+};
+
 }  // namespace
 
 TapedBody::TapedBody(std::string_view name)
@@ -34,6 +67,7 @@ void TapedBody::Run(const GraphFunction& function,
                     std::vector<Tensor> arguments,
                     const std::vector<bool>& followed, const Tape& outer,
                     bool hides_shapes) {
+  RetracingBudget budget(function);
   TapeContext context(*trace_);
   tape_ = context.tape();
   const ContextScope scope(context);

@@ -9,6 +9,7 @@
 
 #include "c_api/status.h"
 #include "core/host_memory.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "tensorflow/c/tf_tstring.h"
 
@@ -97,10 +98,9 @@ absl::StatusOr<std::string_view> ReadCell(const char* address, size_t room) {
 }  // namespace
 
 absl::StatusOr<Array> AllocateStringCells(size_t length) {
+  UNIFIED_RETURN_IF_ERROR(CheckRoomFor(length, 1, "a tensor"));
   void* data = AllocateHostMemory(length);
-  if (data == nullptr) {
-    return ResourceExhausted("no memory for ", Count(length, "byte"));
-  }
+  if (data == nullptr) return NoMemoryFor("a tensor", length);
   std::memset(data, 0, length);
   auto cells = Array::Borrow(kUInt8, {static_cast<int64_t>(length)}, data,
                              length, [=] { FreeCells(data, length); });

@@ -9,6 +9,7 @@
 #include "c_api/status.h"
 #include "c_api/strings.h"
 #include "core/host_memory.h"
+#include "core/memory_charge.h"
 #include "core/object.h"
 #include "core/shapes.h"
 #include "core/status.h"
@@ -48,10 +49,9 @@ absl::StatusOr<Array> BorrowBytes(void* data, size_t length,
 
 // The library's memory, but marked as borrowed: the caller may refill it.
 absl::StatusOr<Array> AllocateBytes(size_t length) {
+  UNIFIED_RETURN_IF_ERROR(CheckRoomFor(length, 1, "a tensor"));
   void* data = AllocateHostMemory(length);
-  if (data == nullptr) {
-    return ResourceExhausted("no memory for ", Count(length, "byte"));
-  }
+  if (data == nullptr) return NoMemoryFor("a tensor", length);
   return BorrowBytes(data, length, [=] { FreeHostMemory(data, length); });
 }
 

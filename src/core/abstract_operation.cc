@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/attr_nesting.h"
 #include "core/calls.h"
 #include "core/describe.h"
 #include "core/device_name.h"
@@ -123,6 +124,9 @@ absl::Status AbstractOperation::SetAttr(std::string_view name,
     UNIFIED_RETURN_IF_ERROR(Annotate(CheckAttr(*spec, value), type()));
   } else if (!name.starts_with('_')) {
     return UnknownAttr(record_->signature, name);
+  }
+  if (!value.functions().empty()) {
+    UNIFIED_RETURN_IF_ERROR(Annotate(CheckAttrNesting(value), type()));
   }
   attrs_.Set(name, std::move(value));
   return absl::OkStatus();

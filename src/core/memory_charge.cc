@@ -41,7 +41,7 @@ absl::Status CheckRoomFor(uint64_t count, uint64_t size,
   const uint64_t bytes = BytesOfItems(count, size);
   if (bytes > static_cast<uint64_t>(LimitsScope::InForce().tensor_bytes)) {
     return PastLimit(Limit::kTensorBytes,
-                     Cat(what, " would take ", bytes, " bytes"));
+                     Cat("out of memory for ", what, ": ", bytes, " bytes"));
   }
   return FitsInMemory(bytes) ? absl::OkStatus() : NoMemoryFor(what, bytes);
 }

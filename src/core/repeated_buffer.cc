@@ -69,8 +69,7 @@ absl::StatusOr<Array> RepeatedBuffer::NewArray(Array head, Shape shape) {
     bytes = std::numeric_limits<int64_t>::max();
   }
   if (bytes > LimitsScope::InForce().tensor_bytes) {
-    return PastLimit(Limit::kTensorBytes,
-                     Cat(dtype, shape, " would take ", bytes, " bytes"));
+    return CheckRoomFor(bytes, 1, Cat(dtype, shape));
   }
   if (bytes <= kMostFilledAtOnce) return SpelledOut(head, std::move(shape));
   return Array(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <string_view>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -44,6 +45,14 @@ absl::Status RunTimed(absl::FunctionRef<absl::Status()> run) {
 
 absl::Status CheckRunTime() {
   return timed_run == nullptr ? absl::OkStatus() : timed_run->deadline.status();
+}
+
+absl::Status CheckTimeFor(double operations, std::string_view what) {
+  constexpr double kMostPerSecond = 2e11;
+  const std::chrono::duration<double> least(operations / kMostPerSecond);
+  if (least <= LimitsScope::InForce().run_time) return absl::OkStatus();
+  return PastLimit(Limit::kRunTime, Cat(what, " would take ", least.count(),
+                                        " seconds or more"));
 }
 
 }  // namespace unified

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "core/calls.h"
 #include "core/limits.h"
 #include "core/monitoring/tallies.h"
@@ -85,6 +86,15 @@ std::vector<const Array*> ValuesAmong(const WaitingValues& waiting,
   values.reserve(ids.size());
   for (const int id : ids) values.push_back(&waiting.at(id));
   return values;
+}
+
+// Naming each level of a deep recursion would take quadratic time.
+bool SaysEnough(absl::string_view message, const GraphFunction& function) {
+  constexpr size_t kLongestWithRepeats = 384;
+  constexpr size_t kLongest = 4096;
+  return message.size() > kLongest ||
+         (message.size() > kLongestWithRepeats &&
+          absl::StrContains(message, "in function " + Quoted(function.name())));
 }
 
 }  // namespace
@@ -354,9 +364,7 @@ absl::Status CompiledFunction::RunSegment(const Segment& segment,
 absl::Status CompiledFunction::FailureOf(const Segment& segment,
                                          absl::Status status,
                                          int failed_node) const {
-  // Naming each level of a deep recursion would take quadratic time.
-  constexpr size_t kLongestAnnotated = 4096;
-  if (status.message().size() > kLongestAnnotated) return status;
+  if (SaysEnough(status.message(), function_)) return status;
   if (const auto known = segment.fallible_nodes.find(failed_node);
       known != segment.fallible_nodes.end()) {
     status = Annotate(status, known->second);

@@ -18,6 +18,7 @@
 #include "exec/lower_op.h"
 #include "exec/place_steps.h"
 #include "exec/repeated_call.h"
+#include "graph/recursion.h"
 
 namespace unified {
 namespace {
@@ -70,6 +71,25 @@ absl::StatusOr<Plan> PlanOp(const OpRecord& record, const AttrMap& attrs,
   return Plan::Compile(std::move(program), std::move(outputs), device,
                        {.num_replaced = num_replaced});
 }
+
+// Keeps nothing between calls. Each level of a recursion would keep the next,
+// and so memory for every call that it has ever made.
+class ForgetfulCall final : public Callee {
+ public:
+  ForgetfulCall(CompiledFunction& function, Executor& executor)
+      : function_(function), executor_(executor) {}
+
+  absl::StatusOr<absl::Span<const Array>> Call(ArrayRefs arguments) override {
+    if (!call_) call_.emplace(function_, executor_);
+    return call_->Call(arguments);
+  }
+  void DropResults() override { call_.reset(); }
+
+ private:
+  CompiledFunction& function_;
+  Executor& executor_;
+  std::optional<RepeatedCall> call_;
+};
 
 }  // namespace
 
@@ -243,12 +263,19 @@ absl::Status Executor::RunInPlace(const OpRecord& record, const AttrMap& attrs,
 
 absl::StatusOr<std::unique_ptr<Callee>> Executor::NewCallee(
     const FunctionAttr& function) {
-  if (function.function == nullptr)
+  const auto* recursive =
+      dynamic_cast<const RecursiveCallee*>(function.function.get());
+  FunctionPtr target =
+      recursive != nullptr ? recursive->target() : function.function;
+  if (target == nullptr)
     return NotFound("the function ", Quoted(function.name), " is not defined");
   UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr callee,
-                           AsGraphFunction(function.function));
+                           AsGraphFunction(std::move(target)));
   UNIFIED_ASSIGN_OR_RETURN(CompiledFunction * compiled,
                            CompiledFunction::Of(*callee, *this));
+  if (recursive != nullptr) {
+    return std::make_unique<ForgetfulCall>(*compiled, *this);
+  }
   return std::make_unique<RepeatedCall>(*compiled, *this);
 }
 

@@ -11,6 +11,7 @@
 #include "core/float_mode.h"
 #include "core/limits.h"
 #include "core/lowering.h"
+#include "core/memory_charge.h"
 #include "core/object.h"
 #include "core/status.h"
 
@@ -37,9 +38,7 @@ absl::Status CheckComputable(const OpRecord& record,
                           static_cast<int64_t>(ElementSize(output.dtype));
     if (bytes > LimitsScope::InForce().tensor_bytes &&
         !record.takes_functions) {
-      return PastLimit(
-          Limit::kTensorBytes,
-          Cat(output.dtype, output.shape, " would take ", bytes, " bytes"));
+      return CheckRoomFor(bytes, 1, Cat(output.dtype, output.shape));
     }
   }
   return absl::OkStatus();

@@ -11,6 +11,7 @@
 
 #include "core/device_memory.h"
 #include "core/float_mode.h"
+#include "core/limits.h"
 #include "core/lowering.h"
 #include "core/memory_charge.h"
 #include "core/status.h"
@@ -324,6 +325,14 @@ class PlanCompiler {
   }
 
   std::unique_ptr<Kernel> CompileKernel(const FusedStep& step) {
+    // Compiling can take memory in proportion to the output.
+    for (const View& output : step.outputs) {
+      const int64_t bytes = ByteSize(output.storage);
+      if (!plan_.is_for_gpu_ && bytes > LimitsScope::InForce().memory_bytes) {
+        return std::make_unique<FailingKernel>(
+            NoMemoryFor(Cat(output.dtype, Shape(output.dims)), bytes));
+      }
+    }
     absl::InlinedVector<const Array*, 4> constants;
     for (const View& input : step.inputs) {
       const Array& constant = program_.storages[input.storage].constant;

@@ -171,8 +171,11 @@ void RepeatedCall::RepeatTurns(RepeatedCall& test, ArrayRefs& values) {
 absl::StatusOr<bool> RepeatedCall::TryToFinishLoop(
     Callee& condition, absl::Span<const Array*> values) {
   // The body has given values of the types that it took, so it always will.
-  auto& test = static_cast<RepeatedCall&>(condition);
-  if (!IsSettledOn(values) || !test.IsSettledOn(values)) return false;
+  if (!IsSettledOn(values)) return false;
+  // A recursive condition is another kind of Callee.
+  auto* const repeated = dynamic_cast<RepeatedCall*>(&condition);
+  if (repeated == nullptr || !repeated->IsSettledOn(values)) return false;
+  RepeatedCall& test = *repeated;
   const Array& last_verdict = test.sets_[test.turn_][0]->memory.outputs()[0];
   if (last_verdict.dtype() != kBool || last_verdict.shape().rank() != 0) {
     return false;

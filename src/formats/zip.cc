@@ -3,11 +3,16 @@
 #include <dlfcn.h>
 #include <zip.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <cstdio>
+#include <limits>
 #include <memory>
 #include <new>
 
 #include "core/float_mode.h"
+#include "core/limits.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "formats/file.h"
 
@@ -54,6 +59,7 @@ struct Libzip {
   UNIFIED_ZIP_FUNCTION(source_keep);
   UNIFIED_ZIP_FUNCTION(source_open);
   UNIFIED_ZIP_FUNCTION(source_read);
+  UNIFIED_ZIP_FUNCTION(stat_index);
   UNIFIED_ZIP_FUNCTION(strerror);
 };
 
@@ -97,28 +103,70 @@ absl::StatusOr<Owned<zip_t>> Open(zip_source_t* source, int flags) {
   return archive;
 }
 
-// Calls `read` until the end, and so trusts no size that an archive states.
+// Calls `read` until the end, or until there are more than `most` bytes.
 // Returns false if `read` fails.
 template <typename T, typename Read>
-bool ReadChunks(T* from, Read read, std::string& bytes) {
+bool ReadChunks(T* from, Read read, std::string& bytes,
+                size_t most = std::numeric_limits<size_t>::max() - 1) {
   zip_int64_t size = 0;
   do {
     const size_t filled = bytes.size();
-    bytes.resize(filled + kChunkSize);
-    size = read(from, bytes.data() + filled, kChunkSize);
+    bytes.resize(filled + std::min(kChunkSize, most + 1 - filled));
+    size = read(from, bytes.data() + filled, bytes.size() - filled);
     if (size < 0) return false;
     bytes.resize(filled + size);
-  } while (size > 0);
+  } while (size > 0 && bytes.size() <= most);
   return true;
+}
+
+size_t StatedSize(zip_t* archive, zip_uint64_t index) {
+  zip_stat_t facts;
+  const bool is_known = Lib().stat_index(archive, index, 0, &facts) == 0 &&
+                        (facts.valid & ZIP_STAT_SIZE) != 0;
+  return is_known ? facts.size : 0;
+}
+
+// Goes by the stated sizes, to which ReadMember holds the members. Their data
+// may overlap, so only the sum can be compared with the archive's size.
+absl::Status CheckUnpackedSize(zip_t* archive, size_t packed) {
+  // Deflate packs zeros 1,000 times, and real data seldom 100 times.
+  constexpr size_t kMostCompression = 250;
+  // By default 32 MiB are unpacked from an archive of any size.
+  constexpr size_t kShareOfTensorBytes = 2048;
+  constexpr size_t kLeastAllowance = size_t{32} << 20;
+  size_t total = 0;
+  size_t largest = 0;
+  for (zip_int64_t i = 0; i < Lib().get_num_entries(archive, 0); ++i) {
+    const size_t size = StatedSize(archive, i);
+    total += std::min(size, std::numeric_limits<size_t>::max() / 4 - total);
+    largest = std::max(largest, size);
+  }
+  const auto tensor_bytes =
+      static_cast<size_t>(LimitsScope::InForce().tensor_bytes);
+  if (total > std::max({packed * kMostCompression, kLeastAllowance,
+                        tensor_bytes / kShareOfTensorBytes})) {
+    return PastLimit(
+        Limit::kTensorBytes,
+        Cat("it may be a zip bomb: its ", packed, " bytes unpack to ", total,
+            ", which at such a ratio count ", kShareOfTensorBytes, " times"));
+  }
+  // A member is in memory twice while it becomes an array.
+  if (FitsInMemory(total + largest)) return absl::OkStatus();
+  return NoMemoryFor("its members", total + largest);
 }
 
 absl::StatusOr<ZipMember> ReadMember(zip_t* archive, zip_uint64_t index) {
   const char* const name = Lib().get_name(archive, index, ZIP_FL_ENC_GUESS);
   ZipMember member{.name = name != nullptr ? name : ""};
+  const size_t size = StatedSize(archive, index);
+  member.bytes.reserve(size + 1);
   const Owned<zip_file_t> file(Lib().fopen_index(archive, index, 0));
-  if (file != nullptr && ReadChunks(file.get(), Lib().fread, member.bytes)) {
-    member.bytes.shrink_to_fit();
-    return member;
+  if (file != nullptr &&
+      ReadChunks(file.get(), Lib().fread, member.bytes, size)) {
+    if (member.bytes.size() <= size) return member;
+    return InvalidArgument("its member ", Quoted(member.name),
+                           " is longer than the ", Count(size, "byte"),
+                           " that it states");
   }
   return InvalidArgument("its member ", Quoted(member.name),
                          " cannot be unpacked (",
@@ -153,6 +201,7 @@ absl::StatusOr<std::vector<ZipMember>> Unzip(std::string_view archive) try {
   UNIFIED_ASSIGN_OR_RETURN(const Owned<zip_source_t> source, SourceOf(archive));
   UNIFIED_ASSIGN_OR_RETURN(const Owned<zip_t> zip,
                            Open(source.get(), ZIP_RDONLY));
+  UNIFIED_RETURN_IF_ERROR(CheckUnpackedSize(zip.get(), archive.size()));
   std::vector<ZipMember> members;
   for (zip_int64_t i = 0; i < Lib().get_num_entries(zip.get(), 0); ++i) {
     UNIFIED_ASSIGN_OR_RETURN(ZipMember member, ReadMember(zip.get(), i));

@@ -9,6 +9,7 @@
 
 #include "core/status.h"
 #include "graph/function_def.h"
+#include "graph/recursion.h"
 
 namespace unified {
 
@@ -82,8 +83,9 @@ absl::StatusOr<GraphFunctionPtr> FunctionRegistry::Close(
   }
   UNIFIED_ASSIGN_OR_RETURN(
       GraphFunctionPtr copy,
-      Specialize(*function, attrs,
-                 [this](std::string_view name) { return Find(name); }));
+      SpecializeWithCycles(
+          function, attrs, [this](std::string_view name) { return Find(name); },
+          /*to_run=*/true));
 
   constexpr size_t kMostRemembered = 64;
   const std::lock_guard lock(mutex_);

@@ -7,6 +7,7 @@
 
 #include "core/calls.h"
 #include "core/status.h"
+#include "graph/recursion.h"
 #include "ops/old_ops.h"
 #include "unified_api/casting.h"
 #include "unified_api/error.h"
@@ -109,6 +110,8 @@ GraphFunction::Attachment& GraphFunction::attachment(
 absl::StatusOr<GraphFunctionPtr> AsGraphFunction(FunctionPtr function) {
   if (function == nullptr) return InvalidArgument("the function is null");
   if (!isa<GraphFunction>(*function)) {
+    if (dynamic_cast<const RecursiveCallee*>(function.get()) != nullptr)
+      return CallsItself(*function);
     return Unimplemented(
         "the function ", Quoted(function->name()),
         " comes from another tracing engine, and has no graph");

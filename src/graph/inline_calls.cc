@@ -13,6 +13,7 @@
 #include "graph/extent.h"
 #include "graph/node_device.h"
 #include "graph/passes.h"
+#include "graph/recursion.h"
 #include "unified_api/casting.h"
 
 namespace unified {
@@ -37,6 +38,13 @@ struct Frame {
   // The copies that must have run for the call to count as done.
   std::vector<Node*> effects;
 };
+
+// Inlining such a call would lose the functions that it knows by name.
+bool MayRecurse(const Node& call) {
+  return CycleHeadsOf(IsCallOp(*call.record())
+                          ? call.attrs().FindAs<FunctionAttr>("f")->function
+                          : call.extras().callee) != nullptr;
+}
 
 // Keeps its own stack, since calls may nest deeper than the thread's allows.
 class Inliner {
@@ -96,7 +104,7 @@ class Inliner {
     const auto* callee =
         dyn_cast_or_null<GraphFunction>(node.called_function());
     if (callee != nullptr && !HasOwnAttrs(*callee) &&
-        (callee->is_closed() || even_if_open_)) {
+        (callee->is_closed() || (even_if_open_ && !MayRecurse(node)))) {
       return EnterCall(node, std::move(spec), *callee);
     }
     Node* copy = frame.copier.Copy(node, std::move(spec));

@@ -9,6 +9,7 @@
 #include "core/calls.h"
 #include "core/status.h"
 #include "graph/passes.h"
+#include "graph/recursion.h"
 #include "unified_api/casting.h"
 
 namespace unified {
@@ -36,6 +37,7 @@ class MissingOps {
     const auto* function = dyn_cast_or_null<GraphFunction>(next.get());
     if (function != nullptr && !function->is_closed() &&
         searched_.insert(next).second) {
+      if (const CycleHeads* heads = CycleHeadsOf(next)) heads_.insert(heads);
       Search(Prune(function->body()).graph);
     }
   }
@@ -45,6 +47,10 @@ class MissingOps {
   }
 
   FunctionPtr Find(const std::string& name) const {
+    for (const CycleHeads* heads : heads_) {
+      if (const auto head = heads->find(name); head != heads->end())
+        return head->second;
+    }
     return lookup_ ? lookup_(name) : nullptr;
   }
 
@@ -70,6 +76,7 @@ class MissingOps {
   std::vector<FunctionPtr> certain_;
   std::vector<FunctionPtr> possible_;
   absl::flat_hash_set<FunctionPtr> searched_;
+  std::set<const CycleHeads*> heads_;
   std::set<std::string> missing_;
 };
 

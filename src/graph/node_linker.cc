@@ -217,12 +217,23 @@ bool NodeLinker::IsReady(const NodeDraft& draft) const {
 
 absl::Status NodeLinker::Wire(const NodeDraft& draft, Ports& inputs,
                               std::vector<Node*>& control_inputs) {
+  // One name may stand for a long list, and may be given again and again.
+  const auto spend_on_list = [&](int64_t items) -> absl::Status {
+    if (items <= 1 || (spare_outputs_ -= 2 * items) >= 0)
+      return absl::OkStatus();
+    return ResourceExhausted("with a list of ", items, " for node ",
+                             Quoted(draft.name),
+                             ", the graph has too many inputs for its size");
+  };
   absl::Status status;
   for (const OutputName& input : draft.inputs) {
+    const int64_t before = std::ssize(inputs);
     status.Update(Resolve(input, inputs));
+    UNIFIED_RETURN_IF_ERROR(spend_on_list(std::ssize(inputs) - before));
   }
   for (const std::string& name : draft.control_inputs) {
     if (const auto list = lists_.find(name); list != lists_.end()) {
+      UNIFIED_RETURN_IF_ERROR(spend_on_list(std::ssize(list->second)));
       control_inputs.insert(control_inputs.end(), list->second.begin(),
                             list->second.end());
     } else if (Node* source = graph_.Find(name)) {

@@ -1,24 +1,29 @@
-// Implements Specialize of function_def.h.
+// Implements Specialize of function_def.h, and its kin of recursion.h.
 
 #include <algorithm>
+#include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
+#include "core/attr_nesting.h"
 #include "core/calls.h"
+#include "core/limits.h"
 #include "core/op_record.h"
+#include "core/run_time.h"
 #include "core/status.h"
 #include "graph/function_def.h"
 #include "graph/node_linker.h"
 #include "graph/old/upgrade.h"
+#include "graph/recursion.h"
 
 namespace unified {
 namespace {
-
-// Each level of calls takes a few stack frames.
-constexpr size_t kMaxCallDepth = 128;
 
 // The values of the function's own attributes, with the defaults filled in.
 absl::StatusOr<AttrMap> OwnAttrs(const FunctionBody& function,
@@ -139,40 +144,108 @@ class BodyRebuilder {
   NodeLinker linker_;
 };
 
+// Keeps its own stack. A function whose callees are not yet copied is put off,
+// and drafted again once they are.
 class Specializer {
  public:
-  explicit Specializer(const FunctionLookup& lookup) : lookup_(lookup) {}
+  Specializer(const FunctionLookup& lookup, bool to_run)
+      : lookup_(lookup), to_run_(to_run) {}
 
-  absl::StatusOr<GraphFunctionPtr> Run(const GraphFunction& function,
+  absl::StatusOr<GraphFunctionPtr> Run(const GraphFunctionPtr& function,
                                        const AttrMap& attrs) {
-    if (std::ranges::count(callers_, &function) > 0) {
-      return InvalidArgument("function ", Quoted(function.name()),
-                             " calls itself");
+    UNIFIED_ASSIGN_OR_RETURN(Task* const root, TaskFor(function, attrs));
+    stack_ = {root};
+    while (!stack_.empty()) {
+      current_ = stack_.back();
+      if (current_->copy != nullptr) {
+        stack_.pop_back();
+      } else {
+        UNIFIED_RETURN_IF_ERROR(CheckRunTime());
+        UNIFIED_RETURN_IF_ERROR(TryToCopy(*current_));
+      }
     }
-    if (callers_.size() == kMaxCallDepth) {
-      return InvalidArgument("calls of functions that are not yet bound are",
-                             " nested more than ", kMaxCallDepth, " deep");
-    }
-    const absl::StatusOr<AttrMap> values = OwnAttrs(function.body(), attrs);
-    if (!values.ok()) return InFunction(function, values.status());
-    for (const auto& [known_values, copy] : copies_[&function]) {
-      if (known_values == *values) return copy;
-    }
-    callers_.push_back(&function);
-    UNIFIED_ASSIGN_OR_RETURN(std::vector<NodeDraft> drafts,
-                             Drafts(function.body(), *values));
-    callers_.pop_back();
-    absl::StatusOr<GraphFunctionPtr> copy =
-        BodyRebuilder(function, *values).Copy(std::move(drafts));
-    if (!copy.ok()) return InFunction(function, copy.status());
-    copies_[&function].emplace_back(*values, *copy);
-    return copy;
+    return root->copy;
   }
 
  private:
+  // One function with values for its attributes.
+  struct Task {
+    GraphFunctionPtr function;
+    AttrMap values;
+    // Its own, or those of its first caller.
+    const CycleHeads* heads = nullptr;
+    int64_t depth = 0;
+    // With no copy yet, that makes it a caller of the current task.
+    bool has_begun = false;
+    GraphFunctionPtr copy = nullptr;
+    std::shared_ptr<RecursiveCallee> stand_in = nullptr;
+  };
+
   static absl::Status InFunction(const GraphFunction& function,
                                  const absl::Status& status) {
     return Annotate(status, "function " + Quoted(function.name()));
+  }
+
+  absl::StatusOr<Task*> TaskFor(const GraphFunctionPtr& function,
+                                const AttrMap& attrs) {
+    absl::StatusOr<AttrMap> values = OwnAttrs(function->body(), attrs);
+    if (!values.ok()) return InFunction(*function, values.status());
+    size_t hash = 0;
+    for (const auto& [name, value] : *values) {
+      hash = absl::HashOf(hash, Cat(value));
+    }
+    std::vector<Task*>& alike = known_[{function.get(), hash}];
+    for (Task* task : alike) {
+      if (task->values == *values) return task;
+    }
+    Task task = {function, *std::move(values), CycleHeadsOf(function)};
+    if (current_ != nullptr) {
+      task.depth = current_->depth + 1;
+      if (task.heads == nullptr) task.heads = current_->heads;
+    }
+    UNIFIED_RETURN_IF_ERROR(InFunction(*function, CheckRoomForTask(task)));
+    return alike.emplace_back(&tasks_.emplace_back(std::move(task)));
+  }
+
+  // Attributes can make each copy ask for two new ones, or for one without end.
+  absl::Status CheckRoomForTask(const Task& task) {
+    constexpr int64_t kCopiesPerNode = 16;
+    if (task.depth > LimitsScope::InForce().call_depth) {
+      return PastLimit(Limit::kCallDepth,
+                       Cat("calls are nested ", task.depth, " deep"));
+    }
+    const int64_t size = task.function->graph().size();
+    if (originals_.insert(task.function.get()).second) {
+      most_copies_ += kCopiesPerNode * (size + 1);
+    }
+    if (std::ssize(tasks_) >= most_copies_) {
+      return ResourceExhausted("the attributes of the calls ask for more than ",
+                               most_copies_, " copies of functions");
+    }
+    num_nodes_ += size;
+    if (HasOwnAttrs(*task.function)) {
+      // Each item of a list becomes a parameter.
+      UNIFIED_ASSIGN_OR_RETURN(
+          const DTypeList parameters,
+          ArgTypes(task.function->body().declared_signature->inputs,
+                   task.values));
+      num_nodes_ += std::ssize(parameters);
+    }
+    return CheckNodeCount(num_nodes_, "the library to run");
+  }
+
+  absl::Status TryToCopy(Task& task) {
+    task.has_begun = true;
+    const size_t height = stack_.size();
+    UNIFIED_ASSIGN_OR_RETURN(std::vector<NodeDraft> drafts,
+                             Drafts(task.function->body(), task.values));
+    if (stack_.size() > height) return absl::OkStatus();
+    absl::StatusOr<GraphFunctionPtr> copy =
+        BodyRebuilder(*task.function, task.values).Copy(std::move(drafts));
+    if (!copy.ok()) return InFunction(*task.function, copy.status());
+    task.copy = *std::move(copy);
+    if (task.stand_in != nullptr) task.stand_in->set_target(task.copy);
+    return absl::OkStatus();
   }
 
   absl::StatusOr<std::vector<NodeDraft>> Drafts(const FunctionBody& body,
@@ -202,8 +275,10 @@ class Specializer {
     for (const Node* input : node.control_inputs()) {
       draft.control_inputs.push_back(input->name());
     }
+    const size_t height = stack_.size();
     UNIFIED_ASSIGN_OR_RETURN(draft.attrs, Settle(node.attrs(), values));
-    if (extras.callee || OpRegistry::Global().Find(draft.op) == nullptr) {
+    if (stack_.size() == height &&
+        (extras.callee || OpRegistry::Global().Find(draft.op) == nullptr)) {
       UNIFIED_RETURN_IF_ERROR(
           Close(draft.op, draft.attrs, draft.extras.callee));
     }
@@ -217,19 +292,22 @@ class Specializer {
       if (const auto* placeholder = value.get_if<AttrPlaceholder>()) {
         const AttrValue* actual = values.Find(placeholder->name);
         if (actual == nullptr) {
-          return InvalidArgument("function ", Quoted(callers_.back()->name()),
-                                 " uses the attribute ",
-                                 Quoted(placeholder->name),
-                                 ", which it does not declare");
+          return InvalidArgument(
+              "function ", Quoted(current_->function->name()),
+              " uses the attribute ", Quoted(placeholder->name),
+              ", which it does not declare");
         }
         value = *actual;
       }
+      UNIFIED_RETURN_IF_ERROR(CheckAttrNesting(value));
       for (FunctionAttr& attr : value.mutable_functions()) {
+        const size_t height = stack_.size();
         AttrMap inner;
         if (attr.attrs) {
           UNIFIED_ASSIGN_OR_RETURN(inner, Settle(*attr.attrs, values));
           attr.attrs = std::make_shared<AttrMap>(inner);
         }
+        if (stack_.size() > height) continue;
         UNIFIED_RETURN_IF_ERROR(Close(attr.name, inner, attr.function));
       }
       settled.Set(name, std::move(value));
@@ -237,24 +315,55 @@ class Specializer {
     return settled;
   }
 
-  // Binds `function` if it is null and can be found, and then specializes it.
+  GraphFunctionPtr Find(const std::string& name) const {
+    if (!lookup_) return nullptr;
+    if (const CycleHeads* heads = current_->heads) {
+      if (const auto head = heads->find(name); head != heads->end()) {
+        return head->second;
+      }
+    }
+    return lookup_(name);
+  }
+
+  // Binds `function` if it is null and can be found, and then replaces it by
+  // its copy. If that is yet to be made, it goes on the stack instead.
   absl::Status Close(const std::string& name, const AttrMap& attrs,
                      FunctionPtr& function) {
-    if (function == nullptr && lookup_) function = lookup_(name);
+    if (function == nullptr) function = Find(name);
     const absl::StatusOr<GraphFunctionPtr> callee = AsGraphFunction(function);
     if (!callee.ok() || (*callee)->is_closed()) return absl::OkStatus();
-    originals_.push_back(*callee);
-    UNIFIED_ASSIGN_OR_RETURN(function, Run(**callee, attrs));
+    // A copy would lose the functions that it goes on knowing by name.
+    if (!lookup_ && CycleHeadsOf(function) != nullptr) return absl::OkStatus();
+    UNIFIED_ASSIGN_OR_RETURN(Task* const task, TaskFor(*callee, attrs));
+    if (task->copy != nullptr) {
+      function = task->copy;
+    } else if (!task->has_begun) {
+      stack_.push_back(task);
+    } else if (!to_run_) {
+      return CallsItself(*task->function);
+    } else {
+      if (task->stand_in == nullptr) {
+        UNIFIED_ASSIGN_OR_RETURN(
+            task->stand_in,
+            RecursiveCallee::Create(*task->function, task->values));
+      }
+      function = task->stand_in;
+    }
     return absl::OkStatus();
   }
 
   const FunctionLookup& lookup_;
-  std::vector<const GraphFunction*> callers_;
-  absl::flat_hash_map<const GraphFunction*,
-                      std::vector<std::pair<AttrMap, GraphFunctionPtr>>>
-      copies_;
-  // Keeps the keys of `copies_` alive.
-  std::vector<GraphFunctionPtr> originals_;
+  const bool to_run_;
+  std::deque<Task> tasks_;
+  // By the function and a hash of the values.
+  absl::flat_hash_map<std::pair<const GraphFunction*, size_t>,
+                      std::vector<Task*>>
+      known_;
+  absl::flat_hash_set<const GraphFunction*> originals_;
+  std::vector<Task*> stack_;
+  Task* current_ = nullptr;
+  int64_t most_copies_ = 1024;
+  int64_t num_nodes_ = 0;
 };
 
 }  // namespace
@@ -262,7 +371,14 @@ class Specializer {
 absl::StatusOr<GraphFunctionPtr> Specialize(const GraphFunction& function,
                                             const AttrMap& attrs,
                                             const FunctionLookup& lookup) {
-  return Specializer(lookup).Run(function, attrs);
+  const GraphFunctionPtr unowned(GraphFunctionPtr(), &function);
+  return SpecializeWithCycles(unowned, attrs, lookup, /*to_run=*/false);
+}
+
+absl::StatusOr<GraphFunctionPtr> SpecializeWithCycles(
+    const GraphFunctionPtr& function, const AttrMap& attrs,
+    const FunctionLookup& lookup, bool to_run) {
+  return Specializer(lookup, to_run).Run(function, attrs);
 }
 
 }  // namespace unified

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/memory_charge.h"
 #include "core/object.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
@@ -29,6 +30,7 @@ class Stack final : public Object {
     if (std::ssize(items_) == capacity_) {
       return InvalidArgument("the stack is full: max_size is ", capacity_);
     }
+    UNIFIED_RETURN_IF_ERROR(charge_.Add(1, kBytesPerItem, "a stack"));
     items_.push_back(std::move(item));
     return absl::OkStatus();
   }
@@ -39,18 +41,23 @@ class Stack final : public Object {
     if (items_.empty()) return InvalidArgument("the stack is empty");
     Array item = std::move(items_.back());
     items_.pop_back();
+    charge_.Remove(kBytesPerItem);
     return item;
   }
 
   void Close() {
     const std::lock_guard lock(mutex_);
-    items_.clear();
+    items_ = std::vector<Array>();
+    charge_ = {};
     is_closed_ = true;
   }
 
   std::string Describe() const override { return Cat("stack of ", dtype_); }
 
  private:
+  // With the room that a vector keeps to grow.
+  static constexpr int64_t kBytesPerItem = 2 * sizeof(Array);
+
   absl::Status CheckUse(DType dtype) const {
     if (is_closed_) return InvalidArgument("the stack has been closed");
     if (dtype == dtype_) return absl::OkStatus();
@@ -61,6 +68,7 @@ class Stack final : public Object {
   const int64_t capacity_;
   std::mutex mutex_;
   std::vector<Array> items_;
+  MemoryCharge charge_;
   bool is_closed_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "ops/tensor_array.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/shapes.h"
@@ -8,11 +9,23 @@
 #include "ops/nested_ops.h"
 #include "ops/variants/list.h"
 #include "ops/variants/variant.h"
+#include "unified_api/error.h"
 
 namespace unified {
 
 TensorArray::TensorArray(Options options, int64_t size)
-    : Object(kResource), options_(std::move(options)), items_(size) {}
+    : Object(kResource), options_(std::move(options)) {
+  OrThrow(GrowTo(size));
+}
+
+absl::Status TensorArray::GrowTo(int64_t size) {
+  // Twice, for the room that a vector keeps to grow and for the object itself.
+  const int64_t added = std::max<int64_t>(size - std::ssize(items_), 1);
+  UNIFIED_RETURN_IF_ERROR(
+      charge_.Add(added, 2 * sizeof(Item), "a TensorArray"));
+  items_.resize(size);
+  return absl::OkStatus();
+}
 
 absl::Status TensorArray::CheckOpen() const {
   if (!is_closed_) return absl::OkStatus();
@@ -67,7 +80,7 @@ absl::Status TensorArray::Write(const KernelContext& c, int64_t index,
   UNIFIED_RETURN_IF_ERROR(CheckHoldsNoResource("a TensorArray", value));
   const std::lock_guard lock(mutex_);
   UNIFIED_RETURN_IF_ERROR(CheckUse(index, value.dtype(), options_.grows));
-  if (index >= std::ssize(items_)) items_.resize(index + 1);
+  if (index >= std::ssize(items_)) UNIFIED_RETURN_IF_ERROR(GrowTo(index + 1));
   Item& item = items_[index];
   if (item.was_read || (item.value.has_value() && !options_.accumulates)) {
     return InvalidArgument("the item ", index,
@@ -90,7 +103,8 @@ absl::Status TensorArray::Write(const KernelContext& c, int64_t index,
 
 void TensorArray::Close() {
   const std::lock_guard lock(mutex_);
-  items_.clear();
+  items_ = std::vector<Item>();
+  charge_ = {};
   is_closed_ = true;
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/memory_charge.h"
 #include "core/object.h"
 #include "core/op_context.h"
 
@@ -30,7 +31,7 @@ class TensorArray final : public Object {
     bool accumulates = false;
   };
 
-  // `size` must have passed CheckListSize.
+  // `size` must have passed CheckListSize. Throws Error past memory_bytes.
   TensorArray(Options options, int64_t size);
 
   absl::StatusOr<int64_t> Size() const;
@@ -56,12 +57,14 @@ class TensorArray final : public Object {
   };
 
   // These need the lock.
+  absl::Status GrowTo(int64_t size);
   absl::Status CheckOpen() const;
   absl::Status CheckUse(int64_t index, DType dtype, bool may_grow) const;
 
   mutable std::mutex mutex_;
   Options options_;
   std::vector<Item> items_;
+  MemoryCharge charge_;
   std::map<std::string, Array> gradients_;
   bool is_closed_ = false;
 };

@@ -149,6 +149,7 @@ absl::Status RunGather(KernelContext& c, TensorArray& array) {
   UNIFIED_ASSIGN_OR_RETURN(
       const Shape row,
       MergeShapes(array.contents().shape, c.attr<Shape>("element_shape")));
+  UNIFIED_RETURN_IF_ERROR(CheckListSize(c.input(1).num_elements()));
   std::vector<Array> items;
   for (const int32_t index : c.input(1).values<int32_t>()) {
     UNIFIED_ASSIGN_OR_RETURN(items.emplace_back(),

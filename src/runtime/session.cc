@@ -14,6 +14,7 @@
 #include "graph/extract.h"
 #include "graph/missing_ops.h"
 #include "ops/old_ops.h"
+#include "unified_api/limits.h"
 
 namespace unified {
 namespace {
@@ -188,8 +189,9 @@ absl::StatusOr<std::optional<Array>> EvaluateConstant(
     if (!FindKnownSources(port, sources, values)) return std::nullopt;
   }
   if (sources != std::vector{port}) {
-    UNIFIED_ASSIGN_OR_RETURN(auto context,
-                             EagerContext::Create({.threads = 1}));
+    UNIFIED_ASSIGN_OR_RETURN(
+        auto context,
+        EagerContext::Create({.threads = 1, .limits = Limits::Current()}));
     auto computed =
         Session(graph, std::move(context)).Run({sources, {&port, 1}}, values);
     // The error belongs to the run that needs the value, if there ever is

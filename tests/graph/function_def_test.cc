@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/limits.h"
 #include "core/status.h"
 #include "tests/graph/message_text.h"
 #include "tests/support/matchers.h"
@@ -202,12 +203,13 @@ TEST(SpecializeTest, RefusesRecursion) {
   const GraphFunctionPtr f = Caller("f", "g");
   const GraphFunctionPtr g = Caller("g", "f");
   const auto both = [&](std::string_view name) { return name == "f" ? f : g; };
-  EXPECT_FAILS(Specialize(*f, {}, both), kInvalidArgument, "'f' calls itself");
+  EXPECT_FAILS(Specialize(*f, {}, both), kUnimplemented, "'f' calls itself");
   const auto endless = [](std::string_view name) {
     return Caller(name, Cat(name, '_'));
   };
-  EXPECT_FAILS(Specialize(*f, {}, endless), kInvalidArgument,
-               "nested more than");
+  const LimitsScope limits(*OrThrow(ResolveLimits({.call_depth = 200})));
+  EXPECT_FAILS(Specialize(*f, {}, endless), kResourceExhausted,
+               "call_depth=200");
 }
 
 }  // namespace

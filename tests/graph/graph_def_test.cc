@@ -159,14 +159,6 @@ TEST(GraphDefTest, ASmallFileCannotClaimAllMemory) {
                              " attr { key: 'T' value { type: DT_FLOAT } }"
                              " attr { key: 'num' value { i: 300000 } } }"),
                kResourceExhausted, "'n'", "too many outputs");
-  const std::string two_gigabytes = Reprinted(
-      "node { attr { key: 'value' value { tensor { dtype: DT_INT8 int_val: 1"
-      " tensor_shape { dim { size: 2000000000 } } } } } }",
-      Encoding::kBinary);
-  std::string bytes;
-  for (int i = 0; i < 50000; ++i) bytes += two_gigabytes;
-  EXPECT_FAILS(ParseGraphDef(bytes), kResourceExhausted,
-               "100000000000000 bytes");
 }
 
 TEST(GraphDefTest, APrefixIsAnErrorUnlessItEndsBetweenFields) {

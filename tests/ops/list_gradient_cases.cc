@@ -88,7 +88,7 @@ OP_CASE(ZerosLike, VisitsASharedVariantOnceAndLimitsTheDepth) {
   };
   Given({}, nested(64)).Gives(true);
   Given({}, nested(100))
-      .Fails({"ZerosLike", "more than 100 deep"},
+      .Fails({"ZerosLike", "nesting=100"},
              absl::StatusCode::kResourceExhausted);
 }
 

@@ -258,7 +258,7 @@ OP_CASE(SerializeTensor, IsUndoneByParseTensor) {
       {Constant(
           "\x08\x06\x12\x0a\x12\x08\x08\x80\x80\x80\x80\x80\x80\x01\x38\x01")},
       RawModel{"ParseTensor", {{"out_type", kInt8}}})
-      .Fails({"at most 2 GB"});
+      .Fails({"tensor_bytes"}, absl::StatusCode::kResourceExhausted);
 }
 
 }  // namespace

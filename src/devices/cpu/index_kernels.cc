@@ -11,6 +11,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/index_error.h"
+#include "core/interruption.h"
 #include "core/status.h"
 #include "devices/cpu/copy_kernel.h"
 #include "devices/cpu/index_loops.h"
@@ -199,7 +200,7 @@ class SliceKernel : public Kernel {
     std::pair<int64_t, int64_t> located = {0, 0};
     int64_t b = begin / m_ / outer_;
     int64_t o = begin / m_ % outer_;
-    for (int64_t i = begin % m_; begin < end;) {
+    for (int64_t i = begin % m_; begin < end && !Interruption::IsRequested();) {
       const int64_t count = std::min({kChunk, m_ - i, end - begin});
       if (const std::pair wanted(b * m_ + i, count); wanted != located) {
         if (!reader_.Locate(operands.indices, wanted.first, count,

@@ -20,6 +20,7 @@
 #include "formats/saved_model/rewriting.h"
 #include "graph/refresh_shapes.h"
 #include "unified_api/eager_context.h"
+#include "unified_api/limits.h"
 #include "unified_api/saved_model.h"
 
 namespace unified {
@@ -212,7 +213,9 @@ Variable SavedModel::variable(std::string_view name) const {
 }
 
 absl::StatusOr<SavedModel> StartModel(MetaGraph meta) {
-  UNIFIED_ASSIGN_OR_RETURN(auto context, EagerContext::Create({.threads = 1}));
+  UNIFIED_ASSIGN_OR_RETURN(
+      auto context,
+      EagerContext::Create({.threads = 1, .limits = Limits::Current()}));
   auto model =
       std::make_shared<LoadedModel>(std::move(meta), std::move(context));
   UNIFIED_RETURN_IF_ERROR(model->Start());

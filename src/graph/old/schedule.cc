@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/limits.h"
 #include "core/status.h"
 #include "graph/extract.h"
 #include "graph/node_copier.h"
@@ -14,9 +15,6 @@
 
 namespace unified {
 namespace {
-
-// The executor's limit.
-constexpr int kMaxLoopDepth = 100;
 
 // Where a tensor is.
 struct Place {
@@ -160,10 +158,7 @@ class FrameFinder {
   absl::Status Enter(const Node& node, Place& place) {
     const auto& name = *node.attrs().FindAs<std::string>("frame_name");
     const int depth = frames_[place.frame].depth + 1;
-    if (depth > kMaxLoopDepth) {
-      return ResourceExhausted("loops are nested more than ", kMaxLoopDepth,
-                               " deep");
-    }
+    UNIFIED_RETURN_IF_ERROR(CheckDepth(Limit::kNesting, depth, "loops"));
     const auto [entry, is_new] = children_.try_emplace(
         {place.frame, name}, static_cast<int>(frames_.size()));
     if (is_new) frames_.push_back({name, place.frame, depth});

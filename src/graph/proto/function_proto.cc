@@ -15,6 +15,7 @@
 #include "graph/argument_names.h"
 #include "graph/loose_ends.h"
 #include "graph/node_linker.h"
+#include "graph/proto/constants_size.h"
 #include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
 #include "graph/proto/signature_proto.h"
@@ -191,6 +192,9 @@ class FunctionWriter {
         signature_.outputs.size() != body_.results.size()) {
       return Internal("the declared signature does not fit the body");
     }
+    ConstantsSize constants;
+    constants.Add(body_.graph);
+    UNIFIED_RETURN_IF_ERROR(constants.Check("FunctionDef"));
     UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(body_.other_fields, message_));
     SignatureToProto(signature_, *message_.mutable_signature());
     for (size_t i = 0; i < body_.parameters.size(); ++i) WriteParameter(i);

@@ -10,8 +10,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/op_record.h"
 #include "core/status.h"
+#include "graph/proto/constants_size.h"
 #include "graph/proto/function_proto.h"
 #include "graph/proto/message.h"
+#include "graph/recursion.h"
 
 namespace unified {
 namespace {
@@ -56,6 +58,9 @@ absl::Status AppendCallee(const FunctionPtr& function, Callees& callees) {
   if (function == nullptr) return absl::OkStatus();
   UNIFIED_ASSIGN_OR_RETURN(const auto callee, AsGraphFunction(function));
   callees.push_back(callee.get());
+  if (const CycleHeads* heads = CycleHeadsOf(function)) {
+    for (const auto& [name, head] : *heads) callees.push_back(head.get());
+  }
   return absl::OkStatus();
 }
 
@@ -113,10 +118,13 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
     positions.try_emplace(messages[i].signature().name(), i);
   }
   std::vector<GraphFunctionPtr> functions(messages.size());
+  CycleHeads heads;
   const FunctionLookup find = [&](std::string_view name) {
     const auto found = positions.find(std::string(name));
-    if (found != positions.end()) return functions[found->second];
-    return lookup ? lookup(name) : nullptr;
+    if (found == positions.end()) return lookup ? lookup(name) : nullptr;
+    // Only a caller of this function is still to be read.
+    if (functions[found->second] == nullptr) heads[found->first];
+    return functions[found->second];
   };
   std::vector<bool> entered(messages.size());
   const auto enter = [&](int i,
@@ -151,6 +159,8 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
                              Quoted(first->name()));
     }
   }
+  for (auto& [name, head] : heads) head = functions[positions[name]];
+  AttachCycleHeads(std::move(heads), distinct);
   return distinct;
 }
 
@@ -235,6 +245,12 @@ absl::StatusOr<FunctionNamer> LibraryToProto(
     UNIFIED_RETURN_IF_ERROR(classes->Add(*function));
   }
   UNIFIED_RETURN_IF_ERROR(classes->AddCalleesOf(graph));
+  ConstantsSize constants;
+  constants.Add(graph);
+  for (const GraphFunction* function : classes->representatives()) {
+    constants.Add(function->graph());
+  }
+  UNIFIED_RETURN_IF_ERROR(constants.Check("GraphDef"));
   FunctionNamer namer = [classes, names = ChooseNames(*classes, functions)](
                             const AbstractFunction& function) {
     return names[classes->ClassOf(function)];

@@ -214,10 +214,19 @@ absl::Status ParseMessage(std::string_view bytes, Message& message) {
              : ParseTextMessage(bytes, message);
 }
 
+absl::Status CheckSizeToWrite(std::string_view type, size_t size) {
+  if (size <= kMaxBytes) return absl::OkStatus();
+  return InvalidArgument(
+      "a ", type,
+      " can have at most 2 GB, which is protobuf's limit, but this ",
+      "one would have ", size, " bytes or more; keep large tensors in ",
+      "variables, and save a SavedModel without freezing it");
+}
+
 absl::StatusOr<std::string> SerializeMessage(const Message& message,
                                              Encoding encoding) {
   const size_t size = message.ByteSizeLong();
-  UNIFIED_RETURN_IF_ERROR(CheckSize(size, message));
+  UNIFIED_RETURN_IF_ERROR(CheckSizeToWrite(TypeName(message), size));
   std::string bytes(size, '\0');
   message.SerializeWithCachedSizesToArray(
       reinterpret_cast<uint8_t*>(bytes.data()));
@@ -231,7 +240,8 @@ absl::StatusOr<std::string> SerializeMessage(const Message& message,
   printer.SetHideUnknownFields(true);  // No parser reads their bare numbers.
   std::string text;
   printer.PrintToString(*twin, &text);
-  UNIFIED_RETURN_IF_ERROR(CheckSize(text.size(), message));
+  UNIFIED_RETURN_IF_ERROR(
+      CheckSizeToWrite(TypeName(message) + " in text", text.size()));
   return text;
 }
 

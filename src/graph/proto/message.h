@@ -4,6 +4,7 @@
 #ifndef UNIFIED_API_SRC_GRAPH_PROTO_MESSAGE_H_
 #define UNIFIED_API_SRC_GRAPH_PROTO_MESSAGE_H_
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,10 @@ absl::Status ParseBinaryMessage(std::string_view bytes, Message& message);
 absl::Status ParseTextMessage(std::string_view text, Message& message);
 // Takes either encoding.
 absl::Status ParseMessage(std::string_view bytes, Message& message);
+
+// Fails if a message of the named type, which is to have at least `size` bytes,
+// is beyond the formats' limit of 2 GB.
+absl::Status CheckSizeToWrite(std::string_view type, size_t size);
 
 // Equal messages give equal bytes. Fails beyond the formats' limit of 2 GB.
 absl::StatusOr<std::string> SerializeMessage(

@@ -104,20 +104,23 @@ bool SurvivesText(const T& element) {
 }
 
 template <typename T>
+bool IsWrittenOnce(absl::Span<const T> numbers) {
+  return !numbers.empty() && SurvivesText(numbers[0]) &&
+         std::memcmp(static_cast<const void*>(numbers.data()),
+                     static_cast<const void*>(numbers.data() + 1),
+                     (numbers.size() - 1) * sizeof(T)) == 0;
+}
+
+template <typename T>
 void WriteElements(absl::Span<const T> elements, proto::TensorProto& message) {
   if (elements.empty()) return;
   if constexpr (kDTypeOf<T> == kString) {
     for (const T& element : elements) WriteToField(element, message);
+  } else if (IsWrittenOnce(elements)) {
+    WriteToField(elements[0], message);
   } else {
-    const char* bytes = reinterpret_cast<const char*>(elements.data());
-    const size_t size = elements.size() * sizeof(T);
-    const bool all_equal =
-        std::memcmp(bytes, bytes + sizeof(T), size - sizeof(T)) == 0;
-    if (all_equal && SurvivesText(elements[0])) {
-      WriteToField(elements[0], message);
-    } else {
-      message.set_tensor_content(bytes, size);
-    }
+    message.set_tensor_content(reinterpret_cast<const char*>(elements.data()),
+                               elements.size() * sizeof(T));
   }
 }
 
@@ -240,6 +243,22 @@ void ArrayToProto(const Array& array, proto::TensorProto& message) {
   VisitDType(array.dtype(), [&]<typename T>(std::type_identity<T>) {
     WriteElements(array.values<T>(), message);
   });
+}
+
+size_t LeastWrittenBytes(const Array& array) {
+  if (const RepeatedBuffer* unread = RepeatedBuffer::OfUnread(array)) {
+    return array.dtype() == kString ? LeastWrittenBytes(unread->head())
+                                    : unread->head().num_elements();
+  }
+  size_t bytes = 0;
+  VisitDType(array.dtype(), [&]<typename T>(std::type_identity<T>) {
+    if constexpr (kDTypeOf<T> == kString) {
+      for (const T& text : array.values<T>()) bytes += text.size() + 2;
+    } else if (!IsWrittenOnce(array.values<T>())) {
+      bytes = array.byte_size();
+    }
+  });
+  return bytes;
 }
 
 void ElementsToField(const Array& array, proto::TensorProto& message) {

@@ -3,6 +3,7 @@
 #ifndef UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
 #define UNIFIED_API_SRC_GRAPH_PROTO_TENSOR_PROTO_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -36,6 +37,8 @@ absl::StatusOr<Array> ArrayFromProto(const proto::TensorProto& message,
 int64_t ArrayBytes(const proto::TensorProto& message);
 // Keeps every bit. Equal elements are written once.
 void ArrayToProto(const Array& array, proto::TensorProto& message);
+// A lower bound on what that writes.
+size_t LeastWrittenBytes(const Array& array);
 // Writes only the elements, each one in the dtype's own field.
 void ElementsToField(const Array& array, proto::TensorProto& message);
 

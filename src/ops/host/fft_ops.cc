@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/interruption.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "expr/backward.h"
@@ -42,11 +43,14 @@ template <Direction kDirection, typename From, typename To>
 absl::Status TransformRows(const KernelContext& c, Array& result) {
   const int64_t from_length = c.input(0).shape().dims().back();
   const int64_t to_length = result.shape().dims().back();
-  Fourier fourier(std::max(from_length, to_length));
+  const int64_t length = std::max(from_length, to_length);
+  UNIFIED_RETURN_IF_ERROR(Fourier::CheckRoom(length));
+  Fourier fourier(length);
   const From* from = c.input(0).values<From>().data();
   const absl::Span<To> rows = result.mutable_values<To>();
   for (To* to = rows.begin(); to != rows.end();
        to += to_length, from += from_length) {
+    UNIFIED_RETURN_IF_INTERRUPTED();
     if constexpr (kDirection == Direction::kForward) {
       fourier.Forward(from, to);
     } else {

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <numbers>
 
+#include "core/memory_charge.h"
+
 namespace unified {
 namespace {
 
@@ -22,6 +24,16 @@ bool SuitsEigen(int64_t length) {
 }
 
 }  // namespace
+
+absl::Status Fourier::CheckRoom(int64_t length) {
+  // Eigen's twiddles each way and its buffers; with a chirp, our vectors too.
+  const size_t count = SuitsEigen(length)
+                           ? 4 * length
+                           : 6 * std::bit_ceil(static_cast<size_t>(2 * length));
+  const size_t bytes = count * sizeof(Complex);
+  return FitsInMemory(bytes) ? absl::OkStatus()
+                             : NoMemoryFor("the tables of a transform", bytes);
+}
 
 Fourier::Fourier(int64_t length) : length_(length) {
   eigen_.SetFlag(Eigen::FFT<double>::HalfSpectrum);

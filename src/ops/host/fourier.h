@@ -9,6 +9,8 @@
 #include <unsupported/Eigen/FFT>
 #include <vector>
 
+#include "absl/status/status.h"
+
 namespace unified {
 
 // The input and the output of a transform must not overlap. The inverse ones
@@ -19,6 +21,9 @@ class Fourier {
 
   // Beyond it, the int arithmetic of Eigen's tables would overflow.
   static constexpr int64_t kMaxLength = int64_t{1} << 27;
+
+  // Fails unless the tables of such a transform fit in memory.
+  static absl::Status CheckRoom(int64_t length);
 
   // The length is from 1 to kMaxLength.
   explicit Fourier(int64_t length);

@@ -12,6 +12,9 @@
 #include <limits>
 #include <type_traits>
 
+#include "core/interruption.h"
+#include "core/memory_charge.h"
+#include "core/run_time.h"
 #include "core/status.h"
 
 namespace unified {
@@ -54,6 +57,16 @@ absl::Status WithElementType(DType dtype, const Routine& routine) {
   return dtype == kDouble ? routine(0.0) : routine(std::complex<double>());
 }
 
+// Eigen cannot be stopped within a matrix. Its work grows as the square of the
+// rows times `width`, and it may copy the matrix.
+absl::Status CheckRoutineFits(const Array& matrices, int64_t width) {
+  const int64_t n = Rows(matrices);
+  UNIFIED_RETURN_IF_ERROR(
+      CheckRoomFor(n * n, ElementSize(matrices.dtype()), "a matrix's factors"));
+  return CheckTimeFor(static_cast<double>(n * n) * static_cast<double>(width),
+                      "one matrix");
+}
+
 double TimesTwoTo(double x, int exponent) { return std::ldexp(x, exponent); }
 std::complex<double> TimesTwoTo(std::complex<double> x, int exponent) {
   return {std::ldexp(x.real(), exponent), std::ldexp(x.imag(), exponent)};
@@ -81,9 +94,11 @@ T Determinant(const Eigen::PartialPivLU<Matrix<T>>& lu) {
 }  // namespace
 
 absl::Status FactorCholesky(const KernelContext& c, Array& result) {
+  UNIFIED_RETURN_IF_ERROR(CheckRoutineFits(c.input(0), Rows(result) / 3));
   return WithElementType(result.dtype(), [&]<typename T>(T zero) {
     using Real = typename Matrix<T>::RealScalar;
     for (int64_t i = 0, count = BatchSize(result); i < count; ++i) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
       Eigen::Map<Matrix<T>> factor = MutableMatrixAt<T>(result, i);
       factor = MatrixAt<T>(c.input(0), i);
       if (Eigen::LLT<Eigen::Ref<Matrix<T>>>(factor).info() != Eigen::Success) {
@@ -96,10 +111,13 @@ absl::Status FactorCholesky(const KernelContext& c, Array& result) {
 }
 
 absl::Status FindDeterminants(const KernelContext& c, Array& result) {
+  UNIFIED_RETURN_IF_ERROR(
+      CheckRoutineFits(c.input(0), 2 * Rows(c.input(0)) / 3));
   return WithElementType(result.dtype(), [&]<typename T>(T) {
     Eigen::PartialPivLU<Matrix<T>> lu;
     int64_t i = 0;
     for (T& determinant : result.mutable_values<T>()) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
       determinant = Determinant<T>(lu.compute(MatrixAt<T>(c.input(0), i++)));
     }
     return absl::OkStatus();
@@ -107,9 +125,12 @@ absl::Status FindDeterminants(const KernelContext& c, Array& result) {
 }
 
 absl::Status SolveByLu(const KernelContext& c, Array& result) {
+  UNIFIED_RETURN_IF_ERROR(
+      CheckRoutineFits(c.input(0), 2 * (Rows(result) / 3 + Columns(result))));
   return WithElementType(result.dtype(), [&]<typename T>(T) {
     Eigen::PartialPivLU<Matrix<T>> lu;
     for (int64_t i = 0, count = BatchSize(result); i < count; ++i) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
       lu.compute(MatrixAt<T>(c.input(0), i));
       // As in TensorFlow, a NaN fails this only if it is the first pivot.
       if (!(lu.matrixLU().diagonal().cwiseAbs().minCoeff() > 0)) {
@@ -122,9 +143,11 @@ absl::Status SolveByLu(const KernelContext& c, Array& result) {
 }
 
 absl::Status SolveUpperTriangular(const KernelContext& c, Array& result) {
+  UNIFIED_RETURN_IF_ERROR(CheckRoutineFits(c.input(0), Columns(result)));
   return WithElementType(result.dtype(), [&]<typename T>(T) {
     int64_t i = 0;
     for (const int64_t matrix : c.input(2).values<int64_t>()) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
       Eigen::Map<Matrix<T>> solution = MutableMatrixAt<T>(result, i);
       solution = MatrixAt<T>(c.input(1), i++);
       MatrixAt<T>(c.input(0), matrix)

@@ -9,6 +9,7 @@
 #include <numbers>
 #include <vector>
 
+#include "core/interruption.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/expected_shape.h"
@@ -58,12 +59,14 @@ absl::Status PowerSpectra(const KernelContext& c, Array& result) {
         0.5 - (0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) /
                               static_cast<double>(size)));
   }
+  UNIFIED_RETURN_IF_ERROR(Fourier::CheckRoom(TransformLength(size)));
   Fourier fourier(TransformLength(size));
   std::vector<double> signal(TransformLength(size));
   std::vector<Fourier::Complex> spectrum(result.shape()[2]);
   float* next = result.mutable_values<float>().data();
   for (int64_t channel = 0; channel < channels; ++channel) {
     for (int64_t frame = 0; frame < result.shape()[1]; ++frame) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
       for (int64_t i = 0; i < size; ++i) {
         signal[i] =
             window[i] * audio[(((frame * stride) + i) * channels) + channel];
@@ -158,6 +161,7 @@ absl::Status MelSpectra(const KernelContext& c, Array& result) {
                            MelShares(c, bins, bands));
   std::ranges::fill(result.mutable_values<double>(), 0);
   for (int64_t row = 0; row < result.shape()[0]; ++row) {
+    UNIFIED_RETURN_IF_INTERRUPTED();
     const float* power = &c.input(0).values<float>()[row * bins];
     double* sums = &result.mutable_values<double>()[row * bands];
     for (const auto& [bin, falling, weight] : shares) {
@@ -176,6 +180,7 @@ absl::StatusOr<Array> Cosines(int64_t rows, int64_t columns) {
   const auto n = static_cast<double>(rows);
   double* next = table.mutable_values<double>().data();
   for (int64_t row = 0; row < rows; ++row) {
+    UNIFIED_RETURN_IF_INTERRUPTED();
     const double angle =
         std::numbers::pi * (static_cast<double>(row) + 0.5) / n;
     for (int64_t column = 0; column < columns; ++column) {

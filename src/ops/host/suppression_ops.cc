@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/interruption.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/expected_shape.h"
@@ -106,6 +107,7 @@ class Suppressor {
     std::priority_queue<Candidate> queue({}, Candidates());
     std::vector<Candidate> chosen;
     while (std::ssize(chosen) < most && !queue.empty()) {
+      UNIFIED_RETURN_IF_INTERRUPTED();
       Candidate best = queue.top();
       queue.pop();
       const float score = best.score;
@@ -281,7 +283,7 @@ void SortByScore(std::vector<Detection>& detections) {
   });
 }
 
-// Appends what is left of one class in one image.
+// Appends what is left of one class in one image, unless it is interrupted.
 void Detect(const KernelContext& c, int64_t image, int64_t label,
             std::vector<Detection>& detections) {
   const Array& boxes = c.input(kBoxes);
@@ -300,6 +302,7 @@ void Detect(const KernelContext& c, int64_t image, int64_t label,
   const float threshold = FloatAt(c.input(kOverlap), 0);
   std::vector<Box> chosen;
   for (const Detection& candidate : candidates) {
+    if (Interruption::IsRequested()) return;
     if (std::ssize(chosen) == c.input(kMostPerClass).values<int32_t>()[0])
       break;
     const Box box = Box::At(boxes, candidate.box);
@@ -333,6 +336,7 @@ absl::Status SuppressCombined(KernelContext& c) {
     std::vector<Detection> detections;
     for (int64_t label = 0; label < shape[2]; ++label) {
       Detect(c, image, label, detections);
+      UNIFIED_RETURN_IF_INTERRUPTED();
     }
     SortByScore(detections);
     detections.resize(std::min(room, std::ssize(detections)));

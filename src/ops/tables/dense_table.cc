@@ -1,9 +1,11 @@
 // The table whose buckets go into checkpoints as they lie. So its hashes, its
 // probing and its growth are TensorFlow's.
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
+#include "core/memory_charge.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
 #include "ops/tables/table.h"
@@ -32,11 +34,16 @@ absl::Status CheckBucketCount(int64_t count) {
 
 absl::StatusOr<Buckets> EmptyBuckets(const TableSpec& spec, int64_t count) {
   const int64_t key_size = spec.empty_key.num_elements();
+  UNIFIED_RETURN_IF_ERROR(CheckRoomFor(
+      count,
+      std::max(TextBytesOf(spec.empty_key), TextBytesOf(spec.deleted_key)),
+      "the marks of a table's buckets"));
   UNIFIED_ASSIGN_OR_RETURN(Array keys,
                            Array::Allocate(spec.key_dtype, {count, key_size}));
   for (int64_t i = 0; i < count; ++i) {
     CopyElements(spec.empty_key, 0, key_size, keys, i * key_size);
   }
+  UNIFIED_RETURN_IF_ERROR(CountCopiedText(keys, keys));
   UNIFIED_ASSIGN_OR_RETURN(
       Array values,
       ZeroArray(spec.value_dtype, {count, spec.value_shape.num_elements()}));
@@ -128,6 +135,11 @@ class DenseTable final : public Table {
                  bucket * value_size_);
   }
 
+  absl::Status CountTextOf(const Array& keys, const Array& values) {
+    UNIFIED_RETURN_IF_ERROR(CountCopiedText(keys, buckets_.keys));
+    return CountCopiedText(values, buckets_.values);
+  }
+
   absl::Status Reserve(int64_t entries) {
     // Beyond this, allocating fails anyway.
     constexpr int64_t kMostBuckets = int64_t{1} << 50;
@@ -144,7 +156,7 @@ class DenseTable final : public Table {
     for (int64_t i = 0; i < old.keys.shape()[0]; ++i) {
       if (!IsMark(old.keys, i)) Put(old.keys, old.values, i);
     }
-    return absl::OkStatus();
+    return CountTextOf(old.keys, old.values);
   }
 
   absl::StatusOr<int64_t> RowOf(const Array& keys, int64_t i) const override {
@@ -156,7 +168,7 @@ class DenseTable final : public Table {
     UNIFIED_ASSIGN_OR_RETURN(const int64_t count, CountKeys(keys));
     UNIFIED_RETURN_IF_ERROR(Reserve(num_entries_ + count));
     for (int64_t i = 0; i < count; ++i) Put(keys, values, i);
-    return absl::OkStatus();
+    return CountTextOf(keys, values);
   }
 
   absl::Status Erase(const Array& keys) override {

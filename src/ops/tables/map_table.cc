@@ -10,7 +10,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
 #include "core/hash_room.h"
+#include "core/memory_charge.h"
 #include "core/status.h"
+#include "core/text_memory.h"
 #include "ops/host_arrays.h"
 #include "ops/index_helpers.h"
 #include "ops/tables/table.h"
@@ -39,6 +41,17 @@ class MapTable final : public Table {
     return rows.try_emplace(std::move(own), row);
   }
 
+  // With the room that the map keeps to grow.
+  static constexpr int64_t kBytesPerKey = 2 * sizeof(Rows::value_type);
+
+  static int64_t BytesOfKey(absl::string_view key) {
+    return kBytesPerKey + TextBytes(key.size());
+  }
+  static absl::Status ChargeFor(const Array& keys, MemoryCharge& charge) {
+    return charge.Add(keys.num_elements() * kBytesPerKey + TextBytesOf(keys), 1,
+                      "a table's keys");
+  }
+
   int64_t width() const { return spec().value_shape.num_elements(); }
   Shape ShapeFor(int64_t rows) const {
     return Chained({{rows}, spec().value_shape});
@@ -59,6 +72,7 @@ class MapTable final : public Table {
         Array larger,
         ZeroArray(values_.dtype(), ShapeFor(std::max(rows, 2 * capacity))));
     CopyElements(values_, 0, values_.num_elements(), larger, 0);
+    UNIFIED_RETURN_IF_ERROR(CountCopiedText(values_, larger));
     values_ = std::move(larger);
     return absl::OkStatus();
   }
@@ -66,15 +80,17 @@ class MapTable final : public Table {
   absl::Status Add(const Array& keys, const Array& values) override {
     const int64_t count = keys.num_elements();
     UNIFIED_RETURN_IF_ERROR(Reserve(NumEntries() + count));
+    UNIFIED_RETURN_IF_ERROR(ChargeFor(keys, charge_));
     for (int64_t i = 0; i < count; ++i) {
       const int64_t free_row =
           freed_rows_.empty() ? NumEntries() : freed_rows_.back();
       const auto [entry, is_new] = Enter(KeyAt(keys, i), free_row, rows_);
+      if (!is_new) charge_.Remove(BytesOfKey(entry->first));
       if (is_new && !freed_rows_.empty()) freed_rows_.pop_back();
       CopyElements(values, i * width(), width(), values_,
                    entry->second * width());
     }
-    return absl::OkStatus();
+    return CountCopiedText(values, values_);
   }
 
   absl::Status Erase(const Array& keys) override {
@@ -82,6 +98,7 @@ class MapTable final : public Table {
       const auto found = rows_.find(KeyAt(keys, i));
       if (found == rows_.end()) continue;
       freed_rows_.push_back(found->second);
+      charge_.Remove(BytesOfKey(found->first));
       rows_.erase(found);
     }
     return absl::OkStatus();
@@ -112,6 +129,8 @@ class MapTable final : public Table {
 
   absl::Status Replace(const Array& keys, const Array& values) override {
     const int64_t count = keys.num_elements();
+    MemoryCharge charge;
+    UNIFIED_RETURN_IF_ERROR(ChargeFor(keys, charge));
     Rows rows;
     MakeRoomFor(count, rows);
     std::vector<int64_t> sources;
@@ -130,11 +149,13 @@ class MapTable final : public Table {
     UNIFIED_ASSIGN_OR_RETURN(
         values_, TakeRows(values, sources, ShapeFor(std::ssize(sources))));
     rows_ = std::move(rows);
+    charge_ = std::move(charge);
     freed_rows_.clear();
-    return absl::OkStatus();
+    return CountCopiedText(values_, values_);
   }
 
   Rows rows_;
+  MemoryCharge charge_;
   // Together with those in use, these are all rows up to some number.
   std::vector<int64_t> freed_rows_;
   Array values_;

@@ -5,6 +5,7 @@
 
 #include "core/shapes.h"
 #include "core/status.h"
+#include "core/text_memory.h"
 #include "ops/host_arrays.h"
 #include "ops/index_helpers.h"
 
@@ -91,6 +92,19 @@ absl::StatusOr<Array> Table::Find(const Array& keys,
     UNIFIED_ASSIGN_OR_RETURN(rows[i], RowOf(keys, i));
   }
   return TakeRows(stored_values(), rows, std::move(shape), used_fallback);
+}
+
+int64_t TextBytesOf(const Array& array) {
+  int64_t bytes = 0;
+  for (const std::string& text : array.values<std::string>()) {
+    bytes += TextBytes(text.size());
+  }
+  return bytes;
+}
+
+absl::Status CountCopiedText(const Array& source, Array& stored) {
+  const int64_t bytes = TextBytesOf(source);
+  return bytes == 0 ? absl::OkStatus() : AddText(stored.mutable_data(), bytes);
 }
 
 absl::Status Table::Insert(const Array& keys, const Array& values) {

@@ -118,6 +118,11 @@ class Table : public Object {
 absl::StatusOr<Ref<Table>> NewMapTable(TableSpec spec);
 absl::StatusOr<Ref<Table>> NewDenseTable(TableSpec spec);
 
+// What the text of `array` takes, if it has strings.
+int64_t TextBytesOf(const Array& array);
+// Counts text that has been copied from `source` to `stored` as in use.
+absl::Status CountCopiedText(const Array& source, Array& stored);
+
 // A key for messages: the elements of `keys` from `first` on, `count` of them.
 std::string DescribeKey(const Array& keys, int64_t first, int64_t count = 1);
 

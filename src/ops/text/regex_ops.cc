@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/interruption.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/elementwise.h"
@@ -67,6 +68,7 @@ absl::Status FullMatch(KernelContext& c) {
                            Array::Allocate(kBool, c.input(0).shape()));
   bool* next = result.mutable_values<bool>().data();
   for (const std::string& text : c.input(0).values<std::string>()) {
+    UNIFIED_RETURN_IF_INTERRUPTED();
     *next++ = RE2::FullMatch(text, *regex);
   }
   return SetOutputs(c, {result});
@@ -84,6 +86,7 @@ absl::Status Replace(KernelContext& c) {
   };
   TextMeter meter;
   for (std::string& text : result.mutable_values<std::string>()) {
+    UNIFIED_RETURN_IF_INTERRUPTED();
     // At worst it is written at each position. Only if that would not fit is it
     // worth counting the matches first.
     if (!TextMeter(meter).Add(text.size() + 1, rewrite.size()).ok()) {

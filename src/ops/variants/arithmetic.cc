@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/limits.h"
 #include "core/status.h"
 #include "ops/nested_ops.h"
 #include "ops/variants/list.h"
@@ -24,7 +25,6 @@ class Zipper {
   explicit Zipper(Leaf leaf) : leaf_(leaf) {}
 
   absl::StatusOr<Array> Zip(const Array& a, const Array& b, int depth = 0) {
-    constexpr int kMostLevels = 100;
     if (!a.has_value() || !b.has_value()) return a.has_value() ? a : b;
     if (a.dtype() != b.dtype() || a.shape() != b.shape()) {
       return InvalidArgument("cannot add the items ", a.dtype(), a.shape(),
@@ -32,10 +32,8 @@ class Zipper {
     }
     if (a.dtype() == kResource) return a;
     if (a.dtype() != kVariant) return leaf_(a, b);
-    if (depth == kMostLevels) {
-      return ResourceExhausted("lists and optionals are nested more than ",
-                               kMostLevels, " deep");
-    }
+    UNIFIED_RETURN_IF_ERROR(
+        CheckDepth(Limit::kNesting, depth + 1, "lists and optionals"));
     const Key key(Object::In(a), Object::In(b));
     if (const auto found = done_.find(key); found != done_.end()) {
       return found->second;

@@ -1,9 +1,12 @@
 #include "ops/variants/list.h"
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <utility>
 
+#include "core/limits.h"
+#include "core/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"
@@ -38,12 +41,15 @@ std::string List::Describe() const {
 }
 
 absl::Status CheckListSize(int64_t size) {
-  // The table of so many takes 4 GiB, before any of them has an element.
-  constexpr int64_t kMostItems = int64_t{1} << 26;
+  // An item's place, and what the ops on whole lists keep for it meanwhile.
+  constexpr int64_t kBytesPerItem = 4 * sizeof(Array);
   if (size < 0) return InvalidArgument("a list cannot have ", size, " items");
-  if (size <= kMostItems) return absl::OkStatus();
-  return ResourceExhausted("a list of ", size, " items is over the limit of ",
-                           kMostItems);
+  // What is in use does not count here, or a long list could not be changed.
+  const Limits& limits = LimitsScope::InForce();
+  if (size <=
+      std::min(limits.tensor_bytes, limits.memory_bytes) / kBytesPerItem)
+    return absl::OkStatus();
+  return CheckRoomFor(size, kBytesPerItem, Cat("a list of ", size, " items"));
 }
 
 absl::Status CheckItem(const Spec& element, DType dtype, const Shape& shape) {

@@ -217,6 +217,7 @@ absl::Status GatherShapes(ShapeContext& c) {
 
 absl::Status RunGather(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const List* list, InputList(c));
+  UNIFIED_RETURN_IF_ERROR(CheckListSize(c.input(1).num_elements()));
   std::vector<Array> items;
   for (const int32_t index : c.input(1).values<int32_t>()) {
     UNIFIED_RETURN_IF_ERROR(list->CheckIndex(index));

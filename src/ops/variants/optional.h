@@ -7,15 +7,21 @@
 #include <utility>
 
 #include "core/kernel_host.h"
+#include "core/memory_charge.h"
 #include "ops/variants/variant.h"
+#include "unified_api/error.h"
 
 namespace unified {
 
 class Optional final : public Variant {
  public:
-  // None of `values` may be borrowed.
+  // None of `values` may be borrowed. Throws Error past memory_bytes, which a
+  // chain of optionals could fill.
   explicit Optional(ArrayList values)
-      : Variant(NestingOf(values)), values_(std::move(values)) {}
+      : Variant(NestingOf(values)), values_(std::move(values)) {
+    OrThrow(charge_.Add(1, sizeof(Optional) + values_.size() * sizeof(Array),
+                        "an optional"));
+  }
 
   // Empty if it has no value.
   const ArrayList& values() const { return values_; }
@@ -24,6 +30,7 @@ class Optional final : public Variant {
 
  private:
   ArrayList values_;
+  MemoryCharge charge_;
 };
 
 }  // namespace unified

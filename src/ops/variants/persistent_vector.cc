@@ -8,7 +8,9 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/in_host_memory.h"
+#include "core/memory_charge.h"
 #include "ops/variants/variant.h"
+#include "unified_api/error.h"
 
 namespace unified {
 
@@ -17,6 +19,18 @@ struct PersistentVector::Lock : RefCounted {
 };
 
 struct PersistentVector::Store {
+  explicit Store(std::vector<Array> given) : items(std::move(given)) {
+    // The list, its lock and its version are about as large as a few items.
+    OrThrow(charge.Add(items.size() + 4, sizeof(Array), "a list"));
+  }
+
+  // Asking for each item also stops a list of many small arrays.
+  void GrowTo(size_t size) {
+    OrThrow(charge.Add(size - items.size(), 2 * sizeof(Array), "a list"));
+    items.resize(size);
+  }
+
+  MemoryCharge charge;
   // Unset items at the end may be left out, and none beyond the size is set.
   std::vector<Array> items;
   // How often it has been handed on for the sake of another version's reader.
@@ -27,7 +41,7 @@ struct PersistentVector::Store {
 struct PersistentVector::Version : RefCounted, InHostMemory {
   Version() = default;
   explicit Version(std::vector<Array> items)
-      : store(std::make_unique<Store>(Store{std::move(items)})) {}
+      : store(std::make_unique<Store>(std::move(items))) {}
   ~Version() override {
     while (next && next->is_unique()) next = std::move(next->next);
   }
@@ -107,10 +121,9 @@ PersistentVector PersistentVector::Changed(size_t index, Array item,
   if (const Store& store = TakeStore(); version_->age > Allowance(store)) {
     Separate();
   }
-  if (std::vector<Array>& items = version_->store->items;
-      index >= items.size()) {
+  if (Store& store = *version_->store; index >= store.items.size()) {
     if (!item.has_value()) return {*this, version_, size};
-    items.resize(index + 1);
+    store.GrowTo(index + 1);
   }
   Ref<Version> changed = MakeRef<Version>();
   changed->age = version_->age + 1;

@@ -19,7 +19,8 @@ namespace unified {
 // their size get items of their own. So reads and writes take amortised
 // constant time, and a version keeps about twice its items alive at most.
 //
-// An item that was never set is an Array without a value. Thread-safe.
+// An item that was never set is an Array without a value. Thread-safe. It
+// throws Error where it would pass memory_bytes.
 class PersistentVector {
  public:
   explicit PersistentVector(std::vector<Array> items = {});

@@ -226,6 +226,9 @@ TEST_F(GpuPlansTest, ABadIndexIsAStatusAndStopsLaterEffects) {
 }
 
 TEST_F(GpuPlansTest, RunningOutOfMemoryIsAStatus) {
+  RuntimeOptions options = OnGpu();
+  options.limits.tensor_bytes = INT64_MAX;
+  const Runtime unlimited(options);
   constexpr int64_t kMany = int64_t{1} << 40;
   EXPECT_TRUE(FailsWith(Try([&] { BroadcastTo(x_, {kMany, int64_t{3}}); }),
                         absl::StatusCode::kResourceExhausted,
