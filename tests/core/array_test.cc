@@ -33,7 +33,7 @@ TEST(Array, RefusesWhatCannotBeStored) {
   EXPECT_FAILS(Array::Allocate(DType::kResource, {}), kUnimplemented,
                "resource");
   EXPECT_FAILS(Array::Allocate(kDouble, {int64_t{1} << 50}), kResourceExhausted,
-               "out of memory");
+               "tensor_bytes");
   EXPECT_FAILS(Array::CopyOf<float>({1, 2, 3}, {2, 2}), kInvalidArgument,
                "[2,2]", "3 elements");
 }

@@ -136,13 +136,13 @@ TEST_F(Execution, AFailingKernelNamesItsNode) {
                 "zero");
 }
 
-TEST_F(Execution, RunningOutOfMemoryIsAnError) {
+TEST_F(Execution, ATensorOverTheLimitIsAnError) {
   const auto body = [](const Tensor& x) {
     return Sum(Exp(BroadcastTo(x, {1 << 24, 1 << 24})));
   };
-  EXPECT_THROWS(body(Constant(1.0)), kResourceExhausted, "out of memory");
+  EXPECT_THROWS(body(Constant(1.0)), kResourceExhausted, "tensor_bytes");
   EXPECT_THROWS(Trace("f", body, {{kFloat}})(1.0), kResourceExhausted,
-                "out of memory");
+                "tensor_bytes");
 }
 
 TEST_F(Execution, ALongChainNeedsNoDeepStack) {

@@ -81,7 +81,7 @@ TEST(TensorProtoTest, ChecksSizes) {
   };
   EXPECT_FAILS(sized("-1"), kInvalidArgument, "full shape", "[?]");
   EXPECT_FAILS(sized("-2"), kInvalidArgument, "-2");
-  EXPECT_FAILS(sized("10000000000"), kInvalidArgument, "2 GB");
+  EXPECT_FAILS(sized("100000000000"), kResourceExhausted, "tensor_bytes");
 }
 
 template <typename T>

@@ -154,7 +154,7 @@ TEST(SortKernel, IsStableForEveryK) {
     ExpectStableSort(Draw<int8_t>(count, -128, 127), n, k);
     ExpectStableSort(Draw<int64_t>(count, -300, 300, 0x1p50), n, k);
     std::vector<uint32_t> ascending(n);
-    std::iota(ascending.begin(), ascending.end(), 0x7fff'fff0);
+    std::iota(ascending.begin(), ascending.end(), 0x7fff'fff0U);
     ExpectStableSort(ascending, n, k);
   }
 }
