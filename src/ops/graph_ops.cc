@@ -103,8 +103,18 @@ void IdentityNGradient(Backward& b) {
   // The function and its arguments may both come from a file.
   const FedPaths nothing(absl::Span<const Handle>{});
   for (int i = static_cast<int>(*count);
-       const Tensor& gradient : backward.Call(arguments, {}))
+       const Tensor& gradient : backward.Call(arguments, {})) {
+    // The rules further on rely on it. That of a variable is like its value.
+    if (b.dtype(i) != kResource &&
+        (gradient.dtype() != b.dtype(i) ||
+         !gradient.shape().IsCompatibleWith(b.static_shape(i)))) {
+      internal::Throw(InvalidArgument("the function ", Quoted(note->name),
+                                      " gives ", gradient.dtype(),
+                                      gradient.shape(), " as the gradient of ",
+                                      b.dtype(i), b.static_shape(i)));
+    }
     b.set(i++, gradient);
+  }
 }
 
 const OpFamily kGraphOps([](OpRegistry& ops) {

@@ -131,5 +131,23 @@ TEST_F(HostileGraph, NoNodeIsNamedLikeAnOutput) {
                    Constant(-2));
 }
 
+TEST_F(HostileGraph, ACustomGradientMustBeLikeItsInput) {
+  const auto gradient_with = [](const Tensor& given) {
+    const Function backward =
+        Trace("backward", [&](const Tensor&) { return given; }, {{kFloat}});
+    const Function function = Imported({InputLine("x", kFloat),
+                                        {"y",
+                                         "IdentityN",
+                                         {"x", "x"},
+                                         {{"_custom_gradient", backward.get()},
+                                          {"_custom_gradient_results", 1}}}});
+    return Grad([&](const Tensor& x) { return function(x)[0]; })(Constant(1.0));
+  };
+  EXPECT_IDENTICAL(gradient_with(Constant(5.0)), Constant(5.0));
+  EXPECT_THROWS(gradient_with(Constant(5)), kInvalidArgument, "gives int32[]");
+  EXPECT_THROWS(gradient_with(Constant({5.0})), kInvalidArgument,
+                "gives float32[1]");
+}
+
 }  // namespace
 }  // namespace unified
