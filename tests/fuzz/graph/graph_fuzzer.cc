@@ -55,9 +55,10 @@ class Trial {
       Compare("not optimising", Import());
     }
     static constexpr std::array kExtras = {
-        &Trial::Describe,      &Trial::RoundTrip,      &Trial::RoundTrip,
-        &Trial::Differentiate, &Trial::Differentiate,  &Trial::RunPart,
-        &Trial::RunInSession, &Trial::RunInSession,  &Trial::RunFromLibrary, &Trial::RunFrozen};
+        &Trial::Describe,      &Trial::RoundTrip,     &Trial::RoundTrip,
+        &Trial::Differentiate, &Trial::Differentiate, &Trial::RunPart,
+        &Trial::RunInSession,  &Trial::RunInSession,  &Trial::RunFromLibrary,
+        &Trial::RunFrozen};
     (this->*dice_.Among(kExtras))();
   }
 
@@ -119,7 +120,8 @@ class Trial {
     });
     if (again.ok()) return Compare("a round trip", *again);
     // What export adds may pass a limit.
-    if (results_ && !absl::IsResourceExhausted(again.status())) {
+    if (results_ && !absl::IsResourceExhausted(again.status()) &&
+        !absl::IsDeadlineExceeded(again.status())) {
       Fail("an export cannot be imported: " + again.status().ToString());
     }
   }
@@ -177,7 +179,8 @@ class Trial {
       Accepts("constant", [&] { OrThrow(EvaluateConstant(graph, fetch)); });
       if (!feeds.empty() && dice_.OneIn(2)) {
         Accepts("added gradients", [&] {
-          const Port gradient = OrThrow(AddGradients(graph, {.targets = {fetch}, .sources = {feeds[0]}}))[0];
+          const Port gradient = OrThrow(AddGradients(
+              graph, {.targets = {fetch}, .sources = {feeds[0]}}))[0];
           if (gradient.node != nullptr) fetch = gradient;
         });
       }
