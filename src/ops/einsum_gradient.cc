@@ -92,7 +92,9 @@ char UnusedLabel(std::string_view equation) {
 
 Tensor InputGradient(const Backward& b, const EinsumEquation& equation, int i) {
   const Subscripts& own = equation.inputs[i];
-  std::vector<Factor> factors = {{b.dy(), equation.output}};
+  std::vector<Factor> factors;
+  factors.reserve(2);
+  factors.push_back({b.dy(), equation.output});
   if (b.num_inputs() == 2) {
     factors.push_back({ConjIfComplex(b.input(1 - i)), equation.inputs[1 - i]});
   }
