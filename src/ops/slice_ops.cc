@@ -20,21 +20,21 @@ namespace {
 using SlicingRule = absl::StatusOr<Slicing> (*)(const OpContext&, const Shape&,
                                                 const Bounds&);
 
-absl::StatusOr<Cut> BlockCut(int axis, int64_t size, MaybeInt begin,
-                             MaybeInt count) {
+absl::StatusOr<AxisCut> BlockCut(int axis, int64_t size, MaybeInt begin,
+                                 MaybeInt count) {
   const int64_t first = begin.value_or(0);
   if (first < 0 || (size != kAny && first > size)) {
     return InvalidArgument("the block cannot begin at ", first, " along axis ",
                            axis);
   }
   if (count == -1) {
-    return Cut{begin, begin && size != kAny ? size - first : kAny};
+    return AxisCut{begin, begin && size != kAny ? size - first : kAny};
   }
   if (count && (*count < 0 || (size != kAny && *count > size - first))) {
     return InvalidArgument("the block cannot have the size ", *count,
                            " along axis ", axis);
   }
-  return Cut{begin, count.value_or(kAny)};
+  return AxisCut{begin, count.value_or(kAny)};
 }
 
 absl::StatusOr<Slicing> BlockSlicing(const OpContext& /*unused*/,
@@ -47,7 +47,7 @@ absl::StatusOr<Slicing> BlockSlicing(const OpContext& /*unused*/,
   Slicing slicing;
   for (int axis = 0; axis < length; ++axis) {
     UNIFIED_ASSIGN_OR_RETURN(
-        const Cut cut,
+        const AxisCut cut,
         BlockCut(axis, input[axis], bounds[0][axis], bounds[1][axis]));
     slicing.cuts.push_back(cut);
     slicing.output.push_back(cut.count);
@@ -132,8 +132,8 @@ Bounds KnownBounds(const Lowering& c) {
 
 // The positions that `cut` takes along an axis of `size`, from `begin[item]`
 // on.
-absl::StatusOr<View> RunTimePositions(Lowering& c, size_t item, const Cut& cut,
-                                      int64_t size) {
+absl::StatusOr<View> RunTimePositions(Lowering& c, size_t item,
+                                      const AxisCut& cut, int64_t size) {
   const Formula begin =
       Formula(c, SliceAxis(c.input(1), 0, static_cast<int64_t>(item), 1))
           .Cast(kInt64);
@@ -155,7 +155,7 @@ absl::Status LowerSlicing(Lowering& c, SlicingRule rule) {
   // The cuts that lack a start go with the items of `begin` that do, in order.
   size_t item = 0;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    Cut& cut = slicing.cuts[axis];
+    AxisCut& cut = slicing.cuts[axis];
     if (cut.start) continue;
     while (bounds[0][item] || (rule != BlockSlicing && !IsPosition(c, item)))
       ++item;

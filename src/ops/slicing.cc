@@ -65,27 +65,27 @@ absl::StatusOr<std::vector<Item>> DecodeItems(const OpContext& c,
   return items;
 }
 
-absl::StatusOr<Cut> PositionCut(int axis, int64_t size, const Item& item) {
+absl::StatusOr<AxisCut> PositionCut(int axis, int64_t size, const Item& item) {
   if (item.step && *item.step <= 0) {
     return InvalidArgument("a single position needs a positive step, but axis ",
                            axis, " has the step ", *item.step);
   }
-  if (!item.begin || size == kAny) return Cut{std::nullopt, 1};
+  if (!item.begin || size == kAny) return AxisCut{std::nullopt, 1};
   const int64_t position = *item.begin;
   if (position < -size || position >= size) {
     return InvalidArgument("index ", position, " is out of range for axis ",
                            axis, " of size ", size);
   }
-  return Cut{position < 0 ? position + size : position, 1};
+  return AxisCut{position < 0 ? position + size : position, 1};
 }
 
-absl::StatusOr<Cut> RangeCut(int axis, int64_t size, const Item& item) {
+absl::StatusOr<AxisCut> RangeCut(int axis, int64_t size, const Item& item) {
   if (item.step == 0) {
     return InvalidArgument("the step along axis ", axis, " must not be 0");
   }
   if (size == kAny || !item.step || !(item.open_begin || item.begin) ||
       !(item.open_end || item.end)) {
-    return Cut{};
+    return AxisCut{};
   }
   const int64_t step = *item.step;
   const bool forwards = step > 0;
@@ -99,8 +99,8 @@ absl::StatusOr<Cut> RangeCut(int axis, int64_t size, const Item& item) {
   const int64_t last = forwards ? high : low;
   const int64_t begin = item.open_begin ? first : clamp(item.begin);
   const int64_t distance = (item.open_end ? last : clamp(item.end)) - begin;
-  if (forwards ? distance <= 0 : distance >= 0) return Cut{begin, 0};
-  return Cut{begin, (distance + (forwards ? -1 : 1)) / step + 1, step};
+  if (forwards ? distance <= 0 : distance >= 0) return AxisCut{begin, 0};
+  return AxisCut{begin, (distance + (forwards ? -1 : 1)) / step + 1, step};
 }
 
 // Adds what `item` does to the next axes; an ellipsis spans `spare_axes`.
@@ -116,8 +116,9 @@ absl::Status AddItem(const Item& item, const Shape& input, int64_t spare_axes,
     slicing.output.push_back(1);
   } else {
     const bool is_range = item.kind == Item::Kind::kRange;
-    UNIFIED_ASSIGN_OR_RETURN(const Cut cut, (is_range ? RangeCut : PositionCut)(
-                                                axis, input[axis], item));
+    UNIFIED_ASSIGN_OR_RETURN(
+        const AxisCut cut,
+        (is_range ? RangeCut : PositionCut)(axis, input[axis], item));
     slicing.cuts.push_back(cut);
     if (is_range) slicing.output.push_back(cut.count);
   }

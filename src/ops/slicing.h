@@ -18,7 +18,7 @@ namespace unified {
 using MaybeInt = std::optional<int64_t>;
 
 // The positions taken from one axis of the input.
-struct Cut {
+struct AxisCut {
   MaybeInt start = std::nullopt;
   int64_t count = kAny;
   int64_t step = 1;
@@ -27,19 +27,20 @@ struct Cut {
 // What a slicing op does, as far as that is known.
 struct Slicing {
   bool is_known() const {
-    return std::ranges::all_of(
-        cuts, [](const Cut& cut) { return cut.start && cut.count != kAny; });
+    return std::ranges::all_of(cuts, [](const AxisCut& cut) {
+      return cut.start && cut.count != kAny;
+    });
   }
   // The result, but with the input's rank. The slicing must be known.
   View Apply(View x) const {
     for (int axis = 0; axis < x.rank(); ++axis) {
-      const Cut& cut = cuts[axis];
+      const AxisCut& cut = cuts[axis];
       x = SliceAxis(x, axis, cut.start.value_or(0), cut.count, cut.step);
     }
     return x;
   }
 
-  std::vector<Cut> cuts;
+  std::vector<AxisCut> cuts;
   Dims output;
 };
 

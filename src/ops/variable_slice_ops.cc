@@ -130,7 +130,7 @@ absl::Status LowerSliceAssign(Lowering& c) {
   }
   View rows = c.Number(kInt64, 0);
   for (int64_t stride = 1; axis >= 0; stride *= base.dims[axis--]) {
-    const Cut& cut = slicing.cuts[axis];
+    const AxisCut& cut = slicing.cuts[axis];
     UNIFIED_ASSIGN_OR_RETURN(
         const View offsets, IndexTable(c, cut.count, [&](int64_t i) {
           return (cut.start.value_or(0) + i * cut.step) * stride;
