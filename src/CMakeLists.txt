@@ -91,8 +91,9 @@ add_library(unified_api::unified_api ALIAS unified_api)
 target_link_libraries(unified_api PUBLIC unified_api_headers PRIVATE unified_api_objects)
 target_compile_definitions(unified_api PRIVATE UNIFIED_API_VERSION="${PROJECT_VERSION}")
 set(version_script ${PROJECT_SOURCE_DIR}/cmake/unified_api.map)
+# It stays loaded, since its threads and their exit hooks may outlast a dlclose.
 target_link_options(unified_api PRIVATE
-  LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions)
+  LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_target_properties(unified_api PROPERTIES
   LINK_DEPENDS ${version_script}
   VERSION ${PROJECT_VERSION}

@@ -27,7 +27,7 @@ target_include_directories(tensorflow INTERFACE $<BUILD_INTERFACE:${header_sourc
 target_link_libraries(tensorflow PRIVATE unified_api_c_api unified_api_objects)
 set(version_script ${PROJECT_SOURCE_DIR}/cmake/libtensorflow.map)
 target_link_options(tensorflow PRIVATE
-  LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions)
+  LINKER:--version-script=${version_script} LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
 set_target_properties(tensorflow PROPERTIES
   LINK_DEPENDS ${version_script}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/compat

@@ -1,5 +1,7 @@
 #include "core/per_thread.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <mutex>
@@ -20,21 +22,29 @@ struct Numbers {
   std::vector<bool> is_taken;
 };
 
-constinit thread_local bool has_leased = false;
-
 }  // namespace
 
-// Frees the number when its thread ends.
+// Frees the number when its thread ends. A key's destructor runs after those of
+// all thread_local objects, which may still ask for the number.
 class ThreadNumber::Lease {
  public:
-  Lease() = default;
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease() {
+  // Without a key, the thread keeps its number for good.
+  static void Begin() {
+    static const Lease lease;
+    if (lease.has_key_) pthread_setspecific(lease.key_, &lease);
+  }
+
+ private:
+  Lease() : has_key_(pthread_key_create(&key_, End) == 0) {}
+
+  static void End(void* /*lease*/) {
     Numbers& numbers = Numbers::Global();
     const std::lock_guard lock(numbers.mutex);
     numbers.is_taken[std::exchange(number, kNone)] = false;
   }
+
+  pthread_key_t key_ = {};
+  bool has_key_;
 };
 
 size_t ThreadNumber::Take() {
@@ -47,10 +57,7 @@ size_t ThreadNumber::Take() {
     is_taken[lowest] = true;
     number = lowest;
   }
-  // If a destructor asks after the lease has ended, it keeps the new number.
-  if (!std::exchange(has_leased, true)) {
-    thread_local const Lease lease;
-  }
+  Lease::Begin();
   return number;
 }
 

@@ -37,6 +37,12 @@ void AddContents(const GraphFile& file, GraphSummary& summary) {
       if (node->op() != "Placeholder") CountNode(*node, summary);
     }
   }
+  // The call that closes a cycle has only the name of its function.
+  for (const GraphFunctionPtr& function : file.functions) {
+    if (const auto calls = summary.unsupported_ops.extract(function->name())) {
+      summary.ops[calls.key()] += calls.mapped();
+    }
+  }
   std::ranges::sort(summary.functions, {}, &Interface::name);
 }
 

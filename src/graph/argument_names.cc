@@ -91,7 +91,11 @@ OpSignature WrittenSignature(const FunctionBody& function) {
 std::vector<std::pair<std::string, int>> OutputArguments(const Node& node) {
   if (const FunctionPtr& callee = node.extras().callee) {
     const absl::StatusOr<GraphFunctionPtr> function = AsGraphFunction(callee);
-    if (!function.ok()) return {};
+    if (!function.ok()) {
+      const OpRecord* record = callee->call_record();
+      if (record == nullptr) return {};
+      return Lengths(record->signature.outputs, node.attrs());
+    }
     return Lengths(WrittenArguments((*function)->body()).outputs, node.attrs());
   }
   const OpRecord* record = OpRegistry::Global().Find(node.op());

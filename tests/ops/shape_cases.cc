@@ -47,12 +47,12 @@ OP_CASE(Size, NeedsInt64ForHugeCounts) {
   const auto count_as = [](DType dtype) {
     return [dtype] {
       return Trace("count", [&] {
-        return Size(BroadcastTo(1, {1 << 20, 1 << 20}), dtype);
+        return Size(BroadcastTo(1, {1 << 16, 1 << 16}), dtype);
       })();
     };
   };
-  Given({}, count_as(kInt64)).Gives(kHuge, kInt64);
-  Given({}, count_as(kInt32)).Fails({"1099511627776", "int32"});
+  Given({}, count_as(kInt64)).Gives(int64_t{1} << 32, kInt64);
+  Given({}, count_as(kInt32)).Fails({"4294967296", "int32"});
 }
 
 OP_CASE(Rank, CountsAxes) {

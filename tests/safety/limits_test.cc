@@ -232,7 +232,7 @@ TEST(LimitsTest, MemoryBoundsTablesAndArraysOfItems) {
                     .Run(),
                 kResourceExhausted, "1073741824 items", "over the limit");
   EXPECT_THROWS(
-      RawOp("TensorArrayV3").Input(1 << 30).Attr("dtype", kFloat).RunAll(),
+      RawOp("TensorArrayV3").Input(1 << 20).Attr("dtype", kFloat).RunAll(),
       kResourceExhausted, "memory_bytes");
   for (const bool has_long_keys : {false, true}) {
     const LookupTable table = LookupTable::Mutable("t", kString, kString);

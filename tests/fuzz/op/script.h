@@ -55,7 +55,8 @@ struct Script {
     kUnoptimized = 16,
     // Only the total memory is limited, so a plan may view huge tensors.
     kHugeViews = 32,
- }; static constexpr int kSimdShift = 6;
+  };
+  static constexpr int kSimdShift = 6;
 
   uint8_t options = 0;
   std::vector<Call> calls = {};
