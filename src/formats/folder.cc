@@ -214,7 +214,7 @@ absl::Status Replace(const std::string& path, Names markers,
   UNIFIED_ASSIGN_OR_RETURN(const HiddenName name,
                            HiddenName::Beside(target, kKind));
   const Scaffold scaffold(name.path(), target, markers, other_parts);
-  const absl::Status built =
+  absl::Status built =
       Try([&] { OrThrow(scaffold.Build(fill, replaces ? &old : nullptr)); });
   const absl::Status cleared = scaffold.Clear();
   if (cleared.ok() || !replaces) return built;

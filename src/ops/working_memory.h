@@ -22,8 +22,8 @@ struct WorkingAllocator {
 
   WorkingAllocator() = default;
   template <typename U>
-  WorkingAllocator(const WorkingAllocator<U>& /*other*/) {
-  }  // NOLINT(*-explicit-*)
+  // NOLINTNEXTLINE(google-explicit-constructor): containers convert it.
+  WorkingAllocator(const WorkingAllocator<U>& /*other*/) {}
 
   T* allocate(size_t count) {
     return static_cast<T*>(AllocateWorkingMemory(count * sizeof(T)));
