@@ -113,6 +113,7 @@ std::vector<std::string> Seeds() {
       functions + graph + "CopyFunction; CopyFunction 0 1;";
   const std::string variable =
       "Eager; Constant; Apply 0 VarHandleOp; Apply 0 AssignVariableOp 0 1;";
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): a script spans lines.
   const std::string scripts[] = {
       "Trace; Parameter 0 0 7; Op; SetType 0 AddV2; SetName 0 3; List; "
       "SizeList 0 1; Execute 0 2;List; Push; FinalizeList; Eager; Register; "
@@ -175,6 +176,7 @@ std::vector<std::string> Seeds() {
       "0 Less; Node 0 LoopCond;Node 0 Switch 2 0; Node 0 NextIteration 128; "
       "MoveEdge 0 0 4 1; Node 0 Exit 1; Session; Run",
   };
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   std::vector<std::string> seeds;
   for (const std::string& script : scripts) seeds.push_back(Assemble(script));
   return seeds;
