@@ -34,11 +34,8 @@ add_compile_options(
   -ffp-contract=off
   -fno-semantic-interposition)
 if(UNIFIED_API_UNITY_BUILD)
-  add_compile_options(
-    # GCC takes each source of a unit for a header.
-    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
-    # It also merges unrelated functions, and then warns of their bounds.
-    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-ipa-icf>)
+  # GCC takes each source of a unit for a header.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 add_link_options(LINKER:--as-needed)
 
