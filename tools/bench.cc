@@ -10,7 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "commands.h"
 #include "core/status.h"
-#include "exec/profile.h"
+#include "exec/plan/profile.h"
 #include "formats/file.h"
 #include "runtime/benchmark.h"
 #include "sections.h"

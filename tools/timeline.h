@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "exec/profile.h"
+#include "exec/plan/profile.h"
 
 namespace unified::tool {
 

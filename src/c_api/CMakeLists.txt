@@ -11,11 +11,12 @@ endforeach()
 list(TRANSFORM headers PREPEND ${header_mirror}/)
 add_custom_target(tensorflow_headers DEPENDS ${headers})
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB shared_sources CONFIGURE_DEPENDS *.cc)
+file(GLOB sources CONFIGURE_DEPENDS */*.cc)
 # It defines, in C++, the names that the others know as C functions.
-set_source_files_properties(dlpack_cxx.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(eager/dlpack_cxx.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(unified_api_c_api OBJECT)
-add_sources_in_units(unified_api_c_api ${sources})
+add_sources_in_units(unified_api_c_api ${shared_sources} ${sources})
 target_include_directories(unified_api_c_api PRIVATE ${header_source})
 target_link_libraries(unified_api_c_api PRIVATE unified_api_internals unified_api_proto)
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "c_api/buffer.h"
-#include "c_api/op_definition.h"
+#include "c_api/custom_ops/op_definition.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
 #include "graph/proto/attr_proto.h"

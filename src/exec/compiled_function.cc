@@ -19,7 +19,7 @@
 #include "core/status.h"
 #include "exec/executor.h"
 #include "exec/op_by_op.h"
-#include "exec/profile.h"
+#include "exec/plan/profile.h"
 
 namespace unified {
 namespace {

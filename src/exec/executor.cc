@@ -16,7 +16,7 @@
 #include "core/status.h"
 #include "exec/compiled_function.h"
 #include "exec/lower_op.h"
-#include "exec/place_steps.h"
+#include "exec/passes/place_steps.h"
 #include "exec/repeated_call.h"
 #include "graph/recursion.h"
 

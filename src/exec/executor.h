@@ -18,8 +18,8 @@
 #include "core/op_record.h"
 #include "core/resource_table.h"
 #include "exec/device.h"
-#include "exec/plan.h"
-#include "exec/plan_cache.h"
+#include "exec/plan/plan.h"
+#include "exec/plan/plan_cache.h"
 #include "graph/graph_function.h"
 
 namespace unified {

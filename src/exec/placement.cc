@@ -10,7 +10,7 @@
 #include "core/eager_region.h"
 #include "core/log.h"
 #include "core/status.h"
-#include "exec/place_steps.h"
+#include "exec/passes/place_steps.h"
 #include "unified_api/casting.h"
 #include "unified_api/error.h"
 

@@ -20,8 +20,8 @@
 #include "core/status.h"
 #include "exec/device_set.h"
 #include "exec/executor.h"
-#include "exec/loop_passes.h"
 #include "exec/lower_op.h"
+#include "exec/passes/loop_passes.h"
 #include "graph/passes.h"
 #include "graph/variables.h"
 

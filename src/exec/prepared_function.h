@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "exec/plan.h"
+#include "exec/plan/plan.h"
 #include "graph/graph_function.h"
 
 namespace unified {

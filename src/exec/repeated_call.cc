@@ -9,7 +9,7 @@
 #include "core/object.h"
 #include "core/status.h"
 #include "exec/executor.h"
-#include "exec/place_steps.h"
+#include "exec/passes/place_steps.h"
 
 namespace unified {
 namespace {

@@ -15,7 +15,7 @@
 #include "core/status.h"
 #include "exec/executor.h"
 #include "exec/lower_op.h"
-#include "exec/profile.h"
+#include "exec/plan/profile.h"
 
 namespace unified {
 namespace {

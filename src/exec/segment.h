@@ -16,8 +16,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "exec/packed_constants.h"
-#include "exec/plan.h"
+#include "exec/plan/packed_constants.h"
+#include "exec/plan/plan.h"
 #include "exec/prepared_function.h"
 
 namespace unified {

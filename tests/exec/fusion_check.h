@@ -8,7 +8,7 @@
 
 #include "core/status.h"
 #include "devices/cpu/simd.h"
-#include "exec/profile.h"
+#include "exec/plan/profile.h"
 #include "tests/support/all_modes.h"
 #include "unified_api/runtime.h"
 #include "unified_api/trace.h"

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "devices/cpu/cpu_device.h"
-#include "exec/arena_layout.h"
 #include "exec/compiled_function.h"
 #include "exec/executor.h"
+#include "exec/plan/arena_layout.h"
 #include "tests/support/matchers.h"
 #include "unified_api/eager_context.h"
 #include "unified_api/ops.h"

@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "devices/cpu/cpu_device.h"
-#include "exec/packed_constants.h"
+#include "exec/plan/packed_constants.h"
 #include "tests/support/matchers.h"
 
 namespace unified {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "examples/fashion_mnist/model.h"
-#include "exec/profile.h"
+#include "exec/plan/profile.h"
 #include "tests/devices/gpu/gpu_runtime.h"
 #include "tests/support/matchers.h"
 #include "unified_api/autodiff.h"

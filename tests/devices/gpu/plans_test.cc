@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/device_memory.h"
-#include "exec/profile.h"
+#include "exec/plan/profile.h"
 #include "tests/devices/gpu/gpu_runtime.h"
 #include "tests/support/matchers.h"
 #include "unified_api/control_flow.h"

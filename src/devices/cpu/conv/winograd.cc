@@ -17,7 +17,7 @@
 #include "devices/cpu/gemm/blocking.h"
 #include "devices/cpu/ranges.h"
 #include "devices/cpu/scratch.h"
-#include "exec/packed_constants.h"
+#include "exec/plan/packed_constants.h"
 
 namespace unified::conv {
 namespace {

@@ -17,7 +17,7 @@
 #include "devices/cpu/map/map_kernel.h"
 #include "devices/cpu/ranges.h"
 #include "devices/cpu/scratch.h"
-#include "exec/arena_layout.h"
+#include "exec/plan/arena_layout.h"
 
 namespace unified {
 namespace {

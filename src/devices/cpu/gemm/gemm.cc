@@ -15,7 +15,7 @@
 #include "devices/cpu/gemm/partition.h"
 #include "devices/cpu/gemm/routines.h"
 #include "devices/cpu/scratch.h"
-#include "exec/packed_constants.h"
+#include "exec/plan/packed_constants.h"
 
 namespace unified {
 namespace gemm {
