@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "core/describe.h"
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "expr/current_trace.h"
 #include "expr/custom_tensors.h"
 #include "unified_api/ops/cast.h"

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "core/describe.h"
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "unified_api/casting.h"
 #include "unified_api/ops/filling.h"
 #include "unified_api/ops/identity.h"

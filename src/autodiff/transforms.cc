@@ -110,7 +110,7 @@ Tensor JacobianOf(const Recording& recording, const Tensor& x) {
   return Reshape(Map(row, positions), Concat({shape, ShapeOf(x)}));
 }
 
-// IdentityN's rule reads the note; see src/ops/graph_ops.cc.
+// IdentityN's rule reads the note; see src/ops/control/graph_ops.cc.
 Tensors CustomGradientFlat(const Tensors& inputs, const Tensors& results,
                            FlatBody backward) {
   if (results.empty()) return {};

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "c_api/status.h"
-#include "core/host_memory.h"
+#include "core/memory/host_memory.h"
 #include "core/status.h"
 
 namespace unified::c_api {

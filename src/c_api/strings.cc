@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "c_api/status.h"
-#include "core/host_memory.h"
-#include "core/memory_charge.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "tensorflow/c/tf_tstring.h"
 

@@ -8,8 +8,8 @@
 
 #include "c_api/status.h"
 #include "c_api/strings.h"
-#include "core/host_memory.h"
-#include "core/memory_charge.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "core/object.h"
 #include "core/shapes.h"
 #include "core/status.h"

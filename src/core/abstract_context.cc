@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "core/per_thread.h"
+#include "core/system/per_thread.h"
 #include "unified_api/weak_context.h"
 
 namespace unified {

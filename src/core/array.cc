@@ -11,18 +11,18 @@
 #include <string>
 #include <utility>
 
-#include "core/array_size.h"
 #include "core/dtypes.h"
 #include "core/exceptions.h"
-#include "core/host_memory.h"
 #include "core/limits.h"
-#include "core/memory_charge.h"
+#include "core/memory/array_size.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
+#include "core/memory/repeated_buffer.h"
+#include "core/memory/text_memory.h"
 #include "core/monitoring/tallies.h"
 #include "core/object.h"
-#include "core/repeated_buffer.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "core/text_memory.h"
 
 namespace unified {
 namespace {

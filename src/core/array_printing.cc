@@ -11,9 +11,9 @@
 #include <type_traits>
 
 #include "core/dtypes.h"
-#include "core/float_mode.h"
 #include "core/object.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 
 namespace unified {
 namespace {

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "core/array_printing.h"
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "unified_api/abstract_function.h"
 
 namespace unified {

@@ -17,8 +17,8 @@
 #include <utility>
 
 #include "core/interruption.h"
-#include "core/own_thread.h"
 #include "core/status.h"
+#include "core/system/own_thread.h"
 #include "unified_api/error.h"
 
 namespace unified {

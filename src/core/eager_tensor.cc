@@ -1,9 +1,9 @@
 #include <cstddef>
 #include <string_view>
 
-#include "core/device_memory.h"
 #include "core/device_name.h"
-#include "core/in_host_memory.h"
+#include "core/memory/device_memory.h"
+#include "core/memory/in_host_memory.h"
 #include "unified_api/abstract_tensor_handle.h"
 
 namespace unified {

@@ -15,10 +15,10 @@
 #include <system_error>
 
 #include "absl/types/span.h"
-#include "core/float_mode.h"
-#include "core/machine.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
+#include "core/system/machine.h"
 
 namespace unified {
 namespace {

@@ -13,8 +13,8 @@
 
 #include "core/dtypes.h"
 #include "core/exceptions.h"
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 
 namespace unified {
 namespace {

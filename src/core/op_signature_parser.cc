@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/float_mode.h"
 #include "core/op_signature.h"
 #include "core/ref_types.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 
 namespace unified {
 namespace {

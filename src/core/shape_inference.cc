@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/float_mode.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 
 namespace unified {
 namespace {

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "absl/strings/escaping.h"
-#include "core/float_mode.h"
+#include "core/system/float_mode.h"
 
 namespace unified {
 

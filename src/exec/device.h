@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "unified_api/array.h"
 
 namespace unified {

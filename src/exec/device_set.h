@@ -16,7 +16,7 @@
 #include "absl/status/statusor.h"
 #include "core/context_gate.h"
 #include "core/device_name.h"
-#include "core/thread_value.h"
+#include "core/system/thread_value.h"
 #include "exec/device.h"
 #include "exec/executor.h"
 #include "exec/run_log.h"

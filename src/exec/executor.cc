@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/device_memory.h"
+#include "core/memory/device_memory.h"
 #include "core/monitoring/tallies.h"
 #include "core/run_identity.h"
 #include "core/status.h"

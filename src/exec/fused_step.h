@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "unified_api/array.h"
 
 namespace unified {

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "core/dtypes.h"
-#include "core/float_mode.h"
 #include "core/limits.h"
-#include "core/lowering.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/object.h"
+#include "core/program/lowering.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 
 namespace unified {
 namespace {

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/op_record.h"
-#include "core/program.h"
+#include "core/program/program.h"
 #include "core/shape_inference.h"
 
 namespace unified {

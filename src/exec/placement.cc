@@ -6,10 +6,10 @@
 #include <string_view>
 #include <utility>
 
-#include "core/device_memory.h"
 #include "core/eager_region.h"
-#include "core/log.h"
+#include "core/memory/device_memory.h"
 #include "core/status.h"
+#include "core/system/log.h"
 #include "exec/passes/place_steps.h"
 #include "unified_api/casting.h"
 #include "unified_api/error.h"

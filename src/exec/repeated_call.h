@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/host_memory.h"
 #include "core/loop_body.h"
+#include "core/memory/host_memory.h"
 #include "exec/compiled_function.h"
 
 namespace unified {

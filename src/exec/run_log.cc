@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/log.h"
 #include "core/status.h"
+#include "core/system/log.h"
 #include "exec/device_set.h"
 #include "graph/graph_function.h"
 #include "unified_api/casting.h"

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/per_thread.h"
 #include "core/status.h"
+#include "core/system/per_thread.h"
 #include "expr/current_device.h"
 #include "expr/layout.h"
 #include "unified_api/function.h"

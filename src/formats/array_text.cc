@@ -10,9 +10,9 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
-#include "core/float_mode.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "unified_api/literal.h"
 
 namespace unified {

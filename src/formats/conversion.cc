@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "core/dtypes.h"
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "unified_api/literal.h"
 
 namespace unified {

@@ -10,10 +10,10 @@
 #include <optional>
 #include <utility>
 
-#include "core/array_size.h"
-#include "core/device_memory.h"
 #include "core/device_name.h"
 #include "core/exceptions.h"
+#include "core/memory/array_size.h"
+#include "core/memory/device_memory.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "devices/gpu/driver.h"

@@ -12,10 +12,10 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "core/classic_locale.h"
-#include "core/memory_charge.h"
-#include "core/quiet_writes.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
+#include "core/system/classic_locale.h"
+#include "core/system/quiet_writes.h"
 #include "formats/pipes.h"
 
 namespace unified {

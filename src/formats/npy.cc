@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "core/exceptions.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "formats/file.h"

@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "custom/registrations.h"
 #include "formats/byte_source.h"
 #include "formats/file.h"

@@ -14,9 +14,9 @@
 #include <vector>
 
 #include "core/exceptions.h"
-#include "core/float_mode.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "formats/array_files.h"
 #include "formats/file.h"
 #include "formats/file_kind.h"

@@ -10,10 +10,10 @@
 #include <memory>
 #include <new>
 
-#include "core/float_mode.h"
 #include "core/limits.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "formats/file.h"
 
 // A member of Libzip that points to the function `zip_<name>`.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/limits.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "graph/graph_function.h"
 #include "unified_api/casting.h"

@@ -11,7 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/per_thread.h"
+#include "core/system/per_thread.h"
 #include "graph/graph_function.h"
 
 namespace unified {

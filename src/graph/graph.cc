@@ -15,7 +15,7 @@
 #include "core/describe.h"
 #include "core/dtypes.h"
 #include "core/limits.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "unified_api/error.h"
 

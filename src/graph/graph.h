@@ -15,7 +15,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/host_memory.h"
+#include "core/memory/host_memory.h"
 #include "core/op_record.h"
 #include "core/shape_inference.h"
 #include "unified_api/abstract_function.h"

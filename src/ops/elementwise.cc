@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/lowering.h"
+#include "core/program/lowering.h"
 #include "core/shape_inference.h"
 #include "core/shapes.h"
 #include "core/status.h"

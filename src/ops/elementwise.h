@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "core/map_op.h"
 #include "core/op_record.h"
+#include "core/program/map_op.h"
 #include "core/shape_inference.h"
 
 namespace unified {

@@ -9,10 +9,10 @@
 
 #include <utility>
 
-#include "core/lowering.h"
-#include "core/map_op.h"
 #include "core/op_record.h"
-#include "core/view.h"
+#include "core/program/lowering.h"
+#include "core/program/map_op.h"
+#include "core/program/view.h"
 
 namespace unified {
 

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "core/lowering.h"
 #include "core/op_context.h"
 #include "core/op_record.h"
+#include "core/program/lowering.h"
 
 namespace unified {
 

@@ -11,7 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/lowering.h"
+#include "core/program/lowering.h"
 #include "core/shape_inference.h"
 
 namespace unified {

@@ -11,8 +11,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "core/program/view.h"
 #include "core/shape_inference.h"
-#include "core/view.h"
 
 namespace unified {
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "absl/numeric/int128.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "unified_api/error.h"
 

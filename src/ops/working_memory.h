@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "core/host_memory.h"
+#include "core/memory/host_memory.h"
 
 namespace unified {
 

@@ -11,7 +11,7 @@
 #include <mutex>
 
 #include "absl/status/status.h"
-#include "core/own_thread.h"
+#include "core/system/own_thread.h"
 #include "parallel/parallel_call.h"
 
 namespace unified {

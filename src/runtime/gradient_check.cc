@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "unified_api/autodiff.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/filling.h"

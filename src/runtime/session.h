@@ -14,7 +14,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/per_thread.h"
+#include "core/system/per_thread.h"
 #include "graph/editable_graph.h"
 #include "unified_api/array.h"
 #include "unified_api/eager_context.h"

@@ -1,4 +1,4 @@
-#include "core/per_thread.h"
+#include "core/system/per_thread.h"
 
 #include <cstddef>
 #include <latch>

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/program/view.h"
 #include "core/shapes.h"
-#include "core/view.h"
 #include "tests/support/matchers.h"
 
 namespace unified {

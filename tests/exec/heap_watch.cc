@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "absl/base/config.h"
-#include "core/host_memory_counts.h"
+#include "core/memory/host_memory_counts.h"
 #include "tests/support/live_heap.h"
 
 namespace {

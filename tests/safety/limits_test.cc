@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/machine.h"
 #include "core/monitoring/tallies.h"
+#include "core/system/machine.h"
 #include "tests/formats/scratch.h"
 #include "tests/safety/greedy_graphs.h"
 #include "tests/support/matchers.h"

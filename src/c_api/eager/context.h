@@ -9,8 +9,8 @@
 
 #include "absl/status/status.h"
 #include "c_api/eager/executor.h"
-#include "core/per_thread.h"
-#include "core/thread_value.h"
+#include "core/system/per_thread.h"
+#include "core/system/thread_value.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/c_api_unified_experimental.h"
 #include "unified_api/abstract_context.h"

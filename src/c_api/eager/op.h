@@ -12,7 +12,7 @@
 #include "c_api/eager/context.h"
 #include "c_api/eager/handle.h"
 #include "c_api/status.h"
-#include "core/in_host_memory.h"
+#include "core/memory/in_host_memory.h"
 #include "unified_api/abstract_operation.h"
 #include "unified_api/attr.h"
 #include "unified_api/cancellation.h"

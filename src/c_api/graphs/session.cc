@@ -24,7 +24,7 @@
 #include "c_api/messages.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
-#include "core/per_thread.h"
+#include "core/system/per_thread.h"
 #include "formats/saved_model/cutting.h"
 #include "formats/saved_model/meta_graph.h"
 #include "runtime/partial_run.h"

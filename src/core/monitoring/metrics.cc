@@ -15,10 +15,10 @@
 #include <utility>
 #include <vector>
 
-#include "core/float_mode.h"
 #include "core/monitoring/prometheus.h"
 #include "core/monitoring/tallies.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "unified_api/error.h"
 #include "unified_api/monitoring.h"
 

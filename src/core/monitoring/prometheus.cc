@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "core/float_mode.h"
+#include "core/system/float_mode.h"
 
 namespace unified::monitoring {
 namespace {

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/per_thread.h"
+#include "core/system/per_thread.h"
 
 namespace unified {
 

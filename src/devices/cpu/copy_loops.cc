@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "core/text_memory.h"
+#include "core/memory/text_memory.h"
 #include "devices/cpu/simd.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "core/float_mode.h"  // IWYU pragma: export
+#include "core/system/float_mode.h"  // IWYU pragma: export
 
 namespace unified {
 

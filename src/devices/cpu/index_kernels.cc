@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "core/index_error.h"
 #include "core/interruption.h"
+#include "core/program/index_error.h"
 #include "core/status.h"
 #include "devices/cpu/copy_kernel.h"
 #include "devices/cpu/index_loops.h"

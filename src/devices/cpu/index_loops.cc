@@ -10,7 +10,7 @@
 #include <type_traits>
 
 #include "core/dtypes.h"
-#include "core/text_memory.h"
+#include "core/memory/text_memory.h"
 
 namespace unified {
 namespace {

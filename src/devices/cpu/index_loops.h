@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "unified_api/dtype.h"
 
 namespace unified {

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/simd.h"
 #include "exec/device.h"
 

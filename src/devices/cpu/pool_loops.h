@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/simd.h"
 #include "unified_api/dtype.h"
 

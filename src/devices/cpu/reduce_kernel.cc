@@ -9,9 +9,9 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/host_memory.h"
 #include "core/interruption.h"
-#include "core/memory_charge.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "devices/cpu/ranges.h"
 #include "devices/cpu/reduce_loops.h"

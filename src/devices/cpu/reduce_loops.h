@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/simd.h"
 #include "unified_api/dtype.h"
 

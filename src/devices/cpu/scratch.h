@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
-#include "core/host_memory.h"
-#include "core/memory_charge.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "unified_api/array.h"
 
 namespace unified {

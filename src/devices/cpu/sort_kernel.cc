@@ -18,8 +18,8 @@
 #include <utility>
 
 #include "core/dtypes.h"
-#include "core/host_memory.h"
-#include "core/memory_charge.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "devices/cpu/ranges.h"
 

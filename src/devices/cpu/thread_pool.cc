@@ -13,7 +13,7 @@
 #include "absl/types/span.h"
 #include "core/interruption.h"
 #include "core/limits.h"
-#include "core/own_thread.h"
+#include "core/system/own_thread.h"
 #include "devices/cpu/fellow_callers.h"
 #include "devices/cpu/float_mode.h"
 

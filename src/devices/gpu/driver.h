@@ -12,7 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/device_memory.h"
+#include "core/memory/device_memory.h"
 #include "devices/gpu/dialect.h"
 #include "unified_api/dtype.h"
 

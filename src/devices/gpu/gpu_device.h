@@ -16,7 +16,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/device_memory.h"
+#include "core/memory/device_memory.h"
 #include "devices/gpu/dialect.h"
 #include "devices/gpu/driver.h"
 #include "exec/device.h"

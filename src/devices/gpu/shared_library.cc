@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 
 namespace unified::gpu {
 

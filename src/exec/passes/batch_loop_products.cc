@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/indexing.h"
-#include "core/lowering.h"
 #include "core/op_record.h"
+#include "core/program/indexing.h"
+#include "core/program/lowering.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "exec/passes/loop_passes.h"

@@ -3,7 +3,7 @@
 #ifndef UNIFIED_API_SRC_EXEC_PASSES_PLACE_STEPS_H_
 #define UNIFIED_API_SRC_EXEC_PASSES_PLACE_STEPS_H_
 
-#include "core/program.h"
+#include "core/program/program.h"
 #include "exec/device.h"
 #include "unified_api/array.h"
 #include "unified_api/dtype.h"

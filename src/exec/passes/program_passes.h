@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/program.h"
+#include "core/program/program.h"
 #include "exec/device.h"
 #include "exec/fused_step.h"
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/primitives.h"
-#include "core/program.h"
+#include "core/program/primitives.h"
+#include "core/program/program.h"
 
 namespace unified {
 

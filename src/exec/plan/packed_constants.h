@@ -12,7 +12,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "core/view.h"
+#include "core/program/view.h"
 #include "unified_api/array.h"
 
 namespace unified {

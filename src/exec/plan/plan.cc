@@ -5,9 +5,9 @@
 #include <optional>
 #include <utility>
 
-#include "core/host_memory.h"
 #include "core/interruption.h"
-#include "core/memory_charge.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "exec/plan/plan_frame.h"
 #include "exec/plan/profile.h"

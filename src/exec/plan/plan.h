@@ -20,7 +20,7 @@
 #include "core/interruption.h"
 #include "core/kernel_host.h"
 #include "core/op_context.h"
-#include "core/program.h"
+#include "core/program/program.h"
 #include "exec/device.h"
 #include "unified_api/array.h"
 

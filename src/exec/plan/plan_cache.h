@@ -15,7 +15,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
-#include "core/per_thread.h"
+#include "core/system/per_thread.h"
 #include "unified_api/array.h"
 #include "unified_api/attr.h"
 

@@ -9,12 +9,12 @@
 #include <variant>
 #include <vector>
 
-#include "core/device_memory.h"
-#include "core/float_mode.h"
 #include "core/limits.h"
-#include "core/lowering.h"
-#include "core/memory_charge.h"
+#include "core/memory/device_memory.h"
+#include "core/memory/memory_charge.h"
+#include "core/program/lowering.h"
 #include "core/status.h"
+#include "core/system/float_mode.h"
 #include "exec/fused_step.h"
 #include "exec/passes/place_steps.h"
 #include "exec/passes/program_passes.h"

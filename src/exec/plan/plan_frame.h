@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "core/interruption.h"
+#include "core/memory/text_memory.h"
 #include "core/op_context.h"
 #include "core/op_record.h"
 #include "core/status.h"
-#include "core/text_memory.h"
 #include "exec/fused_step.h"
 #include "exec/plan/plan.h"
 #include "exec/plan/profile.h"

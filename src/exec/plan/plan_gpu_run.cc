@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/device_memory.h"
+#include "core/memory/device_memory.h"
 #include "core/status.h"
 #include "exec/passes/place_steps.h"
 #include "exec/plan/plan.h"

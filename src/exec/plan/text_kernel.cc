@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/memory/text_memory.h"
 #include "core/status.h"
-#include "core/text_memory.h"
 #include "unified_api/error.h"
 
 namespace unified {

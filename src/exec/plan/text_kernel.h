@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "core/program.h"
+#include "core/program/program.h"
 #include "exec/device.h"
 
 namespace unified {

@@ -8,9 +8,9 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
-#include "core/classic_locale.h"
-#include "core/float_mode.h"
 #include "core/status.h"
+#include "core/system/classic_locale.h"
+#include "core/system/float_mode.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/descriptor.pb.h"
 #include "google/protobuf/dynamic_message.h"

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "core/dtypes.h"
-#include "core/repeated_buffer.h"
+#include "core/memory/repeated_buffer.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "google/protobuf/io/coded_stream.h"

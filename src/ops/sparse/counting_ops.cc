@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/indexing.h"
 #include "core/op_record.h"
+#include "core/program/indexing.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/accumulation.h"

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/interruption.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"

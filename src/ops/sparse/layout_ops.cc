@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/indexing.h"
 #include "core/op_record.h"
+#include "core/program/indexing.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/accumulation.h"

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"

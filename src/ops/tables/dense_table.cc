@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
 #include "ops/tables/table.h"

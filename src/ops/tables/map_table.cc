@@ -9,10 +9,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "core/hash_room.h"
-#include "core/memory_charge.h"
+#include "core/memory/hash_room.h"
+#include "core/memory/memory_charge.h"
+#include "core/memory/text_memory.h"
 #include "core/status.h"
-#include "core/text_memory.h"
 #include "ops/host_arrays.h"
 #include "ops/index_helpers.h"
 #include "ops/tables/table.h"

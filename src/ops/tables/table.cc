@@ -3,9 +3,9 @@
 #include <mutex>
 #include <vector>
 
+#include "core/memory/text_memory.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "core/text_memory.h"
 #include "ops/host_arrays.h"
 #include "ops/index_helpers.h"
 

@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
-#include "core/classic_locale.h"
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "core/system/classic_locale.h"
 #include "ops/elementwise.h"
 #include "ops/host_step.h"
 #include "ops/text/read_element.h"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/limits.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"

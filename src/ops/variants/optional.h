@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/kernel_host.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "ops/variants/variant.h"
 #include "unified_api/error.h"
 

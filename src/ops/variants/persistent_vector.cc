@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
-#include "core/in_host_memory.h"
-#include "core/memory_charge.h"
+#include "core/memory/in_host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "ops/variants/variant.h"
 #include "unified_api/error.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/program/view.h"
 #include "core/status.h"
-#include "core/view.h"
 #include "tests/devices/cpu/every_device.h"
 
 namespace unified {

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "core/primitives.h"
-#include "core/view.h"
+#include "core/program/primitives.h"
+#include "core/program/view.h"
 #include "tests/devices/cpu/every_device.h"
 #include "unified_api/tensor.h"
 

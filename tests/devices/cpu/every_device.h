@@ -10,7 +10,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/cpu_device.h"
 #include "tests/support/matchers.h"
 

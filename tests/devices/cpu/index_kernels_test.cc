@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/view.h"
+#include "core/program/view.h"
 #include "tests/devices/cpu/every_device.h"
 
 namespace unified {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
 #include "tests/support/matchers.h"

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/view.h"
+#include "core/program/view.h"
 #include "tests/devices/cpu/every_device.h"
 
 namespace unified {

@@ -6,8 +6,8 @@
 #include <limits>
 #include <vector>
 
+#include "core/program/view.h"
 #include "core/status.h"
-#include "core/view.h"
 #include "tests/devices/cpu/every_device.h"
 #include "tests/support/tensors.h"
 

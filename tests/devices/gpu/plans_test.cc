@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/device_memory.h"
+#include "core/memory/device_memory.h"
 #include "exec/plan/profile.h"
 #include "tests/devices/gpu/gpu_runtime.h"
 #include "tests/support/matchers.h"

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
-#include "core/host_memory_gate.h"
+#include "core/memory/host_memory_gate.h"
 #include "core/status.h"
 #include "tests/formats/scratch.h"
 #include "tests/safety/faults/saved_things.h"

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/fused/epilogue.h"
 #include "devices/cpu/simd.h"
 #include "exec/device.h"

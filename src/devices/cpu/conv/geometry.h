@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/gemm/routines.h"
 
 namespace unified::conv {

@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "absl/types/span.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/map/register_map.h"
 
 namespace unified {

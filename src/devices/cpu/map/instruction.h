@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "core/map_op.h"
-#include "core/primitives.h"
+#include "core/program/map_op.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/simd.h"
 #include "unified_api/dtype.h"
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/coalesce.h"
+#include "core/program/coalesce.h"
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/map/register_kernel.h"

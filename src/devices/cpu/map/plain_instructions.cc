@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/dtypes.h"
-#include "core/memory_charge.h"
+#include "core/memory/memory_charge.h"
 #include "devices/cpu/map/instruction.h"
 #include "devices/cpu/map/plain_loop.h"
 #include "devices/cpu/map/plain_math.h"

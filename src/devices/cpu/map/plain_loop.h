@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/text_memory.h"
+#include "core/memory/text_memory.h"
 
 namespace unified {
 

@@ -3,7 +3,7 @@
 #ifndef UNIFIED_API_SRC_DEVICES_CPU_MAP_PLAIN_MATH_H_
 #define UNIFIED_API_SRC_DEVICES_CPU_MAP_PLAIN_MATH_H_
 
-#include "core/map_op.h"
+#include "core/program/map_op.h"
 #include "devices/cpu/map/instruction.h"
 #include "unified_api/dtype.h"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/map/register_loop.h"
 
 namespace unified {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/map/register_loop.h"
 #include "devices/cpu/simd.h"
 #include "unified_api/array.h"

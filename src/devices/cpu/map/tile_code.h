@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/cpu/map/instruction.h"
 #include "devices/cpu/simd.h"
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
-#include "core/host_memory.h"
-#include "core/memory_charge.h"
+#include "core/memory/host_memory.h"
+#include "core/memory/memory_charge.h"
 #include "core/status.h"
 #include "devices/cpu/copy_kernel.h"
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "core/view.h"
+#include "core/program/view.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/items.h"
 #include "devices/gpu/kernels/kernels.h"

@@ -14,7 +14,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
-#include "core/coalesce.h"
+#include "core/program/coalesce.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/kernels.h"

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/map_op.h"
+#include "core/program/map_op.h"
 #include "unified_api/dtype.h"
 
 namespace unified::gpu {

@@ -12,9 +12,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/coalesce.h"
+#include "core/program/coalesce.h"
+#include "core/program/view.h"
 #include "core/status.h"
-#include "core/view.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/items.h"
 #include "devices/gpu/kernels/kernels.h"

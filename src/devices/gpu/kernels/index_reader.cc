@@ -8,8 +8,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/device_memory.h"
-#include "core/index_error.h"
+#include "core/memory/device_memory.h"
+#include "core/program/index_error.h"
 #include "core/status.h"
 
 namespace unified::gpu {

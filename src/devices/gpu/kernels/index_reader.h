@@ -8,8 +8,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "core/primitives.h"
-#include "core/view.h"
+#include "core/program/primitives.h"
+#include "core/program/view.h"
 #include "devices/gpu/gpu_device.h"
 #include "devices/gpu/kernels/launch.h"
 #include "unified_api/shape.h"

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "core/view.h"
+#include "core/program/view.h"
 #include "devices/gpu/kernels/launch.h"
 #include "unified_api/shape.h"
 

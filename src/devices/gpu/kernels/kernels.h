@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
 #include "devices/gpu/gpu_device.h"
 #include "exec/device.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "core/coalesce.h"
+#include "core/program/coalesce.h"
 #include "core/status.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/kernels.h"

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/primitives.h"
-#include "core/view.h"
+#include "core/program/primitives.h"
+#include "core/program/view.h"
 #include "devices/gpu/kernels/launch.h"
 
 namespace unified::gpu {

@@ -13,7 +13,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/types/span.h"
-#include "core/view.h"
+#include "core/program/view.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/items.h"

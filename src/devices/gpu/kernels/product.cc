@@ -14,9 +14,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/primitives.h"
+#include "core/program/primitives.h"
+#include "core/program/view.h"
 #include "core/status.h"
-#include "core/view.h"
 #include "devices/gpu/kernels/elements.h"
 
 namespace unified::gpu {

@@ -15,9 +15,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "core/map_op.h"
+#include "core/program/map_op.h"
+#include "core/program/view.h"
 #include "core/status.h"
-#include "core/view.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/index_reader.h"
 #include "devices/gpu/kernels/indexing.h"

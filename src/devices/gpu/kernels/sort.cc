@@ -16,8 +16,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/program/view.h"
 #include "core/status.h"
-#include "core/view.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/items.h"

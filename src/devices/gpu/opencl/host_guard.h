@@ -7,7 +7,7 @@
 #include <cfenv>
 #include <csignal>
 
-#include "core/own_thread.h"
+#include "core/system/own_thread.h"
 
 namespace unified::gpu::opencl {
 
