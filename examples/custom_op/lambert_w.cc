@@ -41,7 +41,7 @@ void UnifiedPluginMain() {
           },
       .gradient =
           [](GradientCall& c) {
-            c.set(0, c.dy(0) / (c.input(0) + Exp(c.output(0))));
+            c.set_dx(0, c.dy(0) / (c.input(0) + Exp(c.output(0))));
           },
   });
 }

@@ -30,6 +30,7 @@ class AbstractFunction {
   virtual ~AbstractFunction() = default;
 
   Kind kind() const { return kind_; }
+  // What it is registered and exported under.
   virtual const std::string& name() const = 0;
 
   // All parameters: the declared ones, then one for each capture.

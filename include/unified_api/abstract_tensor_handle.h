@@ -50,6 +50,7 @@ class AbstractTensorHandle : public RefCounted {
   mutable std::atomic<uint64_t> serial_ = 0;
 };
 
+// Shares the ownership of a handle; it may be null.
 using Handle = Ref<AbstractTensorHandle>;
 using HandleList = absl::InlinedVector<Handle, 4>;
 

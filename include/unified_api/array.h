@@ -84,8 +84,10 @@ class Array {
   int64_t num_elements() const {
     return has_value() ? shape_.num_elements() : 0;
   }
+  // The number of elements times their ElementSize.
   size_t byte_size() const { return num_elements() * ElementSize(dtype_); }
   const Ref<Buffer>& buffer() const { return buffer_; }
+  // The first element, as Buffer::data gives it; null without a buffer.
   const void* data() const { return buffer_ ? buffer_->data() : nullptr; }
   void* mutable_data() { return buffer_ ? buffer_->data() : nullptr; }
 

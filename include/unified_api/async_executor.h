@@ -24,8 +24,8 @@ class AsyncExecutor {
   // Hears how a task ended, or why it was dropped. What it throws is lost.
   using Done = std::function<void(const absl::Status&)>;
 
-  // Submit waits while `most_pending` tasks are unfinished; 0 is no limit.
-  explicit AsyncExecutor(int most_pending = 0);
+  // Submit waits while `max_pending` tasks are unfinished; 0 is no limit.
+  explicit AsyncExecutor(int max_pending = 0);
   AsyncExecutor(const AsyncExecutor&) = delete;
   AsyncExecutor& operator=(const AsyncExecutor&) = delete;
   // Waits for its tasks, so cancel an endless one first.

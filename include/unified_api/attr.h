@@ -143,6 +143,7 @@ class AttrMap {
 
   // Adds the attribute or replaces its value.
   void Set(std::string_view name, AttrValue value);
+  // Does nothing if there is no such attribute.
   void Erase(std::string_view name);
   void Clear() { entries_.clear(); }
   void Reserve(size_t size) { entries_.reserve(size); }

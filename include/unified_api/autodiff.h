@@ -19,6 +19,7 @@
 #include <memory>
 #include <string>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -116,10 +117,20 @@ template <typename Result>
 Tensor LossIn(const Result& result) {
   if constexpr (TupleLike<Result>) {
     return std::get<0>(result);
-  } else {
+  } else if constexpr (std::is_convertible_v<const Result&, Tensor>) {
     return result;
+  } else {
+    static_assert(kNever<Result>,
+                  "The callable to differentiate must give a Tensor, or a "
+                  "tuple or pair that begins with one.");
+    return {};
   }
 }
+
+// As far as can be told without its arguments.
+template <typename F>
+concept MayBeCallable = std::is_function_v<std::remove_pointer_t<F>> ||
+                        (std::is_class_v<F> && !std::is_convertible_v<F, Tensor>);
 
 Tensor JacobianOf(const Recording& recording, const Tensor& x);
 
@@ -134,6 +145,9 @@ std::vector<Tensor> CustomGradientFlat(const std::vector<Tensor>& inputs,
 // item is differentiated.
 template <typename F>
 auto ValueAndGrad(F f) {
+  static_assert(internal::MayBeCallable<F>,
+                "Grad and ValueAndGrad take a callable, not its result: write "
+                "Grad(f)(x).");
   return [f = std::move(f)]<typename X, typename... More>(const X& x,
                                                           const More&... more)
     requires std::invocable<const F&, const internal::Plain<X>&, const More&...>

@@ -82,7 +82,7 @@ class CancellationCallback {
 // it.
 class CancellationScope {
  public:
-  explicit CancellationScope(const Cancellation& cancellation);
+  [[nodiscard]] explicit CancellationScope(const Cancellation& cancellation);
   CancellationScope(const CancellationScope&) = delete;
   CancellationScope& operator=(const CancellationScope&) = delete;
   ~CancellationScope();

@@ -25,6 +25,13 @@
 
 namespace unified {
 
+class ReplicaGroup;
+
+namespace internal {
+// TensorFlow's `instance_key`, which tells the group's collectives apart.
+int NewInstanceKey(const ReplicaGroup& group);
+}  // namespace internal
+
 // Who takes part in a collective. Copies are the same group.
 class ReplicaGroup {
  public:
@@ -33,7 +40,7 @@ class ReplicaGroup {
   // `id` is an int32 scalar that counts the `size` replicas from 0, in the
   // order of their ranks and components. It may be a parameter of a trace, so
   // that all replicas share one exported graph. `key` is TensorFlow's group
-  // key. Those from 2^29 on belong to the groups of ParallelDevice and
+  // key, so each group of an exported graph needs its own. Those from 2^29 on belong to the groups of ParallelDevice and
   // MpiWorld. A group with another key meets within the caller's parallel
   // device if it fits there, and else across all processes.
   ReplicaGroup(int size, Tensor id, int key = 1);
@@ -42,11 +49,9 @@ class ReplicaGroup {
   const Tensor& id() const { return id_; }
   int key() const { return key_; }
 
-  // A number that tells one collective from the others of this group, for
-  // TensorFlow's `instance_key`. Each builder takes the next.
-  int NewInstanceKey() const;
-
  private:
+  friend int internal::NewInstanceKey(const ReplicaGroup& group);
+
   int size_;
   Tensor id_;
   int key_;

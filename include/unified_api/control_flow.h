@@ -83,17 +83,58 @@ T ResultAs(Given&& given) {
                 !std::is_convertible_v<Outputs, T>) {
     return given.template As<T>();
   } else {
+    static_assert(std::is_convertible_v<Given, T>,
+                  "A loop's body must give the structure of the initial state, "
+                  "with a Tensor in place of each number.");
     return std::forward<Given>(given);
+  }
+}
+
+template <typename Given>
+Tensor AsCondition(const Given& given) {
+  if constexpr (std::is_convertible_v<const Given&, Tensor>) {
+    return given;
+  } else {
+    static_assert(kNever<Given>,
+                  "A loop's condition must give a Tensor, since a C++ bool "
+                  "would be fixed when the loop is traced.");
+    return {};
+  }
+}
+
+template <typename Body, typename State>
+constexpr bool CanSpread() {
+  if constexpr (TupleLike<State>) {
+    return TakesItemsOf<Body, const State>();
+  } else {
+    return std::is_invocable_v<Body&, const State&>;
   }
 }
 
 // Calls `body` with the items of a tuple or a pair, and with all else whole.
 template <typename Body, typename State>
 decltype(auto) Spread(Body& body, const State& state) {
-  if constexpr (TupleLike<State>) {
+  if constexpr (!CanSpread<Body, State>()) {
+    static_assert(kNever<Body>,
+                  "A loop's callable must take a parameter for each item of a "
+                  "tuple or pair, and any other structure whole.");
+  } else if constexpr (TupleLike<State>) {
     return std::apply(body, state);
   } else {
     return body(state);
+  }
+}
+
+// The branches of a Cond or a Switch, which give what the first does.
+template <typename First, typename... More>
+auto ListBranches(First& first, More&... more) {
+  using Result = Held<std::invoke_result_t<First&>>;
+  using Branches = std::vector<std::function<Result()>>;
+  if constexpr ((std::is_invocable_r_v<Result, More&> && ...)) {
+    return Branches{std::ref(first), std::ref(more)...};
+  } else {
+    static_assert(kNever<First>, "All branches must give the same structure.");
+    return Branches();
   }
 }
 
@@ -128,8 +169,13 @@ Result Branch(const Operand& selector, DType selector_dtype,
 // or the same structure with the same dtypes; the shapes may differ.
 template <typename Then, typename Otherwise>
 auto Cond(const Operand& condition, Then&& then, Otherwise&& otherwise) {
-  return internal::Branch<internal::Held<std::invoke_result_t<Then&>>>(
-      condition, kBool, {std::ref(then), std::ref(otherwise)});
+  if constexpr (std::is_invocable_v<Then&> && std::is_invocable_v<Otherwise&>) {
+    return internal::Branch(condition, kBool, internal::ListBranches(then, otherwise));
+  } else {
+    static_assert(internal::kNever<Then>,
+                  "Cond takes callables without parameters. To choose between "
+                  "tensors, use Select.");
+  }
 }
 
 // Runs `then` for its effects if `condition` holds.
@@ -147,8 +193,7 @@ Result Switch(const Operand& index,
 }
 template <std::invocable First, std::invocable... More>
 auto Switch(const Operand& index, First&& first, More&&... more) {
-  return internal::Branch<internal::Held<std::invoke_result_t<First&>>>(
-      index, kInt32, {std::ref(first), std::ref(more)...});
+  return internal::Branch(index, kInt32, internal::ListBranches(first, more...));
 }
 
 // Replaces `state` by `body(state)` while `condition(state)`, a bool scalar,
@@ -174,7 +219,7 @@ auto While(Condition&& condition, Body&& body, const Initial& initial,
   Tensors values;
   const internal::Layout layout = internal::Flatten(state, values);
   const auto holds = [&](const Tensors& flat) -> Tensors {
-    return {internal::Spread(condition, internal::WithTensors(state, flat))};
+    return {internal::AsCondition(internal::Spread(condition, internal::WithTensors(state, flat)))};
   };
   const auto turn = [&](const Tensors& flat) {
     const auto next = internal::ResultAs<State>(
@@ -199,9 +244,14 @@ auto Scan(Body&& body, const Initial& initial, const Sequences& sequences,
           SourceLocation location = SourceLocation::Current()) {
   using Carried = internal::Held<Initial>;
   using Slices = internal::Held<Sequences>;
+  static_assert(std::is_invocable_v<Body&, const Carried&, const Slices&>,
+                "Scan's body must take the carried value and the slices.");
   using Given = std::invoke_result_t<Body&, const Carried&, const Slices&>;
   using Turn = std::conditional_t<std::is_same_v<Given, Outputs>,
                                   std::pair<Carried, Tensor>, Given>;
+  static_assert(internal::TupleLike<std::remove_cvref_t<Turn>>,
+                "Scan's body must give a pair: the next carried value, and "
+                "this turn's results.");
   using Results = internal::Held<std::tuple_element_t<1, Turn>>;
   const Carried carried = internal::Hold(initial);
   const Slices slices = internal::Hold(sequences);

@@ -11,7 +11,7 @@
 //                                c.Allocate<float>(0).begin(),
 //                                [](float x) { return 2 * x; });
 //       },
-//       .gradient = [](GradientCall& c) { c.set(0, 2 * c.dy(0)); },
+//       .gradient = [](GradientCall& c) { c.set_dx(0, 2 * c.dy(0)); },
 //   });
 //   Tensor y = RawOp("Twice").Input(x).Run();
 
@@ -37,11 +37,14 @@ class Backward;
 class KernelRun;
 class ShapeContext;
 
+namespace internal {
+struct Access;
+}  // namespace internal
+
 // One use of an op, as its callbacks see it; valid until the callback returns.
 // Inputs and outputs are numbered with lists flattened.
 class OpCall {
  public:
-  explicit OpCall(const AttrMap& attrs) : attrs_(attrs) {}
   OpCall(const OpCall&) = delete;
   OpCall& operator=(const OpCall&) = delete;
 
@@ -55,7 +58,12 @@ class OpCall {
     return value != nullptr ? *value : T();
   }
 
+ protected:
+  explicit OpCall(const AttrMap& attrs) : attrs_(attrs) {}
+
  private:
+  friend struct internal::Access;
+
   const AttrValue& AttrLike(std::string_view name, const AttrValue& like) const;
 
   const AttrMap& attrs_;
@@ -64,8 +72,6 @@ class OpCall {
 // What a shape rule gets. In a trace, a size or the rank may be unknown.
 class ShapeCall : public OpCall {
  public:
-  explicit ShapeCall(ShapeContext& context);
-
   int num_inputs() const;
   int num_outputs() const;
 
@@ -78,14 +84,16 @@ class ShapeCall : public OpCall {
   void set_output(int i, Shape shape);
 
  private:
+  friend struct internal::Access;
+
+  explicit ShapeCall(ShapeContext& context);
+
   ShapeContext& context_;
 };
 
 // What a kernel gets: dense arrays, whose shapes the rule has accepted.
 class KernelCall : public OpCall {
  public:
-  explicit KernelCall(KernelRun& run);
-
   int num_inputs() const;
   int num_outputs() const;
 
@@ -107,6 +115,10 @@ class KernelCall : public OpCall {
   void set_output(int i, Array value);
 
  private:
+  friend struct internal::Access;
+
+  explicit KernelCall(KernelRun& run);
+
   const Array& InputOf(int i, DType dtype) const;
   Array NewOutput(int i, DType dtype, const std::optional<Shape>& shape);
 
@@ -116,8 +128,6 @@ class KernelCall : public OpCall {
 // What a gradient rule gets: tensors of the current context, eager or traced.
 class GradientCall : public OpCall {
  public:
-  explicit GradientCall(Backward& backward);
-
   int num_inputs() const;
   int num_outputs() const;
 
@@ -128,11 +138,15 @@ class GradientCall : public OpCall {
 
   // Whether anything needs the gradient of input i.
   bool wants(int i) const;
-  // It must have the dtype and shape of input i. An input that is given none
-  // does not affect the outputs.
-  void set(int i, Tensor gradient);
+  // Gives the gradient of input i, in the dtype and shape of that. An input
+  // that is given none does not affect the outputs.
+  void set_dx(int i, Tensor gradient);
 
  private:
+  friend struct internal::Access;
+
+  explicit GradientCall(Backward& backward);
+
   Backward& backward_;
 };
 

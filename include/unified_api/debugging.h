@@ -3,6 +3,9 @@
 #ifndef UNIFIED_API_DEBUGGING_H_
 #define UNIFIED_API_DEBUGGING_H_
 
+#include <functional>
+#include <memory>
+#include <string_view>
 #include <vector>
 
 #include "unified_api/abstract_function.h"
@@ -11,12 +14,27 @@ namespace unified {
 
 class EagerContext;
 
-// It may be called on any thread, and on several at once.
-using LogListener = void (*)(const char* text);
+namespace internal {
+struct LogEntry;
+}  // namespace internal
 
-// For the rest of the process, the listeners get the library's log and what
-// PrintV2 prints, instead of the standard streams.
-void AddLogListener(LogListener listener);
+// While any listener lives, the listeners get the library's log and what Print
+// prints, from all threads, instead of the standard streams.
+class LogListener {
+ public:
+  // The text includes its line's end. Calls come from any thread, but one at a
+  // time, and what they throw is lost. An empty callback does not listen.
+  using Callback = std::function<void(std::string_view text)>;
+
+  [[nodiscard]] explicit LogListener(Callback callback);
+  LogListener(const LogListener&) = delete;
+  LogListener& operator=(const LogListener&) = delete;
+  // Waits if another thread is in the callback, which must not destroy it.
+  ~LogListener();
+
+ private:
+  std::shared_ptr<internal::LogEntry> entry_;
+};
 
 // Whether each eager op and call of `context` logs a line with its device.
 void SetPlacementLogging(EagerContext& context, bool enabled);

@@ -128,6 +128,7 @@ std::string DTypeName(DType dtype);
 // Reads what DTypeName writes, and also "half", "float" and "double".
 std::optional<DType> ParseDType(std::string_view name);
 
+// Prints what DTypeName gives.
 std::ostream& operator<<(std::ostream& out, DType dtype);
 
 }  // namespace unified

@@ -90,7 +90,6 @@ class EagerContext final : public AbstractContext {
   static absl::StatusOr<std::unique_ptr<EagerContext>> Create(
       const RuntimeOptions& options = {});
 
-  EagerContext(std::unique_ptr<DeviceSet> devices, Handle random_state);
   ~EagerContext() override;
 
   std::unique_ptr<AbstractOperation> CreateOperation() override;
@@ -114,6 +113,7 @@ class EagerContext final : public AbstractContext {
                                       std::string_view device);
   // Waits until the GPUs have done all that they were given.
   absl::Status Synchronize();
+  // Fails if there is no such device.
   absl::StatusOr<DeviceStats> StatsOf(std::string_view device);
   // Hands the ops that name `name`, or take its tensors, to `device`. The name
   // needs a type and a number, as in "CUSTOM:0", and must not be taken.
@@ -129,6 +129,8 @@ class EagerContext final : public AbstractContext {
 
  private:
   friend class EagerOperation;
+
+  EagerContext(std::unique_ptr<DeviceSet> devices, Handle random_state);
 
   std::unique_ptr<DeviceSet> devices_;
   std::unique_ptr<FunctionRegistry> functions_;

@@ -18,6 +18,7 @@ namespace unified {
 // operations and arrays return a Status instead, and never throw.
 class Error : public std::exception {
  public:
+  // `status` is not OK.
   explicit Error(absl::Status status);
 
   const absl::Status& status() const { return status_; }

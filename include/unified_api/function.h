@@ -23,6 +23,7 @@
 
 namespace unified {
 
+class Function;
 class Node;
 
 // Reads one node of a function; valid while that function lives.
@@ -34,8 +35,6 @@ class NodeView {
     int output = 0;
     friend bool operator==(const Input&, const Input&) = default;
   };
-
-  explicit NodeView(const Node& node) : node_(&node) {}
 
   std::string_view name() const;
   // The op's name. Parameters are "Placeholder" nodes.
@@ -50,9 +49,14 @@ class NodeView {
   SourceLocation location() const;
 
  private:
+  friend class Function;
+
+  explicit NodeView(const Node& node) : node_(&node) {}
+
   const Node* node_;
 };
 
+// Protobuf's wire format, or its text format.
 enum class Encoding : uint8_t { kBinary, kText };
 
 struct ExportOptions {
@@ -89,6 +93,7 @@ class Function {
   static Function Load(const std::string& path,
                        const ImportOptions& options = {});
 
+  // The function as contexts take it; never null.
   const FunctionPtr& get() const { return function_; }
   const std::string& name() const { return function_->name(); }
   // The parameters that a caller passes; captures are not among them.
@@ -113,9 +118,15 @@ class Function {
         internal::Flatten(std::tie(arguments...), flat);
     return CallFlattened(layout, flat);
   }
+  // Calls with arguments by name: `f({{"pixels", images}})`.
+  Outputs operator()(
+      std::initializer_list<std::pair<std::string, Tensor>> arguments,
+      SourceLocation location = SourceLocation::Current()) const {
+    return CallByName(arguments, location);
+  }
+  // These two take arguments that are put together at run time.
   Outputs Call(absl::Span<const Tensor> arguments,
                SourceLocation location = SourceLocation::Current()) const;
-  // Calls with arguments by name: `f.CallByName({{"pixels", images}})`.
   Outputs CallByName(absl::Span<const std::pair<std::string, Tensor>> arguments,
                      SourceLocation location = SourceLocation::Current()) const;
 

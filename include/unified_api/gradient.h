@@ -14,7 +14,7 @@ namespace unified {
 // It is absent if the result does not depend on its subject, sparse if only
 // some rows of that were used, and else dense. An op takes it as a dense
 // tensor. Returned from a traced callable, it is such a tensor, or absent.
-class Gradient : tensor_operators::Enabled {
+class Gradient : internal::operators::Enabled {
  public:
   Gradient() = default;
   // Absent if `dense` refers to nothing.

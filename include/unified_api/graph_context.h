@@ -47,6 +47,7 @@ class GraphTensor final : public TracingTensorHandle {
   std::shared_ptr<const NodeExtras> extras_;
 };
 
+// Records a TensorFlow graph, and infers dtypes and shapes as it goes.
 class GraphContext final : public TracingContext {
  public:
   // See CreateTracingContext. Fails if `function_name` is empty.

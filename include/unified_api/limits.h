@@ -23,7 +23,7 @@ namespace unified {
 struct Limits {
   // The axes of one tensor. The default, 254, is TensorFlow's, and the most.
   int64_t rank = 0;
-  // One tensor, with the text of its strings. By default 64 GiB.
+  // One tensor with the text of its strings, or one list. By default 64 GiB.
   int64_t tensor_bytes = 0;
   // The host memory that tensors, lists, tables and kernels hold at one time,
   // in the whole process. By default 7/8 of the memory of the machine, or of
@@ -32,8 +32,9 @@ struct Limits {
   // Of one graph or function, also once its calls are inlined. By default
   // 16,777,216.
   int64_t nodes = 0;
-  // Levels of branches and loops in a function, of attributes in attributes,
-  // and of lists in lists. By default 100.
+  // Levels of branches and loops in a function, and of attributes in
+  // attributes. Lists in lists count only where they are added up or zeroed, as
+  // for a gradient. By default 100.
   int64_t nesting = 0;
   // Calls in calls, recursive or not. By default 16,384. Whatever this and
   // `nesting` allow, what the thread's stack has no room for is refused.

@@ -19,6 +19,7 @@
 
 namespace unified {
 
+// A C++ type that may stand beside a tensor in an op.
 template <typename T>
 concept Number =
     std::is_arithmetic_v<T> || std::same_as<T, std::complex<float>> ||
@@ -69,15 +70,19 @@ class Scalar {
 class Literal {
  public:
   // NOLINTBEGIN(google-explicit-constructor): made from what the user writes.
-  Literal() : value_(std::vector<Literal>()) {}
+  Literal();
   template <Number T>
-  Literal(T number) : value_(Scalar(number)) {}
-  Literal(const char* text) : value_(std::string(text)) {}
-  Literal(std::string_view text) : value_(std::string(text)) {}
-  Literal(const std::string& text) : value_(text) {}
-  Literal(std::initializer_list<Literal> items)
-      : value_(std::vector<Literal>(items)) {}
+  Literal(T number) : Literal(Scalar(number)) {}
+  Literal(const char* text);
+  Literal(std::string_view text);
+  Literal(const std::string& text);
+  Literal(std::initializer_list<Literal> items);
   // NOLINTEND(google-explicit-constructor)
+  Literal(const Literal& other);
+  Literal(Literal&& other) noexcept;
+  Literal& operator=(const Literal& other);
+  Literal& operator=(Literal&& other) noexcept;
+  ~Literal();
 
   // Converts each number as Scalar::Store does. Without a dtype, the array
   // takes the widest default dtype among them. A ragged list is
@@ -85,6 +90,8 @@ class Literal {
   absl::StatusOr<Array> ToArray(DType dtype = DType::kInvalid) const;
 
  private:
+  explicit Literal(Scalar number);
+
   absl::Status Flatten(absl::Span<const int64_t> dims,
                        std::vector<const Literal*>& leaves) const;
 

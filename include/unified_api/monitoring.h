@@ -60,9 +60,9 @@ class Gauge<std::string> {
 // The upper limits of a histogram's buckets. One more bucket has no limit.
 class Buckets {
  public:
-  static constexpr int kMostLimits = 1 << 16;
+  static constexpr int kMaxLimits = 1 << 16;
 
-  // Throws unless they are finite, increasing, and from 1 to kMostLimits.
+  // Throws unless they are finite, increasing, and from 1 to kMaxLimits.
   explicit Buckets(std::vector<double> limits);
   // `count` limits, each `factor` times the one before.
   static Buckets Exponential(double first, double factor, int count);
@@ -73,12 +73,14 @@ class Buckets {
   std::vector<double> limits_;
 };
 
+// What a Sampler has been given. `min` and `max` mean nothing without samples.
 struct Histogram {
   struct Bucket {
     double limit;
     // Of the samples above the limit before, and not above this one.
     int64_t count = 0;
-    // Of those among them that equal the limit.
+    // Of those among them that equal the limit. TensorFlow counts these in the
+    // next bucket, and Prometheus in this one.
     int64_t count_at_limit = 0;
   };
 

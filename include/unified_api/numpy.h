@@ -21,8 +21,10 @@ namespace unified {
 // Reads what `numpy.save` writes, in either byte order and either axis order.
 // Arrays of Python objects, records and dates are InvalidArgument.
 absl::StatusOr<Array> LoadNpy(const std::string& path);
+// Writes what `numpy.load` reads.
 absl::Status SaveNpy(const std::string& path, const Array& array);
 
+// What a file of several arrays holds.
 using NamedArrays = std::vector<std::pair<std::string, Array>>;
 
 // Reads what `numpy.savez` and `numpy.savez_compressed` write, in its order.

@@ -4,9 +4,11 @@
 #ifndef UNIFIED_API_OPERAND_H_
 #define UNIFIED_API_OPERAND_H_
 
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -39,6 +41,12 @@ class Operand {
   Operand(T number, SourceLocation location = SourceLocation::Current())
       : number_(number), location_(location) {}
   // NOLINTEND(google-explicit-constructor)
+  template <std::convertible_to<std::string_view> T>
+  Operand(const T&) = delete;  // Make a string tensor with Constant(text).
+  template <std::floating_point T>
+  Operand(const std::vector<T>&) = delete;  // Use FromSpan(values).
+  template <std::same_as<Array> T>
+  Operand(const T&) = delete;  // Use Tensor(array).
 
   // The number, or null if this is a tensor.
   const Scalar* number() const { return number_ ? &*number_ : nullptr; }
@@ -67,11 +75,9 @@ class Ints {
   Ints(SourceLocation location = SourceLocation::Current())
       : location_(location) {}
   Ints(std::initializer_list<Operand> items,
-       SourceLocation location = SourceLocation::Current())
-      : items_(items), location_(location) {}
+       SourceLocation location = SourceLocation::Current());
   Ints(const std::vector<int64_t>& items,
-       SourceLocation location = SourceLocation::Current())
-      : items_(items.begin(), items.end()), location_(location) {}
+       SourceLocation location = SourceLocation::Current());
   Ints(const Shape& shape, SourceLocation location = SourceLocation::Current());
   Ints(Tensor tensor, SourceLocation location = SourceLocation::Current())
       : whole_(std::move(tensor)), location_(location) {}

@@ -1,4 +1,5 @@
-// The builders of all ops, and the operators.
+// The builders of ops, and the operators. RawOp reaches the ops that have none.
+// Everything here throws Error, and needs a current context; see scopes.h.
 
 #ifndef UNIFIED_API_OPS_H_
 #define UNIFIED_API_OPS_H_

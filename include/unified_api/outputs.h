@@ -18,7 +18,7 @@ namespace unified {
 
 // The results of a call, by position or by name. A single result converts to a
 // Tensor: `Tensor y = f(x);`. Asking for one that is not there throws.
-class Outputs : tensor_operators::Enabled {
+class Outputs : internal::operators::Enabled {
  public:
   // `function` gives the names; it is null for the outputs of an op.
   Outputs(HandleList handles, FunctionPtr function,

@@ -23,10 +23,12 @@ namespace unified {
 // Errors name the place given to At, or else that of the first operand.
 class RawOp {
  public:
+  // `type` names an op, or a function that the context has registered.
   explicit RawOp(std::string_view type);
 
   // Appends an input. A number gets `number_dtype`, or else its default dtype.
   RawOp& Input(const Operand& input, DType number_dtype = DType::kInvalid);
+  // Appends one input: the tensor that Ints::ToTensor gives.
   RawOp& IntsInput(const Ints& input);
   // Appends inputs that share a dtype: numbers take that of the tensors.
   template <typename... More>
@@ -36,6 +38,7 @@ class RawOp {
   // Appends an input that is a list.
   RawOp& InputList(absl::Span<const Tensor> inputs);
 
+  // See AbstractOperation::SetAttr.
   RawOp& Attr(std::string_view name, AttrValue value);
   // Names the node, if the op is being traced.
   RawOp& Name(std::string_view name);

@@ -86,6 +86,7 @@ class Ref {
   T* object_ = nullptr;
 };
 
+// As std::make_shared.
 template <typename T, typename... Args>
 Ref<T> MakeRef(Args&&... args) {
   return Ref<T>::Adopt(new T(std::forward<Args>(args)...));

@@ -18,8 +18,9 @@ namespace unified {
 class Runtime {
  public:
   // Throws if the options cannot be met.
-  explicit Runtime(const RuntimeOptions& options = {});
+  [[nodiscard]] explicit Runtime(const RuntimeOptions& options = {});
 
+  // Valid while the runtime lives.
   EagerContext& context() const { return *context_; }
 
  private:

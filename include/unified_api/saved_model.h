@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "unified_api/function.h"
 #include "unified_api/source_location.h"
 #include "unified_api/tensor.h"
@@ -23,6 +24,11 @@ namespace unified {
 
 class LoadedModel;
 
+namespace internal {
+struct Access;
+}  // namespace internal
+
+// Signatures by their keys, such as "serving_default".
 using NamedFunctions = std::vector<std::pair<std::string, Function>>;
 
 // A function of a model. Its inputs and outputs have the names that the model
@@ -30,11 +36,15 @@ using NamedFunctions = std::vector<std::pair<std::string, Function>>;
 class Signature : public Function {
  public:
   using Function::operator();
-  // Calls by name: `signature({{"pixels", images}})`. An input for which the
-  // model has a default may be left out.
+  // As those of Function, but an input for which the model has a default may be
+  // left out.
   Outputs operator()(
       std::initializer_list<std::pair<std::string, Tensor>> arguments,
-      SourceLocation location = SourceLocation::Current()) const;
+      SourceLocation location = SourceLocation::Current()) const {
+    return CallByName(arguments, location);
+  }
+  Outputs CallByName(absl::Span<const std::pair<std::string, Tensor>> arguments,
+                     SourceLocation location = SourceLocation::Current()) const;
 
  private:
   friend class SavedModel;
@@ -50,8 +60,6 @@ class Signature : public Function {
 // that it lacks is NotFound, and the message lists those that it has.
 class SavedModel {
  public:
-  explicit SavedModel(std::shared_ptr<LoadedModel> model);
-
   // With the empty name: "serving_default", or else the only signature.
   Signature signature(std::string_view name = {}) const;
   // All of them in the order of their names, as Save takes them.
@@ -67,6 +75,10 @@ class SavedModel {
   Variable variable(std::string_view name) const;
 
  private:
+  friend struct internal::Access;
+
+  explicit SavedModel(std::shared_ptr<LoadedModel> model);
+
   std::shared_ptr<LoadedModel> model_;
 };
 

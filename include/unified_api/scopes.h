@@ -24,7 +24,7 @@ AbstractContext& CurrentContext();
 // any order, and on any thread. Ops in one that has outlived its context throw.
 class ContextScope {
  public:
-  explicit ContextScope(AbstractContext& context);
+  [[nodiscard]] explicit ContextScope(AbstractContext& context);
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();
@@ -56,7 +56,7 @@ class ContextScope {
 // created it.
 class DeviceScope {
  public:
-  explicit DeviceScope(std::string_view name);
+  [[nodiscard]] explicit DeviceScope(std::string_view name);
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
   ~DeviceScope();
@@ -73,7 +73,7 @@ class DeviceScope {
 // does nothing in eager code. Throws if `name` could not be a node's name.
 class NameScope {
  public:
-  explicit NameScope(std::string_view name);
+  [[nodiscard]] explicit NameScope(std::string_view name);
   NameScope(const NameScope&) = delete;
   NameScope& operator=(const NameScope&) = delete;
   ~NameScope();

@@ -79,6 +79,7 @@ struct Spec {
   friend bool operator==(const Spec&, const Spec&) = default;
 };
 
+// Prints what ToString gives.
 std::ostream& operator<<(std::ostream& out, const Shape& shape);
 // Prints as "pixels: float32[?,784]".
 std::ostream& operator<<(std::ostream& out, const Spec& spec);

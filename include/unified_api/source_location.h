@@ -5,6 +5,7 @@
 
 namespace unified {
 
+// A file and a line. Leave a parameter of this type to its default.
 struct SourceLocation {
   // As a default argument, this gives the place of the call.
   static constexpr SourceLocation Current(const char* file = __builtin_FILE(),

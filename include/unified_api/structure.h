@@ -46,6 +46,10 @@ void CheckLayout(std::string_view subject, const Layout& actual,
 void CheckReadableAs(const Layout& layout, Layout::Kind kind,
                      std::optional<size_t> count = std::nullopt);
 
+// For a static_assert in the branch that a wrong call takes.
+template <typename>
+inline constexpr bool kNever = false;
+
 template <typename T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 template <typename T>
@@ -89,15 +93,16 @@ Layout VisitLeaves(T& value, const Visit& visit) {
     return VisitLeaves<Leaf>(parts, visit);
   } else if constexpr (requires { value.begin(); }) {
     for (auto& item : value) add(item);
-  } else {
-    static_assert(std::is_convertible_v<T&, Leaf>,
-                  "Expected a Tensor, or tensors nested in tuples, pairs, "
-                  "arrays, vectors, maps and optionals.");
+  } else if constexpr (std::is_convertible_v<T&, Leaf>) {
     if constexpr (requires { value.has_value(); }) {
       if (!value.has_value()) return {Layout::Kind::kAbsent};
     }
     visit(Leaf(value));
     return {};
+  } else {
+    static_assert(kNever<T>,
+                  "Expected a Tensor, or tensors nested in tuples, pairs, "
+                  "arrays, vectors, maps and optionals.");
   }
   return layout;
 }

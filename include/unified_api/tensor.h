@@ -21,21 +21,28 @@ namespace unified {
 
 class Index;
 
-namespace tensor_operators {
+namespace internal::operators {
 // Lets argument-dependent lookup find the operators of ops/operators.h for the
 // classes derived from it. They are thus never tried on numbers alone.
 class Enabled {};
-}  // namespace tensor_operators
+}  // namespace internal::operators
 
 // A counted reference to an immutable handle: a value in eager code, a node's
 // output in a trace. Copies are cheap. It does not convert to bool, since a
 // trace has no value to branch on.
-class Tensor : tensor_operators::Enabled {
+class Tensor : internal::operators::Enabled {
  public:
   // A tensor that refers to nothing; using it throws.
   Tensor() = default;
   explicit Tensor(Handle handle) : handle_(std::move(handle)) {}
   explicit Tensor(Array array);
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) noexcept = default;
+  Tensor& operator=(const Tensor&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
+  // `x[i] = y` would change only a temporary.
+  void operator=(const Tensor&) && = delete;  // Immutable: use UpdateSlice.
+  ~Tensor() = default;
 
   // Null if it refers to nothing.
   const Handle& handle() const& { return handle_; }
@@ -57,9 +64,9 @@ class Tensor : tensor_operators::Enabled {
   absl::Span<const T> values() const& {
     return ArrayOf(kDTypeOf<T>).template values<T>();
   }
-  // The span would outlive the tensor: name the tensor, or use ToVector.
+  // The span would outlive the tensor.
   template <Element T>
-  void values() const&& = delete;
+  void values() const&& = delete;  // Name the tensor, or use ToVector.
   // A copy of the elements in row-major order.
   template <Element T>
   std::vector<T> ToVector() const {
@@ -91,9 +98,11 @@ class Tensor : tensor_operators::Enabled {
   Handle handle_;
 };
 
-// A tensor from a number, a string or nested lists: `Constant({{1, 2}, {3,
-// 4}})`. Without a dtype, whole numbers give int32 and fractions float32.
+// A tensor from a number, a string, or nested lists such as {{1, 2}, {3, 4}}.
+// Without a dtype, whole numbers give int32 and fractions float32.
 Tensor Constant(const Literal& literal, DType dtype = DType::kInvalid);
+template <Element T>
+void Constant(const std::vector<T>&, DType = {}) = delete;  // Use FromSpan.
 
 // A tensor of `shape` with a copy of `values`: any contiguous range, such as a
 // span or a vector, in row-major order.

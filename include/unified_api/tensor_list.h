@@ -27,7 +27,7 @@ namespace unified {
 //
 // Its items have one dtype, and fit its element shape, which may be partial. An
 // item that was never set reads as zeros. Sizes and indices are int32, and an
-// index is never negative. A list holds at most 2^26 items.
+// index is never negative. Limits::tensor_bytes bounds a list as a whole.
 //
 // It is a structure; see structure.h. The lists that a loop's turns or a Cond's
 // branches give in one place must have the same dtype and element shape.
@@ -36,6 +36,7 @@ class [[nodiscard]] TensorList {
   // A list that refers to nothing; using it throws.
   TensorList() = default;
 
+  // A list of no items.
   static TensorList Empty(DType dtype,
                           const Shape& element_shape = Shape::Unknown(),
                           SourceLocation location = SourceLocation::Current());
@@ -61,8 +62,10 @@ class [[nodiscard]] TensorList {
   // The number of items, as a scalar.
   Tensor Size(SourceLocation location = SourceLocation::Current()) const;
 
+  // For these two, `index` is a scalar below Size().
   Tensor Get(const Operand& index) const;
   TensorList Set(const Operand& index, const Operand& item) const;
+  // The list with `item` at its end.
   TensorList Push(const Operand& item) const;
   // The list without its last item, and that item.
   [[nodiscard]] std::pair<TensorList, Tensor> Pop(
@@ -80,6 +83,7 @@ class [[nodiscard]] TensorList {
   // The items joined along their first axis, in which alone they may differ.
   Tensor Concat(SourceLocation location = SourceLocation::Current()) const;
 
+  // Makes it a structure.
   auto tensors() { return std::tie(handle_); }
 
  private:

@@ -1,4 +1,4 @@
-// Turns a C++ callable into a Function.
+// Turns a C++ callable into a Function. Everything here throws Error.
 
 #ifndef UNIFIED_API_TRACE_H_
 #define UNIFIED_API_TRACE_H_
@@ -55,33 +55,59 @@ std::vector<Tensor> InvokeFlat(Body& body, Layout* layout,
 
 void CheckParameterCount(size_t taken, size_t given);
 
+// The fewest Tensors that `Body` takes, or more than kMaxListedParameters.
+template <typename Body, size_t kCount = 0>
+constexpr size_t FewestTensors() {
+  if constexpr (kCount <= kMaxListedParameters) {
+    if constexpr (!TakesTensors<Body>(std::make_index_sequence<kCount>())) {
+      return FewestTensors<Body, kCount + 1>();
+    }
+  }
+  return kCount;
+}
+
+// For a `body` that takes kCount tensors, or with default arguments more.
+template <size_t kCount, typename Body>
+std::vector<Tensor> InvokeListed(Body& body, const std::vector<Tensor>& arguments,
+                                 Layout* layout) {
+  if constexpr (kCount < kMaxListedParameters &&
+                TakesTensors<Body>(std::make_index_sequence<kCount + 1>())) {
+    if (arguments.size() > kCount) {
+      return InvokeListed<kCount + 1>(body, arguments, layout);
+    }
+  }
+  CheckParameterCount(kCount, arguments.size());
+  return [&]<size_t... I>(std::index_sequence<I...>) {
+    return InvokeFlat(body, layout, arguments[I]...);
+  }(std::make_index_sequence<kCount>());
+}
+
 // Calls `body` with `arguments`, however it takes them, and flattens the
 // result.
-template <size_t kCount = 0, typename Body>
+template <typename Body>
 std::vector<Tensor> Invoke(Body& body, const std::vector<Tensor>& arguments,
                            Layout* layout = nullptr) {
   if constexpr (std::is_same_v<std::remove_const_t<Body>, Function>) {
     const auto call = [&] { return body.Call(arguments, {}); };
     return InvokeFlat(call, layout);
-  } else if constexpr (kCount > kMaxListedParameters) {
-    static_assert(
-        std::is_invocable_v<Body&, const std::vector<Tensor>&>,
-        "A traced callable must take Tensors, or one std::vector<Tensor>.");
+  } else if constexpr (FewestTensors<Body>() <= kMaxListedParameters) {
+    return InvokeListed<FewestTensors<Body>()>(body, arguments, layout);
+  } else if constexpr (std::is_invocable_v<Body&, const std::vector<Tensor>&>) {
     return InvokeFlat(body, layout, arguments);
-  } else if constexpr (TakesTensors<Body>(std::make_index_sequence<kCount>())) {
-    // With default arguments, it takes more than one number of tensors.
-    if constexpr (kCount < kMaxListedParameters &&
-                  TakesTensors<Body>(std::make_index_sequence<kCount + 1>())) {
-      if (arguments.size() > kCount)
-        return Invoke<kCount + 1>(body, arguments, layout);
-    }
-    CheckParameterCount(kCount, arguments.size());
-    return [&]<size_t... I>(std::index_sequence<I...>) {
-      return InvokeFlat(body, layout, arguments[I]...);
-    }(std::make_index_sequence<kCount>());
   } else {
-    return Invoke<kCount + 1>(body, arguments, layout);
+    static_assert(kNever<Body>,
+                  "A traced callable must take Tensors, by value or by const "
+                  "reference, or one std::vector<Tensor>.");
+    return {};
   }
+}
+
+// Whether std::apply could call `Body` with the items of `Tuple`.
+template <typename Body, typename Tuple>
+constexpr bool TakesItemsOf() {
+  return []<size_t... I>(std::index_sequence<I...>) {
+    return std::is_invocable_v<Body&, std::tuple_element_t<I, Tuple>&...>;
+  }(std::make_index_sequence<std::tuple_size_v<Tuple>>());
 }
 
 using FlatBody =
@@ -118,9 +144,9 @@ Function Trace(std::string_view name, Body&& body,
 // for each parameter: a Spec, or Specs nested as its tensors are.
 //
 //   using Weights = std::map<std::string, Tensor>;
+//   const std::map<std::string, Spec> specs = {{"scale", spec}};
 //   Function f = Trace("f", [](Tensor x, Weights w) { return x * w["scale"]; },
-//                      std::tuple(spec, std::map<std::string, Spec>{{"scale",
-//                      spec}}));
+//                      std::tuple(spec, specs));
 //   Tensor y = f(x, Weights{{"scale", s}});
 template <typename Body, internal::TupleLike Inputs>
 Function Trace(std::string_view name, Body&& body, const Inputs& inputs,
@@ -130,11 +156,19 @@ Function Trace(std::string_view name, Body&& body, const Inputs& inputs,
   layouts->inputs = internal::VisitLeaves<Spec>(
       inputs, [&](const Spec& spec) { specs.push_back(spec); });
   const auto flat_body = [&](const std::vector<Tensor>& flat) {
-    typename internal::ForSpecs<Inputs>::Type arguments;
+    using Arguments = typename internal::ForSpecs<Inputs>::Type;
+    Arguments arguments;
     const Tensor* next = flat.data();
     internal::Unflatten(*layouts->inputs, next, arguments);
-    const auto call = [&] { return std::apply(body, arguments); };
-    return internal::InvokeFlat(call, &layouts->outputs);
+    if constexpr (internal::TakesItemsOf<Body, Arguments>()) {
+      const auto call = [&] { return std::apply(body, arguments); };
+      return internal::InvokeFlat(call, &layouts->outputs);
+    } else {
+      static_assert(internal::kNever<Body>,
+                    "The traced callable must take a parameter for each item "
+                    "of `inputs`, with a Tensor in place of each Spec.");
+      return flat;
+    }
   };
   return internal::TraceFlat(name, flat_body, std::move(specs), options,
                              layouts);

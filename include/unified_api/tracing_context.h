@@ -28,6 +28,7 @@ class TracingTensorHandle : public AbstractTensorHandle {
   using AbstractTensorHandle::AbstractTensorHandle;
 };
 
+// An operation of a TracingContext: executing it adds a node.
 class TracingOperation : public AbstractOperation {
  public:
   // Names the node that Execute adds; call it after Reset. The open name scopes

@@ -1,4 +1,13 @@
-// The whole API, but for casting.h, dlpack.h, mpi_world.h and testing.h.
+// The whole API, but for the headers that need another library: casting.h
+// (LLVM), dlpack.h (DLPack) and mpi_world.h (MPI).
+//
+// Source that uses it keeps compiling and working with later releases, which
+// may add names, overloads, defaulted parameters and fields of options. These
+// carry no promise:
+//
+//   - whatever is in unified::internal,
+//   - the classes that these headers declare but do not define, and
+//   - the members and parameters whose types name either.
 
 #ifndef UNIFIED_API_UNIFIED_API_H_
 #define UNIFIED_API_UNIFIED_API_H_
@@ -49,6 +58,7 @@
 #include "unified_api/tape_context.h"
 #include "unified_api/tensor.h"
 #include "unified_api/tensor_list.h"
+#include "unified_api/testing.h"
 #include "unified_api/trace.h"
 #include "unified_api/traceable.h"
 #include "unified_api/tracing_context.h"

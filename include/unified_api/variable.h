@@ -4,6 +4,7 @@
 #ifndef UNIFIED_API_VARIABLE_H_
 #define UNIFIED_API_VARIABLE_H_
 
+#include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,7 +29,7 @@ struct VariableOptions {
 //
 // A trace captures a variable by reference, and the function keeps it alive.
 // One that is made inside a trace is made anew by each call, as in eager code.
-class Variable : tensor_operators::Enabled {
+class Variable : internal::operators::Enabled {
  public:
   // The name is a label for errors and exported files; it need not be unique.
   // Outside a trace no Runtime is needed.
@@ -56,6 +57,10 @@ class Variable : tensor_operators::Enabled {
   // `value` must have the variable's dtype, and a shape that it may take on.
   void Assign(const Operand& value) const;
 
+  // `=` makes a Variable refer to another one, and takes no value.
+  template <typename T>
+    requires std::same_as<T, Tensor> || Number<T>
+  void operator=(const T&) = delete;  // Use Assign(value).
   // These update the memory in place, unless a value read from it is still
   // held. `delta` has the variable's present shape.
   void AssignAdd(const Operand& delta) const;

@@ -136,6 +136,20 @@ absl::StatusOr<Array> Scalar::ToArray(DType dtype) const try {
   return StatusOfCurrentException();
 }
 
+// These are out of line since the variant's are slow to compile.
+Literal::Literal() : value_(std::vector<Literal>()) {}
+Literal::Literal(Scalar number) : value_(number) {}
+Literal::Literal(const char* text) : value_(std::string(text)) {}
+Literal::Literal(std::string_view text) : value_(std::string(text)) {}
+Literal::Literal(const std::string& text) : value_(text) {}
+Literal::Literal(std::initializer_list<Literal> items)
+    : value_(std::vector<Literal>(items)) {}
+Literal::Literal(const Literal& other) = default;
+Literal::Literal(Literal&& other) noexcept = default;
+Literal& Literal::operator=(const Literal& other) = default;
+Literal& Literal::operator=(Literal&& other) noexcept = default;
+Literal::~Literal() = default;
+
 absl::Status Literal::Flatten(absl::Span<const int64_t> dims,
                               std::vector<const Literal*>& leaves) const {
   const auto* items = std::get_if<std::vector<Literal>>(&value_);

@@ -128,7 +128,7 @@ bool GradientCall::wants(int i) const {
   return backward_.wants(InputAt(i, *this));
 }
 
-void GradientCall::set(int i, Tensor gradient) {
+void GradientCall::set_dx(int i, Tensor gradient) {
   const Tensor& x = input(i);
   // The gradient of a variable's handle is that of its value.
   if (!IsObjectType(x.dtype()) &&

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "core/access.h"
 #include "core/status.h"
 #include "custom/kernel_run.h"
 #include "custom/kernel_table.h"
@@ -20,7 +21,7 @@ constinit thread_local Registrations* newest = nullptr;
 // The executor catches what a kernel throws.
 NodeKernel Adapted(CustomOp::Kernel kernel) {
   return [kernel = std::move(kernel)](KernelRun& run) {
-    KernelCall call(run);
+    auto call = internal::Access::Make<KernelCall>(run);
     kernel(call);
     return absl::OkStatus();
   };
@@ -29,7 +30,7 @@ NodeKernel Adapted(CustomOp::Kernel kernel) {
 NodeKernel PerNode(decltype(CustomOp::make_kernel) make_kernel) {
   auto make = [make_kernel = std::move(make_kernel)](
                   const KernelNode& node) -> absl::StatusOr<NodeKernel> {
-    CustomOp::Kernel kernel = make_kernel(OpCall(node.attrs));
+    CustomOp::Kernel kernel = make_kernel(internal::Access::Make<OpCall>(node.attrs));
     if (kernel) return Adapted(std::move(kernel));
     return absl::InternalError("its make_kernel gave no kernel");
   };
@@ -67,13 +68,13 @@ absl::Status AddRecordOf(const CustomOp& op) {
   UNIFIED_ASSIGN_OR_RETURN(record.signature, SignatureOf(op));
   if (op.shapes) {
     record.shape_rule = [rule = op.shapes](ShapeContext& context) {
-      ShapeCall call(context);
+      auto call = internal::Access::Make<ShapeCall>(context);
       return Try([&] { rule(call); });
     };
   }
   if (op.gradient) {
     record.gradient = [rule = op.gradient](Backward& backward) {
-      GradientCall call(backward);
+      auto call = internal::Access::Make<GradientCall>(backward);
       rule(call);
     };
     record.gradient_needs = EverythingOf(record.signature);

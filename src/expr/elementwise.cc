@@ -71,7 +71,7 @@ Tensor SquaredDifference(const Operand& x, const Operand& y) {
   return Apply("SquaredDifference", x, y);
 }
 
-Tensor tensor_operators::operator/(const Operand& x, const Operand& y) {
+Tensor internal::operators::operator/(const Operand& x, const Operand& y) {
   return IsInteger(DTypeOf(x, y)) ? FloorDiv(x, y) : RealDiv(x, y);
 }
 
@@ -131,10 +131,10 @@ Tensor Bitcast(const Operand& x, DType dtype) {
 }
 
 Tensor BiasAdd(const Operand& value, const Operand& bias,
-               std::string_view data_format) {
+               DataFormat data_format) {
   return RawOp("BiasAdd")
       .Inputs(value, bias)
-      .Attr("data_format", data_format)
+      .Attr("data_format", data_format == kChannelsFirst ? "NCHW" : "NHWC")
       .Run();
 }
 Tensor Relu(const Operand& x) { return Apply("Relu", x); }

@@ -26,4 +26,15 @@ Tensor Range(const Operand& limit) {
   return Range(Operand(0, limit.location()), limit);
 }
 
+Tensor LinSpace(const Operand& start, const Operand& stop, const Operand& count) {
+  RawOp op("LinSpace");
+  if (start.number() != nullptr && stop.number() != nullptr) {
+    // Whole numbers would otherwise become int32, which the op does not take.
+    op.Input(start, kFloat).Input(stop, kFloat);
+  } else {
+    op.Inputs(start, stop);
+  }
+  return op.Input(count).Run();
+}
+
 }  // namespace unified

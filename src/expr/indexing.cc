@@ -227,6 +227,11 @@ Tensor Bucketize(const Operand& x, std::vector<float> boundaries) {
       .Run();
 }
 
+ListDiffResult ListDiff(const Operand& x, const Operand& y) {
+  const Outputs outputs = RawOp("ListDiff").Inputs(x, y).RunAll();
+  return {outputs[0], outputs[1]};
+}
+
 UniqueResult Unique(const Operand& x) {
   const Outputs outputs = RawOp("Unique").Input(x).RunAll();
   return {outputs[0], outputs[1]};

@@ -19,6 +19,12 @@ Tensor Operand::ToTensor(DType dtype) const {
   return Tensor(*std::move(array));
 }
 
+Ints::Ints(std::initializer_list<Operand> items, SourceLocation location)
+    : items_(items), location_(location) {}
+
+Ints::Ints(const std::vector<int64_t>& items, SourceLocation location)
+    : items_(items.begin(), items.end()), location_(location) {}
+
 Ints::Ints(const Shape& shape, SourceLocation location)
     : items_(shape.dims().begin(), shape.dims().end()), location_(location) {
   if (!shape.is_full()) {

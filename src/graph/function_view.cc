@@ -80,7 +80,9 @@ SourceLocation NodeView::location() const { return node_->spec().location; }
 std::vector<NodeView> Function::nodes() const {
   const GraphFunctionPtr function = OrThrow(AsGraphFunction(function_));
   std::vector<NodeView> views;
-  for (const auto& node : function->graph().nodes()) views.emplace_back(*node);
+  for (const auto& node : function->graph().nodes()) {
+    views.push_back(NodeView(*node));
+  }
   return views;
 }
 

@@ -115,9 +115,9 @@ ReplicaGroup::ReplicaGroup(int size, Tensor id, int key)
   }
 }
 
-int ReplicaGroup::NewInstanceKey() const {
+int internal::NewInstanceKey(const ReplicaGroup& group) {
   constexpr uint32_t kPositiveBits = 0x7fffffff;
-  return static_cast<int>(++*instances_ & kPositiveBits);
+  return static_cast<int>(++*group.instances_ & kPositiveBits);
 }
 
 Tensor AllReduce(const Operand& x, const ReplicaGroup& group,
@@ -127,7 +127,7 @@ Tensor AllReduce(const Operand& x, const ReplicaGroup& group,
                                     : reduction == AllReduceOp::kMax   ? "Max"
                                                                        : "Add";
   RawOp op("CollectiveReduceV2");
-  return AddKeys(op.Input(x), group, group.NewInstanceKey())
+  return AddKeys(op.Input(x), group, internal::NewInstanceKey(group))
       .InputList({})
       .Attr("merge_op", merge_op)
       .Attr("final_op", reduction == AllReduceOp::kMean ? "Div" : "Id")
@@ -139,7 +139,7 @@ Tensor AllGather(const Operand& x, const ReplicaGroup& group) {
   RawOp op("CollectiveGatherV2");
   op.At(x.location()).Input(own);
   const Tensor all =
-      AddKeys(op, group, group.NewInstanceKey()).InputList({}).Run();
+      AddKeys(op, group, internal::NewInstanceKey(group)).InputList({}).Run();
   return WithGradient(own, all, [&](const Tensor& dy) {
     return Shard(AllReduce(dy, group), group);
   });
@@ -153,7 +153,7 @@ Tensor BroadcastFrom(const Operand& x, const ReplicaGroup& group, int root) {
   }
   const Tensor own = x.ToTensor();
   const Tensor value = StopGradient(own);
-  const int instance_key = group.NewInstanceKey();
+  const int instance_key = internal::NewInstanceKey(group);
   const auto take_part = [&](bool sends) {
     RawOp op(sends ? "CollectiveBcastSendV2" : "CollectiveBcastRecvV2");
     op.At(x.location());

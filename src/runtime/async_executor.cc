@@ -81,14 +81,14 @@ class Job {
 // owns the executor.
 class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
  public:
-  explicit Queue(int most_pending) : most_pending_(most_pending) {}
+  explicit Queue(int max_pending) : max_pending_(max_pending) {}
 
   absl::Status Push(Job job) {
     UNIFIED_RETURN_IF_ERROR(CheckHasThread());
     std::unique_lock lock(mutex_);
-    if (most_pending_ > 0 && !IsOwnThread()) {
+    if (max_pending_ > 0 && !IsOwnThread()) {
       UNIFIED_RETURN_IF_ERROR(WaitUnlessCancelled(progressed_, lock, [&] {
-        return submitted_ - finished_ < most_pending_ || !error_.ok();
+        return submitted_ - finished_ < max_pending_ || !error_.ok();
       }));
     }
     UNIFIED_RETURN_IF_ERROR(error_);
@@ -184,7 +184,7 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
     return std::exchange(jobs_, {});
   }
 
-  const int most_pending_;
+  const int max_pending_;
   std::mutex mutex_;
   std::condition_variable has_news_;
   std::condition_variable progressed_;
@@ -199,8 +199,8 @@ class AsyncExecutor::Queue : public std::enable_shared_from_this<Queue> {
   std::atomic<bool> has_started_ = false;
 };
 
-AsyncExecutor::AsyncExecutor(int most_pending)
-    : queue_(std::make_shared<Queue>(most_pending)) {}
+AsyncExecutor::AsyncExecutor(int max_pending)
+    : queue_(std::make_shared<Queue>(max_pending)) {}
 
 AsyncExecutor::~AsyncExecutor() { queue_->Close(); }
 

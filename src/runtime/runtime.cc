@@ -45,8 +45,8 @@ absl::StatusOr<std::unique_ptr<EagerContext>> EagerContext::Create(
                              return ListGpus(options, cpu);
                            }));
   UNIFIED_ASSIGN_OR_RETURN(Array random_state, NewRandomState(options.seed));
-  return std::make_unique<EagerContext>(
-      std::move(devices), MakeRef<EagerTensor>(std::move(random_state)));
+  return std::unique_ptr<EagerContext>(new EagerContext(
+      std::move(devices), MakeRef<EagerTensor>(std::move(random_state))));
 } catch (...) {
   return StatusOfCurrentException();
 }

@@ -52,7 +52,7 @@ Tensor Power(const Tensor& x, int64_t n) {
             [](GradientCall& c) {
               const auto power = c.attr<int64_t>("n");
               if (power == 0) return;
-              c.set(0, c.dy(0) * power * Power(c.input(0), power - 1));
+              c.set_dx(0, c.dy(0) * power * Power(c.input(0), power - 1));
             },
     });
     return true;
@@ -147,7 +147,7 @@ TEST_F(CustomOps, AnUnusedOutputHasAGradientOfZeros) {
               .gradient =
                   [](GradientCall& c) {
                     EXPECT_FALSE(c.wants(1));
-                    c.set(0, c.dy(1) + Sum(c.dy(0) * c.output(0)));
+                    c.set_dx(0, c.dy(1) + Sum(c.dy(0) * c.output(0)));
                   }});
   const auto gradient = [](const Tensor& v) -> Tensor {
     return Grad([](const Tensor& a) {
@@ -267,7 +267,7 @@ TEST_F(CustomOps, FaultyRulesAreErrors) {
                 kNotFound, "Flat", "has no gradient");
   const auto summed = Unary(
       {.name = "Summed", .kernel = PassInput, .gradient = [](GradientCall& c) {
-         c.set(0, Sum(c.dy(0)));
+         c.set_dx(0, Sum(c.dy(0)));
        }});
   EXPECT_THROWS(Grad(summed)(x), kInvalidArgument, "gradient of Summed",
                 "is float32[], but that input is float32[3]");

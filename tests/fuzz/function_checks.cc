@@ -10,6 +10,7 @@
 #include <cstring>
 #include <iostream>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -96,10 +97,7 @@ const Limits& SmallLimits() {
 }
 
 RuntimeOptions SmallRuntime(bool optimize) {
-  [[maybe_unused]] static const bool is_quiet = [] {
-    AddLogListener([](const char* /*text*/) {});
-    return true;
-  }();
+  static const LogListener kSilencer([](std::string_view /*text*/) {});
   return {.threads = 1,
           .optimize = optimize,
           .gpu = "off",

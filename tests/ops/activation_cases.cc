@@ -2,29 +2,32 @@
 
 #include "tests/ops/op_case.h"
 #include "unified_api/ops.h"
+#include "unified_api/raw_op.h"
 
 namespace unified {
 namespace {
 
 OP_CASE(BiasAdd, AddsAlongTheChannelAxis) {
-  const auto in_format = [](const char* format) {
+  const auto in_format = [](DataFormat format) {
     return [format](const Tensor& x, const Tensor& bias) {
       return BiasAdd(x, bias, format);
     };
   };
   const Tensor bias = Constant({10, 20});
-  Given({Counting({1, 2, 2}), bias}, in_format("NHWC"))
+  Given({Counting({1, 2, 2}), bias}, in_format(kChannelsLast))
       .Gives({{{10, 21}, {12, 23}}});
-  Given({Counting({1, 2, 2}), bias}, in_format("NCHW"))
+  Given({Counting({1, 2, 2}), bias}, in_format(kChannelsFirst))
       .Gives({{{10, 11}, {22, 23}}});
-  Given({Counting({0, 2}), bias}, in_format("NCHW")).Gives(Counting({0, 2}));
+  Given({Counting({0, 2}), bias}, in_format(kChannelsFirst)).Gives(Counting({0, 2}));
 
-  Given({Counting({2, 3}), Constant({1})}, in_format("NHWC"))
+  Given({Counting({2, 3}), Constant({1})}, in_format(kChannelsLast))
       .Fails({"BiasAdd", "[1]", "size 3"});
-  Given({Counting({2}), bias}, in_format("NHWC")).Fails({"at least 2 axes"});
-  Given({Counting({2, 2}), Counting({1, 2})}, in_format("NHWC"))
+  Given({Counting({2}), bias}, in_format(kChannelsLast)).Fails({"at least 2 axes"});
+  Given({Counting({2, 2}), Counting({1, 2})}, in_format(kChannelsLast))
       .Fails({"must be a vector"});
-  Given({Counting({2, 2}), bias}, in_format("CHWN"))
+  Given({Counting({2, 2}), bias}, [](const Tensor& x, const Tensor& y) {
+    return RawOp("BiasAdd").Inputs(x, y).Attr("data_format", "CHWN").Run();
+  })
       .Fails({"data_format", "CHWN"});
 }
 

@@ -277,7 +277,7 @@ OP_CASE(Activations, HaveTensorFlowsSlopesAtKinks) {
 }
 
 OP_CASE(BiasAdd, HasGradients) {
-  for (const char* format : {"NHWC", "NCHW"}) {
+  for (const DataFormat format : {kChannelsLast, kChannelsFirst}) {
     for (const Shape& shape : {Shape{3, 2}, {1, 2, 3, 2}, {0, 2}}) {
       Given({Inner(shape), Inner({2})}, [&](const Tensor& x, const Tensor& y) {
         return Square(BiasAdd(x, y, format));

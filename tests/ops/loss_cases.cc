@@ -103,13 +103,13 @@ OP_CASE(L2Loss, HalvesTheSumOfSquares) {
 }
 
 OP_CASE(BiasAddGrad, SumsAllButTheChannels) {
-  const auto model = [](std::string_view format) {
+  const auto model = [](DataFormat format) {
     return [=](const Tensor& dy) { return BiasAddGrad(dy, format); };
   };
-  Given({Counting({2, 3, 2})}, model("NHWC")).Gives({30, 36});
-  Given({Counting({2, 3, 2}, kHalf)}, model("NCHW")).Gives({14, 22, 30}, kHalf);
-  Given({Counting({0, 2})}, model("NHWC")).Gives({0, 0});
-  Given({Counting({2})}, model("NCHW")).Fails({"rank of at least 2"});
+  Given({Counting({2, 3, 2})}, model(kChannelsLast)).Gives({30, 36});
+  Given({Counting({2, 3, 2}, kHalf)}, model(kChannelsFirst)).Gives({14, 22, 30}, kHalf);
+  Given({Counting({0, 2})}, model(kChannelsLast)).Gives({0, 0});
+  Given({Counting({2})}, model(kChannelsFirst)).Fails({"rank of at least 2"});
 }
 
 }  // namespace

@@ -8,7 +8,9 @@
 #include "tests/ops/named_op.h"
 #include "unified_api/autodiff.h"
 #include "unified_api/ops/audio.h"
+#include "unified_api/ops/filling.h"
 #include "unified_api/ops/quantization.h"
+#include "unified_api/ops/searching.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
 
@@ -307,7 +309,10 @@ OP_CASE(CTCGreedyDecoder, DropsBlanksAndRepeats) {
 }
 
 OP_CASE(LinSpace, EndsAtStop) {
-  const NamedOp op = {"LinSpace"};
+  Given({}, [] { return LinSpace(0, 1, 3); }).Gives(Floats({0, 0.5, 1}));
+  const auto op = [](const Tensor& start, const Tensor& stop, const Tensor& count) {
+    return LinSpace(start, stop, count);
+  };
   Given({Floats(1), Floats(-1), Constant(5)}, op)
       .Gives(Floats({1, 0.5, 0, -0.5, -1}));
   Given({Floats(1), Floats(-1), Constant(1)}, op).Gives(Floats({1}));
@@ -318,7 +323,10 @@ OP_CASE(LinSpace, EndsAtStop) {
 }
 
 OP_CASE(ListDiff, KeepsOrderAndRepeats) {
-  Given({Constant({5, 1, 5, 2, 3}), Constant({3, 1, 1})}, NamedOp{"ListDiff"})
+  Given({Constant({5, 1, 5, 2, 3}), Constant({3, 1, 1})}, [](const Tensor& x, const Tensor& y) {
+    const ListDiffResult rest = ListDiff(x, y);
+    return std::vector{rest.values, rest.indices};
+  })
       .GivesAll({Constant({5, 5, 2}), Constant({0, 2, 3})});
   Given({Constant({"a", "b"}), Constant({"a"})}, NamedOp{"ListDiff", {}, {0}})
       .Gives({"b"});

@@ -86,6 +86,8 @@ TEST_F(Tracing, TakesAndReturnsSeveralTensors) {
 
   EXPECT_IDENTICAL(f.CallByName({{"b", results[1]}, {"a", results[2]}})[0],
                    Constant(-3, kDouble));
+  EXPECT_IDENTICAL(f({{"b", results[1]}, {"a", results[2]}})[0],
+                   Constant(-3, kDouble));
   EXPECT_THROWS(f.CallByName({{"c", results[0]}}), kInvalidArgument, "'c'",
                 "a: float64[]");
   EXPECT_THROWS(f.CallByName({{"a", results[0]}}), kInvalidArgument,

@@ -3,17 +3,16 @@
 #ifndef UNIFIED_API_OPS_ACTIVATION_H_
 #define UNIFIED_API_OPS_ACTIVATION_H_
 
-#include <string_view>
-
 #include "unified_api/operand.h"
+#include "unified_api/ops/window.h"
 #include "unified_api/tensor.h"
 
 namespace unified {
 
 // Adds the vector `bias` along the channel axis of `value`, which has two axes
-// or more. That is the last axis for "NHWC", and axis 1 for "NCHW".
+// or more. That is the last axis, or with kChannelsFirst axis 1.
 Tensor BiasAdd(const Operand& value, const Operand& bias,
-               std::string_view data_format = "NHWC");
+               DataFormat data_format = kChannelsLast);
 
 // Maximum(x, 0).
 Tensor Relu(const Operand& x);

@@ -17,6 +17,7 @@ Tensor Add(const Operand& x, const Operand& y);
 // The sum of one or more tensors of the same shape, taken from first to last.
 Tensor AddN(absl::Span<const Tensor> terms,
             SourceLocation location = SourceLocation::Current());
+// x - y and x * y.
 Tensor Sub(const Operand& x, const Operand& y);
 Tensor Mul(const Operand& x, const Operand& y);
 

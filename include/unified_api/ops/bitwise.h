@@ -10,6 +10,7 @@ namespace unified {
 
 // Flips every bit.
 Tensor Invert(const Operand& x);
+// x & y, x | y and x ^ y, bit by bit.
 Tensor BitwiseAnd(const Operand& x, const Operand& y);
 Tensor BitwiseOr(const Operand& x, const Operand& y);
 Tensor BitwiseXor(const Operand& x, const Operand& y);

@@ -12,6 +12,7 @@ namespace unified {
 // real + imaginary * i; the operands broadcast. This is TensorFlow's Complex.
 Tensor MakeComplex(const Operand& real, const Operand& imaginary);
 
+// The real and the imaginary part.
 Tensor Real(const Operand& z);
 Tensor Imag(const Operand& z);
 // The magnitude.

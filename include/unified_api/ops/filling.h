@@ -27,6 +27,10 @@ Tensor Range(const Operand& start, const Operand& limit,
 // 0, 1, ... up to `limit`, which is left out.
 Tensor Range(const Operand& limit);
 
+// A vector of `count` evenly spaced floating-point numbers, from `start` to
+// `stop` inclusive. `count` is a positive integer; 1 gives only `start`.
+Tensor LinSpace(const Operand& start, const Operand& stop, const Operand& count);
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_OPS_FILLING_H_

@@ -15,6 +15,7 @@ namespace unified {
 // definite.
 Tensor Cholesky(const Operand& x);
 
+// One number for each matrix.
 Tensor MatrixDeterminant(const Operand& x);
 
 struct SolveOptions {

@@ -4,9 +4,8 @@
 #ifndef UNIFIED_API_OPS_LOSSES_H_
 #define UNIFIED_API_OPS_LOSSES_H_
 
-#include <string_view>
-
 #include "unified_api/operand.h"
+#include "unified_api/ops/window.h"
 #include "unified_api/tensor.h"
 
 namespace unified {
@@ -36,7 +35,7 @@ LossAndGradient SparseSoftmaxCrossEntropyWithLogits(const Operand& logits,
 Tensor L2Loss(const Operand& x);
 
 // The gradient of BiasAdd's bias: `dy` summed over all axes but the channels.
-Tensor BiasAddGrad(const Operand& dy, std::string_view data_format = "NHWC");
+Tensor BiasAddGrad(const Operand& dy, DataFormat data_format = kChannelsLast);
 
 }  // namespace unified
 

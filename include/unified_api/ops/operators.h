@@ -11,7 +11,7 @@
 #include "unified_api/ops/math.h"
 #include "unified_api/tensor.h"
 
-namespace unified::tensor_operators {
+namespace unified::internal::operators {
 
 inline Tensor operator-(const Operand& x) { return Neg(x); }
 inline Tensor operator+(const Operand& x, const Operand& y) {
@@ -30,7 +30,7 @@ inline Tensor operator%(const Operand& x, const Operand& y) {
   return FloorMod(x, y);
 }
 
-// These give bool tensors.
+// These give bool tensors, on which Cond branches and `if` cannot.
 inline Tensor operator==(const Operand& x, const Operand& y) {
   return Equal(x, y);
 }
@@ -82,6 +82,6 @@ inline Tensor& operator|=(Tensor& x, const Operand& y) {
   return x = Operand(x, y.location()) | y;
 }
 
-}  // namespace unified::tensor_operators
+}  // namespace unified::internal::operators
 
 #endif  // UNIFIED_API_OPS_OPERATORS_H_

@@ -20,6 +20,7 @@ struct PhiloxState {
   Tensor counter;
 };
 
+// Where the stream of a seed of two integers begins.
 PhiloxState StatelessRandomGetKeyCounter(const Ints& seed);
 
 Tensor StatelessRandomUniformV2(const Ints& shape, const PhiloxState& state,

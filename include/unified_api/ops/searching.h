@@ -50,6 +50,16 @@ struct UniqueWithCountsResult {
 UniqueResult Unique(const Operand& x);
 UniqueWithCountsResult UniqueWithCounts(const Operand& x);
 
+struct ListDiffResult {
+  Tensor values;
+  // Where each of the values is in `x`.
+  Tensor indices;
+};
+
+// The elements of the vector `x` that the vector `y` lacks, in their order and
+// with their repeats.
+ListDiffResult ListDiff(const Operand& x, const Operand& y);
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_OPS_SEARCHING_H_

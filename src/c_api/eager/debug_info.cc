@@ -3,7 +3,10 @@
 #include "graph/debug_info.h"
 
 #include <cstdint>
+#include <list>
+#include <mutex>
 #include <string>
+#include <string_view>
 
 #include "c_api/buffer.h"
 #include "c_api/eager/context.h"
@@ -104,7 +107,17 @@ void TFE_ContextSetLogDevicePlacement(TFE_Context* context,
 
 void TF_RegisterLogListener(void (*listener)(const char* text)) {
   Guard(nullptr, [&] {
-    AddLogListener(listener);
+    if (listener == nullptr) return absl::OkStatus();
+    // C has no way to remove one, so they last as long as the process.
+    struct Kept {
+      std::mutex mutex;
+      std::list<LogListener> listeners;
+    };
+    static auto* const kept = new Kept;
+    const std::lock_guard lock(kept->mutex);
+    kept->listeners.emplace_back([listener](std::string_view text) {
+      listener(std::string(text).c_str());
+    });
     return absl::OkStatus();
   });
 }

@@ -154,8 +154,8 @@ struct alignas(kCacheLineSize) Held final : Family::AnyCell {
 };
 
 absl::Status CheckNumLimits(int64_t count) {
-  if (count >= 1 && count <= Buckets::kMostLimits) return absl::OkStatus();
-  return InvalidArgument("a histogram needs from 1 to ", Buckets::kMostLimits,
+  if (count >= 1 && count <= Buckets::kMaxLimits) return absl::OkStatus();
+  return InvalidArgument("a histogram needs from 1 to ", Buckets::kMaxLimits,
                          " limits, but was given ", count);
 }
 

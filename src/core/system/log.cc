@@ -1,42 +1,77 @@
 #include "core/system/log.h"
 
-#include <atomic>
 #include <cstdio>
+#include <memory>
+#include <mutex>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/system/quiet_writes.h"
 #include "unified_api/debugging.h"
+#include "unified_api/error.h"
 
 namespace unified {
-namespace {
 
-// The list only grows, so no lock is held while a listener runs.
-struct Entry {
-  LogListener listener;
-  std::atomic<Entry*> next = nullptr;
+struct internal::LogEntry {
+  explicit LogEntry(LogListener::Callback callback)
+      : callback(std::move(callback)) {}
+
+  // Held during a call, which may itself make the library log.
+  std::recursive_mutex mutex;
+  // Empty once its listener is gone.
+  LogListener::Callback callback;
 };
 
-constinit std::atomic<Entry*> first_entry = nullptr;
+namespace {
+
+struct LogEntries {
+  std::mutex mutex;
+  std::vector<std::shared_ptr<internal::LogEntry>> list;
+};
+
+// Never destroyed, since threads may log while the process exits.
+LogEntries& AllLogEntries() {
+  static auto* const entries = new LogEntries;
+  return *entries;
+}
+
+// A copy, so that no callback runs under the list's lock.
+std::vector<std::shared_ptr<internal::LogEntry>> PresentLogEntries() {
+  LogEntries& entries = AllLogEntries();
+  const std::lock_guard lock(entries.mutex);
+  return entries.list;
+}
 
 }  // namespace
 
-void AddLogListener(LogListener listener) {
-  if (listener == nullptr) return;
-  auto* added = new Entry{listener};
-  std::atomic<Entry*>* link = &first_entry;
-  Entry* found = nullptr;
-  while (!link->compare_exchange_strong(found, added)) {
-    link = &found->next;
-    found = nullptr;
+LogListener::LogListener(Callback callback)
+    : entry_(std::make_shared<internal::LogEntry>(std::move(callback))) {
+  LogEntries& entries = AllLogEntries();
+  const std::lock_guard lock(entries.mutex);
+  entries.list.push_back(entry_);
+}
+
+LogListener::~LogListener() {
+  {
+    LogEntries& entries = AllLogEntries();
+    const std::lock_guard lock(entries.mutex);
+    std::erase(entries.list, entry_);
   }
+  const std::lock_guard lock(entry_->mutex);
+  entry_->callback = nullptr;
 }
 
 bool TellLogListeners(const std::string& text) {
-  const Entry* const first = first_entry;
-  for (const Entry* entry = first; entry != nullptr; entry = entry->next) {
-    entry->listener(text.c_str());
+  bool told = false;
+  for (const auto& entry : PresentLogEntries()) {
+    const std::lock_guard lock(entry->mutex);
+    if (!entry->callback) continue;
+    // A listener's failure is not that of the op that happened to log.
+    Try([&] { entry->callback(text); }).IgnoreError();
+    told = true;
   }
-  return first != nullptr;
+  return told;
 }
 
 void Log(const std::string& line) {

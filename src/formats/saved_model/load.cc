@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/access.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "core/variable_state.h"
@@ -149,10 +150,10 @@ class LoadedModel {
   std::map<std::string, GraphFunctionPtr> functions_;
 };
 
-Outputs Signature::operator()(
-    std::initializer_list<std::pair<std::string, Tensor>> arguments,
+Outputs Signature::CallByName(
+    absl::Span<const std::pair<std::string, Tensor>> arguments,
     SourceLocation location) const {
-  std::vector all(arguments);
+  std::vector all(arguments.begin(), arguments.end());
   for (const SignatureTensor& input :
        OrThrow(model_->meta().FindSignature(name()))->inputs) {
     const auto is_for_input = [&](const auto& argument) {
@@ -163,7 +164,7 @@ Outputs Signature::operator()(
       all.emplace_back(input.spec.name, Tensor(input.default_value));
     }
   }
-  return CallByName(all, location);
+  return Function::CallByName(all, location);
 }
 
 SavedModel::SavedModel(std::shared_ptr<LoadedModel> model)
@@ -219,7 +220,7 @@ absl::StatusOr<SavedModel> StartModel(MetaGraph meta) {
   auto model =
       std::make_shared<LoadedModel>(std::move(meta), std::move(context));
   UNIFIED_RETURN_IF_ERROR(model->Start());
-  return SavedModel(std::move(model));
+  return internal::Access::Make<SavedModel>(std::move(model));
 }
 
 SavedModel Load(const std::string& path, const LoadOptions& options) {

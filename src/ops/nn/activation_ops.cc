@@ -25,14 +25,14 @@
 namespace unified {
 namespace {
 
-std::string_view FormatOf(const OpContext& c) {
+DataFormat FormatOf(const OpContext& c) {
   // BiasAddV1 has no format.
   const auto* format = c.attrs().FindAs<std::string>("data_format");
-  return format != nullptr ? std::string_view(*format) : "NHWC";
+  return format != nullptr && *format == "NCHW" ? kChannelsFirst : kChannelsLast;
 }
 
 int BiasAxis(const OpContext& c, int rank) {
-  return FormatOf(c) == "NCHW" ? 1 : rank - 1;
+  return FormatOf(c) == kChannelsFirst ? 1 : rank - 1;
 }
 
 absl::Status BiasAddShape(ShapeContext& c) {

@@ -222,10 +222,9 @@ class Runner {
   // Each run starts without variables, tables or files.
   Results Run(Way way, int order) {
     static const std::vector<SimdTarget> kTargets = SupportedSimdTargets();
-    static const FileAccessGrant kGrant = [] {
-      AddLogListener([](const char* /*text*/) {});
-      return FileAccessGrant(ScratchFolder(), FileAccessGrant::kReadWrite);
-    }();
+    static const LogListener kSilencer([](std::string_view /*text*/) {});
+    static const FileAccessGrant kGrant(ScratchFolder(),
+                                        FileAccessGrant::kReadWrite);
     const SimdTarget simd =
         kTargets[(script_.options >> Script::kSimdShift) % kTargets.size()];
     Limits limits = FuzzingLimits();

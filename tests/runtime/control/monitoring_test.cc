@@ -3,7 +3,9 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -197,6 +199,21 @@ TEST(Debugging, LogsToTheStandardErrorWithoutListeners) {
   EXPECT_EQ(::testing::internal::GetCapturedStderr(),
             "Executing op Abs in device "
             "/job:localhost/replica:0/task:0/device:CPU:1\n");
+}
+
+TEST(LogListenerTest, HearsWhileItLives) {
+  const Runtime runtime;
+  std::string heard;
+  ::testing::internal::CaptureStderr();
+  {
+    const LogListener failing([](std::string_view) { throw std::runtime_error("lost"); });
+    const LogListener listener([&](std::string_view text) { heard += text; });
+    Print("first");
+  }
+  const LogListener empty(nullptr);
+  Print("second");
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "second\n");
+  EXPECT_EQ(heard, "first\n");
 }
 
 }  // namespace
