@@ -129,8 +129,9 @@ Tensor LossIn(const Result& result) {
 
 // As far as can be told without its arguments.
 template <typename F>
-concept MayBeCallable = std::is_function_v<std::remove_pointer_t<F>> ||
-                        (std::is_class_v<F> && !std::is_convertible_v<F, Tensor>);
+concept MayBeCallable =
+    std::is_function_v<std::remove_pointer_t<F>> ||
+    (std::is_class_v<F> && !std::is_convertible_v<F, Tensor>);
 
 Tensor JacobianOf(const Recording& recording, const Tensor& x);
 

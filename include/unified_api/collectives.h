@@ -40,9 +40,10 @@ class ReplicaGroup {
   // `id` is an int32 scalar that counts the `size` replicas from 0, in the
   // order of their ranks and components. It may be a parameter of a trace, so
   // that all replicas share one exported graph. `key` is TensorFlow's group
-  // key, so each group of an exported graph needs its own. Those from 2^29 on belong to the groups of ParallelDevice and
-  // MpiWorld. A group with another key meets within the caller's parallel
-  // device if it fits there, and else across all processes.
+  // key, so each group of an exported graph needs its own. Those from 2^29 on
+  // belong to the groups of ParallelDevice and MpiWorld. A group with another
+  // key meets within the caller's parallel device if it fits there, and else
+  // across all processes.
   ReplicaGroup(int size, Tensor id, int key = 1);
 
   int size() const { return size_; }

@@ -170,7 +170,8 @@ Result Branch(const Operand& selector, DType selector_dtype,
 template <typename Then, typename Otherwise>
 auto Cond(const Operand& condition, Then&& then, Otherwise&& otherwise) {
   if constexpr (std::is_invocable_v<Then&> && std::is_invocable_v<Otherwise&>) {
-    return internal::Branch(condition, kBool, internal::ListBranches(then, otherwise));
+    return internal::Branch(condition, kBool,
+                            internal::ListBranches(then, otherwise));
   } else {
     static_assert(internal::kNever<Then>,
                   "Cond takes callables without parameters. To choose between "
@@ -193,7 +194,8 @@ Result Switch(const Operand& index,
 }
 template <std::invocable First, std::invocable... More>
 auto Switch(const Operand& index, First&& first, More&&... more) {
-  return internal::Branch(index, kInt32, internal::ListBranches(first, more...));
+  return internal::Branch(index, kInt32,
+                          internal::ListBranches(first, more...));
 }
 
 // Replaces `state` by `body(state)` while `condition(state)`, a bool scalar,
@@ -219,7 +221,8 @@ auto While(Condition&& condition, Body&& body, const Initial& initial,
   Tensors values;
   const internal::Layout layout = internal::Flatten(state, values);
   const auto holds = [&](const Tensors& flat) -> Tensors {
-    return {internal::AsCondition(internal::Spread(condition, internal::WithTensors(state, flat)))};
+    return {internal::AsCondition(
+        internal::Spread(condition, internal::WithTensors(state, flat)))};
   };
   const auto turn = [&](const Tensors& flat) {
     const auto next = internal::ResultAs<State>(

@@ -68,7 +68,8 @@ constexpr size_t FewestTensors() {
 
 // For a `body` that takes kCount tensors, or with default arguments more.
 template <size_t kCount, typename Body>
-std::vector<Tensor> InvokeListed(Body& body, const std::vector<Tensor>& arguments,
+std::vector<Tensor> InvokeListed(Body& body,
+                                 const std::vector<Tensor>& arguments,
                                  Layout* layout) {
   if constexpr (kCount < kMaxListedParameters &&
                 TakesTensors<Body>(std::make_index_sequence<kCount + 1>())) {

@@ -30,7 +30,8 @@ NodeKernel Adapted(CustomOp::Kernel kernel) {
 NodeKernel PerNode(decltype(CustomOp::make_kernel) make_kernel) {
   auto make = [make_kernel = std::move(make_kernel)](
                   const KernelNode& node) -> absl::StatusOr<NodeKernel> {
-    CustomOp::Kernel kernel = make_kernel(internal::Access::Make<OpCall>(node.attrs));
+    CustomOp::Kernel kernel =
+        make_kernel(internal::Access::Make<OpCall>(node.attrs));
     if (kernel) return Adapted(std::move(kernel));
     return absl::InternalError("its make_kernel gave no kernel");
   };

@@ -26,7 +26,8 @@ Tensor Range(const Operand& limit) {
   return Range(Operand(0, limit.location()), limit);
 }
 
-Tensor LinSpace(const Operand& start, const Operand& stop, const Operand& count) {
+Tensor LinSpace(const Operand& start, const Operand& stop,
+                const Operand& count) {
   RawOp op("LinSpace");
   if (start.number() != nullptr && stop.number() != nullptr) {
     // Whole numbers would otherwise become int32, which the op does not take.

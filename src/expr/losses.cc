@@ -46,7 +46,10 @@ Tensor CrossEntropy(const Operand& logits, const Operand& labels) {
 Tensor L2Loss(const Operand& x) { return RawOp("L2Loss").Input(x).Run(); }
 
 Tensor BiasAddGrad(const Operand& dy, DataFormat data_format) {
-  return RawOp("BiasAddGrad").Input(dy).Attr("data_format", data_format == kChannelsFirst ? "NCHW" : "NHWC").Run();
+  return RawOp("BiasAddGrad")
+      .Input(dy)
+      .Attr("data_format", data_format == kChannelsFirst ? "NCHW" : "NHWC")
+      .Run();
 }
 
 }  // namespace unified

@@ -18,17 +18,18 @@ OP_CASE(BiasAdd, AddsAlongTheChannelAxis) {
       .Gives({{{10, 21}, {12, 23}}});
   Given({Counting({1, 2, 2}), bias}, in_format(kChannelsFirst))
       .Gives({{{10, 11}, {22, 23}}});
-  Given({Counting({0, 2}), bias}, in_format(kChannelsFirst)).Gives(Counting({0, 2}));
+  Given({Counting({0, 2}), bias}, in_format(kChannelsFirst))
+      .Gives(Counting({0, 2}));
 
   Given({Counting({2, 3}), Constant({1})}, in_format(kChannelsLast))
       .Fails({"BiasAdd", "[1]", "size 3"});
-  Given({Counting({2}), bias}, in_format(kChannelsLast)).Fails({"at least 2 axes"});
+  Given({Counting({2}), bias}, in_format(kChannelsLast))
+      .Fails({"at least 2 axes"});
   Given({Counting({2, 2}), Counting({1, 2})}, in_format(kChannelsLast))
       .Fails({"must be a vector"});
   Given({Counting({2, 2}), bias}, [](const Tensor& x, const Tensor& y) {
     return RawOp("BiasAdd").Inputs(x, y).Attr("data_format", "CHWN").Run();
-  })
-      .Fails({"data_format", "CHWN"});
+  }).Fails({"data_format", "CHWN"});
 }
 
 OP_CASE(Rectifiers, Clamp) {

@@ -107,7 +107,8 @@ OP_CASE(BiasAddGrad, SumsAllButTheChannels) {
     return [=](const Tensor& dy) { return BiasAddGrad(dy, format); };
   };
   Given({Counting({2, 3, 2})}, model(kChannelsLast)).Gives({30, 36});
-  Given({Counting({2, 3, 2}, kHalf)}, model(kChannelsFirst)).Gives({14, 22, 30}, kHalf);
+  Given({Counting({2, 3, 2}, kHalf)}, model(kChannelsFirst))
+      .Gives({14, 22, 30}, kHalf);
   Given({Counting({0, 2})}, model(kChannelsLast)).Gives({0, 0});
   Given({Counting({2})}, model(kChannelsFirst)).Fails({"rank of at least 2"});
 }

@@ -310,7 +310,8 @@ OP_CASE(CTCGreedyDecoder, DropsBlanksAndRepeats) {
 
 OP_CASE(LinSpace, EndsAtStop) {
   Given({}, [] { return LinSpace(0, 1, 3); }).Gives(Floats({0, 0.5, 1}));
-  const auto op = [](const Tensor& start, const Tensor& stop, const Tensor& count) {
+  const auto op = [](const Tensor& start, const Tensor& stop,
+                     const Tensor& count) {
     return LinSpace(start, stop, count);
   };
   Given({Floats(1), Floats(-1), Constant(5)}, op)
@@ -323,11 +324,11 @@ OP_CASE(LinSpace, EndsAtStop) {
 }
 
 OP_CASE(ListDiff, KeepsOrderAndRepeats) {
-  Given({Constant({5, 1, 5, 2, 3}), Constant({3, 1, 1})}, [](const Tensor& x, const Tensor& y) {
+  Given({Constant({5, 1, 5, 2, 3}), Constant({3, 1, 1})}, [](const Tensor& x,
+                                                             const Tensor& y) {
     const ListDiffResult rest = ListDiff(x, y);
     return std::vector{rest.values, rest.indices};
-  })
-      .GivesAll({Constant({5, 5, 2}), Constant({0, 2, 3})});
+  }).GivesAll({Constant({5, 5, 2}), Constant({0, 2, 3})});
   Given({Constant({"a", "b"}), Constant({"a"})}, NamedOp{"ListDiff", {}, {0}})
       .Gives({"b"});
   Given({Constant(1), Constant({1})}, NamedOp{"ListDiff"}).Fails({"x must be"});

@@ -29,7 +29,8 @@ Tensor Range(const Operand& limit);
 
 // A vector of `count` evenly spaced floating-point numbers, from `start` to
 // `stop` inclusive. `count` is a positive integer; 1 gives only `start`.
-Tensor LinSpace(const Operand& start, const Operand& stop, const Operand& count);
+Tensor LinSpace(const Operand& start, const Operand& stop,
+                const Operand& count);
 
 }  // namespace unified
 

@@ -28,7 +28,8 @@ namespace {
 DataFormat FormatOf(const OpContext& c) {
   // BiasAddV1 has no format.
   const auto* format = c.attrs().FindAs<std::string>("data_format");
-  return format != nullptr && *format == "NCHW" ? kChannelsFirst : kChannelsLast;
+  return format != nullptr && *format == "NCHW" ? kChannelsFirst
+                                                : kChannelsLast;
 }
 
 int BiasAxis(const OpContext& c, int rank) {

@@ -235,7 +235,8 @@ TEST_F(Loading, SignaturesHaveDefaultsTwinsAndSparseTensors) {
   const Signature sum = model.signature("sum");
   const Tensor one = Constant(1.0);
   EXPECT_IDENTICAL(sum({{"y", one}, {"z", one}})["y"], Constant(11.0));
-  EXPECT_IDENTICAL(sum.CallByName({{"y", one}, {"z", one}})["y"], Constant(11.0));
+  EXPECT_IDENTICAL(sum.CallByName({{"y", one}, {"z", one}})["y"],
+                   Constant(11.0));
   EXPECT_IDENTICAL(sum({{"y", one}, {"z", one}, {"b:0", one}}), Constant(2.0));
   EXPECT_EQ(Join(model.signature("sparse").inputs()),
             "s/dense_shape: int64[?], s/indices: int64[?,?], "

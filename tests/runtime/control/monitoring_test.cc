@@ -206,7 +206,8 @@ TEST(LogListenerTest, HearsWhileItLives) {
   std::string heard;
   ::testing::internal::CaptureStderr();
   {
-    const LogListener failing([](std::string_view) { throw std::runtime_error("lost"); });
+    const LogListener failing(
+        [](std::string_view) { throw std::runtime_error("lost"); });
     const LogListener listener([&](std::string_view text) { heard += text; });
     Print("first");
   }

@@ -1,0 +1,11 @@
+add_test(NAME api_umbrella COMMAND ${CMAKE_COMMAND} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/check_umbrella.cmake)
+
+# What a user's build passes to the compiler.
+set(folders $<TARGET_PROPERTY:unified_api::unified_api,INTERFACE_INCLUDE_DIRECTORIES>)
+add_test(NAME api_mistakes COMMAND ${CMAKE_COMMAND}
+  -DCOMPILER=${CMAKE_CXX_COMPILER}
+  "-DFLAGS=${CMAKE_CXX_FLAGS}"
+  "-DINCLUDES=${folders}"
+  -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cc
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/check_mistakes.cmake)
