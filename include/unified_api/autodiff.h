@@ -114,16 +114,18 @@ auto Record(F& f, const Argument& argument) {
 }
 
 template <typename Result>
-Tensor LossIn(const Result& result) {
+auto LossIn(const Result& result) {
   if constexpr (TupleLike<Result>) {
-    return std::get<0>(result);
+    Tensor loss = std::get<0>(result);
+    return loss;
   } else if constexpr (std::is_convertible_v<const Result&, Tensor>) {
-    return result;
+    Tensor loss = result;
+    return loss;
   } else {
     static_assert(kNever<Result>,
                   "The callable to differentiate must give a Tensor, or a "
                   "tuple or pair that begins with one.");
-    return {};
+    return Tensor();
   }
 }
 

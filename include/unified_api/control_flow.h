@@ -78,27 +78,30 @@ Held<T> Hold(const T& value) {
 
 // What a body gave, as the structure `T`. The body may be a Function.
 template <typename T, typename Given>
-T ResultAs(Given&& given) {
-  if constexpr (std::is_same_v<std::remove_cvref_t<Given>, Outputs> &&
-                !std::is_convertible_v<Outputs, T>) {
+auto ResultAs(Given&& given) {
+  if constexpr (std::is_convertible_v<Given, T>) {
+    T result = std::forward<Given>(given);
+    return result;
+  } else if constexpr (std::is_same_v<std::remove_cvref_t<Given>, Outputs>) {
     return given.template As<T>();
   } else {
-    static_assert(std::is_convertible_v<Given, T>,
+    static_assert(kNever<Given>,
                   "A loop's body must give the structure of the initial state, "
                   "with a Tensor in place of each number.");
-    return std::forward<Given>(given);
+    return std::optional<T>().value();
   }
 }
 
 template <typename Given>
-Tensor AsCondition(const Given& given) {
+auto AsCondition(const Given& given) {
   if constexpr (std::is_convertible_v<const Given&, Tensor>) {
-    return given;
+    Tensor condition = given;
+    return condition;
   } else {
     static_assert(kNever<Given>,
                   "A loop's condition must give a Tensor, since a C++ bool "
                   "would be fixed when the loop is traced.");
-    return {};
+    return Tensor();
   }
 }
 

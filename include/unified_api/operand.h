@@ -4,11 +4,9 @@
 #ifndef UNIFIED_API_OPERAND_H_
 #define UNIFIED_API_OPERAND_H_
 
-#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -23,6 +21,8 @@ class Gradient;
 class Variable;
 
 // A tensor, or a C++ number, which takes the dtype of the operands beside it.
+// Strings, vectors and Arrays must become tensors first: see Constant, FromSpan
+// and Tensor.
 class Operand {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
@@ -41,12 +41,6 @@ class Operand {
   Operand(T number, SourceLocation location = SourceLocation::Current())
       : number_(number), location_(location) {}
   // NOLINTEND(google-explicit-constructor)
-  template <std::convertible_to<std::string_view> T>
-  Operand(const T&) = delete;  // Make a string tensor with Constant(text).
-  template <std::floating_point T>
-  Operand(const std::vector<T>&) = delete;  // Use FromSpan(values).
-  template <std::same_as<Array> T>
-  Operand(const T&) = delete;  // Use Tensor(array).
 
   // The number, or null if this is a tensor.
   const Scalar* number() const { return number_ ? &*number_ : nullptr; }

@@ -46,7 +46,8 @@ void CheckLayout(std::string_view subject, const Layout& actual,
 void CheckReadableAs(const Layout& layout, Layout::Kind kind,
                      std::optional<size_t> count = std::nullopt);
 
-// For a static_assert in the branch that a wrong call takes.
+// For a static_assert in the branch that a wrong call takes. In a function
+// with a deduced return type, Clang's message then names the caller's line.
 template <typename>
 inline constexpr bool kNever = false;
 

@@ -2,7 +2,9 @@
 // compiles. With MISTAKES defined, check_mistakes.cmake requires the compiler
 // to refuse the line below each "Says" comment, in those words.
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -47,7 +49,7 @@ void AssignToVariable(Variable& w, const Variable& other, const Tensor& x) {
 
 void StringOperand(const Tensor& x, const std::string& text) {
 #ifdef MISTAKES
-  // Says: Make a string tensor with Constant
+  // Says: Operand.* from .*string|from .*string.* to .*Operand
   Add(x, text);
 #endif
   Add(x, Constant(text));
@@ -55,18 +57,27 @@ void StringOperand(const Tensor& x, const std::string& text) {
 
 void VectorOperand(const Tensor& x, const std::vector<float>& values) {
 #ifdef MISTAKES
-  // Says: Use FromSpan\(values\)
-  x * values;
+  // Says: Operand.* from .*vector<float>|from .*vector<float>.* to .*Operand
+  Mul(x, values);
 #endif
   Mul(x, FromSpan(values));
 }
 
 void ArrayOperand(const Array& array) {
 #ifdef MISTAKES
-  // Says: Use Tensor\(array\)
+  // Says: Operand.* from .*Array|from .*Array.* to .*Operand
   Neg(array);
 #endif
   Neg(Tensor(array));
+}
+
+// A deleted constructor of Operand would have a better message, but would make
+// these calls of a user's own functions ambiguous.
+int Log(std::string_view line);
+int Abs(std::span<const float> values);
+int OwnOverloads(const std::vector<float>& values) {
+  using mistakes::Abs, mistakes::Log, unified::Abs, unified::Log;
+  return Log("text") + Abs(values);
 }
 
 void ConstantOfVector(const std::vector<int>& values) {
