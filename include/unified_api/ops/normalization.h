@@ -1,4 +1,4 @@
-// Builders that normalise the channels of images, and their gradients.
+// Builders that normalise features or the channels of images, and gradients.
 //
 //   Tensor y = FusedBatchNorm(x, scale, offset, mean, variance,
 //                             {.is_training = false}).y;
@@ -57,6 +57,18 @@ BatchNormGradients FusedBatchNormGrad(const Operand& gradient, const Operand& x,
                                       const Operand& scale, const Operand& mean,
                                       const Operand& variance,
                                       const BatchNormOptions& options = {});
+
+struct LayerNormOptions {
+  // Added to the variance.
+  float epsilon = 1e-5F;
+};
+
+// (x - mean) / sqrt(variance + epsilon) * scale + offset, with the mean and the
+// biased variance of `x` along its last axis. `scale` and `offset` broadcast
+// with `x`, and have its floating-point dtype. It is made of several ops, which
+// compute 16-bit floats as float32.
+Tensor LayerNorm(const Operand& x, const Operand& scale, const Operand& offset,
+                 LayerNormOptions options = {});
 
 struct LrnOptions {
   int64_t depth_radius = 5;

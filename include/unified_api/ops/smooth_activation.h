@@ -17,6 +17,15 @@ Tensor Softplus(const Operand& x);
 // x / (1 + Abs(x)).
 Tensor Softsign(const Operand& x);
 
+struct GeluOptions {
+  // Whether to use the approximation by Tanh that GPT-2 was trained with.
+  bool approximate = false;
+};
+
+// x times the probability that a standard normal number is below x. It is made
+// of several ops, which compute 16-bit floats as float32.
+Tensor Gelu(const Operand& x, GeluOptions options = {});
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_OPS_SMOOTH_ACTIVATION_H_
