@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/object.h"
+#include "core/steady_value.h"
 
 namespace unified {
 
@@ -33,9 +34,16 @@ class VariableState final : public Object {
   // from writing to its memory.
   absl::StatusOr<Array> Read() const;
 
-  // For updates: the mutex guards the value, which may be empty.
+  // The mutex guards the value, which may be empty. The next three need it.
   std::mutex& mutex() const { return mutex_; }
-  Array& value() { return value_; }
+  const Array& value() const { return value_; }
+  // For updates, until the mutex is released.
+  Array& mutable_value() {
+    steady_.Forget();
+    return value_;
+  }
+  // Says that an op has read the value, which it must have.
+  void NoteRead() { steady_.NoteRead(value_); }
 
   // The status for an attempt to use it while it has no value.
   absl::Status Uninitialised() const;
@@ -47,6 +55,8 @@ class VariableState final : public Object {
   const Spec declared_;
   mutable std::mutex mutex_;
   Array value_;
+  // It ends before the value does.
+  SteadyValue steady_;
 };
 
 // The handle of a new variable that holds the state of a Philox generator as

@@ -85,7 +85,7 @@ absl::Status MirroredVariables::Commit() {
             " was updated elsewhere while the replicas were updating it"));
   }
   for (auto& [mirror, value] : updates) {
-    mirror->original->value() = std::move(value);
+    mirror->original->mutable_value() = std::move(value);
   }
   return absl::OkStatus();
 }

@@ -30,7 +30,7 @@ std::vector<Array> CapturedVariables::Values() const {
 void CapturedVariables::Set(const std::vector<Array>& values) const {
   for (size_t i = 0; i < values.size() && i < variables_.size(); ++i) {
     const std::lock_guard lock(variables_[i]->mutex());
-    variables_[i]->value() = values[i];
+    variables_[i]->mutable_value() = values[i];
   }
 }
 

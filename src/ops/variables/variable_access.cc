@@ -230,9 +230,15 @@ absl::StatusOr<VariableState*> VariableIn(const Array& handle, DType dtype) {
   return variable;
 }
 
-absl::StatusOr<Array> ReadOnDevice(const KernelContext& c, Array& held) {
-  absl::StatusOr<Array> value = c.host().Localize(held);
-  if (value.ok() && value->buffer()->is_on_device()) held = *value;
+absl::StatusOr<Array> ReadOnDevice(const KernelContext& c,
+                                   VariableState& variable) {
+  if (!variable.value().has_value()) return variable.Uninitialised();
+  absl::StatusOr<Array> value = c.host().Localize(variable.value());
+  if (value.ok() && value->buffer()->is_on_device()) {
+    variable.mutable_value() = *value;
+  } else {
+    variable.NoteRead();
+  }
   return value;
 }
 
@@ -248,13 +254,16 @@ absl::Status LockedVariables::Lock(absl::Span<const Array> handles,
                              "must be distinct");
     }
     variables.push_back(variable);
-    values_.push_back(&variable->value());
   }
   // All threads lock in one order, so that none can deadlock.
-  std::ranges::sort(variables);
-  for (VariableState* variable : variables) {
+  absl::InlinedVector<VariableState*, 4> sorted = variables;
+  std::ranges::sort(sorted);
+  for (const VariableState* variable : sorted) {
     locks_.emplace_back(variable->mutex());
     if (!variable->value().has_value()) return variable->Uninitialised();
+  }
+  for (VariableState* variable : variables) {
+    values_.push_back(&variable->mutable_value());
   }
   return absl::OkStatus();
 }

@@ -27,7 +27,8 @@ absl::StatusOr<VariableState*> VariableIn(const Array& handle,
 
 // The value of a locked variable, for the kernel's device. A variable moves to
 // the GPU that reads it, so that it is copied only once.
-absl::StatusOr<Array> ReadOnDevice(const KernelContext& c, Array& held);
+absl::StatusOr<Array> ReadOnDevice(const KernelContext& c,
+                                   VariableState& variable);
 
 // Keeps other threads away from some variables while it lasts.
 class LockedVariables {

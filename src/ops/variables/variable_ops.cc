@@ -81,9 +81,7 @@ absl::Status Read(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(VariableState * variable,
                            VariableIn(c.input(0), c.attr<DType>("dtype")));
   const std::lock_guard lock(variable->mutex());
-  Array& held = variable->value();
-  if (!held.has_value()) return variable->Uninitialised();
-  UNIFIED_ASSIGN_OR_RETURN(Array value, ReadOnDevice(c, held));
+  UNIFIED_ASSIGN_OR_RETURN(Array value, ReadOnDevice(c, *variable));
   c.set_output(0, std::move(value));
   return absl::OkStatus();
 }
@@ -134,7 +132,7 @@ absl::Status Assign(KernelContext& c) {
   }
   UNIFIED_ASSIGN_OR_RETURN(Array value, c.input(1).Snapshot());
   const std::lock_guard lock(variable->mutex());
-  Array& held = variable->value();
+  Array& held = variable->mutable_value();
   if (held.has_value() && held.shape() != value.shape() &&
       c.attr<bool>("validate_shape")) {
     return CheckSameShape(held.shape(), value.shape());
@@ -148,7 +146,7 @@ absl::Status Destroy(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(VariableState * variable, VariableIn(c.input(0)));
   const std::lock_guard lock(variable->mutex());
   const bool had_value = variable->value().has_value();
-  variable->value() = Array();
+  variable->mutable_value() = Array();
   if (had_value || c.attr<bool>("ignore_lookup_error")) return absl::OkStatus();
   return NotFound(variable->Uninitialised().message());
 }

@@ -2,6 +2,7 @@
 // slices do, whatever the variable's size.
 
 #include <cstdint>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
@@ -46,11 +47,10 @@ absl::Status VariableGatherNdShapes(ShapeContext& c) {
 // all of it.
 absl::Status GatherWith(KernelContext& c, std::string_view op,
                         const Array* axis = nullptr) {
-  LockedVariables variable;
-  UNIFIED_RETURN_IF_ERROR(
-      variable.Lock(c.inputs().first(1), c.attr<DType>("dtype")));
-  UNIFIED_ASSIGN_OR_RETURN(const Array value,
-                           ReadOnDevice(c, *variable.values()[0]));
+  UNIFIED_ASSIGN_OR_RETURN(VariableState * variable,
+                           VariableIn(c.input(0), c.attr<DType>("dtype")));
+  const std::lock_guard lock(variable->mutex());
+  UNIFIED_ASSIGN_OR_RETURN(const Array value, ReadOnDevice(c, *variable));
   absl::InlinedVector<const Array*, 3> inputs = {&value, &c.input(1)};
   if (axis != nullptr) inputs.push_back(axis);
   UNIFIED_ASSIGN_OR_RETURN(Array slices, RunNested(c, op, c.attrs(), inputs));

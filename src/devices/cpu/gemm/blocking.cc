@@ -33,7 +33,8 @@ constexpr int64_t kStripRows = 48;
 // An interruption is noticed after at most this many rows of a block.
 constexpr int64_t kMostRowsAtOnce = 4 * kStripRows;
 
-// A constant is not packed if padding would make it this many times as large.
+// A matrix is not kept packed if padding would make it this many times as
+// large.
 constexpr int64_t kMostPaddingFactor = 4;
 
 int64_t PadTo(int64_t value, int64_t power_of_two) {
@@ -99,10 +100,14 @@ void PackWhole(const Routines& routines, Matrix b, int64_t k, int64_t n,
   }
 }
 
+bool IsWorthPacking(const Routines& routines, int64_t n) {
+  return PaddedColumns(routines, n) <= kMostPaddingFactor * n;
+}
+
 bool IsWorthPacking(const Routines& routines, const Array* constant,
                     int64_t n) {
   return constant != nullptr && !constant->buffer()->is_borrowed() &&
-         PaddedColumns(routines, n) <= kMostPaddingFactor * n;
+         IsWorthPacking(routines, n);
 }
 
 Panels BlockOfWhole(const Routines& routines, const std::byte* packed,

@@ -56,8 +56,9 @@ Panels Pack(const Routines& routines, Matrix source, int64_t depth,
 int64_t PackedSize(const Routines& routines, int64_t k, int64_t n);
 void PackWhole(const Routines& routines, Matrix b, int64_t k, int64_t n,
                std::byte* packed);
-// Whether to do so once for a b of `n` columns that lies in `constant`, which
-// may be null.
+// Whether padding leaves it worth doing so once for a b of `n` columns.
+bool IsWorthPacking(const Routines& routines, int64_t n);
+// The same for a b that lies in `constant`, which may be null.
 bool IsWorthPacking(const Routines& routines, const Array* constant, int64_t n);
 // The block that starts at this element, in what PackWhole made of product.b.
 Panels BlockOfWhole(const Routines& routines, const std::byte* packed,

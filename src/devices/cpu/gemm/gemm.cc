@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "core/interruption.h"
 #include "core/status.h"
+#include "core/steady_value.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/gemm/blocking.h"
 #include "devices/cpu/gemm/partition.h"
@@ -126,6 +127,29 @@ absl::StatusOr<std::shared_ptr<const Array>> PackConstant(
                                    pack);
 }
 
+// Whether the right factor is one matrix that a variable might keep packed.
+bool MayBeSteady(const Routines& routines, const Problem& problem) {
+  const Product& product = problem.product;
+  const int64_t least = SteadyValue::kLeastBytes / routines.element_size;
+  return product.k >= DivideUp(least, product.n) &&
+         IsWorthPacking(routines, product.n) &&
+         std::ranges::none_of(problem.batch, &BatchAxis::b_stride);
+}
+
+// Empty unless a variable has the right factor, at `address`, packed.
+Array FindSteady(const Routines& routines, const Product& product,
+                 const void* address) {
+  Matrix b = product.b;
+  b.data = static_cast<const std::byte*>(address);
+  return SteadyValue::FindPacked(
+      address,
+      {product.k, product.n, b.row_stride, b.column_stride,
+       routines.element_size, routines.panel_width},
+      PackedSize(routines, product.k, product.n), [&](std::byte* packed) {
+        PackWhole(routines, b, product.k, product.n, packed);
+      });
+}
+
 class GemmKernel final : public Kernel {
  public:
   GemmKernel(const Routines& routines, Problem problem,
@@ -138,40 +162,58 @@ class GemmKernel final : public Kernel {
                   packed_b_ ? static_cast<const std::byte*>(packed_b_->data())
                             : nullptr),
         matrices_(problem_.num_matrices()),
-        is_small_(Partition::UsefulTasks(routines, problem_.product,
-                                         matrices_) == 1) {}
+        is_small_(
+            Partition::UsefulTasks(routines, problem_.product, matrices_) == 1),
+        may_be_steady_(!packed_b_ && MayBeSteady(routines, problem_)) {}
 
   absl::Status Run(Device& device, void* const* operands) const override {
-    const Product& product = problem_.product;
     CpuDevice& cpu = CpuDevice::Of(device);
-    if (!is_small_ && cpu.threads() > 1) return RunInParallel(cpu, operands);
-    const Partition::Task all = {0, matrices_, {0, product.m, 0, product.n}};
-    return WithScratch(blocking_.scratch_size(), [&](std::byte* scratch) {
-      RunTask(all, operands, scratch);
-    });
+    if (may_be_steady_) {
+      const Array packed =
+          FindSteady(routines_, problem_.product, operands[problem_.b_input]);
+      if (packed.has_value()) {
+        const auto* data = static_cast<const std::byte*>(packed.data());
+        return RunWith({routines_, problem_.product, data}, cpu, operands);
+      }
+    }
+    return RunWith(blocking_, cpu, operands);
   }
 
  private:
-  absl::Status RunInParallel(CpuDevice& cpu, void* const* operands) const {
+  absl::Status RunWith(const Blocking& blocking, CpuDevice& cpu,
+                       void* const* operands) const {
+    if (!is_small_ && cpu.threads() > 1) {
+      return RunInParallel(blocking, cpu, operands);
+    }
+    const Product& product = problem_.product;
+    const Partition::Task all = {0, matrices_, {0, product.m, 0, product.n}};
+    return WithScratch(blocking.scratch_size(), [&](std::byte* scratch) {
+      RunTask(blocking, all, operands, scratch);
+    });
+  }
+
+  absl::Status RunInParallel(const Blocking& blocking, CpuDevice& cpu,
+                             void* const* operands) const {
     const Partition partition(routines_, problem_.product, matrices_,
                               cpu.threads());
     const int64_t tasks = partition.num_tasks();
-    const int64_t share = blocking_.scratch_size();
+    const int64_t share = blocking.scratch_size();
     const int64_t threads = std::min<int64_t>(tasks, cpu.threads());
     return WithScratch(threads * share, [&](std::byte* scratch) {
       cpu.ParallelFor(tasks, [&](int64_t task, int thread) {
-        RunTask(partition.task(task), operands, scratch + (thread * share));
+        RunTask(blocking, partition.task(task), operands,
+                scratch + (thread * share));
       });
     });
   }
 
-  void RunTask(const Partition::Task& task, void* const* operands,
-               std::byte* scratch) const {
+  void RunTask(const Blocking& blocking, const Partition::Task& task,
+               void* const* operands, std::byte* scratch) const {
     Epilogue epilogue(epilogue_, operands);
     for (int64_t i = task.first_matrix; i < task.end_matrix; ++i) {
       if (Interruption::IsRequested()) return;
-      blocking_.Multiply(ProductAt(i, operands), task.region,
-                         {scratch, epilogue, i * problem_.product.m});
+      blocking.Multiply(ProductAt(i, operands), task.region,
+                        {scratch, epilogue, i * problem_.product.m});
     }
   }
 
@@ -196,6 +238,7 @@ class GemmKernel final : public Kernel {
   const Blocking blocking_;
   const int64_t matrices_;
   const bool is_small_;
+  const bool may_be_steady_;
 };
 
 // For k = 0, where every element is a sum of nothing.
