@@ -26,6 +26,7 @@ add_executable(fashion_mnist fashion_mnist/fashion_mnist.cc)
 target_link_libraries(fashion_mnist PRIVATE fashion_mnist_parts absl::flags absl::flags_parse)
 
 add_subdirectory(custom_op)
+add_subdirectory(gpt2)
 if(TARGET unified_api::mpi)
   target_link_libraries(fashion_mnist PRIVATE unified_api::mpi)
 endif()

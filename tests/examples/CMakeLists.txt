@@ -1,4 +1,4 @@
-add_test_folder(examples fashion_mnist_parts)
+add_test_folder(examples fashion_mnist_parts gpt2_parts)
 target_sources(examples_test PRIVATE ../exec/heap_watch.cc)
 
 # It fails unless it finds the parameter.
