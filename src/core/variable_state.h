@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "core/memory/steady_value.h"
 #include "core/object.h"
-#include "core/steady_value.h"
 
 namespace unified {
 

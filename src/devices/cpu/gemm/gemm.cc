@@ -9,8 +9,8 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/interruption.h"
+#include "core/memory/steady_value.h"
 #include "core/status.h"
-#include "core/steady_value.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/gemm/blocking.h"
 #include "devices/cpu/gemm/partition.h"

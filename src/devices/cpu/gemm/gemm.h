@@ -15,7 +15,7 @@ namespace unified {
 
 // If `context` can keep packed constants, a constant matrix on the right, or on
 // the left of a single column, is packed now rather than at every run. One in a
-// variable is packed once it has proved steady; see core/steady_value.h.
+// variable is packed once it has proved steady; see core/memory/steady_value.h.
 absl::StatusOr<std::unique_ptr<Kernel>> CompileGemm(
     const Step& step, const CompileContext& context, SimdTarget target,
     EpilogueOffer& offer);

@@ -1,4 +1,4 @@
-#include "core/steady_value.h"
+#include "core/memory/steady_value.h"
 
 #include <pthread.h>
 
@@ -12,8 +12,8 @@
 #include <utility>
 
 #include "core/limits.h"
-#include "core/memory_charge.h"
-#include "core/repeated_buffer.h"
+#include "core/memory/memory_charge.h"
+#include "core/memory/repeated_buffer.h"
 
 namespace unified {
 namespace {

@@ -4,8 +4,8 @@
 // memory of such a value, and takes it off the list before it changes or lets
 // go of it. What is at a listed address is thus what it was when it was packed.
 
-#ifndef UNIFIED_API_SRC_CORE_STEADY_VALUE_H_
-#define UNIFIED_API_SRC_CORE_STEADY_VALUE_H_
+#ifndef UNIFIED_API_SRC_CORE_MEMORY_STEADY_VALUE_H_
+#define UNIFIED_API_SRC_CORE_MEMORY_STEADY_VALUE_H_
 
 #include <array>
 #include <cstddef>
@@ -63,4 +63,4 @@ class SteadyValue {
 
 }  // namespace unified
 
-#endif  // UNIFIED_API_SRC_CORE_STEADY_VALUE_H_
+#endif  // UNIFIED_API_SRC_CORE_MEMORY_STEADY_VALUE_H_
