@@ -2,7 +2,11 @@
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
-find_package(Eigen3 3.4 CONFIG REQUIRED)
+# Asking for version 3.4 would turn down Eigen 5.
+find_package(Eigen3 CONFIG REQUIRED)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Eigen 3.4 or later is needed, but ${Eigen3_DIR} has ${Eigen3_VERSION}")
+endif()
 
 # Only the headers of these two are used. Linking libhwy would add milliseconds
 # to start-up, and LLVM's own CMake package does not load on Debian 12.

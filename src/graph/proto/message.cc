@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "core/status.h"
@@ -51,7 +52,8 @@ class Schema {
  private:
   Schema() {
     pb::FileDescriptorSet files;
-    files.ParseFromArray(kDescriptors, sizeof(kDescriptors));
+    // protoc wrote these bytes, so they parse.
+    std::ignore = files.ParseFromArray(kDescriptors, sizeof(kDescriptors));
     for (const pb::FileDescriptorProto& file : files.file()) {
       pool_.BuildFile(file);
     }
@@ -228,7 +230,7 @@ absl::StatusOr<std::string> SerializeMessage(const Message& message,
   const size_t size = message.ByteSizeLong();
   UNIFIED_RETURN_IF_ERROR(CheckSizeToWrite(TypeName(message), size));
   std::string bytes(size, '\0');
-  message.SerializeWithCachedSizesToArray(
+  std::ignore = message.SerializeWithCachedSizesToArray(
       reinterpret_cast<uint8_t*>(bytes.data()));
   if (encoding == Encoding::kBinary) return bytes;
 
@@ -239,7 +241,9 @@ absl::StatusOr<std::string> SerializeMessage(const Message& message,
   pb::TextFormat::Printer printer;
   printer.SetHideUnknownFields(true);  // No parser reads their bare numbers.
   std::string text;
-  printer.PrintToString(*twin, &text);
+  if (!printer.PrintToString(*twin, &text)) {
+    return Internal("the ", TypeName(message), " could not be printed");
+  }
   UNIFIED_RETURN_IF_ERROR(
       CheckSizeToWrite(TypeName(message) + " in text", text.size()));
   return text;

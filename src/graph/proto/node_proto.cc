@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -97,8 +98,9 @@ std::vector<NodeDraft> TakeNodeDrafts(
 void NodeToProtoWithoutInputs(const Node& node, proto::NodeDef& message,
                               const FunctionNamer& namer) {
   const NodeExtras& extras = node.extras();
+  // These bytes were serialized from a NodeDef, so they parse.
   if (!extras.other_fields.empty())
-    message.ParseFromString(extras.other_fields);
+    std::ignore = message.ParseFromString(extras.other_fields);
   message.set_name(node.name());
   message.set_op(extras.callee && namer ? namer(*extras.callee) : node.op());
   if (!extras.device.empty()) message.set_device(extras.device);

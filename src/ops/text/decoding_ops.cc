@@ -80,7 +80,7 @@ absl::Status PaddedShapes(ShapeContext& c) {
 absl::Status EncodeBase64(const KernelContext& c, Array& result) {
   std::string* next = result.mutable_values<std::string>().data();
   for (const std::string& bytes : c.input(0).values<std::string>()) {
-    absl::WebSafeBase64Escape(bytes, next);
+    *next = absl::WebSafeBase64Escape(bytes);
     if (c.attr<bool>("pad")) next->resize((next->size() + 3) / 4 * 4, '=');
     ++next;
   }
