@@ -62,16 +62,23 @@ inline void RestoreFloatMode(uint64_t mode) {
 
 #elif defined(__aarch64__)
 
+// The mode holds the control register and, above it, the raised flags.
 inline void RestoreFloatMode(uint64_t mode) {
-  asm volatile("msr fpcr, %0" : : "r"(mode) : "memory");
+  asm volatile("msr fpcr, %0; msr fpsr, %1"
+               :
+               : "r"(mode & 0xFFFFFFFF), "r"(mode >> 32)
+               : "memory");
 }
 
 inline uint64_t EnterFloatMode(Denormals denormals) {
   constexpr uint64_t kFlushToZero = uint64_t{1} << 24;
-  uint64_t before = 0;
-  asm volatile("mrs %0, fpcr" : "=r"(before));
-  RestoreFloatMode(denormals == Denormals::kFlush ? kFlushToZero : 0);
-  return before;
+  uint64_t control = 0;
+  uint64_t flags = 0;
+  asm volatile("mrs %0, fpcr; mrs %1, fpsr" : "=r"(control), "=r"(flags));
+  const uint64_t wanted = denormals == Denormals::kFlush ? kFlushToZero : 0;
+  if (wanted != control)
+    asm volatile("msr fpcr, %0" : : "r"(wanted) : "memory");
+  return control | (flags << 32);
 }
 
 #else
