@@ -37,6 +37,7 @@
 #define UNIFIED_API_SRC_DEVICES_CPU_SIMD_H_
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -70,7 +71,7 @@ absl::StatusOr<SimdTarget> FindSimdTarget(std::string_view name);
 // which must be supported. For use in the namespace around the targets' own.
 #if defined(UNIFIED_API_BASELINE_SIMD_ONLY)
 #define UNIFIED_SIMD_SELECT(target, name) \
-  (static_cast<void>(target), &N_SSSE3::name)
+  (static_cast<void>(target), std::addressof(N_SSSE3::name))
 #elif defined(__x86_64__)
 #define UNIFIED_SIMD_SELECT(target, name)                     \
   ((target) == ::unified::SimdTarget::kAvx512 ? &N_AVX3::name \
@@ -78,7 +79,7 @@ absl::StatusOr<SimdTarget> FindSimdTarget(std::string_view name);
                                               : &N_SSSE3::name)
 #else
 #define UNIFIED_SIMD_SELECT(target, name) \
-  (static_cast<void>(target), &HWY_STATIC_DISPATCH(name))
+  (static_cast<void>(target), std::addressof(HWY_STATIC_DISPATCH(name)))
 #endif
 
 #endif  // UNIFIED_API_SRC_DEVICES_CPU_SIMD_H_
