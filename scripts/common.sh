@@ -70,7 +70,12 @@ install_python_packages() {
 configure() {
   install_packages build
   [[ $1 != @(asan|tsan|coverage) ]] || install_packages clang
-  cmake --preset "$1" --log-level=WARNING >/dev/null
+  # Each version of GCC has false alarms of its own, which must not stop a user.
+  local options=()
+  if [[ $1 == default && $("${CXX:-c++}" -dumpversion) != 12* ]]; then
+    options=(-DUNIFIED_API_WARNINGS_AS_ERRORS=OFF)
+  fi
+  cmake --preset "$1" "${options[@]}" --log-level=WARNING >/dev/null
 }
 
 # build PRESET [TARGET...]
