@@ -271,13 +271,6 @@ absl::Status CompiledFunction::CheckArguments(ArrayRefs arguments) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<const Segment>> CompiledFunction::FirstSegment(
-    Executor& executor, ArrayRefs arguments) {
-  if (arguments.size() != entry_.values.size())
-    return CheckArgumentCount(function_, arguments.size());
-  return SegmentAt(entry_, executor, arguments);
-}
-
 void CompiledFunction::AddToKey(const Boundary& start, ArrayRefs inputs,
                                 absl::Span<const Spec> contents,
                                 PlanKey& key) const {

@@ -34,10 +34,6 @@ class CompiledFunction {
   // Checks the arguments, and fills the empty `results`.
   absl::Status Run(Executor& executor, ArrayRefs arguments, ArrayList& results);
 
-  // The plan, from the cache if it is there, with which a call would begin.
-  absl::StatusOr<std::shared_ptr<const Segment>> FirstSegment(
-      Executor& executor, ArrayRefs arguments);
-
   const GraphFunction& function() const { return function_; }
   const Boundary& entry() const { return entry_; }
 

@@ -1,5 +1,8 @@
 #include "exec/fused_step.h"
 
+#include <variant>
+#include <vector>
+
 namespace unified {
 
 int FusedStep::OperandOf(const View& view) const {
@@ -25,6 +28,14 @@ std::vector<const Array*> ConstantsOfPart(
                          : nullptr);
   }
   return result;
+}
+
+bool IsInfallibleMap(const Step& step) {
+  const auto* map = std::get_if<MapPrimitive>(&step.primitive);
+  // FuseMaps leaves those that can fail alone.
+  return map != nullptr && !map->code.empty() &&
+         (map->code.size() > 1 ||
+          !MapOpCanFail(map->code[0].op, step.inputs.back().dtype));
 }
 
 }  // namespace unified

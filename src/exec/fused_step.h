@@ -50,6 +50,9 @@ std::vector<const Array*> ConstantsOfPart(
     const FusedStep& step, const Step& part,
     absl::Span<const Array* const> constants);
 
+// Whether it is a Map that no values can make fail.
+bool IsInfallibleMap(const Step& step);
+
 // Calls `visit` with the inputs and then the outputs.
 template <typename Visit>
 void ForEachView(const Step& step, Visit visit) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/object.h"
+#include "exec/fold_node.h"
 
 namespace unified {
 namespace {

@@ -4,8 +4,6 @@
 #ifndef UNIFIED_API_SRC_EXEC_PREPARED_FUNCTION_H_
 #define UNIFIED_API_SRC_EXEC_PREPARED_FUNCTION_H_
 
-#include <cstddef>
-#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -71,13 +69,6 @@ class PreparedFunction {
   std::vector<bool> runs_without_values_;
   std::vector<Executor*> executors_;
 };
-
-// Computes `node` from constant inputs with the executor's own kernels. Gives
-// nothing if the node has effects, calls functions, fails, or its outputs would
-// take more than `max_bytes`: it is then left to run in its turn. What it
-// computes is in host memory.
-std::optional<ArrayList> TryFold(const Node& node, ArrayRefs inputs,
-                                 size_t max_bytes, Executor& executor);
 
 }  // namespace unified
 

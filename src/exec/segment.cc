@@ -14,6 +14,7 @@
 #include "core/run_time.h"
 #include "core/status.h"
 #include "exec/executor.h"
+#include "exec/fold_node.h"
 #include "exec/lower_op.h"
 #include "exec/plan/profile.h"
 

@@ -30,7 +30,7 @@ class Planning : public ::testing::Test {
       arrays.push_back(&argument.array());
     CompiledFunction* compiled =
         *CompiledFunction::Of(**AsGraphFunction(function.get()), executor_);
-    return *compiled->FirstSegment(executor_, arrays);
+    return *compiled->SegmentAt(compiled->entry(), executor_, arrays);
   }
 
   template <typename Body>

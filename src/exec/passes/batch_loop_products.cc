@@ -12,6 +12,7 @@
 #include "core/program/lowering.h"
 #include "core/shape_inference.h"
 #include "core/status.h"
+#include "exec/passes/loop_functions.h"
 #include "exec/passes/loop_passes.h"
 #include "graph/body_copier.h"
 

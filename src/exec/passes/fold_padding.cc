@@ -51,8 +51,7 @@ void ReadThrough(const Step& inner, Step& step) {
 
 void FoldPadding(Program& program) {
   // For each storage that copies fill, the last one if all before it write
-  // zeros,
-  // and else null.
+  // zeros, and else null.
   absl::flat_hash_map<int, const Step*> inner_copies;
   for (Step& step : program.steps) {
     if (std::holds_alternative<CopyPrimitive>(step.primitive)) {

@@ -215,14 +215,6 @@ class StepFuser {
 
 }  // namespace
 
-bool IsInfallibleMap(const Step& step) {
-  const auto* map = std::get_if<MapPrimitive>(&step.primitive);
-  // FuseMaps leaves those that can fail alone.
-  return map != nullptr && !map->code.empty() &&
-         (map->code.size() > 1 ||
-          !MapOpCanFail(map->code[0].op, step.inputs.back().dtype));
-}
-
 std::vector<FusedStep> FuseSteps(Program& program,
                                  absl::Span<const View> outputs) {
   return StepFuser(program, outputs).Run();

@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "absl/types/span.h"
 #include "graph/graph_function.h"
@@ -27,20 +26,6 @@ std::optional<FunctionBody> BatchLoopProducts(const FunctionBody& body);
 // that it always passes are constants too, and so are packed once. `inputs` has
 // a value for each constant input. Copying a node uses up one of `budget`.
 void BindConstants(Node& node, absl::Span<const Array> inputs, int64_t& budget);
-
-// For those two.
-
-// What `port` is, before a short chain of Identity ops.
-Port SourceOf(Port port);
-// The function of an attribute, if it is complete and has so many parameters.
-const GraphFunction* ClosedFunctionOf(const FunctionAttr& attr,
-                                      size_t parameters);
-// The body of a While, under the same conditions; null for any other node.
-const GraphFunction* LoopBodyOf(const Node& node);
-// Whether a loop's body passes that parameter on unchanged.
-bool IsInvariant(const FunctionBody& body, size_t parameter);
-// A function of `body` that takes all its parameters from its caller.
-FunctionAttr AsAttr(FunctionBody body);
 
 }  // namespace unified
 

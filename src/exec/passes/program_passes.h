@@ -6,12 +6,27 @@
 
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/program/program.h"
 #include "exec/device.h"
 #include "exec/fused_step.h"
 
 namespace unified {
+
+struct PassOptions {
+  // Whether to fold and fuse.
+  bool optimize;
+  // Only steps without parts can write over their inputs.
+  bool keep_steps_plain;
+};
+
+// Takes the program's steps through those of the passes below that suit
+// `device`. Each of `outputs` becomes all of a storage that is no constant.
+absl::StatusOr<std::vector<FusedStep>> RunPasses(Program& program,
+                                                 std::vector<View>& outputs,
+                                                 Device& device,
+                                                 PassOptions options);
 
 // Drops the steps that neither `outputs` nor a stateful step depends on.
 void RemoveDeadSteps(Program& program, absl::Span<const View> outputs);
@@ -32,9 +47,6 @@ inline constexpr int kMaxMapInstructions = 256;
 // Joins single-instruction maps that feed each other element for element, so
 // that what only they use is never written to memory.
 void FuseMaps(Program& program, absl::Span<const View> outputs);
-
-// Whether it is a Map that no values can make fail.
-bool IsInfallibleMap(const Step& step);
 
 // Takes the program's steps, and joins those that make up a Fusion.
 std::vector<FusedStep> FuseSteps(Program& program,

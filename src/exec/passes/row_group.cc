@@ -6,7 +6,6 @@
 #include <variant>
 
 #include "exec/fused_step.h"
-#include "exec/passes/program_passes.h"
 
 namespace unified {
 namespace {

@@ -1,5 +1,6 @@
 // Turns a program into a plan: assigns memory by liveness, and compiles steps.
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <memory>
@@ -12,7 +13,6 @@
 #include "core/limits.h"
 #include "core/memory/device_memory.h"
 #include "core/memory/memory_charge.h"
-#include "core/program/lowering.h"
 #include "core/status.h"
 #include "core/system/float_mode.h"
 #include "exec/fused_step.h"
@@ -386,34 +386,11 @@ absl::StatusOr<Plan> Plan::Compile(Program program, std::vector<View> outputs,
   const DefaultFloatMode float_mode;
   const bool optimizes =
       options.fuse && (program.steps.size() > 1 || options.packed != nullptr);
-  const bool is_for_gpu = device.memory() != nullptr;
-  if (optimizes && program.status.ok()) {
-    if (!is_for_gpu) FoldConstantMaps(program, device);
-    FoldPadding(program);
-  }
-  ProgramBuilder builder(program, /*origin=*/-1);
-  for (View& output : outputs) {
-    if (program.storages[output.storage].kind == Storage::Kind::kConstant) {
-      // Callers from C, and through DLPack, may write to what they are given.
-      const View constant =
-          std::exchange(output, builder.Allocate(output.dtype, output.dims));
-      builder.CopyInto(constant, output);
-    } else if (program.storages[output.storage].num_elements != kAny) {
-      output = builder.Whole(output);
-    }
-  }
-  UNIFIED_RETURN_IF_ERROR(program.status);
-  RemoveDeadSteps(program, outputs);
-  if (is_for_gpu) PlaceSteps(program, device);
-  if (optimizes) FuseMaps(program, outputs);
-  std::vector<FusedStep> steps;
-  // Only plain steps write over their inputs.
-  if (optimizes && options.num_replaced == 0 && !is_for_gpu) {
-    steps = FuseSteps(program, outputs);
-  } else {
-    steps.reserve(program.steps.size());
-    for (Step& step : program.steps) steps.push_back({std::move(step)});
-  }
+  UNIFIED_ASSIGN_OR_RETURN(
+      const std::vector<FusedStep> steps,
+      RunPasses(program, outputs, device,
+                {.optimize = optimizes,
+                 .keep_steps_plain = options.num_replaced != 0}));
   return PlanCompiler(program, device, options).Compile(steps, outputs);
 }
 
