@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/copy_loops.h"
 #include "devices/cpu/ranges.h"

@@ -12,6 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/interruption.h"
 #include "core/program/index_error.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/copy_kernel.h"
 #include "devices/cpu/index_loops.h"

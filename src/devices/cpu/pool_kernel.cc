@@ -10,6 +10,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/pool_loops.h"
 #include "devices/cpu/ranges.h"

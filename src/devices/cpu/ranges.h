@@ -6,13 +6,10 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/rounding.h"
 #include "devices/cpu/cpu_device.h"
 
 namespace unified {
-
-constexpr int64_t DivideRoundingUp(int64_t a, int64_t b) {
-  return (a + b - 1) / b;
-}
 
 // Calls `work(begin, end)` for ranges that cover [0, count) once. An item
 // touches about `item_bytes` of memory, which decides how many are worth waking

@@ -12,6 +12,7 @@
 #include "core/interruption.h"
 #include "core/memory/host_memory.h"
 #include "core/memory/memory_charge.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/ranges.h"
 #include "devices/cpu/reduce_loops.h"

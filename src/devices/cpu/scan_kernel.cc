@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/ranges.h"
 #include "devices/cpu/scan_loops.h"
@@ -59,8 +60,7 @@ class ScanKernel final : public Kernel {
     constexpr int64_t kMinStripBytes = 256;
     const int64_t share = DivideRoundingUp(inner_ * element_size_,
                                            DivideRoundingUp(threads, outer_));
-    const int64_t bytes =
-        DivideRoundingUp(share, kMinStripBytes) * kMinStripBytes;
+    const int64_t bytes = RoundUp(share, kMinStripBytes);
     return std::min(inner_, std::min(bytes, kMaxStripBytes) / element_size_);
   }
 

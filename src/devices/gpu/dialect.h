@@ -14,8 +14,7 @@
 //   GROUPS_X GROUPS_Y GROUPS_Z       and the grid's sizes.
 //   UNROLL                           Before a loop with constant bounds.
 //   UNROLL_ON_GPU                    The same, but not for OpenCL on a CPU,
-//   whose
-//                                    compiler is slow on long code near
+//                                    whose compiler is slow on long code near
 //                                    barriers.
 //   u32x2 u32x4                      Aligned vectors, with members x, y, z, w.
 //   INFINITY NAN MIN(a, b) MAX(a, b)

@@ -2,22 +2,24 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <mutex>
 
+#include "core/rounding.h"
 #include "core/status.h"
 
 namespace unified::gpu {
 
 absl::Status Staging::Upload(void* to, const void* from, size_t size) {
-  constexpr size_t kAlignment = 256;
+  constexpr int64_t kAlignment = 256;
   const std::lock_guard lock(mutex_);
   for (size_t done = 0; done < size;) {
     if (used_ == kSlabSize) UNIFIED_RETURN_IF_ERROR(NextSlab());
     const size_t part = std::min(size - done, kSlabSize - used_);
     char* const staged = slabs_[current_].bytes + used_;
     std::memcpy(staged, static_cast<const char*>(from) + done, part);
-    used_ += (part + kAlignment - 1) / kAlignment * kAlignment;
+    used_ += RoundUp(static_cast<int64_t>(part), kAlignment);
     UNIFIED_RETURN_IF_ERROR(
         EnqueueCopy(static_cast<char*>(to) + done, staged, part));
     done += part;

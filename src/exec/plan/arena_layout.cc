@@ -4,15 +4,15 @@
 #include <cstdint>
 #include <iterator>
 
+#include "core/rounding.h"
 #include "unified_api/array.h"
 
 namespace unified {
 namespace {
 
 int64_t Rounded(int64_t size) {
-  constexpr auto kUnit = static_cast<int64_t>(Buffer::kAlignment);
-  return (std::clamp<int64_t>(size, 1, ArenaLayout::kTooLarge) + kUnit - 1) /
-         kUnit * kUnit;
+  return RoundUp(std::clamp<int64_t>(size, 1, ArenaLayout::kTooLarge),
+                 Buffer::kAlignment);
 }
 
 }  // namespace

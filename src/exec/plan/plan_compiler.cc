@@ -13,6 +13,7 @@
 #include "core/limits.h"
 #include "core/memory/device_memory.h"
 #include "core/memory/memory_charge.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "core/system/float_mode.h"
 #include "exec/fused_step.h"
@@ -194,10 +195,10 @@ class PlanCompiler {
 
   // cuBLAS wants its operands aligned to 256 bytes.
   int64_t ScratchSize(int storage) const {
-    constexpr int64_t kMask = 255;
+    constexpr int64_t kGpuAlignment = 256;
     const int64_t size = ByteSize(storage);
     return plan_.is_for_gpu_ && size < ArenaLayout::kTooLarge
-               ? (size + kMask) & ~kMask
+               ? RoundUp(size, kGpuAlignment)
                : size;
   }
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/interruption.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/conv/depthwise.h"
 #include "devices/cpu/conv/geometry.h"
@@ -114,7 +115,7 @@ class ConvKernel final : public Kernel {
     const int64_t depth = std::min(sizes_.k, kDepthBlock);
     const int64_t rows = std::min(sizes_.m, kStripRows);
     const auto lines = [](int64_t bytes) {
-      return gemm::RoundUp(bytes, Buffer::kAlignment);
+      return RoundUp(bytes, Buffer::kAlignment);
     };
     panels_offset_ = forward_ ? Patches::ScratchSize(geometry, rows, depth)
                               : Patches::ScratchSize(geometry, depth, rows);

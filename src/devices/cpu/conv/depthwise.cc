@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/rounding.h"
 #include "devices/cpu/conv/depthwise_loops.h"
 #include "devices/cpu/gemm/blocking.h"
 #include "devices/cpu/ranges.h"
@@ -23,10 +24,9 @@ class DepthwiseKernel final : public Kernel {
       : geometry_(geometry),
         loop_(loop),
         epilogue_(std::move(epilogue)),
-        run_pixels_(
-            std::clamp(gemm::RoundUp(Epilogue::kPartElements / geometry.groups,
-                                     kPixelGroup),
-                       kPixelGroup, kMostPixels)),
+        run_pixels_(std::clamp(
+            RoundUp(Epilogue::kPartElements / geometry.groups, kPixelGroup),
+            kPixelGroup, kMostPixels)),
         zeros_(geometry.input_pixel_bytes()) {}
 
   absl::Status Run(Device& device, void* const* operands) const override {
@@ -69,7 +69,7 @@ class DepthwiseKernel final : public Kernel {
     DepthwiseRun run = {
         .inputs = inputs.data(),
         .inputs_per_row =
-            ((gemm::RoundUp(windows.size(), kPixelGroup) - 1) * loop_.stride) +
+            ((RoundUp(windows.size(), kPixelGroup) - 1) * loop_.stride) +
             loop_.taps,
         .rows = 0,
         .weights = static_cast<const std::byte*>(operands[1]),

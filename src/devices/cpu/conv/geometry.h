@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "core/program/primitives.h"
+#include "core/rounding.h"
 #include "devices/cpu/gemm/routines.h"
 
 namespace unified::conv {
@@ -30,16 +31,13 @@ struct Axis {
   Range WindowsInside(int64_t tap) const {
     return Inside(Position(0, tap), stride, output);
   }
-  Range TapsInside(int64_t window) const {
-    return Inside(Position(window, 0), dilation, taps);
-  }
 
   // Which of `count` positions, `step` apart, are inside.
   Range Inside(int64_t first, int64_t step, int64_t count) const {
     const auto below = [&](int64_t limit) {
       const int64_t distance = std::max<int64_t>(limit - first, 0);
       return std::min(count,
-                      step == 1 ? distance : gemm::DivideUp(distance, step));
+                      step == 1 ? distance : DivideRoundingUp(distance, step));
     };
     return {below(0), below(input)};
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/rounding.h"
 #include "devices/cpu/gemm/blocking.h"
 
 namespace unified::conv {
@@ -53,8 +54,8 @@ int64_t Patches::ScratchSize(const Geometry& geometry, int64_t rows,
   const int64_t taps = TapsPerRun(geometry);
   const int64_t runs = MostRuns(columns, taps * geometry.inputs);
   const int64_t copies = taps > 1 ? rows * columns * geometry.element_size : 0;
-  return gemm::RoundUp((runs * (rows + 1) * int64_t{sizeof(int64_t)}) + copies,
-                       kCacheLine);
+  return RoundUp((runs * (rows + 1) * int64_t{sizeof(int64_t)}) + copies,
+                 kCacheLine);
 }
 
 gemm::Runs Patches::Locate(Range rows, Range columns) const {

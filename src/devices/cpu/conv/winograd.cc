@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/interruption.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/conv/winograd_loops.h"
 #include "devices/cpu/cpu_device.h"

@@ -31,8 +31,7 @@ class EpilogueOffer {
       : map_(&map), options_(options) {}
 
   // The map for an output that is seen as a matrix of so many columns, or
-  // nothing
-  // if it cannot run in parts. The kernel must apply what it gets.
+  // nothing if it cannot run in parts. The kernel must apply what it gets.
   EpilogueCode Take(int64_t columns);
 
   bool is_taken() const { return is_taken_; }

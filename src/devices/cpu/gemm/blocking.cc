@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/interruption.h"
+#include "core/rounding.h"
 
 namespace unified::gemm {
 namespace {
@@ -135,8 +136,8 @@ Lookahead BlockAfter(const Routines& routines, const std::byte* packed,
   // The next block is about as large as this one, which each tile of rows reads
   // once.
   const int64_t tile_row_bytes = routines.panel_width * routines.element_size;
-  const int64_t step =
-      DivideUp(Lookahead::kDepth * tile_row_bytes, region.rows / kTileRows);
+  const int64_t step = DivideRoundingUp(Lookahead::kDepth * tile_row_bytes,
+                                        region.rows / kTileRows);
   return {start, std::min(step, Lookahead::kLine)};
 }
 

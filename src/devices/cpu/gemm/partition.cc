@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/rounding.h"
+
 namespace unified::gemm {
 namespace {
 
@@ -32,7 +34,7 @@ double RegionCost(int64_t rows, int64_t columns) {
 std::pair<int64_t, int64_t> Share(int64_t size, int64_t unit, int64_t part,
                                   int64_t parts) {
   if (parts == 1) return {0, size};
-  const int64_t units = DivideUp(size, unit);
+  const int64_t units = DivideRoundingUp(size, unit);
   const auto start_of = [&](int64_t i) {
     return std::min(size,
                     ((units / parts * i) + (units % parts * i / parts)) * unit);
@@ -64,18 +66,18 @@ Partition::Partition(const Routines& routines, const Product& product,
                                             kMostTasksPerThread));
   runs_ = std::min(matrices, tasks);
   // Of the grids with enough regions, take the one whose largest costs least.
-  const int64_t regions = DivideUp(tasks, runs_);
-  const int64_t tiles = DivideUp(m_, kTileRows);
-  const int64_t panels = DivideUp(n_, panel_width_);
+  const int64_t regions = DivideRoundingUp(tasks, runs_);
+  const int64_t tiles = DivideRoundingUp(m_, kTileRows);
+  const int64_t panels = DivideRoundingUp(n_, panel_width_);
   double least = std::numeric_limits<double>::infinity();
   for (int64_t down = 1; down <= std::min(regions, tiles); ++down) {
     const int64_t across = std::min(panels, regions / down);
-    const double cost =
-        RegionCost(std::min(m_, DivideUp(tiles, down) * kTileRows),
-                   std::min(n_, DivideUp(panels, across) * panel_width_));
+    const double cost = RegionCost(
+        std::min(m_, DivideRoundingUp(tiles, down) * kTileRows),
+        std::min(n_, DivideRoundingUp(panels, across) * panel_width_));
     // Threads that get unequal numbers of tasks wait for the one with most.
-    const double total =
-        cost * static_cast<double>(DivideUp(runs_ * down * across, threads));
+    const double total = cost * static_cast<double>(DivideRoundingUp(
+                                    runs_ * down * across, threads));
     if (total >= least) continue;
     least = total;
     row_parts_ = down;

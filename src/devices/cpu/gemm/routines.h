@@ -13,14 +13,6 @@
 
 namespace unified::gemm {
 
-// For a positive `divisor`.
-constexpr int64_t DivideUp(int64_t value, int64_t divisor) {
-  return (value + divisor - 1) / divisor;
-}
-constexpr int64_t RoundUp(int64_t value, int64_t unit) {
-  return DivideUp(value, unit) * unit;
-}
-
 struct Matrix {
   // The part that starts at this element.
   Matrix From(int64_t row, int64_t column) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "core/rounding.h"
 #include "devices/cpu/gemm/routines.h"
 #include "devices/cpu/simd.h"
 
@@ -190,7 +191,7 @@ struct Tiles {
 // panels.
 template <typename T, int kRows, int kVectors>
 HWY_NOINLINE void MultiplyTiles(const BlockProduct& block, const Tiles& tiles) {
-  constexpr int kPanels = DivideUp(kVectors, kPanelVectors);
+  constexpr int kPanels = DivideRoundingUp(kVectors, kPanelVectors);
   Lookahead ahead =
       block.ahead != nullptr ? *block.ahead : Lookahead{block.b.data, 0};
   for (int64_t row = tiles.row; row < tiles.end_row; row += kRows) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/rounding.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/map/instruction.h"
 #include "devices/cpu/map/register_map.h"

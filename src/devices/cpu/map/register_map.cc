@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/rounding.h"
 #include "devices/cpu/map/register_code.h"
 #include "devices/cpu/ranges.h"
 
@@ -100,7 +101,7 @@ bool RegisterMap::AddOperands(absl::Span<const View> views) {
   }
   if (!joins_rows_ && columns_ < kShortRow) return false;
   if (joins_rows_ && repeats_a_row) {
-    period_ = DivideRoundingUp(kRegisterBlock, columns_) * columns_;
+    period_ = RoundUp(kRegisterBlock, columns_);
   }
   for (Operand& operand : operands_) {
     if (!joins_rows_ || operand.kind != Operand::Kind::kRows ||

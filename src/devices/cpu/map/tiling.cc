@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/rounding.h"
+
 namespace unified {
 namespace {
 
@@ -85,7 +87,7 @@ Tiling Tiling::Of(absl::Span<const int64_t> dims, int64_t capacity) {
       kWholeVectors / std::gcd(kWholeVectors, tiling.slice_size);
   if (tiling.chunk < size && tiling.chunk > multiple)
     tiling.chunk -= tiling.chunk % multiple;
-  tiling.tiles_per_line = (size + tiling.chunk - 1) / tiling.chunk;
+  tiling.tiles_per_line = DivideRoundingUp(size, tiling.chunk);
   tiling.num_tiles = tiling.tiles_per_line;
   for (int i = 0; i < tiling.axis; ++i) tiling.num_tiles *= dims[i];
   return tiling;

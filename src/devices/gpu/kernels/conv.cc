@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/program/view.h"
+#include "core/rounding.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/items.h"
 #include "devices/gpu/kernels/kernels.h"
@@ -185,7 +186,7 @@ class ConvCompiler {
 
   PartialSums AddDepthwise(IndexType index, LaunchSpec& spec) const {
     const int64_t width = axes_.back().windows;
-    const int64_t strips = PartsOf(width, kStrip);
+    const int64_t strips = DivideRoundingUp(width, kStrip);
     spec.source.definitions += "#define STRIP " + std::to_string(kStrip) + "\n";
     spec.AddInt("strips", index.Divisor(strips));
     ForEachItem(windows_ / width * strips * channels_, kDepthwiseBody, spec);
@@ -197,8 +198,9 @@ class ConvCompiler {
     constexpr int64_t kLeastPartWindows = 64;
     const int64_t weights = filter_.num_elements();
     const int64_t part_windows = std::max(
-        PartsOf(windows_, PartsOf(kEnoughThreads, weights)), kLeastPartWindows);
-    const int64_t parts = PartsOf(windows_, part_windows);
+        DivideRoundingUp(windows_, DivideRoundingUp(kEnoughThreads, weights)),
+        kLeastPartWindows);
+    const int64_t parts = DivideRoundingUp(windows_, part_windows);
     spec.AddInt("patch_size", index.Divisor(patch_size_));
     spec.AddInt("windows", windows_);
     spec.AddInt("part_windows", part_windows);

@@ -15,6 +15,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "core/program/coalesce.h"
+#include "core/rounding.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/kernels.h"
@@ -81,7 +82,7 @@ LaunchSpec DescribeStrided(const View& from, const View& to, size_t word,
   LaunchSpec spec = NewSpec("copy", word, index);
   absl::StrAppend(&spec.source.definitions, "#define WORDS ", kWordsPerThread,
                   "\n");
-  spec.grid[0] = PartsOf(count, int64_t{kGroupSize} * kWordsPerThread);
+  spec.grid[0] = DivideRoundingUp(count, int64_t{kGroupSize} * kWordsPerThread);
   spec.AddInt("count", count);
   const Coordinates coordinates(
       from.dims, count < kFewElements ? kGenericRank : 1, index, spec);
@@ -113,7 +114,7 @@ LaunchSpec DescribeTranspose(const View& from, const View& to, int row_axis,
   const auto corners_of = [&](const View& view) {
     View corners = Permute(view, order);
     for (const int axis : {column_axis - 1, column_axis}) {
-      corners.dims[axis] = PartsOf(corners.dims[axis], tile);
+      corners.dims[axis] = DivideRoundingUp(corners.dims[axis], tile);
       corners.strides[axis] *= tile;
     }
     return corners;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/rounding.h"
 #include "devices/gpu/kernels/launch.h"
 
 namespace unified::gpu {
@@ -17,7 +18,7 @@ inline constexpr int64_t kLeastElementsToPack = 1 << 14;
 // Sets the grid, and has `body` run once for each `idx item` below `count`.
 inline void ForEachItem(int64_t count, const std::string& body,
                         LaunchSpec& spec) {
-  spec.grid[0] = PartsOf(count, kGroupSize);
+  spec.grid[0] = DivideRoundingUp(count, kGroupSize);
   spec.AddInt("items", count);
   spec.source.body =
       "const idx item = (idx)GROUP_X * THREADS + THREAD;\n"

@@ -28,11 +28,6 @@ inline constexpr int kGroupSize = 256;
 // buffer may be needed for the ints.
 inline constexpr int kMaxBuffers = 63;
 
-// How many parts of `size` cover `count`.
-constexpr int64_t PartsOf(int64_t count, int64_t size) {
-  return (count + size - 1) / size;
-}
-
 // The greatest power of two up to 16 that divides `address`.
 inline size_t AlignmentOf(const void* address) {
   const uintptr_t bits = reinterpret_cast<uintptr_t>(address) | 16U;

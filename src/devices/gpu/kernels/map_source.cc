@@ -15,6 +15,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "core/rounding.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/indexing.h"
 
@@ -56,7 +57,7 @@ class MapWriter {
 
   LaunchSpec Write() && {
     spec_.source.name = "map";
-    spec_.grid[0] = PartsOf(count_, int64_t{kGroupSize} * width_);
+    spec_.grid[0] = DivideRoundingUp(count_, int64_t{kGroupSize} * width_);
     spec_.AddInt("count", count_);
     for (int i = 0; i < num_inputs_; ++i) AddInput(i);
     for (const MapPrimitive::Instruction& instruction : map_.code) {

@@ -16,6 +16,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/program/primitives.h"
 #include "core/program/view.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/gpu/kernels/elements.h"
 
@@ -39,8 +40,8 @@ constexpr int64_t kEnoughGroups = 512;
 constexpr int64_t kLeastPartDepth = 256;
 
 int64_t CountTiles(const Product& product, const Tile& tile) {
-  return product.matrices * PartsOf(product.m, tile.rows) *
-         PartsOf(product.n, tile.columns);
+  return product.matrices * DivideRoundingUp(product.m, tile.rows) *
+         DivideRoundingUp(product.n, tile.columns);
 }
 
 const Tile& ChooseTile(const Product& product) {
@@ -52,9 +53,9 @@ const Tile& ChooseTile(const Product& product) {
       std::min(product.m, product.n) <= kSquareTile.rows) {
     return kSquareTile;
   }
-  const int64_t long_parts = PartsOf(product.k, 4 * kLeastPartDepth);
+  const int64_t long_parts = DivideRoundingUp(product.k, 4 * kLeastPartDepth);
   return CountTiles(product, kLargeTile) >=
-                 PartsOf(kEnoughGroups / 4, long_parts)
+                 DivideRoundingUp(kEnoughGroups / 4, long_parts)
              ? kLargeTile
              : kSquareTile;
 }
@@ -63,7 +64,7 @@ const Tile& ChooseTile(const Product& product) {
 int64_t PartDepth(const Product& product, const Tile& tile) {
   const int64_t parts = std::min(kEnoughGroups / CountTiles(product, tile),
                                  product.k / kLeastPartDepth);
-  return PartsOf(product.k, std::max<int64_t>(parts, 1) * tile.depth) *
+  return DivideRoundingUp(product.k, std::max<int64_t>(parts, 1) * tile.depth) *
          tile.depth;
 }
 
@@ -278,12 +279,14 @@ KernelOr CompileTiled(const Product& product, IndexType index, LaunchSpec spec,
                       GpuDevice& device) {
   const Tile& tile = ChooseTile(product);
   const int64_t part_depth = PartDepth(product, tile);
-  const PartialSums sums = {1, PartsOf(product.k, part_depth),
+  const PartialSums sums = {1, DivideRoundingUp(product.k, part_depth),
                             product.matrices * product.m * product.n};
   spec.source.resident_groups = CountResidentGroups(product, tile, index);
   spec.grid = {CountTiles(product, tile), sums.parts, 1};
-  spec.AddInt("row_tiles", index.Divisor(PartsOf(product.m, tile.rows)));
-  spec.AddInt("column_tiles", index.Divisor(PartsOf(product.n, tile.columns)));
+  spec.AddInt("row_tiles",
+              index.Divisor(DivideRoundingUp(product.m, tile.rows)));
+  spec.AddInt("column_tiles",
+              index.Divisor(DivideRoundingUp(product.n, tile.columns)));
   spec.AddInt("a_count", product.m);
   spec.AddInt("b_count", product.n);
   spec.AddInt("k", product.k);

@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/gpu/kernels/accumulator.h"
 #include "devices/gpu/kernels/elements.h"
@@ -131,11 +132,12 @@ ReducePass DescribePass(ReduceOp op, DType dtype, Extents extents,
   const auto [outer, n, inner] = extents;
   const bool along_rows = inner == 1;
   const int width = ElementSize(dtype) == 8 ? 2 : 4;
-  const int64_t packs_along = along_rows ? PartsOf(n, width) : n;
-  const int64_t packs_across = along_rows ? 1 : PartsOf(inner, width);
-  const int team = TeamSize(PartsOf(packs_along, kBatch), packs_across);
-  const int64_t chunks =
-      std::max<int64_t>(PartsOf(packs_along, int64_t{team} * kDepth), 1);
+  const int64_t packs_along = along_rows ? DivideRoundingUp(n, width) : n;
+  const int64_t packs_across = along_rows ? 1 : DivideRoundingUp(inner, width);
+  const int team =
+      TeamSize(DivideRoundingUp(packs_along, kBatch), packs_across);
+  const int64_t chunks = std::max<int64_t>(
+      DivideRoundingUp(packs_along, int64_t{team} * kDepth), 1);
   const int64_t items = outer * chunks * packs_across;
   const IndexType index(outer * std::max<int64_t>(n, 1) * inner);
 
@@ -150,7 +152,7 @@ ReducePass DescribePass(ReduceOp op, DType dtype, Extents extents,
                        width, along_rows ? 1 : width, kDepth, kBatch));
   spec.source.body = absl::Substitute(
       kReduceBody, FindsPosition(op) ? kStorePosition : kStoreValue);
-  spec.grid[0] = PartsOf(items, kGroupSize / team);
+  spec.grid[0] = DivideRoundingUp(items, kGroupSize / team);
   spec.AddInt("n", n);
   spec.AddInt("inner", inner);
   spec.AddInt("items", items);

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/gpu/kernels/accumulator.h"
 #include "devices/gpu/kernels/indexing.h"
@@ -165,10 +166,10 @@ int64_t TilesPerChunk(int64_t tiles, int64_t lines, int teams) {
   constexpr int64_t kMaxChunks = 1024;
   constexpr int64_t kFewTiles = 4;
   constexpr int64_t kManyTiles = 256;
-  const int64_t chunks = std::min(
-      std::max(kEnoughGroups * teams / lines, PartsOf(tiles, kManyTiles)),
-      kMaxChunks);
-  return std::max(PartsOf(tiles, chunks), std::min(tiles, kFewTiles));
+  const int64_t chunks = std::min(std::max(kEnoughGroups * teams / lines,
+                                           DivideRoundingUp(tiles, kManyTiles)),
+                                  kMaxChunks);
+  return std::max(DivideRoundingUp(tiles, chunks), std::min(tiles, kFewTiles));
 }
 
 class InOrderKernel final : public Kernel {
@@ -220,17 +221,17 @@ KernelOr Compile(const ScanPrimitive& scan, const Step& step,
     LaunchSpec spec = NewSpec("scan_in_order", scan, input,
                               DefineAccumulator(scan.op, dtype));
     spec.source.body = kInOrderBody;
-    spec.grid[0] = PartsOf(lines, kGroupSize);
+    spec.grid[0] = DivideRoundingUp(lines, kGroupSize);
     UNIFIED_ASSIGN_OR_RETURN(Launch launch,
                              Launch::Prepare(device, std::move(spec)));
     return std::make_unique<InOrderKernel>(std::move(launch));
   }
 
-  const int team = TeamSize(PartsOf(n, kRun), input.dims[2]);
+  const int team = TeamSize(DivideRoundingUp(n, kRun), input.dims[2]);
   const int teams = kGroupSize / team;
-  const int64_t tiles_per_line = PartsOf(n, int64_t{team} * kRun);
+  const int64_t tiles_per_line = DivideRoundingUp(n, int64_t{team} * kRun);
   const int64_t tiles = TilesPerChunk(tiles_per_line, lines, teams);
-  const int64_t chunks = PartsOf(tiles_per_line, tiles);
+  const int64_t chunks = DivideRoundingUp(tiles_per_line, tiles);
   const auto prepare = [&](int64_t items, bool is_totalling) {
     LaunchSpec spec = NewSpec("scan_tiles", scan, input,
                               IsFloatProduct(scan, dtype)
@@ -238,7 +239,7 @@ KernelOr Compile(const ScanPrimitive& scan, const Step& step,
                                   : DefineAccumulator(scan.op, dtype));
     spec.source.buffers.push_back({"Partial", "totals"});
     spec.source.body = kTiledScanBody;
-    spec.grid[0] = PartsOf(items, teams);
+    spec.grid[0] = DivideRoundingUp(items, teams);
     spec.AddInt("items", items);
     spec.AddInt("tiles", tiles);
     spec.AddInt("team_shift", std::countr_zero(static_cast<unsigned>(team)));

@@ -17,6 +17,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/program/map_op.h"
 #include "core/program/view.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/index_reader.h"
@@ -247,7 +248,7 @@ class ScatterKernel final : public Kernel {
   }
 
   IndexType IndexFor(int64_t unit) const {
-    return IndexType(reach_ * PartsOf(element_size_, unit));
+    return IndexType(reach_ * DivideRoundingUp(element_size_, unit));
   }
 
   // What the kernels that apply updates share. `type` has `unit` bytes.
@@ -300,7 +301,7 @@ class ScatterKernel final : public Kernel {
     spec.source.body = kCombineLongRun;
     const int strip_bits = std::countr_zero(
         std::bit_ceil(static_cast<uint64_t>(std::min(inner_, kWidestStrip))));
-    const int64_t strips = PartsOf(inner_, int64_t{1} << strip_bits);
+    const int64_t strips = DivideRoundingUp(inner_, int64_t{1} << strip_bits);
     // Those that have another after them.
     const int64_t marks = (m_ - 1) / kMarkGap;
     const IndexType index = IndexFor(element_size_);

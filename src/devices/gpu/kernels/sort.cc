@@ -17,6 +17,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/program/view.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/gpu/kernels/elements.h"
 #include "devices/gpu/kernels/indexing.h"
@@ -237,7 +238,7 @@ class SortCompiler {
       const bool merges = !passes.empty() && k_ * kLeastShrinkage > tile_;
       const int64_t span =
           merges ? 2 * run : std::min(tile_, int64_t{1} << Log2Ceiling(length));
-      const int64_t spans = PartsOf(length, span);
+      const int64_t spans = DivideRoundingUp(length, span);
       const int64_t kept = std::min(k_, span);
       const int64_t new_length =
           (spans - 1) * kept + std::min(kept, length - (spans - 1) * span);
@@ -289,7 +290,7 @@ class SortCompiler {
     spec.AddInt("span_bits", Log2Ceiling(span));
     spec.AddInt("kept_bits", Log2Ceiling(kept));
     spec.source.body = kTileBody;
-    spec.grid[0] = PartsOf(all_spans, tile_ / span);
+    spec.grid[0] = DivideRoundingUp(all_spans, tile_ / span);
   }
 
   void AddMerge(int64_t all_spans, int64_t run, int64_t kept,
@@ -297,7 +298,7 @@ class SortCompiler {
     spec.source.name = "sort_merge";
     absl::StrAppend(&spec.source.definitions, "#define CHUNK ", kMergedEntries,
                     "\n");
-    const int64_t chunks = PartsOf(kept, kMergedEntries);
+    const int64_t chunks = DivideRoundingUp(kept, kMergedEntries);
     spec.AddInt("run", run);
     spec.AddInt("chunks", index_.Divisor(chunks));
     ForEachItem(all_spans * chunks, kMergeBody, spec);
