@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "c_api/buffer.h"
+#include "c_api/message_buffers.h"
 #include "c_api/tensor.h"
 #include "graph/proto/attr_proto.h"
-#include "graph/proto/message.h"
 
 namespace unified::c_api {
 namespace {
@@ -35,9 +35,8 @@ AttrOr FunctionNameAttr(const char* name, size_t length) {
 }
 
 AttrOr ProtoAttr(const void* proto, size_t length) {
-  UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(proto, length));
   proto::AttrValue message;
-  UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
+  UNIFIED_RETURN_IF_ERROR(ReadMessage(proto, length, message));
   return AttrFromProto(message);
 }
 

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <string>
 
 #include "absl/strings/numbers.h"
-#include "c_api/buffer.h"
+#include "c_api/message_buffers.h"
 #include "c_api/status.h"
 #include "core/device_name.h"
-#include "graph/proto/message.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "unified/proto/config.pb.h"
 
@@ -30,9 +28,8 @@ RuntimeOptions Config::runtime_options() const {
 }
 
 absl::StatusOr<Config> ParseConfig(const void* proto, size_t length) {
-  UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(proto, length));
   proto::ConfigProto message;
-  UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
+  UNIFIED_RETURN_IF_ERROR(ReadMessage(proto, length, message));
   Config config = {.threads = message.intra_op_parallelism_threads(),
                    .allow_soft_placement = message.allow_soft_placement(),
                    .log_device_placement = message.log_device_placement(),
@@ -61,9 +58,7 @@ extern "C" TF_Buffer* TF_CreateConfig(unsigned char enable_xla_compilation,
         ->set_global_jit_level(enable_xla_compilation != 0
                                    ? proto::OptimizerOptions::ON_1
                                    : proto::OptimizerOptions::OFF);
-    UNIFIED_ASSIGN_OR_RETURN(const std::string bytes,
-                             SerializeMessage(message));
-    return NewBuffer(bytes);
+    return NewMessage(message);
   });
 }
 

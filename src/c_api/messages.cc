@@ -7,10 +7,10 @@
 
 #include "c_api/buffer.h"
 #include "c_api/custom_ops/op_definition.h"
+#include "c_api/message_buffers.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
 #include "graph/proto/attr_proto.h"
-#include "graph/proto/message.h"
 #include "graph/proto/node_proto.h"
 #include "graph/proto/signature_proto.h"
 #include "graph/proto/tensor_proto.h"
@@ -19,11 +19,6 @@
 
 namespace unified::c_api {
 namespace {
-
-absl::Status Write(const Message& message, TF_Buffer* buffer) {
-  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
-  return FillBuffer(bytes, buffer);
-}
 
 void AddOpTraits(const OpSignature& signature, proto::OpDef& message) {
   const std::optional<OpTraits> traits = TraitsOf(signature);
@@ -41,32 +36,32 @@ void AddOpTraits(const OpSignature& signature, proto::OpDef& message) {
 absl::Status WriteAttr(const AttrValue& value, TF_Buffer* buffer) {
   proto::AttrValue message;
   AttrToProto(value, message);
-  return Write(message, buffer);
+  return WriteMessage(message, buffer);
 }
 
 absl::Status WriteNamedAttrs(const FunctionAttr& attrs, TF_Buffer* buffer) {
   proto::AttrValue message;
   AttrToProto(attrs, message);
-  return Write(message.func(), buffer);
+  return WriteMessage(message.func(), buffer);
 }
 
 absl::Status WriteNode(const Node& node, TF_Buffer* buffer) {
   proto::NodeDef message;
   NodeToProto(node, message);
-  return Write(message, buffer);
+  return WriteMessage(message, buffer);
 }
 
 absl::Status WriteShape(const Shape& shape, TF_Buffer* buffer) {
   proto::TensorShapeProto message;
   ShapeToProto(shape, message);
-  return Write(message, buffer);
+  return WriteMessage(message, buffer);
 }
 
 absl::Status WriteSignature(const OpSignature& signature, TF_Buffer* buffer) {
   proto::OpDef message;
   SignatureToProto(signature, message);
   AddOpTraits(signature, message);
-  return Write(message, buffer);
+  return WriteMessage(message, buffer);
 }
 
 absl::StatusOr<std::string> SerializeOpList(
@@ -88,13 +83,12 @@ absl::Status WriteVersions(const GraphVersions& versions, TF_Buffer* buffer) {
   for (const int32_t version : versions.bad_consumers) {
     message.add_bad_consumers(version);
   }
-  return Write(message, buffer);
+  return WriteMessage(message, buffer);
 }
 
 absl::StatusOr<Shape> ReadShape(const void* proto, size_t length) {
-  UNIFIED_ASSIGN_OR_RETURN(const auto bytes, BytesOf(proto, length));
   proto::TensorShapeProto message;
-  UNIFIED_RETURN_IF_ERROR(ParseBinaryMessage(bytes, message));
+  UNIFIED_RETURN_IF_ERROR(ReadMessage(proto, length, message));
   return ShapeFromProto(message);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "c_api/buffer.h"
+#include "c_api/message_buffers.h"
 #include "c_api/messages.h"
 #include "c_api/status.h"
 #include "core/device_name.h"
@@ -13,7 +14,6 @@
 #include "custom/kernel_table.h"
 #include "graph/proto/api_def_map.h"
 #include "graph/proto/attr_proto.h"
-#include "graph/proto/message.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 struct TF_ApiDefMap {
@@ -23,11 +23,6 @@ struct TF_ApiDefMap {
 
 namespace unified::c_api {
 namespace {
-
-absl::StatusOr<TF_Buffer*> NewMessage(const Message& message) {
-  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
-  return NewBuffer(bytes);
-}
 
 absl::StatusOr<const OpSignature*> FindSignature(const char* op_name) {
   UNIFIED_REQUIRE_NON_NULL(op_name);

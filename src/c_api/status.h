@@ -26,6 +26,12 @@ namespace unified::c_api {
 // Does nothing if `out` is null.
 void SetStatus(TF_Status* out, const absl::Status& status) noexcept;
 
+// What a callback has put in `status`; OK if that is null.
+inline absl::Status ReportedStatus(const TF_Status* status) {
+  if (status == nullptr || status->code == TF_OK) return absl::OkStatus();
+  return {static_cast<absl::StatusCode>(status->code), status->message};
+}
+
 // The body of a C function. `body` returns a Status; that, or what it throws,
 // goes to `status`, which is null for a function that has none.
 template <typename Body>
@@ -52,6 +58,16 @@ Value Guard(TF_Status* status, Body body,
     return absl::OkStatus();
   });
   return fallback;
+}
+
+// For a setter that has no status: `first_failure` keeps a failure for later.
+template <typename Body>
+void GuardInto(absl::Status& first_failure, Body body) noexcept {
+  try {
+    first_failure.Update(body());
+  } catch (...) {
+    first_failure.Update(StatusOfCurrentException());
+  }
 }
 
 // A new object for the caller to delete, or null if making it fails.

@@ -90,14 +90,16 @@ absl::StatusOr<std::shared_ptr<const DeviceName>> DeviceName::ParseShared(
   return std::make_shared<const DeviceName>(std::move(name));
 }
 
-const char* DeviceName::OfLocal(std::string_view type, int id) {
-  if (type == kCpuType && id == 0) return kCpuName;
+const char* DeviceName::Kept(std::string_view text) {
+  if (text == kCpuName) return kCpuName;
   static auto* const kMutex = new std::mutex;
-  static auto* const kNames = new std::set<std::string>;
+  static auto* const kTexts = new std::set<std::string>;
   const std::lock_guard lock(*kMutex);
-  return kNames
-      ->insert(Cat("/job:localhost/replica:0/task:0/device:", type, ":", id))
-      .first->c_str();
+  return kTexts->emplace(text).first->c_str();
+}
+
+const char* DeviceName::OfLocal(std::string_view type, int id) {
+  return Kept(Cat("/job:localhost/replica:0/task:0/device:", type, ":", id));
 }
 
 DeviceName DeviceName::Within(const DeviceName& outer) const {

@@ -26,6 +26,8 @@ struct DeviceName {
   static absl::StatusOr<std::shared_ptr<const DeviceName>> ParseShared(
       std::string_view text);
 
+  // A copy of a name or a type, with a terminating zero, which is never freed.
+  static const char* Kept(std::string_view text);
   // The full name of a device of this process, which is never freed.
   static const char* OfLocal(std::string_view type, int id);
 

@@ -4,10 +4,14 @@
 #define UNIFIED_API_SRC_CORE_PENDING_TENSOR_H_
 
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "core/cancellable_wait.h"
+#include "core/status.h"
 #include "unified_api/abstract_tensor_handle.h"
 
 namespace unified {
@@ -22,13 +26,24 @@ class PendingTensor final : public AbstractTensorHandle {
   // Exactly once.
   void Fulfil(absl::StatusOr<Handle> value) {
     value_ = std::move(value);
+    const std::lock_guard lock(mutex_);
     is_ready_ = true;
-    is_ready_.notify_all();
+    fulfilled_.notify_all();
   }
 
   // The op's output or its failure, which lasts as long as this.
   const absl::StatusOr<Handle>& Await() const {
-    is_ready_.wait(false);
+    if (is_ready_) return value_;
+    std::unique_lock lock(mutex_);
+    fulfilled_.wait(lock, [&] { return is_ready_.load(); });
+    return value_;
+  }
+
+  // The same, but the thread's CancellationScope can end the wait.
+  absl::StatusOr<Handle> AwaitUnlessCancelled() const {
+    std::unique_lock lock(mutex_);
+    UNIFIED_RETURN_IF_ERROR(WaitUnlessCancelled(
+        fulfilled_, lock, [&] { return is_ready_.load(); }));
     return value_;
   }
 
@@ -51,6 +66,8 @@ class PendingTensor final : public AbstractTensorHandle {
 
   const DType dtype_;
   const Shape unknown_shape_ = Shape::Unknown();
+  mutable std::mutex mutex_;
+  mutable std::condition_variable fulfilled_;
   std::atomic<bool> is_ready_ = false;
   absl::StatusOr<Handle> value_;
 };

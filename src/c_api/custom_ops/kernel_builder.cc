@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "c_api/callbacks.h"
 #include "c_api/custom_ops/kernel.h"
 #include "c_api/status.h"
 #include "core/object.h"

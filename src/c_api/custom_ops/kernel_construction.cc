@@ -8,7 +8,6 @@
 
 #include "absl/functional/function_ref.h"
 #include "c_api/attr_readers.h"
-#include "c_api/callbacks.h"
 #include "c_api/custom_ops/kernel.h"
 #include "c_api/status.h"
 

@@ -5,29 +5,18 @@
 #include <vector>
 
 #include "c_api/attr_readers.h"
-#include "c_api/buffer.h"
 #include "c_api/custom_ops/kernel.h"
+#include "c_api/message_buffers.h"
 #include "c_api/status.h"
 #include "core/object.h"
 #include "core/variable_state.h"
 #include "graph/proto/attr_proto.h"
 #include "graph/proto/library_proto.h"
-#include "graph/proto/message.h"
 #include "graph/proto/tensor_proto.h"
 #include "unified/proto/config.pb.h"
 
 namespace unified::c_api {
 namespace {
-
-absl::Status WriteKernelMessage(const Message& message, TF_Buffer* buffer) {
-  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
-  return FillBuffer(bytes, buffer);
-}
-
-absl::StatusOr<TF_Buffer*> NewKernelMessage(const Message& message) {
-  UNIFIED_ASSIGN_OR_RETURN(const std::string bytes, SerializeMessage(message));
-  return NewBuffer(bytes);
-}
 
 // An eager op may know a function by its name alone.
 absl::StatusOr<std::vector<GraphFunctionPtr>> FunctionsIn(
@@ -58,7 +47,7 @@ TF_Buffer* TF_OpKernelConstruction_GetNodeDef(TF_OpKernelConstruction* ctx,
     for (const std::string& input : node.inputs) message.add_input(input);
     message.set_device(std::string(node.device));
     AttrsToProto(node.attrs, *message.mutable_attr());
-    return NewKernelMessage(message);
+    return NewMessage(message);
   });
 }
 
@@ -78,7 +67,7 @@ TF_Buffer* TF_OpKernelConstruction_GetAttrFunction(TF_OpKernelConstruction* ctx,
           AttrToProto(f, message);
           return absl::OkStatus();
         }));
-    return NewKernelMessage(message.func());
+    return NewMessage(message.func());
   });
 }
 
@@ -93,7 +82,7 @@ void TF_GetSerializedFunctionDefLibrary(
     UNIFIED_RETURN_IF_ERROR(
         LibraryToProto(functions, Graph(), *message.mutable_function())
             .status());
-    return WriteKernelMessage(message, serialized_function_def_library);
+    return WriteMessage(message, serialized_function_def_library);
   });
 }
 
@@ -102,7 +91,7 @@ void TF_GetSerializedConfigProto(TF_OpKernelContext* ctx,
                                  TF_Status* status) {
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(ctx);
-    return WriteKernelMessage(proto::ConfigProto(), serialized_config_proto);
+    return WriteMessage(proto::ConfigProto(), serialized_config_proto);
   });
 }
 
@@ -126,7 +115,7 @@ void TF_GetSerializedResourceHandleProto(
       contents.set_dtype(DTypeToProto(variable->declared().dtype));
       ShapeToProto(variable->declared().shape, *contents.mutable_shape());
     }
-    return WriteKernelMessage(message, serialized_resource_handle_proto);
+    return WriteMessage(message, serialized_resource_handle_proto);
   });
 }
 

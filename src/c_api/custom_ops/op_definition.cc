@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "c_api/callbacks.h"
 #include "c_api/custom_ops/shape_function.h"
 #include "c_api/messages.h"
 #include "c_api/status.h"

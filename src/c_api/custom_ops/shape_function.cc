@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "c_api/callbacks.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
 #include "core/shapes.h"

@@ -9,6 +9,7 @@
 #include "c_api/devices.h"
 #include "c_api/graphs/function.h"
 #include "c_api/status.h"
+#include "core/limits.h"
 #include "core/status.h"
 #include "exec/device_set.h"
 #include "graph/debug_info.h"
@@ -24,6 +25,22 @@ struct TFE_ContextOptions {
   bool is_async = false;
   bool use_tfrt = false;
 };
+
+absl::Status TF_ExecutionContext::SetOuter(TF_ExecutionContext& context) {
+  depth_ = context.depth_ + 1;
+  UNIFIED_RETURN_IF_ERROR(unified::CheckDepth(unified::Limit::kNesting, depth_,
+                                              "traces and tapes"));
+  outer = context.Share();
+  return absl::OkStatus();
+}
+
+TFE_Context* TF_ExecutionContext::EagerUnderTapes() {
+  TF_ExecutionContext* context = this;
+  while (context->inner->wrapped() != nullptr) context = context->outer.get();
+  return unified::isa<unified::EagerContext>(*context->inner)
+             ? static_cast<TFE_Context*>(context)
+             : nullptr;
+}
 
 namespace unified::c_api {
 namespace {

@@ -33,6 +33,9 @@ struct TF_ExecutionContext : std::enable_shared_from_this<TF_ExecutionContext> {
   // Fails if that would nest too deeply: many calls recurse along the chain.
   absl::Status SetOuter(TF_ExecutionContext& context);
 
+  // This context or the one that its tapes wrap; null if that is a trace.
+  TFE_Context* EagerUnderTapes();
+
   // The context in which a nested trace began, or which a tape wraps.
   Owner outer;
   std::unique_ptr<unified::AbstractContext> inner;

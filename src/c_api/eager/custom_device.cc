@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
-#include "c_api/callbacks.h"
 #include "c_api/eager/context.h"
 #include "c_api/eager/custom_tensor.h"
 #include "c_api/eager/handle.h"

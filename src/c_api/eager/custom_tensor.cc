@@ -9,7 +9,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "c_api/buffer.h"
-#include "c_api/callbacks.h"
 #include "c_api/eager/context.h"
 #include "c_api/eager/handle.h"
 #include "c_api/status.h"

@@ -1,4 +1,4 @@
-// Which executor a thread's ops go to, and how they get there.
+// Which executor a thread's ops go to.
 
 #ifndef UNIFIED_API_SRC_C_API_EAGER_EXECUTOR_H_
 #define UNIFIED_API_SRC_C_API_EAGER_EXECUTOR_H_
@@ -13,10 +13,6 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
-#include "tensorflow/c/eager/c_api.h"
-#include "tensorflow/c/eager/c_api_unified_experimental.h"
-#include "unified_api/abstract_tensor_handle.h"
 #include "unified_api/async_executor.h"
 
 namespace unified::c_api {
@@ -58,14 +54,6 @@ class Executors {
   // By ThisThreadsSerial.
   std::map<int64_t, Choice> of_threads_;
 };
-
-// Runs or queues `op`, under its cancellation. Inputs and outputs may be
-// pending.
-absl::StatusOr<HandleList> ExecuteOrQueue(TFE_Op& op);
-
-// Readies `op` to run on this thread: waits for the ops that the thread has
-// queued, and replaces pending inputs by their values.
-absl::Status CatchUp(TF_AbstractOp& op);
 
 }  // namespace unified::c_api
 

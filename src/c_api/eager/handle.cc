@@ -1,9 +1,5 @@
 #include "c_api/eager/handle.h"
 
-#include <mutex>
-#include <set>
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "c_api/eager/context.h"
@@ -35,15 +31,6 @@ using Tensor = AbstractTensorHandle;
 
 absl::StatusOr<DeviceName> DeviceOf(const Tensor& tensor) {
   return DeviceName::Parse(tensor.device_name());
-}
-
-// With a terminating zero, for as long as the process lasts.
-const char* Kept(std::string_view text) {
-  if (text == kCpuName) return kCpuName;
-  static auto* const kMutex = new std::mutex;
-  static auto* const kTexts = new std::set<std::string>;
-  const std::lock_guard lock(*kMutex);
-  return kTexts->emplace(text).first->c_str();
 }
 
 }  // namespace
@@ -165,14 +152,14 @@ int64_t TFE_TensorHandleNumElements(TFE_TensorHandle* handle,
 const char* TFE_TensorHandleDeviceName(TFE_TensorHandle* handle,
                                        TF_Status* status) {
   return Read<const char*>(handle, status, nullptr, [](const Tensor& tensor) {
-    return Kept(tensor.device_name());
+    return DeviceName::Kept(tensor.device_name());
   });
 }
 
 const char* TFE_TensorHandleBackingDeviceName(TFE_TensorHandle* handle,
                                               TF_Status* status) {
   return Read<const char*>(handle, status, nullptr, [](const Tensor& tensor) {
-    return Kept(BackingDeviceOf(tensor));
+    return DeviceName::Kept(BackingDeviceOf(tensor));
   });
 }
 
@@ -182,7 +169,7 @@ const char* TFE_TensorHandleDeviceType(TFE_TensorHandle* handle,
       handle, status, nullptr,
       [](const Tensor& tensor) -> absl::StatusOr<const char*> {
         UNIFIED_ASSIGN_OR_RETURN(const DeviceName name, DeviceOf(tensor));
-        return Kept(name.type.value_or(kCpuType));
+        return DeviceName::Kept(name.type.value_or(kCpuType));
       });
 }
 

@@ -12,6 +12,7 @@
 #include "c_api/attr_values.h"
 #include "c_api/eager/executor.h"
 #include "c_api/eager/handle.h"
+#include "c_api/eager/queued_op.h"
 #include "c_api/status.h"
 #include "core/device_name.h"
 #include "core/op_record.h"

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "c_api/callbacks.h"
 #include "c_api/eager/op.h"
 #include "c_api/messages.h"
 #include "c_api/status.h"

@@ -44,11 +44,7 @@ void SetOrReport(const TFE_Op* op, const char* attr_name, TF_Status* status,
 
 void SetOrRemember(TFE_Op* op, const char* attr_name, AttrMaker make) noexcept {
   if (op == nullptr) return;
-  try {
-    op->setter_error.Update(Set(op, attr_name, make));
-  } catch (...) {
-    op->setter_error.Update(StatusOfCurrentException());
-  }
+  GuardInto(op->setter_error, [&] { return Set(op, attr_name, make); });
 }
 
 absl::StatusOr<FunctionAttr> CalleeOf(const TFE_Op* function) {

@@ -11,9 +11,9 @@
 #include "c_api/eager/executor.h"
 #include "c_api/eager/handle.h"
 #include "c_api/eager/op.h"
+#include "c_api/eager/queued_op.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
-#include "core/limits.h"
 #include "core/status.h"
 #include "unified_api/casting.h"
 #include "unified_api/eager_context.h"
@@ -24,14 +24,6 @@ struct TF_OutputList {
   // How many outputs the caller expects at most, if it has said.
   std::optional<int> slots;
 };
-
-absl::Status TF_ExecutionContext::SetOuter(TF_ExecutionContext& context) {
-  depth_ = context.depth_ + 1;
-  UNIFIED_RETURN_IF_ERROR(unified::CheckDepth(unified::Limit::kNesting, depth_,
-                                              "traces and tapes"));
-  outer = context.Share();
-  return absl::OkStatus();
-}
 
 namespace unified::c_api {
 namespace {
@@ -136,11 +128,8 @@ TFE_Context* TF_ExecutionContextGetTFEContext(TF_ExecutionContext* context,
                                               TF_Status* status) {
   return Guard(status, [&]() -> absl::StatusOr<TFE_Context*> {
     UNIFIED_REQUIRE_NON_NULL(context);
-    while (context->inner->wrapped() != nullptr) context = context->outer.get();
-    if (!isa<EagerContext>(*context->inner)) {
-      return InvalidArgument("the context is a trace, not an eager context");
-    }
-    return static_cast<TFE_Context*>(context);
+    if (TFE_Context* eager = context->EagerUnderTapes()) return eager;
+    return InvalidArgument("the context is a trace, not an eager context");
   });
 }
 

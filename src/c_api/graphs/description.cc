@@ -29,12 +29,7 @@ using Description = TF_OperationDescription;
 // The body of a function without a status.
 template <typename Body>
 void Record(Description* desc, Body body) {
-  if (desc == nullptr) return;
-  try {
-    desc->status.Update(body());
-  } catch (...) {
-    desc->status.Update(StatusOfCurrentException());
-  }
+  if (desc != nullptr) GuardInto(desc->status, body);
 }
 
 absl::Status SetColocation(Description& desc, const AttrValue& value) {

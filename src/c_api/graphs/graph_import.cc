@@ -38,16 +38,13 @@ namespace {
 template <typename Change>
 void Set(TF_ImportGraphDefOptions* opts, const char* text, Change change) {
   if (opts == nullptr) return;
-  if (text == nullptr) {
-    opts->status.Update(
-        InvalidArgument("a name in the import options is null"));
-    return;
-  }
-  try {
+  GuardInto(opts->status, [&]() -> absl::Status {
+    if (text == nullptr) {
+      return InvalidArgument("a name in the import options is null");
+    }
     change();
-  } catch (...) {
-    opts->status.Update(StatusOfCurrentException());
-  }
+    return absl::OkStatus();
+  });
 }
 
 absl::StatusOr<MergeOptions> ToMergeOptions(
