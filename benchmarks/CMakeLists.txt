@@ -13,7 +13,7 @@ add_benchmark(gpu_benchmark unified_api_internals)
 add_benchmark(overhead_benchmark)
 add_benchmark(threads_benchmark unified_api::tensorflow)
 
-add_executable(growth_benchmark growth.cc ${PROJECT_SOURCE_DIR}/tests/safety/large_graphs.cc)
+add_executable(growth_benchmark growth_benchmark.cc ${PROJECT_SOURCE_DIR}/tests/safety/large_graphs.cc)
 target_include_directories(growth_benchmark PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(growth_benchmark PRIVATE
   unified_api::unified_api unified_api_internals unified_api::tensorflow)

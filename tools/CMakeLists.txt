@@ -1,8 +1,8 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
-add_executable(unified bench.cc check.cc devices.cc inspect.cc inspect_json.cc main.cc ops.cc run.cc
-  sections.cc timeline.cc)
+add_executable(unified bench.cc check.cc devices.cc inspect.cc inspect_json.cc inspect_plan.cc
+  main.cc ops.cc run.cc sections.cc timeline.cc)
 target_link_libraries(unified PRIVATE
   unified_api::unified_api unified_api_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 add_dependencies(unified plugin_host)

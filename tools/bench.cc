@@ -1,18 +1,16 @@
-// The commands that look at plans: `bench` and `inspect --plan`.
-
 #include <algorithm>
-#include <cstdint>
 #include <iostream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "bind_or_draw.h"
 #include "commands.h"
 #include "core/status.h"
 #include "exec/plan/profile.h"
 #include "formats/file.h"
-#include "runtime/benchmark.h"
+#include "runtime/latencies.h"
 #include "sections.h"
 #include "timeline.h"
 #include "unified_api/casting.h"
@@ -27,17 +25,6 @@ std::string TimeText(Seconds time) {
   if (seconds >= 1) return absl::StrFormat("%.2f s", seconds);
   return seconds >= 1e-3 ? absl::StrFormat("%.2f ms", seconds * 1e3)
                          : absl::StrFormat("%.2f us", seconds * 1e6);
-}
-
-std::string BytesText(int64_t bytes) {
-  if (bytes < 10'000) return Count(bytes, "byte");
-  return bytes < 10'000'000 ? Cat((bytes + 500) / 1000, " kB")
-                            : Cat((bytes + 500'000) / 1'000'000, " MB");
-}
-
-BoundCall BindOrDraw(const ModelSource& source, CallRequest request) {
-  request.random_inputs |= request.inputs.empty();
-  return BindCall(Model::Open(source), request, PrintNote);
 }
 
 void PrintSteps(const Profile& profile, size_t calls, size_t most_rows) {
@@ -124,26 +111,6 @@ void Bench(const ModelSource& source, const CallRequest& request,
              arguments.steps);
   if (!arguments.timeline.empty())
     OrThrow(WriteFile(arguments.timeline, TimelineJson(profile)));
-}
-
-void InspectPlan(const ModelSource& source, const CallRequest& request) {
-  const BoundCall bound = BindOrDraw(source, request);
-  // Later plans can depend on what earlier ones compute, so it takes a call.
-  const Profile profile;
-  bound.function.Call(bound.arguments);
-  std::cout << "One call ran " << Count(profile.plans().size(), "plan")
-            << ".\n";
-  for (const Profile::PlanTotals& plan : profile.plans()) {
-    const PlanNotes& notes = *plan.notes;
-    Rows rows;
-    for (const StepNote& step : notes.steps)
-      rows.emplace_back(step.node, step.work);
-    PrintSection(Escaped(Cat("Plan of ", Quoted(notes.function), ": ",
-                             Count(rows.size(), "step"), ", peak memory ",
-                             BytesText(notes.peak_bytes), ", of which scratch ",
-                             BytesText(notes.scratch_bytes))),
-                 rows);
-  }
 }
 
 }  // namespace unified::tool

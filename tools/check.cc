@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "bind_or_draw.h"
 #include "commands.h"
 #include "core/status.h"
 #include "runtime/model_check.h"
@@ -9,9 +10,7 @@ namespace unified::tool {
 
 void Check(const ModelSource& source, const CallRequest& request,
            RuntimeOptions runtime) {
-  CallRequest complete = request;
-  complete.random_inputs |= request.inputs.empty();
-  const BoundCall call = BindCall(Model::Open(source), complete, PrintNote);
+  const BoundCall call = BindOrDraw(source, request);
   // So that the bodies of branches and loops are not fused either.
   runtime.optimize = false;
   const CheckReport report = CheckFunction(
@@ -19,8 +18,7 @@ void Check(const ModelSource& source, const CallRequest& request,
   if (report.reused_effects) {
     PrintNote(
         "the model draws random numbers or changes tables or files, so the "
-        "plan "
-        "was given the results of its stateful nodes");
+        "plan was given the results of its stateful nodes");
   }
   if (!report.difference.empty() || !report.nan.empty()) {
     const bool has_both = !report.difference.empty() && !report.nan.empty();

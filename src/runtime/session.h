@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -79,11 +78,6 @@ class Session {
   // Ticks only for new functions, so that steady runs write nothing shared.
   int64_t clock_ = 0;
 };
-
-// The value of `port`, if constants and known shapes decide it, in memory of
-// its own.
-absl::StatusOr<std::optional<Array>> EvaluateConstant(
-    const EditableGraph& graph, const Port& port);
 
 }  // namespace unified
 

@@ -9,6 +9,7 @@
 
 #include "core/op_context.h"
 #include "core/status.h"
+#include "runtime/constant_value.h"
 #include "runtime/partial_run.h"
 #include "tests/support/matchers.h"
 

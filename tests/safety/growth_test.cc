@@ -1,5 +1,5 @@
 // Large graphs need no deep stack, and the paths that keep their cost linear
-// give the right results. benchmarks/growth.cc shows the cost itself.
+// give the right results. benchmarks/growth_benchmark.cc shows the cost itself.
 
 #include <cstddef>
 #include <optional>

@@ -1,5 +1,5 @@
 // Graphs that grow in one direction each, and what users do with them. The
-// tests and benchmarks/growth.cc share these.
+// tests and benchmarks/growth_benchmark.cc share these.
 
 #ifndef UNIFIED_API_TESTS_SAFETY_LARGE_GRAPHS_H_
 #define UNIFIED_API_TESTS_SAFETY_LARGE_GRAPHS_H_

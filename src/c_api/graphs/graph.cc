@@ -10,7 +10,7 @@
 #include "c_api/messages.h"
 #include "c_api/status.h"
 #include "c_api/tensor.h"
-#include "runtime/session.h"
+#include "runtime/constant_value.h"
 #include "tensorflow/c/c_api_experimental.h"
 
 void TF_Graph::AddOperations() {

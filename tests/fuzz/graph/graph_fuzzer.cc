@@ -20,6 +20,7 @@
 #include "graph/graph_def.h"
 #include "graph/graph_import.h"
 #include "graph/proto/message.h"
+#include "runtime/constant_value.h"
 #include "runtime/session.h"
 #include "tests/fuzz/dice.h"
 #include "tests/fuzz/function_checks.h"

@@ -1,7 +1,7 @@
 // Timing the calls of a function.
 
-#ifndef UNIFIED_API_SRC_RUNTIME_BENCHMARK_H_
-#define UNIFIED_API_SRC_RUNTIME_BENCHMARK_H_
+#ifndef UNIFIED_API_SRC_RUNTIME_LATENCIES_H_
+#define UNIFIED_API_SRC_RUNTIME_LATENCIES_H_
 
 #include <chrono>
 #include <cstddef>
@@ -32,4 +32,4 @@ class Latencies {
 
 }  // namespace unified
 
-#endif  // UNIFIED_API_SRC_RUNTIME_BENCHMARK_H_
+#endif  // UNIFIED_API_SRC_RUNTIME_LATENCIES_H_

@@ -1,4 +1,4 @@
-#include "runtime/benchmark.h"
+#include "runtime/latencies.h"
 
 #include "gtest/gtest.h"
 
