@@ -8,8 +8,8 @@
 
 #include "core/op_record.h"
 #include "core/op_signature.h"
-#include "tests/fuzz/op/dice.h"
 #include "tests/fuzz/op/script.h"
+#include "tests/fuzz/op/value_dice.h"
 #include "unified_api/attr.h"
 #include "unified_api/dtype.h"
 #include "unified_api/shape.h"
@@ -18,7 +18,7 @@ namespace unified::fuzz {
 
 class Composer {
  public:
-  Composer(Script& script, Dice& dice);
+  Composer(Script& script, ValueDice& dice);
 
   // Appends a call, after any that make the resources and variants it takes.
   void AddCall(const OpRecord& op);
@@ -55,7 +55,7 @@ class Composer {
   void RemoveCall(int number);
 
   Script& script_;
-  Dice& dice_;
+  ValueDice& dice_;
   // What is drawn tends to share these, so that it fits together.
   DType dtype_;
   Dims dims_;

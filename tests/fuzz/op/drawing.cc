@@ -50,7 +50,7 @@ std::vector<const OpRecord*> MakersOf(const ArgSpec& input, bool of_that_name) {
 
 }  // namespace
 
-Composer::Composer(Script& script, Dice& dice)
+Composer::Composer(Script& script, ValueDice& dice)
     : script_(script),
       dice_(dice),
       dtype_(dice.Type()),

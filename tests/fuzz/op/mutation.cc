@@ -23,7 +23,7 @@ std::vector<Argument*> LiteralsOf(absl::Span<Call> calls) {
 
 // Changes, removes or repeats one item of a list that is not empty.
 template <typename T, typename Change>
-std::vector<T> ChangedList(Dice& dice, std::vector<T> items,
+std::vector<T> ChangedList(ValueDice& dice, std::vector<T> items,
                            const Change& change) {
   const auto item = items.begin() + dice.Below(std::ssize(items));
   if (dice.OneIn(8)) {

@@ -17,9 +17,9 @@
 #include "core/status.h"
 #include "tests/fuzz/fuzzer.h"
 #include "tests/fuzz/op/composer.h"
-#include "tests/fuzz/op/dice.h"
 #include "tests/fuzz/op/runner.h"
 #include "tests/fuzz/op/script.h"
+#include "tests/fuzz/op/value_dice.h"
 #include "unified_api/error.h"
 
 namespace unified::fuzz {
@@ -44,7 +44,7 @@ std::set<std::string_view>& UnsuccessfulOps() {
 
 // Walks towards a call that the op accepts. Ops check one thing after another,
 // so a change that leads to another error is likely to be a step forward.
-Script SeedFor(const OpRecord& op, Dice& dice) {
+Script SeedFor(const OpRecord& op, ValueDice& dice) {
   constexpr int kStarts = 3;
   constexpr int kSteps = 10;
   Script script;
@@ -84,7 +84,7 @@ constexpr int kHostile = 4;
 
 std::vector<std::string> Seeds() {
   const LimitsScope limits(FuzzingLimits());
-  Dice dice(/*seed=*/1, /*calm=*/1000);
+  ValueDice dice(/*seed=*/1, /*calm=*/1000);
   std::vector<std::string> seeds;
   for (const OpRecord* op : OpRegistry::Global().records()) {
     seeds.push_back(Encode(SeedFor(*op, dice)));
@@ -106,7 +106,7 @@ void RunInput(std::string_view bytes) {
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size,
                                           size_t room, unsigned seed) {
   const LimitsScope limits(FuzzingLimits());
-  Dice dice(seed, kHostile);
+  ValueDice dice(seed, kHostile);
   Script script = Decode(BytesAt(data, size)).value_or(Script());
   Composer composer(script, dice);
   const absl::Status status = Try([&] {
@@ -129,7 +129,7 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first,
                                             size_t room, unsigned seed) {
   // libFuzzer asks as often as for a mutation, and long scripts are slow.
   constexpr int kRarity = 10;
-  Dice dice(seed, kHostile);
+  ValueDice dice(seed, kHostile);
   if (!dice.OneIn(kRarity)) return 0;
   const LimitsScope limits(FuzzingLimits());
   std::optional<Script> script = Decode(BytesAt(first, first_size));

@@ -18,7 +18,7 @@
 #include "devices/cpu/simd.h"
 #include "ops/old_ops.h"
 #include "tests/fuzz/fuzzer.h"
-#include "tests/fuzz/op/dice.h"
+#include "tests/fuzz/op/value_dice.h"
 #include "unified_api/abstract_operation.h"
 #include "unified_api/debugging.h"
 #include "unified_api/error.h"

@@ -1,4 +1,4 @@
-#include "tests/fuzz/op/dice.h"
+#include "tests/fuzz/op/value_dice.h"
 
 #include <algorithm>
 #include <array>
@@ -83,7 +83,7 @@ std::vector<std::string> MakeWords() {
 
 }  // namespace
 
-int64_t Dice::HostileInt() {
+int64_t ValueDice::HostileInt() {
   static constexpr std::array kWidths = {7,  8,  15, 16, 20, 24, 30, 31, 31,
                                          31, 32, 40, 57, 60, 62, 63, 63};
   if (OneIn(4)) return -Below(4);
@@ -91,21 +91,23 @@ int64_t Dice::HostileInt() {
   return static_cast<int64_t>(OneIn(3) ? -edge : edge);
 }
 
-int64_t Dice::Int() { return IsHostile() ? HostileInt() : Below(2) + Below(2); }
+int64_t ValueDice::Int() {
+  return IsHostile() ? HostileInt() : Below(2) + Below(2);
+}
 
-int64_t Dice::Size() {
+int64_t ValueDice::Size() {
   // Around the widths of vectors, tiles and blocks.
   static constexpr std::array kEdges = {
       0, 0, 0, 5, 7, 8, 9, 16, 17, 31, 32, 33, 64, 65, 129, 257, 600, 2049};
   return IsHostile() ? Among(kEdges) : 1 + Below(3);
 }
 
-int64_t Dice::HugeSize() {
+int64_t ValueDice::HugeSize() {
   static constexpr std::array kWidths = {16, 20, 26, 28, 31, 32, 40, 50, 55};
   return (int64_t{1} << Among(kWidths)) - Below(2);
 }
 
-double Dice::Real() {
+double ValueDice::Real() {
   using Limits = std::numeric_limits<double>;
   static constexpr std::array kEdges = {0.0,
                                         Limits::quiet_NaN(),
@@ -123,12 +125,12 @@ double Dice::Real() {
   return OneIn(3) ? -Among(kEdges) : Among(kEdges);
 }
 
-std::string Dice::Text() {
+std::string ValueDice::Text() {
   static const auto* const kWords = new std::vector(MakeWords());
   return (*kWords)[Below(OneIn(2) ? 8 : std::ssize(*kWords))];
 }
 
-DType Dice::Type() {
+DType ValueDice::Type() {
   static constexpr std::array kTypes = {
       kFloat,  kInt32,     kInt64,    kDouble,    kString, kBool,
       kHalf,   kComplex64, kInt8,     kInt16,     kUInt8,  kUInt16,
@@ -139,14 +141,14 @@ DType Dice::Type() {
   return kTypes[Below(OneIn(2) ? 3 : std::ssize(kTypes))];
 }
 
-Dims Dice::Sizes() {
+Dims ValueDice::Sizes() {
   static constexpr std::array kRanks = {0, 1, 1, 2, 2, 2, 3, 4, 4, 5};
   Dims dims(Among(kRanks));
   for (int64_t& size : dims) size = Size();
   return dims;
 }
 
-void Dice::DrawElement(Array& elements, int64_t i) {
+void ValueDice::DrawElement(Array& elements, int64_t i) {
   if (IsInteger(elements.dtype())) return SetIntAt(elements, i, Int());
   VisitDType(elements.dtype(), [&]<typename T>(std::type_identity<T>) {
     T& element = elements.mutable_values<T>()[i];
@@ -164,7 +166,7 @@ void Dice::DrawElement(Array& elements, int64_t i) {
   });
 }
 
-Array Dice::Elements(DType dtype) {
+Array ValueDice::Elements(DType dtype) {
   // No literal can have the other dtypes, and the op should see that too.
   if (!VisitDType(dtype, [](auto /*type*/) {})) dtype = kFloat;
   Array elements = OrThrow(Array::Allocate(dtype, {1 + Below(7)}));
@@ -173,13 +175,13 @@ Array Dice::Elements(DType dtype) {
   return elements;
 }
 
-int64_t Dice::Changed(int64_t value) {
+int64_t ValueDice::Changed(int64_t value) {
   if (OneIn(3)) return OneIn(2) ? Int() : Size();
   if (OneIn(2)) return HostileInt();
   return static_cast<int64_t>(static_cast<uint64_t>(value) + Below(5) - 2);
 }
 
-std::string Dice::Changed(std::string text) {
+std::string ValueDice::Changed(std::string text) {
   constexpr size_t kLongest = 1024;
   if (text.empty() || OneIn(4)) return Text();
   const int64_t at = Below(std::ssize(text));
@@ -202,7 +204,7 @@ std::string Dice::Changed(std::string text) {
   }
 }
 
-Dims Dice::Changed(Dims dims) {
+Dims ValueDice::Changed(Dims dims) {
   const int64_t at = Below(std::ssize(dims) + 1);
   const int64_t choice = Below(12);
   if (choice == 0) return Sizes();
@@ -223,7 +225,7 @@ Dims Dice::Changed(Dims dims) {
   return dims;
 }
 
-void Dice::ChangeElement(Array& elements, int64_t i) {
+void ValueDice::ChangeElement(Array& elements, int64_t i) {
   if (IsInteger(elements.dtype())) {
     SetIntAt(elements, i, Changed(IntAt(elements, i)));
   } else if (elements.dtype() == kString) {

@@ -1,7 +1,7 @@
 // Drawing values that are mostly plausible, and now and then hostile.
 
-#ifndef UNIFIED_API_TESTS_FUZZ_OP_DICE_H_
-#define UNIFIED_API_TESTS_FUZZ_OP_DICE_H_
+#ifndef UNIFIED_API_TESTS_FUZZ_OP_VALUE_DICE_H_
+#define UNIFIED_API_TESTS_FUZZ_OP_VALUE_DICE_H_
 
 #include <cstdint>
 #include <iterator>
@@ -14,10 +14,10 @@
 
 namespace unified::fuzz {
 
-class Dice {
+class ValueDice {
  public:
   // One value in about `calm` is hostile.
-  Dice(uint32_t seed, int calm) : random_(seed), calm_(calm) {}
+  ValueDice(uint32_t seed, int calm) : random_(seed), calm_(calm) {}
 
   int64_t Below(int64_t count) {
     return static_cast<int64_t>(random_() % count);
@@ -66,4 +66,4 @@ Array Repeated(const Array& elements, const Dims& dims);
 
 }  // namespace unified::fuzz
 
-#endif  // UNIFIED_API_TESTS_FUZZ_OP_DICE_H_
+#endif  // UNIFIED_API_TESTS_FUZZ_OP_VALUE_DICE_H_
