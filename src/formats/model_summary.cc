@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
+#include <string_view>
 
 #include "core/status.h"
 #include "formats/array_files.h"
@@ -19,8 +21,11 @@ ModelTensors Named(absl::Span<const Spec> specs) {
   return tensors;
 }
 
-void CountNode(const Node& node, GraphSummary& summary) {
+void CountNode(const Node& node, const std::set<std::string_view>& functions,
+               GraphSummary& summary) {
+  // The call that closes a cycle has only the name of its function.
   const bool is_known = node.record() != nullptr ||
+                        functions.contains(node.op()) ||
                         OpRegistry::Global().Find(node.op()) != nullptr;
   ++(is_known ? summary.ops : summary.unsupported_ops)[node.op()];
   const absl::Status& reason = node.extras().opaque_reason;
@@ -28,19 +33,17 @@ void CountNode(const Node& node, GraphSummary& summary) {
 }
 
 void AddContents(const GraphFile& file, GraphSummary& summary) {
-  for (const auto& node : file.graph.nodes()) CountNode(*node, summary);
+  std::set<std::string_view> names;
+  for (const GraphFunctionPtr& function : file.functions) {
+    names.insert(function->name());
+  }
+  for (const auto& node : file.graph.nodes()) CountNode(*node, names, summary);
   for (const GraphFunctionPtr& function : file.functions) {
     summary.functions.push_back({function->name(), Named(function->inputs()),
                                  Named(function->outputs())});
     for (const auto& node : function->graph().nodes()) {
       // A function's parameters are nodes here, but not in its file.
-      if (node->op() != "Placeholder") CountNode(*node, summary);
-    }
-  }
-  // The call that closes a cycle has only the name of its function.
-  for (const GraphFunctionPtr& function : file.functions) {
-    if (const auto calls = summary.unsupported_ops.extract(function->name())) {
-      summary.ops[calls.key()] += calls.mapped();
+      if (node->op() != "Placeholder") CountNode(*node, names, summary);
     }
   }
   std::ranges::sort(summary.functions, {}, &Interface::name);

@@ -1,10 +1,8 @@
 #include "c_api/graphs/function.h"
 
 #include <algorithm>
-#include <cstdint>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,6 +12,7 @@
 #include "c_api/graphs/graph.h"
 #include "c_api/messages.h"
 #include "c_api/status.h"
+#include "core/stable_hash.h"
 #include "graph/body_copier.h"
 #include "graph/function_def.h"
 #include "graph/to_function.h"
@@ -21,13 +20,6 @@
 
 namespace unified::c_api {
 namespace {
-
-// FNV-1a, which unlike the hashes of containers is the same in every process.
-uint64_t StableHash(std::string_view bytes) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
-  return hash;
-}
 
 // Pairs each item with its name, which is empty if there are no `names`.
 template <typename Named, typename Item>

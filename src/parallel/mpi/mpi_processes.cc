@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/stable_hash.h"
 #include "core/status.h"
 #include "unified_api/cancellation.h"
 #include "unified_api/error.h"
@@ -43,15 +44,6 @@ MPI_Datatype BitsOf(DType dtype) {
   if (size == 1) return MPI_UINT8_T;
   if (size == 2) return MPI_UINT16_T;
   return size == 4 ? MPI_UINT32_T : MPI_UINT64_T;
-}
-
-// FNV-1a, which is the same in every process.
-uint64_t HashOf(std::string_view text) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) {
-    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  }
-  return hash;
 }
 
 template <typename Text>
@@ -137,7 +129,7 @@ void MpiProcesses::Close() {
 absl::Status MpiProcesses::ExchangeHeaders(const Contribution& own) {
   std::vector<Header>& headers = in_flight_->headers;
   headers.resize(size_);
-  headers[rank_] = {HashOf(own.description), own.value.has_value() ? 1 : 0,
+  headers[rank_] = {StableHash(own.description), own.value.has_value() ? 1 : 0,
                     Shortened<Text>(own.description)};
   MPI_Request request = MPI_REQUEST_NULL;
   return Wait(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, headers.data(),
