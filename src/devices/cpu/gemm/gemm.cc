@@ -10,6 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "core/interruption.h"
 #include "core/memory/steady_value.h"
+#include "core/rounding.h"
 #include "core/status.h"
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/gemm/blocking.h"
@@ -131,7 +132,7 @@ absl::StatusOr<std::shared_ptr<const Array>> PackConstant(
 bool MayBeSteady(const Routines& routines, const Problem& problem) {
   const Product& product = problem.product;
   const int64_t least = SteadyValue::kLeastBytes / routines.element_size;
-  return product.k >= DivideUp(least, product.n) &&
+  return product.k >= DivideRoundingUp(least, product.n) &&
          IsWorthPacking(routines, product.n) &&
          std::ranges::none_of(problem.batch, &BatchAxis::b_stride);
 }
