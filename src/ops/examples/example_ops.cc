@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/examples/feature_set.h"
 #include "ops/int_inputs.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {
@@ -26,6 +28,10 @@ FeatureSet ListsOf(const OpContext& c, bool gives_lengths) {
                                   "feature_list_dense_types");
   set.gives_lengths = gives_lengths;
   return set;
+}
+
+int NumKeys(const FeatureSet& set) {
+  return set.num_sparse() + set.num_dense();
 }
 
 absl::Status CheckNumber(std::string_view what, int64_t number, int wanted) {
@@ -132,7 +138,7 @@ absl::Span<const std::string> NamesIn(const KernelContext& c, int input) {
 absl::Status ExampleShapes(ShapeContext& c) {
   const FeatureSet set = FeaturesOf(c);
   UNIFIED_RETURN_IF_ERROR(CheckNumbers(c, set, "", "Nsparse", "Ndense"));
-  const int num_keys = set.num_sparse() + set.num_dense();
+  const int num_keys = NumKeys(set);
   UNIFIED_RETURN_IF_ERROR(CheckKeyScalars(c, 2, num_keys));
   UNIFIED_ASSIGN_OR_RETURN(const Shape batch, BatchShape(c, 1, 1, 1));
   return InferFeatures(c, set, batch, 2 + num_keys, 0);
@@ -199,10 +205,12 @@ FeatureRequest ListRequest(const FeatureSet& lists,
                            std::vector<std::string_view> keys,
                            absl::Span<const std::string> optional_keys) {
   FeatureRequest request = {std::move(keys)};
+  WorkingVector<std::string_view> sorted(optional_keys.begin(),
+                                         optional_keys.end());
+  std::ranges::sort(sorted);
   for (int i = 0; i < lists.num_dense(); ++i) {
-    request.may_be_missing.push_back(
-        std::ranges::count(optional_keys,
-                           request.keys[lists.num_sparse() + i]) > 0);
+    request.may_be_missing.push_back(std::ranges::binary_search(
+        sorted, request.keys[lists.num_sparse() + i]));
   }
   return request;
 }
@@ -247,10 +255,6 @@ absl::Status ParseSequenceV2(KernelContext& c) {
        .may_be_missing =
            std::vector<bool>(may_be_missing.begin(), may_be_missing.end())},
       NamesIn(c, 1));
-}
-
-int NumKeys(const FeatureSet& set) {
-  return set.num_sparse() + set.num_dense();
 }
 
 absl::Status SingleSequenceShapes(ShapeContext& c) {
