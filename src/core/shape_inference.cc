@@ -35,6 +35,14 @@ bool IsFollowed(const TensorInfo& info) {
 
 }  // namespace
 
+PartialInts SizesAsInts(const Shape& shape) {
+  PartialInts sizes;
+  for (const int64_t size : shape.dims()) {
+    sizes.push_back(size == kAny ? std::nullopt : std::optional(size));
+  }
+  return sizes;
+}
+
 TensorInfo TensorInfo::OfConstant(Array array) {
   TensorInfo info{array.dtype(), array.shape()};
   info.value = std::make_shared<const Array>(std::move(array));

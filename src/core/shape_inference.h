@@ -23,6 +23,9 @@ namespace unified {
 // The elements of an integer tensor in row-major order, each known or not.
 using PartialInts = std::vector<std::optional<int64_t>>;
 
+// The sizes of `shape`; none if its rank is unknown.
+PartialInts SizesAsInts(const Shape& shape);
+
 // Shape rules follow the elements of integer tensors up to this size.
 inline constexpr int64_t kMaxFollowedInts = 256;
 

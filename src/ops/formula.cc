@@ -1,5 +1,7 @@
 #include "ops/formula.h"
 
+#include "ops/accumulation.h"
+
 namespace unified {
 
 Formula Formula::Number(Scalar value) const {
@@ -23,6 +25,14 @@ Formula Choose(const Formula& condition, const Formula& if_true,
   ProgramBuilder& builder = *condition.builder_;
   return {builder, builder.Map(MapOp::kSelect, {condition.view_, if_true.view_,
                                                 if_false.view_})};
+}
+
+Formula FloatInput(Lowering& c, int input) {
+  return {c, c.Cast(c.input(input), kFloat)};
+}
+
+Formula WidenedInput(Lowering& c, int input) {
+  return {c, c.Cast(c.input(input), AccumulatorType(c.output_dtype()))};
 }
 
 Formula ZeroWhereZero(const Formula& guard, const Formula& value) {

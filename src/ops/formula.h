@@ -52,6 +52,11 @@ class Formula {
   View view_;
 };
 
+// An input as float.
+Formula FloatInput(Lowering& c, int input);
+// An input in the AccumulatorType of the first output's dtype.
+Formula WidenedInput(Lowering& c, int input);
+
 // 0 wherever `guard` is 0, even if `value` is NaN there; `value` elsewhere.
 Formula ZeroWhereZero(const Formula& guard, const Formula& value);
 

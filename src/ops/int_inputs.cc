@@ -53,6 +53,16 @@ std::optional<int64_t> KnownInt(const ShapeContext& c, int input) {
   return ints->front();
 }
 
+absl::StatusOr<int64_t> SizeFromInput(const ShapeContext& c, int input,
+                                      std::string_view name) {
+  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, input, name));
+  const std::optional<int64_t> size = KnownInt(c, input);
+  if (size && *size < 0) {
+    return InvalidArgument(name, " must not be negative, but is ", *size);
+  }
+  return size.value_or(kAny);
+}
+
 absl::StatusOr<Shape> ShapeFromInput(const ShapeContext& c, int input,
                                      std::string_view name) {
   const std::optional<PartialInts> sizes = c.partial_ints(input);

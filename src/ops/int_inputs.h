@@ -29,6 +29,10 @@ absl::Status CheckVector(const ShapeContext& c, int input,
 // The element of an input that has just one, if it is known.
 std::optional<int64_t> KnownInt(const ShapeContext& c, int input);
 
+// The value of a scalar input that must not be negative, or kAny.
+absl::StatusOr<int64_t> SizeFromInput(const ShapeContext& c, int input,
+                                      std::string_view name);
+
 // The shape whose sizes an input holds. Fails if one is negative, or if they
 // are too large.
 absl::StatusOr<Shape> ShapeFromInput(const ShapeContext& c, int input,

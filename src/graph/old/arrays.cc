@@ -17,7 +17,7 @@
 #include "core/op_context.h"
 #include "core/status.h"
 #include "graph/old/rewrites.h"
-#include "ops/index_helpers.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -12,6 +12,7 @@
 #include "core/shape_inference.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "ops/int_inputs.h"
 
 namespace unified {
 namespace {
@@ -85,10 +86,7 @@ absl::Status IfShapes(ShapeContext& c) {
 }
 
 absl::Status CaseShapes(ShapeContext& c) {
-  if (!c.shape(0).IsCompatibleWith({})) {
-    return InvalidArgument("branch_index must be a scalar, but has shape ",
-                           c.shape(0));
-  }
+  UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 0, "branch_index"));
   return BranchShapes(c, c.attr<std::vector<FunctionAttr>>("branches"));
 }
 

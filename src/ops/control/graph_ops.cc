@@ -15,6 +15,7 @@
 #include "expr/backward.h"
 #include "unified_api/abstract_function.h"
 #include "unified_api/function.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
@@ -40,11 +41,6 @@ absl::Status SameAsInputs(ShapeContext& c) {
 
 absl::Status PassInputs(Lowering& c) {
   for (int i = 0; i < c.num_inputs(); ++i) c.set_output(i, c.input(i));
-  return absl::OkStatus();
-}
-
-absl::Status DeclaredShape(ShapeContext& c) {
-  c.set_output(0, c.attr<Shape>("shape"));
   return absl::OkStatus();
 }
 

@@ -11,11 +11,11 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/control/tensor_array.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/old_ops.h"
 #include "ops/variants/list.h"
 #include "ops/variants/rows.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
@@ -136,12 +136,6 @@ absl::Status RunWrite(KernelContext& c, TensorArray& array) {
   UNIFIED_RETURN_IF_ERROR(
       array.Write(c, c.input(1).values<int32_t>()[0], c.input(2)));
   return GiveFlow(c);
-}
-
-absl::StatusOr<Array> NoRows(DType dtype, const Shape& row) {
-  if (row.is_full()) return Array::Allocate(dtype, Chained({{0}, row}));
-  return InvalidArgument("there are no items to tell the rest of the shape ",
-                         Chained({{0}, row}));
 }
 
 absl::Status RunGather(KernelContext& c, TensorArray& array) {

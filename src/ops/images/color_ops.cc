@@ -6,19 +6,15 @@
 
 #include "core/op_record.h"
 #include "core/status.h"
-#include "ops/accumulation.h"
 #include "ops/expected_shape.h"
 #include "ops/formula.h"
 #include "ops/images/image_helpers.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {
-
-Formula ColorsAsFloats(Lowering& c, int input) {
-  return {c, c.Cast(c.input(input), AccumulatorType(c.output_dtype()))};
-}
 
 absl::Status ThreeChannelShapes(ShapeContext& c) {
   UNIFIED_RETURN_IF_ERROR(CheckRankAtLeast(c, 0, 1, "images"));
@@ -64,7 +60,7 @@ Colors HsvToRgb(const Colors& hsv) {
 
 LoweringRule PerPixel(Colors (*convert)(const Colors&)) {
   return [convert](Lowering& c) {
-    const View images = ColorsAsFloats(c, 0).view();
+    const View images = WidenedInput(c, 0).view();
     // Whole planes give the maps long rows.
     const View planes =
         TransposeMatrices(c.Reshape(images, {images.num_elements() / 3, 3}));
@@ -85,13 +81,13 @@ absl::Status ContrastShapes(ShapeContext& c) {
 }
 
 absl::Status LowerContrast(Lowering& c) {
-  const Formula x = ColorsAsFloats(c, 0);
+  const Formula x = WidenedInput(c, 0);
   const int rows = x.view().rank() - 3;
   const Dims& dims = x.view().dims;
   const Formula mean =
       Formula(c, c.Reduce(ReduceOp::kSum, x.view(), {rows, rows + 1})) /
       static_cast<double>(dims[rows] * dims[rows + 1]);
-  return c.Return((((x - mean) * ColorsAsFloats(c, 1)) + mean)
+  return c.Return((((x - mean) * WidenedInput(c, 1)) + mean)
                       .Cast(c.output_dtype())
                       .view());
 }
@@ -108,12 +104,12 @@ absl::Status GlobalNormShapes(ShapeContext& c) {
 }
 
 absl::Status LowerGlobalNorm(Lowering& c) {
-  Formula gain = (ColorsAsFloats(c, 2) + c.attr<float>("variance_epsilon"))
+  Formula gain = (WidenedInput(c, 2) + c.attr<float>("variance_epsilon"))
                      .Map(MapOp::kRsqrt);
   if (c.attr<bool>("scale_after_normalization"))
-    gain = gain * ColorsAsFloats(c, 4);
-  const Formula y = ((ColorsAsFloats(c, 0) - ColorsAsFloats(c, 1)) * gain) +
-                    ColorsAsFloats(c, 3);
+    gain = gain * WidenedInput(c, 4);
+  const Formula y = ((WidenedInput(c, 0) - WidenedInput(c, 1)) * gain) +
+                    WidenedInput(c, 3);
   return c.Return(y.Cast(c.output_dtype()).view());
 }
 

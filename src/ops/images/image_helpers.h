@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "core/program/lowering.h"
 #include "core/shape_inference.h"
+#include "ops/int_inputs.h"
 
 namespace unified {
 

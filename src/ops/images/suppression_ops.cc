@@ -18,7 +18,6 @@
 #include "ops/expected_shape.h"
 #include "ops/images/image_gradients.h"
 #include "ops/images/image_helpers.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 
 namespace unified {

@@ -11,8 +11,8 @@
 #include "ops/expected_shape.h"
 #include "ops/host_step.h"
 #include "ops/images/image_helpers.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

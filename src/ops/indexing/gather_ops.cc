@@ -11,9 +11,10 @@
 #include "core/program/indexing.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "ops/index_helpers.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

@@ -21,11 +21,11 @@
 #include "core/op_record.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "ops/index_helpers.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
 #include "ops/working_memory.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -12,9 +12,10 @@
 #include "core/program/indexing.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "ops/index_helpers.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
+#include "ops/shape_rules.h"
+#include "core/program/lowering.h"
 
 namespace unified {
 namespace {

@@ -11,9 +11,10 @@
 #include "core/status.h"
 #include "ops/accumulation.h"
 #include "ops/finite_limit.h"
-#include "ops/index_helpers.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {
@@ -31,15 +32,6 @@ View Filled(Lowering& c, DType dtype, Scalar value, const Dims& dims) {
 
 View Widened(Lowering& c, const View& data) {
   return c.Cast(data, AccumulatorType(data.dtype));
-}
-
-absl::Status UnsortedShapes(ShapeContext& c) {
-  UNIFIED_ASSIGN_OR_RETURN(const Shape row,
-                           AxesAfter(c, 0, "data", 1, "segment_ids"));
-  UNIFIED_ASSIGN_OR_RETURN(const int64_t count,
-                           SizeFromInput(c, 2, "num_segments"));
-  c.set_output(0, Chained({{count}, row}));
-  return absl::OkStatus();
 }
 
 absl::Status CheckAllDropped(const Array& ids) {
@@ -286,7 +278,7 @@ OpBuilder AddUnsorted(OpRegistry& ops, std::string_view name,
           {"data: T", "segment_ids: Tindices", "num_segments: Tnumsegments"})
       .Outputs({"output: T"})
       .ReadsValuesOf({"num_segments"})
-      .Shapes(UnsortedShapes)
+      .Shapes([](ShapeContext& c) { return UnsortedSegmentShape(c, "data"); })
       .Lower([op](Lowering& c) { return LowerUnsorted(c, op); });
 }
 

@@ -13,9 +13,10 @@
 #include "core/program/indexing.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/layout/layout_gradients.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

@@ -14,10 +14,11 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/formula.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/layout/layout_gradients.h"
 #include "ops/size_arithmetic.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

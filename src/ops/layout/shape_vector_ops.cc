@@ -87,12 +87,7 @@ ShapeRule VectorShapes(VectorRule rule, int first = 0) {
     }
     for (int i = 0; i < c.num_outputs(); ++i) {
       c.set_output(i, {results[i].rank()});
-      PartialInts ints;
-      for (const int64_t size : results[i].dims()) {
-        ints.push_back(size == kAny ? std::nullopt : std::optional(size));
-      }
-
-      c.set_output_ints(i, std::move(ints));
+      c.set_output_ints(i, SizesAsInts(results[i]));
     }
     return absl::OkStatus();
   };

@@ -9,10 +9,10 @@
 #include "core/program/lowering.h"
 #include "core/status.h"
 #include "ops/formula.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/layout/layout_gradients.h"
 #include "ops/layout/slicing.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

@@ -8,10 +8,10 @@
 #include "core/op_record.h"
 #include "core/program/lowering.h"
 #include "core/status.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/layout/layout_gradients.h"
 #include "ops/layout/slicing.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

@@ -9,14 +9,15 @@
 #include "expr/backward.h"
 #include "ops/accumulation.h"
 #include "ops/host_step.h"
-#include "ops/index_helpers.h"
 #include "ops/linalg/matrix_routines.h"
-#include "unified_api/ops/complex_parts.h"
 #include "unified_api/ops/diagonals.h"
 #include "unified_api/ops/linalg.h"
 #include "unified_api/ops/matmul.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/shaping.h"
+#include "ops/chain_rule.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {
@@ -143,12 +144,8 @@ absl::Status LowerTriangularSolve(Lowering& c) {
       turned(Compute<SolveUpperTriangular>(c, {matrices, sides, which}), 2));
 }
 
-Tensor Conjugated(const Tensor& x) {
-  return IsComplex(x.dtype()) ? Conj(x) : x;
-}
-
 Tensor Adjoint(const Tensor& x) {
-  return Conjugated(Einsum("...ij->...ji", x));
+  return ConjIfComplex(Einsum("...ij->...ji", x));
 }
 
 // As in TensorFlow, the input counts as Hermitian, and so is its gradient.
@@ -166,7 +163,7 @@ void CholeskyRule(Backward& b) {
 
 // As in TensorFlow, it fails for a singular matrix.
 void DeterminantRule(Backward& b) {
-  const Tensor determinant = Conjugated(b.output());
+  const Tensor determinant = ConjIfComplex(b.output());
   const Tensor factor = ExpandDims(ExpandDims(b.dy() * determinant, -1), -1);
   b.set(0, factor * MatrixInverse(b.input(0), {.adjoint = true}));
 }

@@ -13,7 +13,6 @@
 #include "ops/chain_rule.h"
 #include "ops/elementwise.h"
 #include "ops/formula.h"
-#include "ops/index_helpers.h"
 #include "unified_api/ops/activation.h"
 #include "unified_api/ops/elementwise_grad.h"
 #include "unified_api/ops/logic.h"
@@ -21,6 +20,7 @@
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/rounding.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -37,8 +37,6 @@ absl::Status LrnShape(ShapeContext& c) {
   return absl::OkStatus();
 }
 
-Formula Input(Lowering& c, int i) { return {c, c.Cast(c.input(i), kFloat)}; }
-
 // For each element, the sum of the channels within depth_radius of it. Zeros
 // are put around them, since a pool is fastest where its windows are whole.
 Formula SumNearby(Lowering& c, const Formula& terms) {
@@ -77,15 +75,15 @@ Formula Gain(Lowering& c, const Formula& norm) {
 }
 
 absl::Status LowerLrn(Lowering& c) {
-  const Formula x = Input(c, 0);
+  const Formula x = FloatInput(c, 0);
   return c.Return((x * Gain(c, Norm(c, x))).Cast(c.output_dtype()).view());
 }
 
 absl::Status LowerLrnGrad(Lowering& c) {
-  const Formula dy = Input(c, 0);
-  const Formula x = Input(c, 1);
+  const Formula dy = FloatInput(c, 0);
+  const Formula x = FloatInput(c, 1);
   const Formula norm = Norm(c, x);
-  const Formula via_norms = SumNearby(c, dy * Input(c, 2) / norm);
+  const Formula via_norms = SumNearby(c, dy * FloatInput(c, 2) / norm);
   const float slope = 2 * c.attr<float>("alpha") * c.attr<float>("beta");
   const Formula direct = dy * Gain(c, norm);
   const Formula dx = direct - (x * via_norms * slope);

@@ -13,12 +13,13 @@
 #include "ops/finite_limit.h"
 #include "ops/formula.h"
 #include "ops/images/image_helpers.h"
-#include "ops/index_helpers.h"
 #include "ops/nn/pooling.h"
 #include "ops/nn/window.h"
 #include "ops/related_op.h"
 #include "ops/size_arithmetic.h"
 #include "ops/working_memory.h"
+#include "ops/lowering_parts.h"
+#include "core/shape_inference.h"
 
 namespace unified {
 namespace {

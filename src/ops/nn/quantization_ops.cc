@@ -10,13 +10,13 @@
 #include "core/op_record.h"
 #include "core/status.h"
 #include "expr/backward.h"
-#include "ops/accumulation.h"
 #include "ops/expected_shape.h"
 #include "ops/finite_limit.h"
 #include "ops/formula.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/related_op.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {
@@ -246,15 +246,11 @@ absl::Status QuantizeShapes(ShapeContext& c) {
   return ExpectShape(c, 2, "input_max", range).status();
 }
 
-Formula Widened(Lowering& c, int input) {
-  return {c, c.Cast(c.input(input), AccumulatorType(c.output_dtype()))};
-}
-
 // An end of the range, shaped to broadcast against the first input.
 Formula RangeEnd(Lowering& c, int input) {
   Dims dims(c.input(0).rank(), 1);
   if (AxisOf(c) >= 0) dims[AxisOf(c)] = c.input(input).num_elements();
-  return {c, c.Reshape(Widened(c, input).view(), dims)};
+  return {c, c.Reshape(WidenedInput(c, input).view(), dims)};
 }
 
 Interval CheckedInterval(Lowering& c) {
@@ -288,7 +284,7 @@ absl::Status LowerQuantize(Lowering& c) {
   const int64_t lowest =
       is_signed ? -highest - (c.attr<bool>("narrow_range") ? 0 : 1) : 0;
 
-  Formula x = Widened(c, 0);
+  Formula x = WidenedInput(c, 0);
   const auto [min, max] = QuantizedInterval(c, x);
   const Formula first = x.Number(static_cast<double>(lowest));
   const Formula last = x.Number(static_cast<double>(highest));
@@ -322,10 +318,10 @@ absl::Status QuantizeGradientShapes(ShapeContext& c) {
 }
 
 absl::Status LowerQuantizeGradient(Lowering& c) {
-  const Formula x = Widened(c, 1);
+  const Formula x = WidenedInput(c, 1);
   const Formula mask =
       Interval{RangeEnd(c, 2), RangeEnd(c, 3)}.Holds(x).Cast(x.dtype());
-  c.set_output(0, (Widened(c, 0) * mask).Cast(c.output_dtype()).view());
+  c.set_output(0, (WidenedInput(c, 0) * mask).Cast(c.output_dtype()).view());
   for (const int i : {1, 2}) {
     c.set_output(i, Broadcast(c.Number(c.output_dtype(), 0), c.output_dims(i)));
   }

@@ -14,9 +14,9 @@
 #include "core/status.h"
 #include "ops/expected_shape.h"
 #include "ops/formula.h"
-#include "ops/index_helpers.h"
 #include "ops/nn/rnn_cell_gradients.h"
 #include "ops/working_memory.h"
+#include "ops/int_inputs.h"
 
 namespace unified {
 namespace {
@@ -77,10 +77,6 @@ absl::Status SetOutputs(ShapeContext& c, std::initializer_list<Shape> shapes) {
   return absl::OkStatus();
 }
 
-Formula CellInput(Lowering& c, int i) {
-  return {c, c.Cast(c.input(i), kFloat)};
-}
-
 absl::Status Return(Lowering& c, absl::Span<const Formula> results) {
   for (int i = 0; i < c.num_outputs(); ++i) {
     c.set_output(i, c.Reshape(results[i].Cast(c.output_dtype()).view(),
@@ -132,36 +128,36 @@ absl::Status GruShapes(ShapeContext& c) {
 }
 
 absl::Status LowerGru(Lowering& c) {
-  const Formula x = CellInput(c, 0);
-  const Formula h = CellInput(c, 1);
+  const Formula x = FloatInput(c, 0);
+  const Formula h = FloatInput(c, 1);
   const int64_t cells = h.view().dims[1];
   const Formula gates =
-      (Times(c, Beside(c, x, h), CellInput(c, 2)) + CellInput(c, 4))
+      (Times(c, Beside(c, x, h), FloatInput(c, 2)) + FloatInput(c, 4))
           .Map(MapOp::kSigmoid);
   const Formula reset = Part(c, gates, 1, 0, cells);
   const Formula update = Part(c, gates, 1, cells, cells);
   const Formula candidate =
-      (Times(c, Beside(c, x, h * reset), CellInput(c, 3)) + CellInput(c, 5))
+      (Times(c, Beside(c, x, h * reset), FloatInput(c, 3)) + FloatInput(c, 5))
           .Map(MapOp::kTanh);
   return Return(
       c, {reset, update, candidate, (update * (h - candidate)) + candidate});
 }
 
 absl::Status LowerGruGradient(Lowering& c) {
-  const Formula h = CellInput(c, 1);
-  const Formula reset = CellInput(c, 6);
-  const Formula update = CellInput(c, 7);
-  const Formula candidate = CellInput(c, 8);
-  const Formula dh = CellInput(c, 9);
+  const Formula h = FloatInput(c, 1);
+  const Formula reset = FloatInput(c, 6);
+  const Formula update = FloatInput(c, 7);
+  const Formula candidate = FloatInput(c, 8);
+  const Formula dh = FloatInput(c, 9);
   const int64_t inputs = c.input(0).dims[1];
   const int64_t cells = h.view().dims[1];
   const Formula d_candidate = dh * (1 - update) * (1 - candidate * candidate);
   const Formula via_candidate =
-      Times(c, d_candidate, Transposed(c, CellInput(c, 3)));
+      Times(c, d_candidate, Transposed(c, FloatInput(c, 3)));
   const Formula d_kept = Part(c, via_candidate, 1, inputs, cells);
   const Formula d_gates = Beside(c, d_kept * h * reset * (1 - reset),
                                  dh * (h - candidate) * update * (1 - update));
-  const Formula via_gates = Times(c, d_gates, Transposed(c, CellInput(c, 2)));
+  const Formula via_gates = Times(c, d_gates, Transposed(c, FloatInput(c, 2)));
   return Return(c, {Part(c, via_gates + via_candidate, 1, 0, inputs),
                     Part(c, via_gates, 1, inputs, cells) + (d_kept * reset) +
                         (dh * update),
@@ -358,7 +354,7 @@ class Lstm {
     kOutputs
   };
 
-  Formula Operand(int position) { return CellInput(c_, first_ + position); }
+  Formula Operand(int position) { return FloatInput(c_, first_ + position); }
   std::array<Formula, 3> Peepholes() {
     return {Operand(kWci), Operand(kWcf), Operand(kWco)};
   }

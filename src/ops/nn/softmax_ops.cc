@@ -8,13 +8,13 @@
 #include "core/status.h"
 #include "ops/accumulation.h"
 #include "ops/chain_rule.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/reduction.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/softmax.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

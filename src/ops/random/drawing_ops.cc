@@ -17,11 +17,11 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/formula.h"
-#include "ops/index_helpers.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
 #include "ops/variables/variable_access.h"
+#include "ops/host_arrays.h"
 
 namespace unified {
 namespace {
@@ -169,12 +169,6 @@ absl::StatusOr<Array> Draw(const KernelContext& c, std::string_view op,
   return RunNested(c, op, {{"dtype", dtype}}, inputs);
 }
 
-absl::Status Return(KernelContext& c, absl::StatusOr<Array> result) {
-  UNIFIED_RETURN_IF_ERROR(result.status());
-  c.set_output(0, *std::move(result));
-  return absl::OkStatus();
-}
-
 absl::Status SampleShapes(ShapeContext& c) {
   if (c.num_inputs() > 1) {
     UNIFIED_RETURN_IF_ERROR(CheckScalar(c, 1, "minval"));
@@ -193,8 +187,8 @@ HostKernel Sampler(std::string_view op, std::string_view stateless,
     const uint64_t count = Shape(dims).num_elements();
     UNIFIED_ASSIGN_OR_RETURN(const DrawStream stream,
                              Reserve(c, op, count * kBlocksPerSample));
-    return Return(c, Draw(c, stateless, dims, c.attr<DType>(type_attr), stream,
-                          c.inputs().subspan(1)));
+    return SetOutputs(c, {Draw(c, stateless, dims, c.attr<DType>(type_attr), stream,
+                          c.inputs().subspan(1))});
   };
 }
 
@@ -207,7 +201,7 @@ int64_t NumExchanges(const Array& x) {
 absl::Status Shuffle(KernelContext& c, const DrawStream& stream) {
   const Array& x = c.input(0);
   const int64_t count = NumExchanges(x);
-  if (count == 0) return Return(c, x);
+  if (count == 0) return SetOutputs(c, {x});
   UNIFIED_ASSIGN_OR_RETURN(
       const Array words,
       Draw(c, "StatelessRandomUniformFullIntV2", {count}, kUInt32, stream));
@@ -219,7 +213,7 @@ absl::Status Shuffle(KernelContext& c, const DrawStream& stream) {
     std::swap(rows[i], rows[i + word % (count + 1 - i)]);
     ++i;
   }
-  return Return(c, RunNested(c, "Gather", {}, {&x, &order}));
+  return SetOutputs(c, {RunNested(c, "Gather", {}, {&x, &order})});
 }
 
 absl::Status ShuffleShapes(ShapeContext& c) {
@@ -299,9 +293,9 @@ absl::Status ChooseClasses(KernelContext& c, const Array& uniform) {
   ArrayList weights;
   UNIFIED_RETURN_IF_ERROR(
       c.host().RunOp(*kWeights, {}, {}, {&c.input(0), &uniform}, weights));
-  return Return(c, RunNested(c, "UpperBound",
+  return SetOutputs(c, {RunNested(c, "UpperBound",
                              {{"out_type", c.attr<DType>("output_dtype")}},
-                             {&weights.front(), &weights.back()}));
+                             {&weights.front(), &weights.back()})});
 }
 
 Dims ChoiceDims(const KernelContext& c) {

@@ -14,9 +14,9 @@
 #include "core/shape_inference.h"
 #include "core/status.h"
 #include "ops/accumulation.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/random/truncated_normal.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

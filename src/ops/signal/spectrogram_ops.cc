@@ -15,9 +15,9 @@
 #include "ops/expected_shape.h"
 #include "ops/formula.h"
 #include "ops/host_step.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/signal/fourier.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

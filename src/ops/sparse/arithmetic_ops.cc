@@ -12,12 +12,13 @@
 #include "core/status.h"
 #include "ops/accumulation.h"
 #include "ops/host_arrays.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
 #include "ops/sparse/gradients.h"
 #include "ops/sparse/sparse_tensor.h"
 #include "ops/working_memory.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

@@ -14,7 +14,6 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
 #include "ops/size_arithmetic.h"
@@ -22,6 +21,7 @@
 #include "ops/sparse/row_splits.h"
 #include "ops/sparse/sparse_tensor.h"
 #include "ops/working_memory.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

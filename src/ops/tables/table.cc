@@ -7,7 +7,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
-#include "ops/index_helpers.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 

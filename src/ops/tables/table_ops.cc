@@ -5,9 +5,9 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/tables/table_handles.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -9,9 +9,9 @@
 #include "ops/elementwise.h"
 #include "ops/host_arrays.h"
 #include "ops/host_step.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/text/hashes.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

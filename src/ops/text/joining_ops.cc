@@ -11,10 +11,10 @@
 #include "core/status.h"
 #include "ops/host_arrays.h"
 #include "ops/host_step.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/sparse/row_splits.h"
 #include "ops/working_memory.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
@@ -81,15 +81,6 @@ absl::Status LowerReduceJoin(Lowering& c) {
   order.insert(order.end(), joined.rbegin(), joined.rend());
   return c.Return(OnHost<JoinRuns>(c, {Permute(c.input(0), order)}, kString,
                                    c.output_dims(), c.attrs()));
-}
-
-absl::Status SegmentShapes(ShapeContext& c) {
-  UNIFIED_ASSIGN_OR_RETURN(const Shape row,
-                           AxesAfter(c, 0, "inputs", 1, "segment_ids"));
-  UNIFIED_ASSIGN_OR_RETURN(const int64_t count,
-                           SizeFromInput(c, 2, "num_segments"));
-  c.set_output(0, Chained({{count}, row}));
-  return absl::OkStatus();
 }
 
 absl::Status JoinSegments(KernelContext& c) {
@@ -245,7 +236,7 @@ const OpFamily kJoiningOps([](OpRegistry& ops) {
                "num_segments: Tnumsegments"})
       .Outputs({"output: string"})
       .ReadsValuesOf({"num_segments"})
-      .Shapes(SegmentShapes)
+      .Shapes([](ShapeContext& c) { return UnsortedSegmentShape(c, "inputs"); })
       .Kernel(JoinSegments);
   ops.Add("StringNGrams", "Joins the neighbouring tokens in ragged rows.")
       .Attrs({"separator: string", "ngram_widths: list(int) >= 0",

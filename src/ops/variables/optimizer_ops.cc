@@ -15,10 +15,10 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/formula.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/old_ops.h"
 #include "ops/variables/variable_access.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -10,19 +10,15 @@
 #include "core/status.h"
 #include "ops/int_inputs.h"
 #include "ops/old_ops.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
 
-absl::Status RefVariableShape(ShapeContext& c) {
-  c.set_output(0, c.attr<Shape>("shape"));
-  return absl::OkStatus();
-}
-
 // The oldest op cannot tell a scalar's shape from an unknown one.
 absl::Status FirstVariableShape(ShapeContext& c) {
   return c.attr<Shape>("shape").rank() == 0 ? absl::OkStatus()
-                                            : RefVariableShape(c);
+                                            : DeclaredShape(c);
 }
 
 absl::Status AssignShape(ShapeContext& c) {
@@ -43,7 +39,7 @@ const OpFamily kVariables([](OpRegistry& ops) {
         .Attrs({"shape: shape", "dtype: type"})
         .Outputs({"ref: Ref(dtype)"})
         .Stateful()
-        .Shapes(RefVariableShape);
+        .Shapes(DeclaredShape);
   };
   const OpBuilder::Specs names = {"container: string = ''",
                                   "shared_name: string = ''"};

@@ -13,9 +13,9 @@
 #include "core/memory/hash_room.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
-#include "ops/index_helpers.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -89,11 +89,7 @@ absl::Status Read(KernelContext& c) {
 absl::Status VariableShapeShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const TensorInfo held, HeldBy(c, 0));
   c.set_output(0, {held.shape.has_rank() ? held.shape.rank() : kAny});
-  PartialInts sizes;
-  for (const int64_t size : held.shape.dims()) {
-    sizes.push_back(size == kAny ? std::nullopt : std::optional(size));
-  }
-  c.set_output_ints(0, std::move(sizes));
+  c.set_output_ints(0, SizesAsInts(held.shape));
   return absl::OkStatus();
 }
 

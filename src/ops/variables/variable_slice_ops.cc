@@ -8,11 +8,12 @@
 
 #include "core/program/indexing.h"
 #include "core/status.h"
-#include "ops/index_helpers.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/layout/slicing.h"
 #include "ops/nested_ops.h"
 #include "ops/variables/variable_access.h"
+#include "ops/shape_rules.h"
+#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

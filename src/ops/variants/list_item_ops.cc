@@ -63,11 +63,7 @@ absl::Status ElementShapeShapes(ShapeContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const Spec element, ListElement(c));
   if (!element.shape.has_rank()) return absl::OkStatus();
   c.set_output(0, {element.shape.rank()});
-  PartialInts sizes;
-  for (const int64_t size : element.shape.dims()) {
-    sizes.push_back(size == kAny ? std::nullopt : std::optional(size));
-  }
-  c.set_output_ints(0, std::move(sizes));
+  c.set_output_ints(0, SizesAsInts(element.shape));
   return absl::OkStatus();
 }
 

@@ -12,26 +12,18 @@
 #include "ops/variants/list.h"
 #include "ops/variants/list_gradients.h"
 #include "ops/variants/rows.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
 
-// `shape` must not be a scalar's.
-Shape RowShape(const Shape& shape) {
-  if (!shape.has_rank()) return shape;
-  return Shape(absl::MakeSpan(shape.dims()).subspan(1));
-}
-
 Shape WithRows(int64_t count, const Shape& row) {
-  if (!row.has_rank()) return row;
-  Dims dims = row.dims();
-  dims.insert(dims.begin(), count);
-  return Shape(std::move(dims));
+  return Chained({{count}, row});
 }
 
 absl::StatusOr<Shape> CheckedRowShape(const Shape& shape,
                                       std::string_view subject) {
-  if (shape.rank() != 0) return RowShape(shape);
+  if (shape.rank() != 0) return AxesOf(shape, 1);
   return InvalidArgument(subject, " must have an axis, but is a scalar");
 }
 
@@ -121,7 +113,7 @@ absl::Status ScatterIntoShapes(ShapeContext& c) {
 absl::Status RunScatterInto(KernelContext& c) {
   UNIFIED_ASSIGN_OR_RETURN(const List* list, InputList(c));
   UNIFIED_RETURN_IF_ERROR(CheckItem(list->element(), c.input(1).dtype(),
-                                    RowShape(c.input(1).shape())));
+                                    AxesOf(c.input(1).shape(), 1)));
   UNIFIED_ASSIGN_OR_RETURN(
       PersistentVector items,
       Scattered(c, 1, list->items().Resized(list->size()), -1));
@@ -164,12 +156,6 @@ absl::Status RunSplit(KernelContext& c) {
   }
   SetNewList(c, 1, PersistentVector(std::move(parts)));
   return absl::OkStatus();
-}
-
-absl::StatusOr<Array> NoRows(DType dtype, const Shape& row) {
-  if (row.is_full()) return Array::Allocate(dtype, WithRows(0, row));
-  return InvalidArgument("there are no items to tell the rest of the shape ",
-                         WithRows(0, row));
 }
 
 // Stacks `items` of `list`, with zeros for the unset ones.
@@ -275,7 +261,7 @@ absl::Status RunConcat(KernelContext& c) {
                                     : WantedShape(c, *list, 1));
   std::vector<Array> items = list->items().ToVector();
   UNIFIED_ASSIGN_OR_RETURN(shape, CommonPartShape(shape, items));
-  const Shape row = RowShape(shape);
+  const Shape row = AxesOf(shape, 1);
   const DType dtype = list->element().dtype;
   const Dims given = is_older ? Dims() : IntsOf(c.input(2));
   Dims lengths;

@@ -6,6 +6,7 @@
 #include "core/op_context.h"
 #include "core/op_record.h"
 #include "core/status.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
@@ -40,6 +41,12 @@ AttrMap OneAttr(std::string_view name, int64_t value) {
 }
 
 }  // namespace
+
+absl::StatusOr<Array> NoRows(DType dtype, const Shape& row) {
+  if (row.is_full()) return Array::Allocate(dtype, Chained({{0}, row}));
+  return InvalidArgument("there are no items to tell the rest of the shape ",
+                         Chained({{0}, row}));
+}
 
 absl::StatusOr<Array> StackRows(KernelHost& host,
                                 absl::Span<const Array> rows) {

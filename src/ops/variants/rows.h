@@ -14,6 +14,9 @@
 
 namespace unified {
 
+// What joining no parts gives. Fails unless `row` is full.
+absl::StatusOr<Array> NoRows(DType dtype, const Shape& row);
+
 // There must be at least one part.
 absl::StatusOr<Array> StackRows(KernelHost& host, absl::Span<const Array> rows);
 absl::StatusOr<Array> ConcatRows(KernelHost& host,

@@ -1,42 +1,17 @@
-// What the shape rules and lowerings of the ops that take indices share.
+// For lowerings: the constants and the checks that several families need.
 
-#ifndef UNIFIED_API_SRC_OPS_INDEX_HELPERS_H_
-#define UNIFIED_API_SRC_OPS_INDEX_HELPERS_H_
+#ifndef UNIFIED_API_SRC_OPS_LOWERING_PARTS_H_
+#define UNIFIED_API_SRC_OPS_LOWERING_PARTS_H_
 
 #include <cstdint>
-#include <initializer_list>
-#include <optional>
-#include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/program/lowering.h"
-#include "core/shape_inference.h"
+#include "core/op_record.h"
 
 namespace unified {
-
-// The axes [begin, end) of `shape`, or all from `begin` on. A rank that is
-// unknown stays so.
-Shape AxesOf(const Shape& shape, int begin,
-             std::optional<int> end = std::nullopt);
-
-// The axes of all the `parts`, one after another.
-Shape Chained(std::initializer_list<Shape> parts);
-
-// The axes that input `whole` has after those of input `leading`. Fails unless
-// its shape starts with that one's. The names are for the message.
-absl::StatusOr<Shape> AxesAfter(const ShapeContext& c, int whole,
-                                std::string_view whole_name, int leading,
-                                std::string_view leading_name);
-
-// Fails if an input is known to have fewer axes than `rank`.
-absl::Status CheckRankAtLeast(const ShapeContext& c, int input, int rank,
-                              std::string_view name);
-
-// The value of a scalar input that must not be negative, or kAny.
-absl::StatusOr<int64_t> SizeFromInput(const ShapeContext& c, int input,
-                                      std::string_view name);
 
 // Zeros, false or empty strings.
 absl::StatusOr<View> ZerosOf(ProgramBuilder& builder, DType dtype,
@@ -67,4 +42,4 @@ LoweringRule UnlessEmpty(LoweringRule rule);
 
 }  // namespace unified
 
-#endif  // UNIFIED_API_SRC_OPS_INDEX_HELPERS_H_
+#endif  // UNIFIED_API_SRC_OPS_LOWERING_PARTS_H_
