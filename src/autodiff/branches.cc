@@ -122,13 +122,12 @@ TapedBody Retraced(const FunctionAttr& attr, const Tensors& arguments,
   std::vector<bool> followed;
   for (const Tensor& argument : arguments)
     followed.push_back(tape.IdOf(argument) != 0);
-  TapedBody body(function->name());
-  // A branch that is not taken need not suit the actual shapes.
-  if (Try([&] { body.Run(*function, arguments, followed, tape, false); }).ok())
-    return body;
-  body = TapedBody(function->name());
-  body.Run(*function, arguments, followed, tape, /*hides_shapes=*/true);
-  return body;
+  std::unique_ptr<TapedBody> body;
+  TraceOrHideShapes([&](bool hides_shapes) {
+    body = std::make_unique<TapedBody>(function->name());
+    body->Run(*function, arguments, followed, tape, hides_shapes);
+  });
+  return std::move(*body);
 }
 
 Tensor Dummy(DType dtype) {

@@ -171,9 +171,8 @@ class ForwardLoop {
   }
 
   Tensors Run() && {
-    // A body that never runs need not suit the actual shapes.
-    if (!Try([&] { TraceUntilStable(false); }).ok())
-      TraceUntilStable(/*hides_shapes=*/true);
+    TraceOrHideShapes(
+        [&](bool hides_shapes) { TraceUntilStable(hides_shapes); });
     const Tape& inner = *traced_->tape();
     tape_.NoteVariablesOf(inner);
     Tape::Entry entry = EntryFor(op_, tape_);

@@ -220,10 +220,7 @@ void Tape::Record(const OpRecord& record, AttrMap attrs,
         all, [](const SavedTensor& saved) { return saved.id != 0; });
   };
   if (!any_followed(entry.inputs)) return;
-  // These come and go with what is known of the shapes. A sum of their own
-  // would regroup that of their input.
-  if (record.name() == "EnsureShape" ||
-      record.name() == "PlaceholderWithDefault") {
+  if (record.is_alias_on_tapes) {
     Watch(outputs[0], entry.inputs[0].id);
     return;
   }

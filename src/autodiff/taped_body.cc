@@ -89,6 +89,10 @@ FunctionPtr TapedBody::Finalize(const std::vector<Tensor>& results) const {
   return OrThrow(trace_->Finalize(outputs));
 }
 
+void TraceOrHideShapes(absl::FunctionRef<void(bool hides_shapes)> trace) {
+  if (!Try([&] { trace(false); }).ok()) trace(true);
+}
+
 Tape::Entry EntryFor(const AbstractOperation& op, const Tape& tape) {
   Tape::Entry entry{
       .record = op.record(), .location = op.location(), .device = op.device()};

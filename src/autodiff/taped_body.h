@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "autodiff/tape.h"
 #include "graph/graph_function.h"
 #include "unified_api/tracing_context.h"
@@ -39,6 +40,11 @@ class TapedBody {
   std::shared_ptr<Tape> tape_;
   std::vector<Tensor> results_;
 };
+
+// Calls `trace`, and if that fails calls it again with `hides_shapes`. A branch
+// that is not taken, or a body that never runs, need not suit the actual
+// shapes.
+void TraceOrHideShapes(absl::FunctionRef<void(bool hides_shapes)> trace);
 
 // The entry of a control op, without its outputs and rule. Of its inputs it has
 // the ids, and the shapes of those that are followed.

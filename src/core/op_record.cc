@@ -176,6 +176,11 @@ OpBuilder& OpBuilder::Gradient(Specs needs, GradientRule rule) {
   return *this;
 }
 
+OpBuilder& OpBuilder::AliasOnTapes() {
+  record_.is_alias_on_tapes = true;
+  return *this;
+}
+
 OpBuilder& OpBuilder::StopsGradient() {
   record_.stops_gradient = true;
   return *this;

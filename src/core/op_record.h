@@ -77,6 +77,10 @@ struct OpRecord {
   GradientRule gradient = {};
   GradientNeeds gradient_needs = {};
   bool stops_gradient = false;
+  // Whether a tape takes the only output for the only input. It is for ops that
+  // come and go with what is known of the shapes: a sum of their own would
+  // regroup that of their input.
+  bool is_alias_on_tapes = false;
 
   // Whether an attribute is a function, or a list of them.
   bool takes_functions = false;
@@ -114,6 +118,7 @@ class OpBuilder {
   // inputs.
   OpBuilder& Gradient(Specs needs, GradientRule rule);
   OpBuilder& StopsGradient();
+  OpBuilder& AliasOnTapes();
 
  private:
   void AddArgs(Specs specs, std::vector<ArgSpec>& args);
@@ -153,11 +158,12 @@ class OpRegistry {
   Table* table_;
 };
 
-// Defined once per file of ops, at namespace scope, to have them registered:
+// Defined at namespace scope, to have ops registered:
 //
-//   const OpFamily kFamily([](OpRegistry& ops) { ops.Add("Neg", ...)...; });
+//   const OpFamily kSigns([](OpRegistry& ops) { ops.Add("Neg", ...)...; });
 //
-// Loading the library only links these up; the functions run on first use.
+// Its name must be unique in its folder. Loading the library only links these
+// up; the functions run on first use.
 class OpFamily {
  public:
   using Registration = void (*)(OpRegistry&);

@@ -25,7 +25,8 @@ struct ArgSpec {
   }
 
   std::string name;
-  // One of these three gives the dtype.
+  // One of these three gives the dtype. `dtype` also tells whether it is a
+  // reference; see ref_types.h.
   DType dtype = DType::kInvalid;
   std::string type_attr = {};
   std::string type_list_attr = {};
@@ -66,8 +67,8 @@ struct OpSignature {
 // A set of types may name the groups signed, unsigned, integer, floating,
 // complex, real (integer and floating) and number (real and complex).
 absl::StatusOr<AttrSpec> ParseAttrSpec(std::string_view text);
-// An argument is "x: float", "x: T", "values: N * T" or "args: Tin". The
-// attributes that it names must be among `attrs`.
+// An argument is "x: float", "x: T", "values: N * T", "args: Tin" or "ref:
+// Ref(T)". The attributes that it names must be among `attrs`.
 absl::StatusOr<ArgSpec> ParseArgSpec(std::string_view text,
                                      absl::Span<const AttrSpec> attrs);
 

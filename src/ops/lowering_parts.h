@@ -8,8 +8,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "core/program/lowering.h"
 #include "core/op_record.h"
+#include "core/program/lowering.h"
 
 namespace unified {
 

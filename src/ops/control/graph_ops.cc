@@ -13,9 +13,9 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "expr/backward.h"
+#include "ops/shape_rules.h"
 #include "unified_api/abstract_function.h"
 #include "unified_api/function.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
@@ -168,6 +168,7 @@ const OpFamily kGraphOps([](OpRegistry& ops) {
       .Outputs({"output: T"})
       .Shapes(EnsureShapeShape)
       .Lower(PassInputs)
+      .AliasOnTapes()
       .Gradient({}, PassGradients);
 
   ops.Add("NoOp", "Does nothing; a place for control edges to meet.")
@@ -178,6 +179,7 @@ const OpFamily kGraphOps([](OpRegistry& ops) {
       .Inputs({"input: dtype"})
       .Outputs({"output: dtype"})
       .Shapes(DefaultedShape)
+      .AliasOnTapes()
       .Gradient({}, PassGradients)
       .Kernel([](KernelContext& c) {
         c.set_output(0, c.input(0));

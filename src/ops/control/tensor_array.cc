@@ -6,10 +6,10 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/nested_ops.h"
+#include "ops/shape_rules.h"
 #include "ops/variants/list.h"
 #include "ops/variants/variant.h"
 #include "unified_api/error.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 

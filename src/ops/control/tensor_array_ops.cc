@@ -13,9 +13,9 @@
 #include "ops/control/tensor_array.h"
 #include "ops/int_inputs.h"
 #include "ops/old_ops.h"
+#include "ops/shape_rules.h"
 #include "ops/variants/list.h"
 #include "ops/variants/rows.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

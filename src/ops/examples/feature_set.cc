@@ -6,10 +6,10 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
+#include "ops/shape_rules.h"
 #include "ops/size_arithmetic.h"
 #include "ops/sparse/row_splits.h"
 #include "ops/working_memory.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -10,8 +10,8 @@
 #include "ops/formula.h"
 #include "ops/images/image_helpers.h"
 #include "ops/int_inputs.h"
-#include "ops/shape_rules.h"
 #include "ops/lowering_parts.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {
@@ -87,9 +87,8 @@ absl::Status LowerContrast(Lowering& c) {
   const Formula mean =
       Formula(c, c.Reduce(ReduceOp::kSum, x.view(), {rows, rows + 1})) /
       static_cast<double>(dims[rows] * dims[rows + 1]);
-  return c.Return((((x - mean) * WidenedInput(c, 1)) + mean)
-                      .Cast(c.output_dtype())
-                      .view());
+  return c.Return(
+      (((x - mean) * WidenedInput(c, 1)) + mean).Cast(c.output_dtype()).view());
 }
 
 absl::Status GlobalNormShapes(ShapeContext& c) {
@@ -108,8 +107,8 @@ absl::Status LowerGlobalNorm(Lowering& c) {
                      .Map(MapOp::kRsqrt);
   if (c.attr<bool>("scale_after_normalization"))
     gain = gain * WidenedInput(c, 4);
-  const Formula y = ((WidenedInput(c, 0) - WidenedInput(c, 1)) * gain) +
-                    WidenedInput(c, 3);
+  const Formula y =
+      ((WidenedInput(c, 0) - WidenedInput(c, 1)) * gain) + WidenedInput(c, 3);
   return c.Return(y.Cast(c.output_dtype()).view());
 }
 

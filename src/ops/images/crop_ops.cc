@@ -13,9 +13,9 @@
 #include "ops/host_step.h"
 #include "ops/images/image_gradients.h"
 #include "ops/images/image_helpers.h"
-#include "ops/nn/window.h"
-#include "ops/lowering_parts.h"
 #include "ops/int_inputs.h"
+#include "ops/lowering_parts.h"
+#include "ops/nn/window.h"
 
 namespace unified {
 namespace {

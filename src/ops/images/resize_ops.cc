@@ -18,12 +18,12 @@
 #include "expr/backward.h"
 #include "ops/accumulation.h"
 #include "ops/images/image_helpers.h"
+#include "ops/int_inputs.h"
+#include "ops/lowering_parts.h"
 #include "ops/related_op.h"
 #include "ops/working_memory.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/slicing.h"
-#include "ops/lowering_parts.h"
-#include "ops/int_inputs.h"
 
 namespace unified {
 namespace {

@@ -24,8 +24,8 @@
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
-#include "ops/working_memory.h"
 #include "ops/shape_rules.h"
+#include "ops/working_memory.h"
 
 namespace unified {
 namespace {

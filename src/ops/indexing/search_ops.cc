@@ -10,12 +10,12 @@
 
 #include "core/op_record.h"
 #include "core/program/indexing.h"
+#include "core/program/lowering.h"
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
 #include "ops/shape_rules.h"
-#include "core/program/lowering.h"
 
 namespace unified {
 namespace {

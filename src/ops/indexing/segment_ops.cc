@@ -13,8 +13,8 @@
 #include "ops/finite_limit.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
-#include "ops/shape_rules.h"
 #include "ops/lowering_parts.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -15,8 +15,8 @@
 #include "core/status.h"
 #include "ops/int_inputs.h"
 #include "ops/layout/layout_gradients.h"
-#include "ops/shape_rules.h"
 #include "ops/lowering_parts.h"
+#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

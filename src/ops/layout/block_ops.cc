@@ -14,9 +14,9 @@
 #include "ops/int_inputs.h"
 #include "ops/layout/layout_gradients.h"
 #include "ops/layout/margins.h"
-#include "ops/size_arithmetic.h"
-#include "ops/shape_rules.h"
 #include "ops/lowering_parts.h"
+#include "ops/shape_rules.h"
+#include "ops/size_arithmetic.h"
 
 namespace unified {
 namespace {

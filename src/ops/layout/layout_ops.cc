@@ -16,9 +16,9 @@
 #include "ops/formula.h"
 #include "ops/int_inputs.h"
 #include "ops/layout/layout_gradients.h"
-#include "ops/size_arithmetic.h"
-#include "ops/shape_rules.h"
 #include "ops/lowering_parts.h"
+#include "ops/shape_rules.h"
+#include "ops/size_arithmetic.h"
 
 namespace unified {
 namespace {

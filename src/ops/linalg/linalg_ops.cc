@@ -8,16 +8,16 @@
 #include "core/status.h"
 #include "expr/backward.h"
 #include "ops/accumulation.h"
+#include "ops/chain_rule.h"
 #include "ops/host_step.h"
 #include "ops/linalg/matrix_routines.h"
+#include "ops/lowering_parts.h"
+#include "ops/shape_rules.h"
 #include "unified_api/ops/diagonals.h"
 #include "unified_api/ops/linalg.h"
 #include "unified_api/ops/matmul.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/shaping.h"
-#include "ops/chain_rule.h"
-#include "ops/shape_rules.h"
-#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

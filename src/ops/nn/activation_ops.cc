@@ -13,6 +13,7 @@
 #include "ops/chain_rule.h"
 #include "ops/elementwise.h"
 #include "ops/formula.h"
+#include "ops/shape_rules.h"
 #include "unified_api/ops/activation.h"
 #include "unified_api/ops/elementwise_grad.h"
 #include "unified_api/ops/logic.h"
@@ -20,7 +21,6 @@
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/rounding.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "core/op_record.h"
 #include "core/program/indexing.h"
+#include "core/shape_inference.h"
 #include "core/status.h"
 #include "expr/backward.h"
 #include "ops/accumulation.h"
@@ -13,13 +14,12 @@
 #include "ops/finite_limit.h"
 #include "ops/formula.h"
 #include "ops/images/image_helpers.h"
+#include "ops/lowering_parts.h"
 #include "ops/nn/pooling.h"
 #include "ops/nn/window.h"
 #include "ops/related_op.h"
 #include "ops/size_arithmetic.h"
 #include "ops/working_memory.h"
-#include "ops/lowering_parts.h"
-#include "core/shape_inference.h"
 
 namespace unified {
 namespace {

@@ -14,9 +14,9 @@
 #include "ops/finite_limit.h"
 #include "ops/formula.h"
 #include "ops/int_inputs.h"
+#include "ops/lowering_parts.h"
 #include "ops/related_op.h"
 #include "ops/shape_rules.h"
-#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

@@ -14,9 +14,9 @@
 #include "core/status.h"
 #include "ops/expected_shape.h"
 #include "ops/formula.h"
+#include "ops/int_inputs.h"
 #include "ops/nn/rnn_cell_gradients.h"
 #include "ops/working_memory.h"
-#include "ops/int_inputs.h"
 
 namespace unified {
 namespace {

@@ -9,12 +9,12 @@
 #include "ops/accumulation.h"
 #include "ops/chain_rule.h"
 #include "ops/int_inputs.h"
+#include "ops/shape_rules.h"
 #include "unified_api/ops/math.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/reduction.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/softmax.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -17,11 +17,11 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "ops/formula.h"
+#include "ops/host_arrays.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
 #include "ops/variables/variable_access.h"
-#include "ops/host_arrays.h"
 
 namespace unified {
 namespace {
@@ -187,8 +187,8 @@ HostKernel Sampler(std::string_view op, std::string_view stateless,
     const uint64_t count = Shape(dims).num_elements();
     UNIFIED_ASSIGN_OR_RETURN(const DrawStream stream,
                              Reserve(c, op, count * kBlocksPerSample));
-    return SetOutputs(c, {Draw(c, stateless, dims, c.attr<DType>(type_attr), stream,
-                          c.inputs().subspan(1))});
+    return SetOutputs(c, {Draw(c, stateless, dims, c.attr<DType>(type_attr),
+                               stream, c.inputs().subspan(1))});
   };
 }
 
@@ -294,8 +294,8 @@ absl::Status ChooseClasses(KernelContext& c, const Array& uniform) {
   UNIFIED_RETURN_IF_ERROR(
       c.host().RunOp(*kWeights, {}, {}, {&c.input(0), &uniform}, weights));
   return SetOutputs(c, {RunNested(c, "UpperBound",
-                             {{"out_type", c.attr<DType>("output_dtype")}},
-                             {&weights.front(), &weights.back()})});
+                                  {{"out_type", c.attr<DType>("output_dtype")}},
+                                  {&weights.front(), &weights.back()})});
 }
 
 Dims ChoiceDims(const KernelContext& c) {

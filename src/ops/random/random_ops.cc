@@ -15,8 +15,8 @@
 #include "core/status.h"
 #include "ops/accumulation.h"
 #include "ops/int_inputs.h"
-#include "ops/random/truncated_normal.h"
 #include "ops/lowering_parts.h"
+#include "ops/random/truncated_normal.h"
 
 namespace unified {
 namespace {

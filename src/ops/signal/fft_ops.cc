@@ -17,6 +17,7 @@
 #include "core/status.h"
 #include "expr/backward.h"
 #include "ops/host_step.h"
+#include "ops/shape_rules.h"
 #include "ops/signal/fourier.h"
 #include "unified_api/ops/cast.h"
 #include "unified_api/ops/filling.h"
@@ -26,7 +27,6 @@
 #include "unified_api/ops/reduction.h"
 #include "unified_api/ops/shaping.h"
 #include "unified_api/ops/slicing.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

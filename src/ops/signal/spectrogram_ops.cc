@@ -16,8 +16,8 @@
 #include "ops/formula.h"
 #include "ops/host_step.h"
 #include "ops/int_inputs.h"
-#include "ops/signal/fourier.h"
 #include "ops/lowering_parts.h"
+#include "ops/signal/fourier.h"
 
 namespace unified {
 namespace {

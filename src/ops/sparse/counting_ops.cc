@@ -13,11 +13,11 @@
 #include "ops/accumulation.h"
 #include "ops/host_arrays.h"
 #include "ops/int_inputs.h"
+#include "ops/lowering_parts.h"
 #include "ops/nested_ops.h"
+#include "ops/shape_rules.h"
 #include "ops/sparse/row_splits.h"
 #include "ops/sparse/sparse_tensor.h"
-#include "ops/shape_rules.h"
-#include "ops/lowering_parts.h"
 
 namespace unified {
 namespace {

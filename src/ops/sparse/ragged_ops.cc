@@ -16,12 +16,12 @@
 #include "ops/host_arrays.h"
 #include "ops/int_inputs.h"
 #include "ops/nested_ops.h"
+#include "ops/shape_rules.h"
 #include "ops/size_arithmetic.h"
 #include "ops/sparse/gradients.h"
 #include "ops/sparse/row_splits.h"
 #include "ops/sparse/sparse_tensor.h"
 #include "ops/working_memory.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

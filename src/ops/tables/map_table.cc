@@ -14,8 +14,8 @@
 #include "core/memory/text_memory.h"
 #include "core/status.h"
 #include "ops/host_arrays.h"
-#include "ops/tables/table.h"
 #include "ops/shape_rules.h"
+#include "ops/tables/table.h"
 
 namespace unified {
 namespace {

@@ -6,8 +6,8 @@
 #include "core/status.h"
 #include "ops/host_arrays.h"
 #include "ops/int_inputs.h"
-#include "ops/tables/table_handles.h"
 #include "ops/shape_rules.h"
+#include "ops/tables/table_handles.h"
 
 namespace unified {
 namespace {

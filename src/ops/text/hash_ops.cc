@@ -10,8 +10,8 @@
 #include "ops/host_arrays.h"
 #include "ops/host_step.h"
 #include "ops/int_inputs.h"
-#include "ops/text/hashes.h"
 #include "ops/shape_rules.h"
+#include "ops/text/hashes.h"
 
 namespace unified {
 namespace {

@@ -12,9 +12,9 @@
 #include "ops/host_arrays.h"
 #include "ops/host_step.h"
 #include "ops/int_inputs.h"
+#include "ops/shape_rules.h"
 #include "ops/sparse/row_splits.h"
 #include "ops/working_memory.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

@@ -17,8 +17,8 @@
 #include "ops/formula.h"
 #include "ops/int_inputs.h"
 #include "ops/old_ops.h"
-#include "ops/variables/variable_access.h"
 #include "ops/shape_rules.h"
+#include "ops/variables/variable_access.h"
 
 namespace unified {
 namespace {

@@ -10,10 +10,10 @@
 #include "core/status.h"
 #include "ops/indexing/index_gradients.h"
 #include "ops/layout/slicing.h"
-#include "ops/nested_ops.h"
-#include "ops/variables/variable_access.h"
-#include "ops/shape_rules.h"
 #include "ops/lowering_parts.h"
+#include "ops/nested_ops.h"
+#include "ops/shape_rules.h"
+#include "ops/variables/variable_access.h"
 
 namespace unified {
 namespace {

@@ -9,10 +9,10 @@
 #include "core/op_record.h"
 #include "core/status.h"
 #include "ops/int_inputs.h"
+#include "ops/shape_rules.h"
 #include "ops/variants/list.h"
 #include "ops/variants/list_gradients.h"
 #include "ops/variants/rows.h"
-#include "ops/shape_rules.h"
 
 namespace unified {
 namespace {

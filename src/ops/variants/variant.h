@@ -38,8 +38,7 @@ class Variant : public Object {
 };
 
 // Fails if `value` is a resource or keeps one alive. A `holder` that can change
-// might come to hold itself, which would never be freed, or a chain of others,
-// which only recursion could free.
+// might come to hold itself, which would never be freed.
 absl::Status CheckHoldsNoResource(std::string_view holder, const Array& value);
 
 }  // namespace unified
