@@ -14,13 +14,16 @@
 #include "formats/saved_model/freeze.h"
 #include "formats/saved_model/model_files.h"
 #include "graph/passes.h"
+#include "graph/recursion.h"
 
 namespace unified {
 namespace {
 
 Function Rewritten(const Function& function, const ExportRequest& request) {
   if (request.freeze) return OrThrow(Freeze(function));
-  if (!request.inline_calls) return function;
+  if (!request.inline_calls || LeadsToCycle(function.get().get())) {
+    return function;
+  }
   const GraphFunctionPtr graph = OrThrow(AsGraphFunction(function.get()));
   return Function(std::make_shared<const GraphFunction>(
       OrThrow(InlineCalls(graph->body()))));

@@ -17,6 +17,7 @@
 #include "graph/loose_ends.h"
 #include "graph/passes.h"
 #include "graph/proto/library_proto.h"
+#include "graph/recursion.h"
 #include "graph/rename.h"
 #include "graph/variables.h"
 
@@ -38,27 +39,6 @@ bool OnlyFitsFunctionDef(const FunctionBody& body) {
   return std::ranges::any_of(body.graph.nodes(), [](const auto& node) {
     return !node->extras().output_labels.empty();
   });
-}
-
-// A body with the signature of `function` that does nothing but call it.
-absl::StatusOr<FunctionBody> CallerOf(const GraphFunctionPtr& function) {
-  FunctionBody body{.name = function->name(),
-                    .captures = function->body().captures};
-  NodeSpec call{
-      .record = function->call_record(),
-      .extras = std::make_shared<NodeExtras>(NodeExtras{.callee = function})};
-  for (const Node* parameter : function->body().parameters) {
-    body.parameters.push_back(
-        body.graph.AddChecked(parameter->spec(), parameter->outputs()));
-    call.inputs.push_back({body.parameters.back()});
-  }
-  call.name = body.graph.UniqueName("call");
-  UNIFIED_ASSIGN_OR_RETURN(Node* const node, body.graph.Add(std::move(call)));
-  for (int i = 0; const auto& result : function->body().results) {
-    body.results.push_back({result.name, {node, i++}});
-  }
-  if (body.results.empty()) body.control_results.push_back({"call", node});
-  return body;
 }
 
 // "split:1" becomes "split_1".
@@ -177,7 +157,9 @@ absl::StatusOr<FunctionBody> Inlined(GraphFunctionPtr function,
 
 absl::StatusOr<FunctionBody> BodyToExport(const GraphFunctionPtr& function,
                                           bool inline_calls) {
-  if (OnlyFitsFunctionDef(function->body())) return CallerOf(function);
+  if (OnlyFitsFunctionDef(function->body()) || LeadsToCycle(function.get())) {
+    return CallerOf(function);
+  }
   if (!inline_calls) return Prune(function->body());
   UNIFIED_ASSIGN_OR_RETURN(const FunctionBody inlined,
                            Inlined(function, /*even_if_open=*/false));
@@ -185,6 +167,26 @@ absl::StatusOr<FunctionBody> BodyToExport(const GraphFunctionPtr& function,
 }
 
 }  // namespace
+
+absl::StatusOr<FunctionBody> CallerOf(const GraphFunctionPtr& function) {
+  FunctionBody body{.name = function->name(),
+                    .captures = function->body().captures};
+  NodeSpec call{
+      .record = function->call_record(),
+      .extras = std::make_shared<NodeExtras>(NodeExtras{.callee = function})};
+  for (const Node* parameter : function->body().parameters) {
+    body.parameters.push_back(
+        body.graph.AddChecked(parameter->spec(), parameter->outputs()));
+    call.inputs.push_back({body.parameters.back()});
+  }
+  call.name = body.graph.UniqueName("call");
+  UNIFIED_ASSIGN_OR_RETURN(Node* const node, body.graph.Add(std::move(call)));
+  for (int i = 0; const auto& result : function->body().results) {
+    body.results.push_back({result.name, {node, i++}});
+  }
+  if (body.results.empty()) body.control_results.push_back({"call", node});
+  return body;
+}
 
 absl::StatusOr<GraphFile> ExportGraph(const GraphFunctionPtr& function,
                                       bool inline_calls) {

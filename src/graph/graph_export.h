@@ -33,6 +33,10 @@ absl::StatusOr<std::string> ExportGraphDef(const GraphFunctionPtr& function,
 absl::StatusOr<std::string> ExportFunctionDef(
     const GraphFunctionPtr& function, Encoding encoding = Encoding::kBinary);
 
+// A body with the signature of `function` that does nothing but call it.
+// `function` must have no attributes of its own.
+absl::StatusOr<FunctionBody> CallerOf(const GraphFunctionPtr& function);
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_SRC_GRAPH_GRAPH_EXPORT_H_

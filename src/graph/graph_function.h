@@ -49,6 +49,7 @@ struct FunctionBody {
   std::string other_fields = {};
 };
 
+struct CyclicLibrary;
 class GraphFunction;
 using GraphFunctionPtr = std::shared_ptr<const GraphFunction>;
 
@@ -80,6 +81,11 @@ class GraphFunction final : public AbstractFunction {
 
   const Extent& extent() const { return extent_; }
 
+  // Null unless its calls lead to a cycle; see recursion.h.
+  std::shared_ptr<const CyclicLibrary> cyclic_library() const {
+    return cyclic_library_.lock();
+  }
+
   // The executor's state for this function, which `make` creates on first use.
   Attachment& attachment(
       absl::FunctionRef<std::unique_ptr<Attachment>()> make) const;
@@ -89,6 +95,8 @@ class GraphFunction final : public AbstractFunction {
   }
 
  private:
+  friend struct CyclicLibrary;
+
   FunctionBody body_;
   std::vector<Spec> inputs_;
   std::vector<Spec> outputs_;
@@ -97,6 +105,8 @@ class GraphFunction final : public AbstractFunction {
   bool is_closed_ = true;
   mutable std::mutex attachment_mutex_;
   mutable std::atomic<Attachment*> attachment_ = nullptr;
+  // Set once, before the function is shared.
+  mutable std::weak_ptr<const CyclicLibrary> cyclic_library_;
 };
 
 // Fails if `function` is null or comes from another tracing engine.

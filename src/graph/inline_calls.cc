@@ -39,13 +39,6 @@ struct Frame {
   std::vector<Node*> effects;
 };
 
-// Inlining such a call would lose the functions that it knows by name.
-bool MayRecurse(const Node& call) {
-  return CycleHeadsOf(IsCallOp(*call.record())
-                          ? call.attrs().FindAs<FunctionAttr>("f")->function
-                          : call.extras().callee) != nullptr;
-}
-
 // Keeps its own stack, since calls may nest deeper than the thread's allows.
 class Inliner {
  public:
@@ -104,7 +97,7 @@ class Inliner {
     const auto* callee =
         dyn_cast_or_null<GraphFunction>(node.called_function());
     if (callee != nullptr && !HasOwnAttrs(*callee) &&
-        (callee->is_closed() || (even_if_open_ && !MayRecurse(node)))) {
+        (callee->is_closed() || (even_if_open_ && !LeadsToCycle(callee)))) {
       return EnterCall(node, std::move(spec), *callee);
     }
     Node* copy = frame.copier.Copy(node, std::move(spec));

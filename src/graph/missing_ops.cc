@@ -37,7 +37,7 @@ class MissingOps {
     const auto* function = dyn_cast_or_null<GraphFunction>(next.get());
     if (function != nullptr && !function->is_closed() &&
         searched_.insert(next).second) {
-      if (const CycleHeads* heads = CycleHeadsOf(next)) heads_.insert(heads);
+      caller_ = function;
       Search(Prune(function->body()).graph);
     }
   }
@@ -47,9 +47,8 @@ class MissingOps {
   }
 
   FunctionPtr Find(const std::string& name) const {
-    for (const CycleHeads* heads : heads_) {
-      if (const auto head = heads->find(name); head != heads->end())
-        return head->second;
+    if (caller_ != nullptr) {
+      if (GraphFunctionPtr head = FindCycleHead(*caller_, name)) return head;
     }
     return lookup_ ? lookup_(name) : nullptr;
   }
@@ -76,7 +75,8 @@ class MissingOps {
   std::vector<FunctionPtr> certain_;
   std::vector<FunctionPtr> possible_;
   absl::flat_hash_set<FunctionPtr> searched_;
-  std::set<const CycleHeads*> heads_;
+  // The function that is being searched; null for the outermost graph.
+  const GraphFunction* caller_ = nullptr;
   std::set<std::string> missing_;
 };
 

@@ -1,26 +1,17 @@
 #include "graph/recursion.h"
 
 #include <memory>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "core/calls.h"
 #include "core/op_context.h"
 #include "core/status.h"
+#include "unified_api/casting.h"
 
 namespace unified {
 namespace {
-
-// As the deleter of a shared_ptr, it can be found from any alias of that.
-struct LibraryOwner {
-  void operator()(const void* /*nothing*/) {
-    library.clear();
-    heads.clear();
-  }
-
-  std::vector<GraphFunctionPtr> library;
-  CycleHeads heads;
-};
 
 // The parameters or results that `args` stand for. Their shapes are left open.
 absl::StatusOr<std::vector<Spec>> SpecsOfArgs(absl::Span<const ArgSpec> args,
@@ -51,20 +42,29 @@ absl::Status RunRecursiveCall(const RecursiveCallee& function,
 
 }  // namespace
 
-void AttachCycleHeads(CycleHeads heads,
-                      std::vector<GraphFunctionPtr>& library) {
-  if (heads.empty()) return;
-  const std::shared_ptr<const void> owner(
-      static_cast<const void*>(nullptr),
-      LibraryOwner{library, std::move(heads)});
-  for (GraphFunctionPtr& function : library) {
-    if (!function->is_closed()) function = {owner, function.get()};
+void CyclicLibrary::Tie(CyclicLibrary library,
+                        std::vector<GraphFunctionPtr>& functions) {
+  const auto owner = std::make_shared<const CyclicLibrary>(std::move(library));
+  for (const GraphFunctionPtr& member : owner->members) {
+    member->cyclic_library_ = owner;
+  }
+  for (GraphFunctionPtr& function : functions) {
+    if (function->cyclic_library() == owner) function = {owner, function.get()};
   }
 }
 
-const CycleHeads* CycleHeadsOf(const FunctionPtr& function) {
-  const auto* owner = std::get_deleter<LibraryOwner>(function);
-  return owner == nullptr ? nullptr : &owner->heads;
+bool LeadsToCycle(const AbstractFunction* function) {
+  const auto* graph = dyn_cast_or_null<GraphFunction>(function);
+  return graph != nullptr && graph->cyclic_library() != nullptr;
+}
+
+GraphFunctionPtr FindCycleHead(const GraphFunction& caller,
+                               std::string_view name) {
+  const std::shared_ptr<const CyclicLibrary> library = caller.cyclic_library();
+  if (library == nullptr) return nullptr;
+  const auto head = library->heads.find(name);
+  if (head == library->heads.end()) return nullptr;
+  return {library, head->second.get()};
 }
 
 absl::StatusOr<std::shared_ptr<RecursiveCallee>> RecursiveCallee::Create(

@@ -1,8 +1,10 @@
 // Functions that call themselves, directly or through others.
 //
 // A function owns those that it calls, so the call that closes a cycle knows
-// its callee by name only. Whoever holds such a function from outside must keep
-// the others alive too, and the copy that runs reaches them by weak pointers.
+// its callee, the cycle's head, by name only. A CyclicLibrary gives such names
+// their meaning. Its members refer to it weakly, and every pointer to a member
+// from outside owns it. So a member's body must not be copied, but be called.
+// The copy that runs is the exception: it reaches the heads by weak pointers.
 
 #ifndef UNIFIED_API_SRC_GRAPH_RECURSION_H_
 #define UNIFIED_API_SRC_GRAPH_RECURSION_H_
@@ -11,6 +13,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -20,15 +23,23 @@
 
 namespace unified {
 
-// The functions of one library that others in it know by name only.
-using CycleHeads = std::map<std::string, GraphFunctionPtr, std::less<>>;
+// The functions of one file whose calls lead to a cycle.
+struct CyclicLibrary {
+  // Makes them members of `library`, and replaces the pointers to them among
+  // `functions` by equal ones that own it.
+  static void Tie(CyclicLibrary library,
+                  std::vector<GraphFunctionPtr>& functions);
 
-// Replaces the pointers to open functions by equal ones that also own `heads`.
-void AttachCycleHeads(CycleHeads heads, std::vector<GraphFunctionPtr>& library);
+  std::vector<GraphFunctionPtr> members;
+  std::map<std::string, GraphFunctionPtr, std::less<>> heads;
+};
 
-// What was attached to `function` or to the pointer that it is a copy of, or
-// null.
-const CycleHeads* CycleHeadsOf(const FunctionPtr& function);
+// Whether `function`, which may be null, is a member of a CyclicLibrary.
+bool LeadsToCycle(const AbstractFunction* function);
+
+// The head that `name` means in the body of `caller`, or null.
+GraphFunctionPtr FindCycleHead(const GraphFunction& caller,
+                               std::string_view name);
 
 // Stands for a function in the call that closes a cycle.
 class RecursiveCallee final : public AbstractFunction {
@@ -59,8 +70,8 @@ class RecursiveCallee final : public AbstractFunction {
 // The refusal of anything but running.
 absl::Status CallsItself(const AbstractFunction& function);
 
-// As Specialize, but it also binds the CycleHeads of `function`. With `to_run`,
-// a cycle gets a RecursiveCallee instead of being refused.
+// As Specialize, but with `to_run` a cycle gets a RecursiveCallee instead of
+// being refused.
 absl::StatusOr<GraphFunctionPtr> SpecializeWithCycles(
     const GraphFunctionPtr& function, const AttrMap& attrs,
     const FunctionLookup& lookup, bool to_run);

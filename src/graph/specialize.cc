@@ -172,8 +172,6 @@ class Specializer {
   struct Task {
     GraphFunctionPtr function;
     AttrMap values;
-    // Its own, or those of its first caller.
-    const CycleHeads* heads = nullptr;
     int64_t depth = 0;
     // With no copy yet, that makes it a caller of the current task.
     bool has_begun = false;
@@ -198,11 +196,8 @@ class Specializer {
     for (Task* task : alike) {
       if (task->values == *values) return task;
     }
-    Task task = {function, *std::move(values), CycleHeadsOf(function)};
-    if (current_ != nullptr) {
-      task.depth = current_->depth + 1;
-      if (task.heads == nullptr) task.heads = current_->heads;
-    }
+    Task task = {function, *std::move(values),
+                 current_ == nullptr ? 0 : current_->depth + 1};
     UNIFIED_RETURN_IF_ERROR(InFunction(*function, CheckRoomForTask(task)));
     return alike.emplace_back(&tasks_.emplace_back(std::move(task)));
   }
@@ -317,12 +312,8 @@ class Specializer {
 
   GraphFunctionPtr Find(const std::string& name) const {
     if (!lookup_) return nullptr;
-    if (const CycleHeads* heads = current_->heads) {
-      if (const auto head = heads->find(name); head != heads->end()) {
-        return head->second;
-      }
-    }
-    return lookup_(name);
+    const GraphFunctionPtr head = FindCycleHead(*current_->function, name);
+    return head != nullptr ? head : lookup_(name);
   }
 
   // Binds `function` if it is null and can be found, and then replaces it by
@@ -333,7 +324,7 @@ class Specializer {
     const absl::StatusOr<GraphFunctionPtr> callee = AsGraphFunction(function);
     if (!callee.ok() || (*callee)->is_closed()) return absl::OkStatus();
     // A copy would lose the functions that it goes on knowing by name.
-    if (!lookup_ && CycleHeadsOf(function) != nullptr) return absl::OkStatus();
+    if (!lookup_ && LeadsToCycle(function.get())) return absl::OkStatus();
     UNIFIED_ASSIGN_OR_RETURN(Task* const task, TaskFor(*callee, attrs));
     if (task->copy != nullptr) {
       function = task->copy;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "tests/formats/scratch.h"
 #include "tests/safety/greedy_graphs.h"
 #include "tests/safety/small_stack.h"
@@ -40,13 +41,39 @@ TEST(RecursionTest, RunsIfItEnds) {
 }
 
 TEST(RecursionTest, SurvivesASavedModel) {
-  GTEST_SKIP() << "Flattening loses the functions that a cycle knows by name.";
   const Runtime runtime;
   const Scratch scratch;
-  const Function sum = Function::FromGraphDef(greedy::Triangle(false, true));
-  Save(scratch.Path("model"), {{"serving_default", sum}});
-  EXPECT_IDENTICAL(Load(scratch.Path("model")).signature()(4.0),
+  for (const int kind : {0, 1, 2, 3}) {
+    SCOPED_TRACE(kind);
+    Function sum =
+        Function::FromGraphDef(greedy::Triangle(kind % 2 == 1, kind >= 2));
+    for (int turn = 0; turn < 2; ++turn) {
+      Save(scratch.Path("model"), {{"serving_default", sum}});
+      sum = Function(Load(scratch.Path("model")).signature().get());
+      EXPECT_IDENTICAL(sum(4.0), Constant(10.0));
+    }
+  }
+}
+
+TEST(RecursionTest, KeepsItsNamesOnExport) {
+  const Runtime runtime;
+  const std::string text = greedy::Triangle(true, false);
+  const Function sum = Function::FromGraphDef(text);
+  const auto after = [&](const Function& first) {
+    return Trace("both",
+                 [&](const Tensor& x) -> Tensor { return sum(Tensor(first(x))); },
+                 {{kFloat, {}}});
+  };
+  const Function namesake =
+      Trace("sum", [](const Tensor& x) { return x + x; }, {{kFloat, {}}});
+  EXPECT_IDENTICAL(Function::FromGraphDef(after(namesake).ToGraphDef())(2.0),
                    Constant(10.0));
+
+  const Function other = Function::FromGraphDef(
+      absl::StrReplaceAll(text, {{"AddV2", "Maximum"}}));
+  EXPECT_IDENTICAL(after(other)(4.0), Constant(10.0));
+  EXPECT_THROWS(after(other).ToGraphDef(), kInvalidArgument, "'sum'",
+                "calls itself by its name");
 }
 
 TEST(RecursionTest, StopsAtTheCallDepth) {

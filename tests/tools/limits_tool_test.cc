@@ -1,4 +1,5 @@
 #include <string>
+#include <string_view>
 
 #include "tests/safety/greedy_graphs.h"
 #include "tests/tools/tool_fixture.h"
@@ -51,9 +52,17 @@ TEST_F(Tool, RunsRecursionThatEnds) {
 }
 
 TEST_F(Tool, RunsAFunctionThatIsPickedFromACycle) {
-  GTEST_SKIP() << "Flattening loses the functions that a cycle knows by name.";
-  scratch.Write("sum.pbtxt", greedy::Triangle(true, true));
-  EXPECT_EQ(Prints("run sum.pbtxt -f sum -i x=4"), "r: float32[] 10\n");
+  constexpr std::string_view kTen = "r: float32[] 10\n";
+  for (const bool starts_with_branch : {false, true}) {
+    scratch.Write("sum.pbtxt", greedy::Triangle(true, starts_with_branch));
+    EXPECT_EQ(Prints("run sum.pbtxt -f sum -i x=4"), kTen);
+    for (const std::string how : {"", "--inline ", "--freeze "}) {
+      for (const std::string path : {"picked.pb", "picked/"}) {
+        Prints("export sum.pbtxt -f sum " + how + "-o " + path);
+        EXPECT_EQ(Prints("run " + path + " -i x=4"), kTen) << how << path;
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "graph/body_copier.h"
 #include "graph/proto/library_proto.h"
 #include "graph/proto/tensor_proto.h"
+#include "graph/recursion.h"
 #include "ops/tables/table.h"
 #include "unified/proto/graph.pb.h"
 
@@ -120,7 +121,7 @@ class Converter {
     UNIFIED_RETURN_IF_ERROR(classes_.AddCalleesOf(body.graph));
     for (const GraphFunction* callee : classes_.representatives()) {
       FunctionPtr copy;
-      if (!HasOwnAttrs(*callee)) {
+      if (!HasOwnAttrs(*callee) && !LeadsToCycle(callee)) {
         UNIFIED_ASSIGN_OR_RETURN(FunctionBody rewritten,
                                  Rewrite(callee->body()));
         copy = std::make_shared<const GraphFunction>(std::move(rewritten));

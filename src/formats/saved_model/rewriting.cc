@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "core/calls.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "core/suggest.h"
 #include "graph/function_def.h"
+#include "graph/graph_export.h"
 #include "graph/passes.h"
+#include "graph/recursion.h"
 
 namespace unified {
 
@@ -42,6 +45,9 @@ absl::StatusOr<Array> StringScalar(const std::string& text) {
 }
 
 absl::StatusOr<FunctionBody> FlatBody(GraphFunctionPtr function) {
+  if (LeadsToCycle(function.get()) && !HasOwnAttrs(*function)) {
+    return CallerOf(function);
+  }
   if (!function->is_closed()) {
     UNIFIED_ASSIGN_OR_RETURN(function, Specialize(*function, {}, {}));
   }

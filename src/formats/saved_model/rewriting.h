@@ -25,6 +25,7 @@ std::string AsNodeName(std::string name);
 absl::StatusOr<Array> StringScalar(const std::string& text);
 
 // The body of `function` with its calls inlined, and without unused nodes.
+// What leads to a cycle stays a call.
 absl::StatusOr<FunctionBody> FlatBody(GraphFunctionPtr function);
 
 // For a function from a file whose parameters have changed.

@@ -52,41 +52,46 @@ void AppendNames(const AttrEntries& attrs, std::vector<std::string>& names) {
   }
 }
 
-using Callees = std::vector<const GraphFunction*>;
-
-absl::Status AppendCallee(const FunctionPtr& function, Callees& callees) {
-  if (function == nullptr) return absl::OkStatus();
-  UNIFIED_ASSIGN_OR_RETURN(const auto callee, AsGraphFunction(function));
-  callees.push_back(callee.get());
-  if (const CycleHeads* heads = CycleHeadsOf(function)) {
-    for (const auto& [name, head] : *heads) callees.push_back(head.get());
-  }
-  return absl::OkStatus();
-}
-
-absl::Status AppendCallees(const AttrMap& attrs, Callees& callees) {
-  for (const auto& [name, value] : attrs) {
-    for (const FunctionAttr& attr : value.functions()) {
-      UNIFIED_RETURN_IF_ERROR(AppendCallee(attr.function, callees));
-      if (attr.attrs)
-        UNIFIED_RETURN_IF_ERROR(AppendCallees(*attr.attrs, callees));
+// What some nodes call.
+struct Callees {
+  absl::Status Add(const FunctionPtr& function, std::string_view name) {
+    if (function == nullptr) {
+      by_name.push_back(name);
+      return absl::OkStatus();
     }
+    UNIFIED_ASSIGN_OR_RETURN(const auto callee, AsGraphFunction(function));
+    owned.push_back(callee.get());
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
-}
 
-absl::Status AppendCallees(const Graph& graph, Callees& callees) {
-  for (const auto& node : graph.nodes()) {
-    UNIFIED_RETURN_IF_ERROR(AppendCallee(node->extras().callee, callees));
-    UNIFIED_RETURN_IF_ERROR(AppendCallees(node->attrs(), callees));
+  absl::Status Add(const AttrMap& attrs) {
+    for (const auto& [name, value] : attrs) {
+      for (const FunctionAttr& attr : value.functions()) {
+        UNIFIED_RETURN_IF_ERROR(Add(attr.function, attr.name));
+        if (attr.attrs) UNIFIED_RETURN_IF_ERROR(Add(*attr.attrs));
+      }
+    }
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
-}
+
+  absl::Status Add(const Graph& graph) {
+    for (const auto& node : graph.nodes()) {
+      if (node->extras().callee != nullptr || node->record() == nullptr) {
+        UNIFIED_RETURN_IF_ERROR(Add(node->extras().callee, node->op()));
+      }
+      UNIFIED_RETURN_IF_ERROR(Add(node->attrs()));
+    }
+    return absl::OkStatus();
+  }
+
+  std::vector<const GraphFunction*> owned;
+  std::vector<std::string_view> by_name;
+};
 
 // A name for each class. Every function keeps its own, unless an op or one that
-// chose earlier has it.
-std::vector<std::string> ChooseNames(const FunctionClasses& classes,
-                                     absl::Span<const GraphFunctionPtr> first) {
+// chose earlier has it. The head of a cycle has no choice.
+absl::StatusOr<std::vector<std::string>> ChooseNames(
+    const FunctionClasses& classes, absl::Span<const GraphFunctionPtr> first) {
   const auto& functions = classes.representatives();
   std::vector<std::string> names(functions.size());
   absl::flat_hash_set<std::string> taken;
@@ -96,10 +101,18 @@ std::vector<std::string> ChooseNames(const FunctionClasses& classes,
       names[i] = name;
     }
   };
+  const int size = static_cast<int>(names.size());
+  for (int i = 0; i < size; ++i) {
+    const std::string& name = functions[i]->name();
+    if (FindCycleHead(*functions[i], name).get() != functions[i]) continue;
+    claim(i, name);
+    if (!names[i].empty()) continue;
+    return InvalidArgument("function ", Quoted(name), " calls itself by its ",
+                           "name, which an op or another such function has");
+  }
   for (const auto& function : first) {
     claim(classes.ClassOf(*function), function->name());
   }
-  const int size = static_cast<int>(names.size());
   for (int i = 0; i < size; ++i) claim(i, functions[i]->name());
   absl::flat_hash_map<std::string_view, int> suffixes;
   for (int i = 0; i < size; ++i) {
@@ -118,12 +131,16 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
     positions.try_emplace(messages[i].signature().name(), i);
   }
   std::vector<GraphFunctionPtr> functions(messages.size());
-  CycleHeads heads;
+  CyclicLibrary cyclic;
+  std::vector<bool> leads_to_cycle(messages.size());
+  int reading = 0;
   const FunctionLookup find = [&](std::string_view name) {
     const auto found = positions.find(std::string(name));
     if (found == positions.end()) return lookup ? lookup(name) : nullptr;
     // Only a caller of this function is still to be read.
-    if (functions[found->second] == nullptr) heads[found->first];
+    const bool is_head = functions[found->second] == nullptr;
+    if (is_head) cyclic.heads.try_emplace(found->first);
+    if (is_head || leads_to_cycle[found->second]) leads_to_cycle[reading] = true;
     return functions[found->second];
   };
   std::vector<bool> entered(messages.size());
@@ -143,15 +160,17 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
     return true;
   };
   const auto finish = [&](int i) -> absl::Status {
+    reading = i;
     UNIFIED_ASSIGN_OR_RETURN(functions[i],
                              FunctionFromProto(std::move(messages[i]), find));
+    if (leads_to_cycle[i]) cyclic.members.push_back(functions[i]);
     return absl::OkStatus();
   };
   std::vector<GraphFunctionPtr> distinct;
   FunctionClasses classes;
   for (int i = 0; i < messages.size(); ++i) {
     UNIFIED_RETURN_IF_ERROR(VisitChildrenFirst(i, enter, finish));
-    const GraphFunctionPtr first = find(functions[i]->name());
+    const GraphFunctionPtr first = functions[positions[functions[i]->name()]];
     if (first == functions[i]) {
       distinct.push_back(first);
     } else if (!classes.AreSame(*first, *functions[i])) {
@@ -159,8 +178,8 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
                              Quoted(first->name()));
     }
   }
-  for (auto& [name, head] : heads) head = functions[positions[name]];
-  AttachCycleHeads(std::move(heads), distinct);
+  for (auto& [name, head] : cyclic.heads) head = functions[positions[name]];
+  CyclicLibrary::Tie(std::move(cyclic), distinct);
   return distinct;
 }
 
@@ -179,23 +198,36 @@ FunctionLookup LookupIn(absl::Span<const GraphFunctionPtr> functions,
 }
 
 absl::Status FunctionClasses::Add(const GraphFunction& function) {
-  // Functions own their callees, so there is no cycle to meet.
-  const auto enter = [&](const GraphFunction* caller,
-                         Callees& callees) -> absl::StatusOr<bool> {
+  // Owned callees form no cycle, and the heads of cycles wait for their turn.
+  std::vector<const GraphFunction*> roots = {&function};
+  const auto enter =
+      [&](const GraphFunction* caller,
+          std::vector<const GraphFunction*>& owned) -> absl::StatusOr<bool> {
     if (class_of_.contains(caller)) return false;
-    UNIFIED_RETURN_IF_ERROR(AppendCallees(caller->graph(), callees));
-    UNIFIED_RETURN_IF_ERROR(AppendCallees(caller->body().attrs, callees));
+    Callees callees;
+    UNIFIED_RETURN_IF_ERROR(callees.Add(caller->graph()));
+    UNIFIED_RETURN_IF_ERROR(callees.Add(caller->body().attrs));
+    for (const std::string_view name : callees.by_name) {
+      if (const GraphFunctionPtr head = FindCycleHead(*caller, name)) {
+        roots.push_back(head.get());
+      }
+    }
+    owned = std::move(callees.owned);
     return true;
   };
-  return VisitChildrenFirst(&function, enter, [&](const GraphFunction* caller) {
-    return Classify(*caller);
-  });
+  const auto finish = [&](const GraphFunction* f) { return Classify(*f); };
+  while (!roots.empty()) {
+    const GraphFunction* root = roots.back();
+    roots.pop_back();
+    UNIFIED_RETURN_IF_ERROR(VisitChildrenFirst(root, enter, finish));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status FunctionClasses::AddCalleesOf(const Graph& graph) {
   Callees callees;
-  UNIFIED_RETURN_IF_ERROR(AppendCallees(graph, callees));
-  for (const GraphFunction* callee : callees) {
+  UNIFIED_RETURN_IF_ERROR(callees.Add(graph));
+  for (const GraphFunction* callee : callees.owned) {
     UNIFIED_RETURN_IF_ERROR(Add(*callee));
   }
   return absl::OkStatus();
@@ -251,7 +283,9 @@ absl::StatusOr<FunctionNamer> LibraryToProto(
     constants.Add(function->graph());
   }
   UNIFIED_RETURN_IF_ERROR(constants.Check("GraphDef"));
-  FunctionNamer namer = [classes, names = ChooseNames(*classes, functions)](
+  UNIFIED_ASSIGN_OR_RETURN(std::vector<std::string> names,
+                           ChooseNames(*classes, functions));
+  FunctionNamer namer = [classes, names = std::move(names)](
                             const AbstractFunction& function) {
     return names[classes->ClassOf(function)];
   };
