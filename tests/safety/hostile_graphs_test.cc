@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "graph/function_def.h"
 #include "graph/graph_def.h"
 #include "graph/graph_import.h"
 #include "gtest/gtest.h"
@@ -85,6 +86,23 @@ TEST_F(HostileGraph, AnArgumentHasOneLength) {
                   attr { name: 'T' type: 'list(type)' }
                   input_arg { name: 'a' number_attr: 'N' type_list_attr: 'T' } })"),
                 kInvalidArgument, "'a'", "both");
+}
+
+TEST_F(HostileGraph, AFunctionDeclaresOnlySoManyAttributes) {
+  const auto with = [](int num_attrs, int num_allowed) {
+    std::string text = "signature { name: 'f'";
+    for (int i = 0; i < num_attrs; ++i) {
+      text += Cat(" attr { name: 'a", i, "' type: 'string'",
+                  " allowed_values { list {");
+      for (int j = 0; j < num_allowed; ++j) text += Cat(" s: '", j, "'");
+      text += " } } }";
+    }
+    return ParseFunctionDef(text + " }").status();
+  };
+  EXPECT_OK(with(256, 1));
+  EXPECT_OK(with(1, 256));
+  EXPECT_FAILS(with(257, 1), kResourceExhausted, "257 attributes", "256");
+  EXPECT_FAILS(with(1, 257), kResourceExhausted, "'a0'", "257 allowed values");
 }
 
 TEST_F(HostileGraph, TwoShapesMayBeTooLargeTogether) {

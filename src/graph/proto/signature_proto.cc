@@ -17,6 +17,14 @@ namespace {
 using Kind = AttrValue::Kind;
 using ArgDefs = google::protobuf::RepeatedPtrField<proto::OpDef::ArgDef>;
 
+// Every call is checked against all of them.
+absl::Status CheckFew(int count, std::string_view what) {
+  constexpr int kMost = 256;
+  if (count <= kMost) return absl::OkStatus();
+  return ResourceExhausted("it declares ", count, ' ', what, ", and at most ",
+                           kMost, " are supported");
+}
+
 // Item `i`, which is added if it is the next one.
 template <typename T>
 T& ItemAt(google::protobuf::RepeatedPtrField<T>& items, int i) {
@@ -38,6 +46,8 @@ absl::StatusOr<AttrSpec> AttrSpecFromProto(const proto::OpDef::AttrDef& def) {
                              AttrFromProto(def.default_value()));
   }
   const proto::AttrValue::ListValue& allowed = def.allowed_values().list();
+  UNIFIED_RETURN_IF_ERROR(
+      CheckFew(allowed.type_size() + allowed.s_size(), "allowed values"));
   for (const int dtype : allowed.type()) {
     spec.allowed_types.push_back(DTypeFromProto(dtype));
   }
@@ -117,6 +127,7 @@ void ArgsToProto(const std::vector<ArgSpec>& args, ArgDefs& defs) {
 }  // namespace
 
 absl::StatusOr<OpSignature> SignatureFromProto(const proto::OpDef& message) {
+  UNIFIED_RETURN_IF_ERROR(CheckFew(message.attr_size(), "attributes"));
   OpSignature signature{.name = message.name(),
                         .is_stateful = message.is_stateful()};
   for (const proto::OpDef::AttrDef& def : message.attr()) {
