@@ -105,6 +105,17 @@ TEST_F(HostileGraph, AFunctionDeclaresOnlySoManyAttributes) {
   EXPECT_FAILS(with(1, 257), kResourceExhausted, "'a0'", "257 allowed values");
 }
 
+TEST_F(HostileGraph, ASwitchHasNoMoreWaysThanItsGraphCanUse) {
+  const auto negate_on_way_1 = [](int ways) {
+    return Imported({InputLine("i", kInt32, Shape()),
+                     {"s", "_SwitchN", {"i", "i"}, {{"num_outs", ways}}},
+                     {"y", "Neg", {"s:1"}}})(1)[0];
+  };
+  EXPECT_IDENTICAL(negate_on_way_1(100), Constant(-1));
+  EXPECT_THROWS(negate_on_way_1(250'000), kResourceExhausted, "250000",
+                "too many branches");
+}
+
 TEST_F(HostileGraph, TwoShapesMayBeTooLargeTogether) {
   constexpr int64_t kHuge = int64_t{1} << 50;
   const GraphFile file =

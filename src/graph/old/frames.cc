@@ -44,6 +44,7 @@ class FrameConverter {
   FrameConverter(const FunctionBody& source, const Schedule& schedule)
       : source_(source),
         schedule_(schedule),
+        scopes_(source.graph.size()),
         regions_(scopes_),
         nodes_(source.graph.size()),
         loops_{{.outside = regions_.whole()}} {

@@ -109,6 +109,10 @@ absl::StatusOr<Construct*> Scopes::OpenBranches(Scope& scope,
       scope.newest->node == nullptr) {
     return scope.newest;
   }
+  if (std::ssize(scopes_) + count > most_scopes_) {
+    return ResourceExhausted("with ", count, " more for ", Quoted(name),
+                             ", the graph has too many branches for its size");
+  }
   UNIFIED_RETURN_IF_ERROR(Spend(count));
   UNIFIED_ASSIGN_OR_RETURN(const Port local, BringScalar(selector, scope));
   Construct& branches =

@@ -63,7 +63,9 @@ struct Construct {
 
 class Scopes {
  public:
-  Scopes() : scopes_(1) {}
+  // For a graph of `num_nodes`, which bounds the number of branches.
+  explicit Scopes(int64_t num_nodes)
+      : most_scopes_(kSpareScopes + kScopesPerNode * num_nodes), scopes_(1) {}
 
   Scope& outermost() { return scopes_.front(); }
 
@@ -97,6 +99,10 @@ class Scopes {
   absl::StatusOr<FunctionBody> Finish() &&;
 
  private:
+  // A branch of a real graph has nodes, though a cut may have dropped them.
+  static constexpr int64_t kSpareScopes = 4096;
+  static constexpr int64_t kScopesPerNode = 32;
+
   Construct& NewConstruct(Construct::Kind kind, const std::string& name,
                           Scope& parent, int count);
   absl::StatusOr<ScopedPort> PassOut(const ScopedPort& value);
@@ -110,6 +116,7 @@ class Scopes {
   // Fails if a few nodes have asked for too many arms and parameters.
   absl::Status Spend(size_t count);
 
+  const int64_t most_scopes_;
   size_t spent_ = 0;
   std::deque<Scope> scopes_;
   // Each comes after the one that it is in.
