@@ -2,7 +2,9 @@
 
 #include <fnmatch.h>
 
+#include <filesystem>
 #include <optional>
+#include <system_error>
 #include <utility>
 
 #include "core/status.h"
@@ -63,6 +65,15 @@ std::optional<std::string> AtPrefix(const std::string& prefix) {
   return shards;
 }
 
+// A state file may come from a stranger, as a graph may, and has its rights.
+bool MayName(const std::string& state_file, const std::string& prefix) {
+  std::error_code error;
+  const std::string home =
+      std::filesystem::canonical(FolderOf(state_file) + ".", error);
+  const AttrMap note = {{std::string(kLoadedFromAttr), home}};
+  return FileAccess(note).CheckRead(FolderOf(prefix) + ".").ok();
+}
+
 absl::StatusOr<std::string> LatestIn(const std::string& state_file) {
   // ReadFile would wait for the writer of a pipe that came with the folder.
   UNIFIED_ASSIGN_OR_RETURN(
@@ -80,9 +91,19 @@ absl::StatusOr<std::string> LatestIn(const std::string& state_file) {
   // The path is often one from the machine that saved, which may run Windows.
   const std::string beside =
       folder + latest.substr(latest.find_last_of("/\\") + 1);
-  const std::string stated = latest.starts_with('/') ? beside : folder + latest;
-  for (const std::string& prefix : {stated, beside, latest}) {
+  const bool is_absolute = latest.starts_with('/');
+  const std::string stated = is_absolute ? latest : folder + latest;
+  for (const std::string& prefix :
+       {is_absolute ? beside : stated, beside, latest}) {
+    if (!MayName(state_file, prefix)) continue;
     if (std::optional<std::string> found = AtPrefix(prefix)) return *found;
+  }
+  if (!MayName(state_file, stated)) {
+    return absl::PermissionDeniedError(
+        Cat(Quoted(state_file), " names the checkpoint ", Quoted(latest),
+            ", which is not in its folder; if you trust it, give that path "
+            "itself, or allow its folder with a FileAccessGrant, "
+            "UNIFIED_ALLOW_READ or the tool's --allow-read"));
   }
   return NotFound(Quoted(state_file), " names the checkpoint ", Quoted(latest),
                   ", which does not exist");

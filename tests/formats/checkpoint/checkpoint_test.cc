@@ -2,11 +2,15 @@
 
 #include "unified_api/checkpoint.h"
 
+#include <filesystem>
+#include <string>
+
 #include "formats/checkpoint/mount.h"
 #include "formats/folder.h"
 #include "tests/formats/scratch.h"
 #include "tests/support/matchers.h"
 #include "tests/support/tensors.h"
+#include "unified_api/file_access.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/optimizer.h"
 #include "unified_api/raw_op.h"
@@ -87,6 +91,27 @@ TEST_F(CheckpointTest, AStateFileTellsTheLatest) {
   scratch.Write("checkpoint", "model_checkpoint_path: 'c-3'");
   EXPECT_THROWS(NumberAt(""), kNotFound, "names the checkpoint 'c-3'");
   EXPECT_THROWS(NumberAt("c"), kNotFound, "c.index", "its folder has", "c-2'");
+}
+
+TEST_F(CheckpointTest, AStateFileLeadsOutOfItsFolderOnlyWithAGrant) {
+  SaveNumber("private/c", 1);
+  SaveNumber("run/old/c", 2);
+  std::filesystem::create_directory_symlink("../private",
+                                            scratch.Path("run/link"));
+  const auto follow = [&](const std::string& latest) {
+    scratch.Write("run/checkpoint", "model_checkpoint_path: '" + latest + "'");
+    return NumberAt("run");
+  };
+  EXPECT_EQ(follow("old/c"), 2);
+  EXPECT_EQ(follow(scratch.Path("run/old/c")), 2);
+  EXPECT_THROWS(follow("../private/none"), kPermissionDenied, "private/none");
+  for (const std::string& latest :
+       {scratch.Path("private/c"), "../private/c"s, "link/c"s}) {
+    EXPECT_THROWS(follow(latest), kPermissionDenied, "not in its folder");
+    const FileAccessGrant grant(scratch.Path("private"),
+                                FileAccessGrant::kRead);
+    EXPECT_EQ(follow(latest), 1) << latest;
+  }
 }
 
 TEST_F(CheckpointTest, AnOpenOneKeepsItsValuesWhenItIsSavedAgain) {
