@@ -32,6 +32,7 @@ absl::StatusOr<DLPackPtr> ToDLPack(const Array& array);
 // An array that borrows the tensor's memory, and deletes the tensor when its
 // last user is gone. Fails, and leaves `tensor` with the caller, unless the
 // memory is on the host, dense, row-major and aligned for a dtype of ours.
+// Bools are copied if any is neither 0 nor 1; all but 0 are true.
 absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor);
 // The same, but the memory may also be on a CUDA device that `context` has. It
 // then waits for the work that may be filling it.

@@ -13,7 +13,7 @@
 #include "core/object.h"
 #include "core/shapes.h"
 #include "core/status.h"
-#include "formats/byte_source.h"
+#include "formats/conversion.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
 namespace unified::c_api {
@@ -83,20 +83,6 @@ absl::StatusOr<Shape> ToPartialShape(const int64_t* dims, int num_dims) {
   return shape;
 }
 
-absl::StatusOr<Array> WithProperBools(absl::StatusOr<Array> value) {
-  if (!value.ok() || value->dtype() != kBool || value->buffer()->is_on_device())
-    return value;
-  const absl::Span<const uint8_t> bytes(
-      static_cast<const uint8_t*>(value->data()), value->byte_size());
-  uint8_t bits = 0;
-  for (const uint8_t byte : bytes) bits |= byte;
-  if (bits <= 1) return value;
-  UNIFIED_ASSIGN_OR_RETURN(Array copy, value->Clone());
-  SettleElements(kBool, /*is_big_endian=*/false, copy.num_elements(),
-                 copy.mutable_data());
-  return copy;
-}
-
 absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
   UNIFIED_REQUIRE_NON_NULL(tensor);
   const auto& [dtype, shape, memory, is_foreign] = *tensor;
@@ -117,7 +103,7 @@ absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
           ? memory.Reinterpreted(dtype, shape)
           : Array::Borrow(dtype, shape, TF_TensorData(tensor),
                           memory.byte_size(), [owner = memory.buffer()] {});
-  if (dtype == kBool) value = WithProperBools(std::move(value));
+  if (value.ok() && dtype == kBool) return WithProperBools(*value);
   return value;
 }
 

@@ -1,10 +1,12 @@
 #include "formats/conversion.h"
 
 #include <cmath>
+#include <cstdint>
 
 #include "core/dtypes.h"
 #include "core/status.h"
 #include "core/system/float_mode.h"
+#include "formats/byte_source.h"
 #include "unified_api/literal.h"
 
 namespace unified {
@@ -56,6 +58,19 @@ absl::StatusOr<Array> ConvertArray(const Array& array, DType dtype) {
   });
   UNIFIED_RETURN_IF_ERROR(status);
   return converted;
+}
+
+absl::StatusOr<Array> WithProperBools(const Array& array) {
+  if (array.dtype() != kBool || array.buffer()->is_on_device()) return array;
+  const absl::Span<const uint8_t> bytes(
+      static_cast<const uint8_t*>(array.data()), array.byte_size());
+  uint8_t bits = 0;
+  for (const uint8_t byte : bytes) bits |= byte;
+  if (bits <= 1) return array;
+  UNIFIED_ASSIGN_OR_RETURN(Array copy, array.Clone());
+  SettleElements(kBool, /*is_big_endian=*/false, copy.num_elements(),
+                 copy.mutable_data());
+  return copy;
 }
 
 }  // namespace unified

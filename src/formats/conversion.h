@@ -1,4 +1,4 @@
-// Bringing data from files to the dtype that a model takes.
+// Bringing data from outside into the form that a model takes.
 
 #ifndef UNIFIED_API_SRC_FORMATS_CONVERSION_H_
 #define UNIFIED_API_SRC_FORMATS_CONVERSION_H_
@@ -11,6 +11,10 @@ namespace unified {
 // Fractions may be rounded to a floating-point dtype. Any other change of a
 // value is InvalidArgument, and the message names the element.
 absl::StatusOr<Array> ConvertArray(const Array& array, DType dtype);
+
+// `array` itself, or a copy with 1 for true if it has bools on the host with
+// other bits than those of 0 and 1.
+absl::StatusOr<Array> WithProperBools(const Array& array);
 
 }  // namespace unified
 

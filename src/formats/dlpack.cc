@@ -18,6 +18,7 @@
 #include "core/status.h"
 #include "devices/gpu/driver.h"
 #include "exec/device_set.h"
+#include "formats/conversion.h"
 #include "unified_api/eager_context.h"
 
 namespace unified {
@@ -123,6 +124,15 @@ absl::StatusOr<DeviceMemory*> FindCudaMemory(EagerContext& context,
                          ", which this context does not have");
 }
 
+// The producer may have any bits for true.
+absl::StatusOr<Array> CopyIfOddBools(absl::StatusOr<Array> borrowed) {
+  if (!borrowed.ok() || borrowed->dtype() != kBool) return borrowed;
+  UNIFIED_ASSIGN_OR_RETURN(const Array bytes, borrowed->OnHost());
+  UNIFIED_ASSIGN_OR_RETURN(Array proper, WithProperBools(bytes));
+  if (proper.data() == bytes.data()) return borrowed;
+  return proper;
+}
+
 // Owns all that its DLManagedTensor points to.
 struct Export {
   // Keeps a GPU's memory beyond the end of its runtime.
@@ -197,9 +207,9 @@ absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor) try {
   UNIFIED_ASSIGN_OR_RETURN(const Shape shape, DenseShapeOf(source));
   // Borrow releases even when it fails, so the tensor changes hands after it.
   const auto owner = std::make_shared<DLPackPtr>();
-  absl::StatusOr<Array> array =
+  absl::StatusOr<Array> array = CopyIfOddBools(
       Array::Borrow(dtype, shape, FirstElementOf(source),
-                    shape.num_elements() * ElementSize(dtype), [owner] {});
+                    shape.num_elements() * ElementSize(dtype), [owner] {}));
   if (array.ok()) *owner = std::move(tensor);
   return array;
 } catch (...) {
@@ -228,7 +238,7 @@ absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor,
   }
   // An empty tensor need have no address, but an array on a GPU has one.
   absl::StatusOr<Array> array =
-      size > 0 ? memory->Borrow(dtype, shape, address, [owner] {})
+      size > 0 ? CopyIfOddBools(memory->Borrow(dtype, shape, address, [owner] {}))
                : memory->Allocate(dtype, shape);
   if (array.ok()) *owner = std::move(tensor);
   return array;

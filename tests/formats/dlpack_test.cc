@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <tuple>
 #include <utility>
 
@@ -30,7 +31,8 @@ TEST(DLPack, EveryNumericDTypeGoesOutAndBackInTheSameMemory) {
                                           {kComplex64, 5, 64},
                                           {kComplex128, 5, 128}}) {
     SCOPED_TRACE(dtype);
-    const Array array = *Array::Allocate(dtype, {2, 3});
+    Array array = *Array::Allocate(dtype, {2, 3});
+    std::memset(array.mutable_data(), 1, array.byte_size());
     DLPackPtr exported = *ToDLPack(array);
     EXPECT_EQ(exported->dl_tensor.dtype.code, code);
     EXPECT_EQ(exported->dl_tensor.dtype.bits, bits);
@@ -59,6 +61,18 @@ class DLPackImport : public testing::Test {
                                0}};
   DLTensor& tensor_ = managed_.dl_tensor;
 };
+
+TEST_F(DLPackImport, AnyByteButZeroIsTrue) {
+  using Bytes = std::array<uint8_t, 6>;
+  Bytes given = {0, 1, 2, 255, 128, 0};
+  tensor_.data = given.data();
+  tensor_.dtype = {6, 8, 1};
+  const Array flags = *FromDLPack(DLPackPtr(&managed_));
+  Bytes taken;
+  std::memcpy(taken.data(), flags.data(), taken.size());
+  EXPECT_EQ(taken, (Bytes{0, 1, 1, 1, 1, 0}));
+  EXPECT_EQ(given[2], 2);
+}
 
 TEST_F(DLPackImport, NeedsDenseStridesWhereTheyMatter) {
   EXPECT_OK(Import());
