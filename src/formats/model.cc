@@ -16,7 +16,6 @@
 #include "formats/saved_model/model_files.h"
 #include "graph/function_def.h"
 #include "graph/graph_import.h"
-#include "graph/loose_ends.h"
 #include "unified_api/casting.h"
 #include "unified_api/traceable.h"
 
@@ -85,41 +84,7 @@ void CheckNeedsNoMetaGraph(const ModelSource& source) {
   if (!source.load.checkpoint.empty()) refuse("--checkpoint");
 }
 
-// The tensors that nothing uses and that can be fetched, if some cannot be.
-std::vector<std::string> OuterEnds(const GraphFile& file) {
-  const std::vector<int> uses = CountUses(file.graph);
-  const std::vector<bool> is_inner = InsideLoops(file.graph);
-  std::vector<std::string> ends;
-  bool has_inner_end = false;
-  for (Node* node : file.file_order) {
-    if (uses[node->id()] > 0 || node->op() == "Placeholder" ||
-        node->op() == "Const")
-      continue;
-    has_inner_end = has_inner_end || is_inner[node->id()];
-    for (int i = 0; i < node->num_outputs() && !is_inner[node->id()]; ++i) {
-      ends.push_back(Port{node, i}.name());
-    }
-  }
-  return has_inner_end ? ends : std::vector<std::string>();
-}
-
 }  // namespace
-
-std::vector<bool> InsideLoops(const Graph& graph) {
-  std::vector<int> depths(graph.size());
-  std::vector<bool> is_inside(graph.size());
-  for (const auto& node : graph.nodes()) {
-    int& depth = depths[node->id()];
-    for (const Port& input : node->inputs())
-      depth = std::max(depth, depths[input.node->id()]);
-    for (const Node* input : node->control_inputs())
-      depth = std::max(depth, depths[input->id()]);
-    if (node->op() == "Enter" || node->op() == "RefEnter") ++depth;
-    if (node->op() == "Exit" || node->op() == "RefExit") --depth;
-    is_inside[node->id()] = depth > 0;
-  }
-  return is_inside;
-}
 
 bool IsForLoad(const std::string& path) {
   return IsFolder(path) || HoldsMetaGraph(path) ||
@@ -207,11 +172,9 @@ Function Model::ToFunction(const ImportOptions& options) && {
     return *function();
   }
   Model model = std::move(*this).AsGraph();
-  ImportOptions cut = options;
-  if (cut.outputs.empty()) cut.outputs = OuterEnds(*model.graph());
   return Function(OrThrow(WhileReading(
       model.path_,
-      ImportGraph(std::get<GraphFile>(std::move(model.content_)), cut))));
+      ImportGraph(std::get<GraphFile>(std::move(model.content_)), options))));
 }
 
 Function FitForGraphDef(const Function& function) {

@@ -74,10 +74,6 @@ class Model {
   Content content_;
 };
 
-// By a node's id: whether its outputs lie inside a TensorFlow 1 loop, where
-// they cannot be fetched.
-std::vector<bool> InsideLoops(const Graph& graph);
-
 // `function`, frozen if it holds tables, which a GraphDef cannot capture.
 Function FitForGraphDef(const Function& function);
 

@@ -12,6 +12,7 @@
 #include "core/suggest.h"
 #include "graph/body_copier.h"
 #include "graph/graph_export.h"
+#include "graph/loose_ends.h"
 
 namespace unified {
 namespace {

@@ -55,7 +55,7 @@ class CutChooser {
     UNIFIED_ASSIGN_OR_RETURN(cut.fetches,
                              Find("output", options.outputs, sinks));
     if (options.outputs.empty()) {
-      UNIFIED_RETURN_IF_ERROR(AppendOutputs(sinks, cut.fetches));
+      UNIFIED_RETURN_IF_ERROR(AppendOutputs(OutsideLoops(sinks), cut.fetches));
       if (cut.fetches.empty()) cut.targets = sinks;
     }
     if (options.inputs.empty()) {
@@ -79,6 +79,14 @@ class CutChooser {
     };
     if (!std::ranges::all_of(sinks, is_const)) std::erase_if(sinks, is_const);
     return sinks;
+  }
+
+  // If that leaves none, all stay, and a run says why it cannot fetch them.
+  std::vector<Node*> OutsideLoops(const std::vector<Node*>& nodes) const {
+    const std::vector<bool> is_inside = InsideLoops(graph_);
+    std::vector<Node*> outer = nodes;
+    std::erase_if(outer, [&](const Node* node) { return is_inside[node->id()]; });
+    return outer.empty() ? nodes : outer;
   }
 
   absl::Status KeepNeeded(const Cut& cut,

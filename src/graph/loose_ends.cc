@@ -34,4 +34,20 @@ std::vector<int> CountUses(const Graph& graph) {
   return uses;
 }
 
+std::vector<bool> InsideLoops(const Graph& graph) {
+  std::vector<int> depths(graph.size());
+  std::vector<bool> is_inside(graph.size());
+  for (const auto& node : graph.nodes()) {
+    int& depth = depths[node->id()];
+    for (const Port& input : node->inputs())
+      depth = std::max(depth, depths[input.node->id()]);
+    for (const Node* input : node->control_inputs())
+      depth = std::max(depth, depths[input->id()]);
+    if (node->op() == "Enter" || node->op() == "RefEnter") ++depth;
+    if (node->op() == "Exit" || node->op() == "RefExit") --depth;
+    is_inside[node->id()] = depth > 0;
+  }
+  return is_inside;
+}
+
 }  // namespace unified

@@ -17,6 +17,10 @@ std::vector<Node*> LooseEffects(const FunctionBody& function);
 // By a node's id: how many inputs read it or wait for it.
 std::vector<int> CountUses(const Graph& graph);
 
+// By a node's id: whether its outputs lie inside a TensorFlow 1 loop, where
+// they cannot be fetched.
+std::vector<bool> InsideLoops(const Graph& graph);
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_SRC_GRAPH_LOOSE_ENDS_H_
