@@ -238,8 +238,9 @@ absl::StatusOr<Array> FromDLPack(DLPackPtr&& tensor,
   }
   // An empty tensor need have no address, but an array on a GPU has one.
   absl::StatusOr<Array> array =
-      size > 0 ? CopyIfOddBools(memory->Borrow(dtype, shape, address, [owner] {}))
-               : memory->Allocate(dtype, shape);
+      size > 0
+          ? CopyIfOddBools(memory->Borrow(dtype, shape, address, [owner] {}))
+          : memory->Allocate(dtype, shape);
   if (array.ok()) *owner = std::move(tensor);
   return array;
 } catch (...) {

@@ -150,7 +150,8 @@ void ExportModel(const ModelSource& source, const ExportRequest& request) {
   const bool freezes = request.freeze || model.meta() != nullptr;
   const Function function = SelectPart(std::move(model), request.part).function;
   if (draws) return Draw(Rewritten(function, request), request);
-  (freezes ? OrThrow(Freeze(function)) : FitForGraphDef(function))
+  (freezes ? OrThrow(EmbedAssets(OrThrow(Freeze(function))))
+           : FitForGraphDef(function))
       .Save(path, {.inline_calls = request.inline_calls});
 }
 

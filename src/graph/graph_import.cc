@@ -85,7 +85,8 @@ class CutChooser {
   std::vector<Node*> OutsideLoops(const std::vector<Node*>& nodes) const {
     const std::vector<bool> is_inside = InsideLoops(graph_);
     std::vector<Node*> outer = nodes;
-    std::erase_if(outer, [&](const Node* node) { return is_inside[node->id()]; });
+    std::erase_if(outer,
+                  [&](const Node* node) { return is_inside[node->id()]; });
     return outer.empty() ? nodes : outer;
   }
 

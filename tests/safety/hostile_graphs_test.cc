@@ -107,7 +107,7 @@ TEST_F(HostileGraph, AFunctionDeclaresOnlySoManyAttributes) {
 
 TEST_F(HostileGraph, ASwitchHasNoMoreWaysThanItsGraphCanUse) {
   const auto negate_on_way_1 = [](int ways) {
-    return Imported({InputLine("i", kInt32, Shape()),
+    return Imported({InputLine("i"),
                      {"s", "_SwitchN", {"i", "i"}, {{"num_outs", ways}}},
                      {"y", "Neg", {"s:1"}}})(1)[0];
   };

@@ -60,17 +60,18 @@ TEST(RecursionTest, KeepsItsNamesOnExport) {
   const std::string text = greedy::Triangle(true, false);
   const Function sum = Function::FromGraphDef(text);
   const auto after = [&](const Function& first) {
-    return Trace("both",
-                 [&](const Tensor& x) -> Tensor { return sum(Tensor(first(x))); },
-                 {{kFloat, {}}});
+    return Trace(
+        "both",
+        [&](const Tensor& x) -> Tensor { return sum(Tensor(first(x))); },
+        {{kFloat, {}}});
   };
   const Function namesake =
       Trace("sum", [](const Tensor& x) { return x + x; }, {{kFloat, {}}});
   EXPECT_IDENTICAL(Function::FromGraphDef(after(namesake).ToGraphDef())(2.0),
                    Constant(10.0));
 
-  const Function other = Function::FromGraphDef(
-      absl::StrReplaceAll(text, {{"AddV2", "Maximum"}}));
+  const Function other =
+      Function::FromGraphDef(absl::StrReplaceAll(text, {{"AddV2", "Maximum"}}));
   EXPECT_IDENTICAL(after(other)(4.0), Constant(10.0));
   EXPECT_THROWS(after(other).ToGraphDef(), kInvalidArgument, "'sum'",
                 "calls itself by its name");

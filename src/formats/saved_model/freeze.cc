@@ -13,9 +13,12 @@
 #include "core/op_context.h"
 #include "core/status.h"
 #include "core/variable_state.h"
+#include "formats/file.h"
+#include "formats/saved_model/assets.h"
 #include "formats/saved_model/rewriting.h"
 #include "formats/saved_model/table_nodes.h"
 #include "graph/body_copier.h"
+#include "graph/identities.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
 
@@ -283,6 +286,11 @@ absl::StatusOr<Node*> AddCaptured(const Handle& capture, bool is_only_read,
                         std::move(value));
 }
 
+std::optional<Asset> AssetIn(const Node& node) {
+  if (node.record() == nullptr || node.op() != "Const") return std::nullopt;
+  return AssetNamedBy(*node.attrs().FindAs<Array>("value"));
+}
+
 }  // namespace
 
 absl::StatusOr<Function> Freeze(const Function& function) {
@@ -322,6 +330,40 @@ absl::StatusOr<Function> Freeze(const Function& function) {
   target.captures = std::move(captures);
   return Function(std::make_shared<const GraphFunction>(
       WithoutIdleEdges(std::move(target))));
+}
+
+absl::StatusOr<Function> EmbedAssets(const Function& frozen) {
+  UNIFIED_ASSIGN_OR_RETURN(const auto function, AsGraphFunction(frozen.get()));
+  const FunctionBody& source = function->body();
+  const IdentitySources paths(source.graph);
+  FunctionBody target;
+  BodyCopier copier(source.graph, target.graph);
+  for (const auto& node : source.graph.nodes()) {
+    std::optional<Asset> asset;
+    if (node->record() != nullptr && node->op() == "ReadFile") {
+      asset = AssetIn(*paths.Of(node->inputs()[0]).node);
+    }
+    if (!asset) {
+      copier.Copy(*node);
+      continue;
+    }
+    UNIFIED_ASSIGN_OR_RETURN(const auto bytes, ReadRegularFile(asset->path));
+    UNIFIED_ASSIGN_OR_RETURN(Array value, StringScalar(bytes));
+    Node* contents = target.graph.AddConst(
+        target.graph.UniqueName(node->name()), std::move(value));
+    contents->mutable_control_inputs() = copier.MapSpec(*node).control_inputs;
+    copier.Replace(*node, *contents);
+  }
+  copier.FinishAs(source, target);
+  target = WithoutIdleEdges(std::move(target));
+  for (const auto& node : target.graph.nodes()) {
+    if (const std::optional<Asset> asset = AssetIn(*node)) {
+      return FailedPrecondition(
+          "a GraphDef cannot hold the asset ", Quoted(asset->filename),
+          ", whose path the model needs; export a SavedModel");
+    }
+  }
+  return Function(std::make_shared<const GraphFunction>(std::move(target)));
 }
 
 }  // namespace unified

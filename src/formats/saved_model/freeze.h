@@ -14,6 +14,10 @@ namespace unified {
 // Inputs keep their names, as far as a node may bear them.
 absl::StatusOr<Function> Freeze(const Function& function);
 
+// A copy of what Freeze gave, with a constant for each asset that a ReadFile
+// reads. Fails if it needs an asset's path for anything else.
+absl::StatusOr<Function> EmbedAssets(const Function& frozen);
+
 }  // namespace unified
 
 #endif  // UNIFIED_API_SRC_FORMATS_SAVED_MODEL_FREEZE_H_

@@ -140,7 +140,8 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
     // Only a caller of this function is still to be read.
     const bool is_head = functions[found->second] == nullptr;
     if (is_head) cyclic.heads.try_emplace(found->first);
-    if (is_head || leads_to_cycle[found->second]) leads_to_cycle[reading] = true;
+    if (is_head || leads_to_cycle[found->second])
+      leads_to_cycle[reading] = true;
     return functions[found->second];
   };
   std::vector<bool> entered(messages.size());
@@ -285,10 +286,10 @@ absl::StatusOr<FunctionNamer> LibraryToProto(
   UNIFIED_RETURN_IF_ERROR(constants.Check("GraphDef"));
   UNIFIED_ASSIGN_OR_RETURN(std::vector<std::string> names,
                            ChooseNames(*classes, functions));
-  FunctionNamer namer = [classes, names = std::move(names)](
-                            const AbstractFunction& function) {
-    return names[classes->ClassOf(function)];
-  };
+  FunctionNamer namer =
+      [classes, names = std::move(names)](const AbstractFunction& function) {
+        return names[classes->ClassOf(function)];
+      };
   for (const GraphFunction* function : classes->representatives()) {
     proto::FunctionDef& message = *messages.Add();
     UNIFIED_RETURN_IF_ERROR(FunctionToProto(function->body(), message, namer));

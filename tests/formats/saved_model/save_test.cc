@@ -219,6 +219,27 @@ TEST_F(Freezing, AVariableThatChangesStaysOne) {
   EXPECT_IDENTICAL(OrThrow(Freeze(loop))(), Constant(4));
 }
 
+TEST_F(Freezing, AGraphDefHoldsAssetsAndNotTheirPaths) {
+  WriteAsset("note.txt", "hello");
+  const SavedModel source =
+      Load(Write(Const("file", "DT_STRING", "") + Op("y", "ReadFile", {"file"}),
+                 SignatureDef("read", Port("outputs", "text", "y")) +
+                     SignatureDef("tell", Port("outputs", "path", "file")) +
+                     "asset_file_def { tensor_info { name: 'file' } filename: "
+                     "'note.txt'}"));
+  // A model that was saved here keeps the path in a variable.
+  for (const SavedModel& model : {source, Reloaded(source.signatures())}) {
+    const auto embedded = [&](std::string_view signature) {
+      return EmbedAssets(OrThrow(Freeze(model.signature(signature))));
+    };
+    const std::string bytes = OrThrow(embedded("read")).ToGraphDef();
+    EXPECT_EQ(bytes.find("note.txt"), std::string::npos);
+    EXPECT_IDENTICAL(Function::FromGraphDef(bytes)(), Constant("hello"));
+    EXPECT_FAILS(embedded("tell"), kFailedPrecondition, "'note.txt'",
+                 "SavedModel");
+  }
+}
+
 TEST_F(Freezing, TheGraphFillsItsOwnTables) {
   const Tensor table = NewTable("MutableHashTableV2");
   const std::string before = OrThrow(Freeze(Finder(table))).ToGraphDef();
