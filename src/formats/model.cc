@@ -6,6 +6,7 @@
 
 #include "absl/strings/strip.h"
 #include "core/file_access.h"
+#include "core/quoted_list.h"
 #include "core/status.h"
 #include "core/suggest.h"
 #include "core/variable_state.h"
@@ -29,12 +30,6 @@ bool IsLibraryName(std::string_view path) {
       .ends_with(".so");
 }
 
-std::string QuotedList(absl::Span<const std::string_view> names) {
-  std::vector<std::string> quoted;
-  for (const std::string_view name : names) quoted.push_back(Quoted(name));
-  return Join(quoted);
-}
-
 template <typename Pointer>
 std::vector<std::string_view> NamesOf(const std::vector<Pointer>& functions) {
   std::vector<std::string_view> names;
@@ -53,8 +48,8 @@ Pointer Pick(const std::vector<Pointer>& functions, std::string_view name,
   }
   const std::vector<std::string_view> names = NamesOf(functions);
   throw Error(NotFound(Quoted(path), " has no function ", Quoted(name),
-                       " (it has ", names.empty() ? "none" : QuotedList(names),
-                       ")", DidYouMean(name, names)));
+                       " (it has ", QuotedList(names), ")",
+                       DidYouMean(name, names)));
 }
 
 Function TraceRegistered(const Traceable& traceable) {

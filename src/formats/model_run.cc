@@ -9,6 +9,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "core/quoted_list.h"
 #include "core/status.h"
 #include "formats/array_files.h"
 #include "formats/array_text.h"
@@ -35,11 +36,11 @@ Array Member(const std::string& path, std::string_view key, bool is_required) {
   std::vector<std::string> names;
   for (const auto& [name, array] : arrays) {
     if (name == key) return array;
-    names.push_back(Quoted(name));
+    names.push_back(name);
   }
   if (arrays.size() == 1 && !is_required) return arrays[0].second;
   throw Error(NotFound(Quoted(path), " has no array ", Quoted(key), "; write ",
-                       path, "[NAME] with one of ", Join(names)));
+                       path, "[NAME] with one of ", QuotedList(names)));
 }
 
 void ReadInput(const std::string& argument, std::vector<Given>& given) {

@@ -10,6 +10,7 @@
 #include "core/memory/memory_charge.h"
 #include "core/shapes.h"
 #include "core/status.h"
+#include "formats/byte_source.h"
 #include "formats/file.h"
 #include "formats/npy_header.h"
 #include "unified_api/numpy.h"
@@ -106,14 +107,12 @@ void CopyItems(std::string_view data, const NpyHeader& header,
   } else {
     std::memcpy(to, data.data(), data.size());
   }
-  if (storage.is_big_endian) {
-    for (size_t at = 0; at < data.size(); at += storage.word_size) {
-      std::reverse(to + at, to + at + storage.word_size);
-    }
-  }
-  if (storage.dtype == kBool) {
-    std::transform(to, to + data.size(), to, [](char c) { return c != 0; });
-  }
+  const bool is_text = storage.dtype == kString;
+  const DType unit = !is_text                 ? storage.dtype
+                     : storage.word_size == 1 ? kUInt8
+                                              : kUInt32;
+  SettleElements(unit, storage.is_big_endian,
+                 static_cast<int64_t>(data.size() / ElementSize(unit)), to);
 }
 
 absl::StatusOr<std::string> Utf8FromUtf32(std::string_view words) {

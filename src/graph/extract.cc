@@ -10,6 +10,7 @@
 #include "core/dtypes.h"
 #include "core/status.h"
 #include "graph/body_copier.h"
+#include "graph/new_nodes.h"
 #include "graph/old/upgrade.h"
 #include "graph/refresh_shapes.h"
 
@@ -116,19 +117,12 @@ class DependencySorter {
   std::vector<Node*> order_;
 };
 
-absl::StatusOr<Node*> AddParameter(const Port& feed, bool any_shape,
-                                   Graph& graph) {
+// The output of an unknown op has no known dtype.
+Spec SpecOfFeed(const Port& feed, bool any_shape) {
   std::string name = feed.name();
   std::ranges::replace(name, ':', '_');
-  name = graph.UniqueName(name);
-  const TensorInfo info{WithoutRef(feed.info().dtype),
-                        any_shape ? Shape::Unknown() : feed.info().shape};
-  // Unchecked, since the output of an unknown op has no known dtype.
-  return graph.AddChecked(
-      {.name = std::move(name),
-       .record = OpRegistry::Global().Find("Placeholder"),
-       .attrs = {{"dtype", info.dtype}, {"shape", info.shape}}},
-      {info});
+  return {WithoutRef(feed.info().dtype),
+          any_shape ? Shape::Unknown() : feed.info().shape, std::move(name)};
 }
 
 }  // namespace
@@ -150,9 +144,8 @@ absl::StatusOr<FunctionBody> ExtractFunction(const Graph& graph,
   BodyCopier copier(graph, body.graph);
   absl::flat_hash_map<Port, Port> fed;
   for (const Port& feed : cut.feeds) {
-    UNIFIED_ASSIGN_OR_RETURN(
-        Node * parameter,
-        AddParameter(feed, cut.feeds_take_any_shape, body.graph));
+    Node* parameter =
+        AddParameter(body.graph, SpecOfFeed(feed, cut.feeds_take_any_shape));
     if (!fed.emplace(feed, Port{parameter, 0}).second) {
       return InvalidArgument("the tensor ", Quoted(feed.name()),
                              " is fed more than once");

@@ -9,12 +9,12 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/ascii.h"
 #include "core/calls.h"
 #include "core/op_record.h"
 #include "core/status.h"
 #include "graph/function_def.h"
 #include "graph/loose_ends.h"
+#include "graph/new_nodes.h"
 #include "graph/passes.h"
 #include "graph/proto/library_proto.h"
 #include "graph/recursion.h"
@@ -39,14 +39,6 @@ bool OnlyFitsFunctionDef(const FunctionBody& body) {
   return std::ranges::any_of(body.graph.nodes(), [](const auto& node) {
     return !node->extras().output_labels.empty();
   });
-}
-
-// "split:1" becomes "split_1".
-std::string LegalNodeName(std::string name) {
-  if (CheckNodeName(name).ok()) return name;
-  std::ranges::replace_if(
-      name, [](char c) { return !absl::ascii_isalnum(c) && c != '/'; }, '_');
-  return CheckNodeName(name).ok() ? name : "output" + name;
 }
 
 // All that has to run besides the results.
@@ -78,9 +70,7 @@ absl::Status AddOutputNodes(FunctionBody& body) {
     }
     UNIFIED_ASSIGN_OR_RETURN(
         Node* const identity,
-        body.graph.Add({.name = body.graph.UniqueName("_output"),
-                        .record = OpRegistry::Global().Find("Identity"),
-                        .inputs = {port}}));
+        AddOp(body.graph, "Identity", {.name = "_output", .inputs = {port}}));
     port = {identity, 0};
   }
   return absl::OkStatus();
@@ -109,7 +99,7 @@ FunctionBody Arranged(FunctionBody body) {
   };
   std::vector<std::string> names(body.graph.size());
   for (const auto& [name, port] : body.results) {
-    names[port.node->id()] = take(LegalNodeName(name));
+    names[port.node->id()] = take(AsNodeName(name, "output"));
   }
   std::vector<Node*> order;
   const auto place = [&](Node& node) {

@@ -79,6 +79,9 @@ class GraphFunction final : public AbstractFunction {
   // upgraded, and no function known only by name.
   bool is_closed() const { return is_closed_; }
 
+  // What is not defined yet may turn out to have some.
+  bool may_have_effects() const { return is_stateful() || !is_closed(); }
+
   const Extent& extent() const { return extent_; }
 
   // Null unless its calls lead to a cycle; see recursion.h.

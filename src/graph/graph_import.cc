@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/quoted_list.h"
 #include "core/status.h"
 #include "core/suggest.h"
 #include "graph/extract.h"
@@ -137,17 +138,13 @@ class CutChooser {
   absl::Status UnknownName(std::string_view role, std::string_view name,
                            const std::vector<Node*>& usual) const {
     constexpr size_t kMaxListed = 12;
-    std::vector<std::string> listed;
-    for (const Node* node : absl::MakeSpan(usual).subspan(0, kMaxListed)) {
-      listed.push_back(Quoted(node->name()));
-    }
-    if (usual.size() > kMaxListed) listed.emplace_back("...");
+    std::vector<std::string_view> listed;
+    for (const Node* node : usual) listed.push_back(node->name());
     std::vector<std::string_view> all;
     for (const Node* node : nodes_) all.push_back(node->name());
     return NotFound("the graph has no tensor ", Quoted(name), " to be an ",
-                    role, " (its ", role,
-                    "s: ", listed.empty() ? "none" : Join(listed), ")",
-                    DidYouMean(TensorName::Parse(name).node, all));
+                    role, " (its ", role, "s: ", QuotedList(listed, kMaxListed),
+                    ")", DidYouMean(TensorName::Parse(name).node, all));
   }
 
   const Graph& graph_;

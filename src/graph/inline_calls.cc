@@ -11,6 +11,7 @@
 #include "core/status.h"
 #include "graph/body_copier.h"
 #include "graph/extent.h"
+#include "graph/new_nodes.h"
 #include "graph/node_device.h"
 #include "graph/passes.h"
 #include "graph/recursion.h"
@@ -120,8 +121,9 @@ class Inliner {
     if (frame.control_inputs.size() > kMostAwaited) {
       UNIFIED_ASSIGN_OR_RETURN(
           Node * start,
-          Add("NoOp", {.name = frame.prefix + "start",
-                       .control_inputs = std::move(frame.control_inputs)}));
+          AddOp(result_.graph, "NoOp",
+                {.name = frame.prefix + "start",
+                 .control_inputs = std::move(frame.control_inputs)}));
       frame.control_inputs = {start};
     }
     MarkParameters(frame);
@@ -133,11 +135,11 @@ class Inliner {
           !argument.info().shape.Refines(shape)) {
         UNIFIED_ASSIGN_OR_RETURN(
             Node * check,
-            Add("EnsureShape",
-                {.name = frame.prefix + parameter->name(),
-                 .inputs = {argument},
-                 .attrs = {{"shape", shape}, {"T", callee.inputs()[i].dtype}},
-                 .location = spec.location}));
+            AddOp(result_.graph, "EnsureShape",
+                  {.name = frame.prefix + parameter->name(),
+                   .inputs = {argument},
+                   .attrs = {{"shape", shape}, {"T", callee.inputs()[i].dtype}},
+                   .location = spec.location}));
         argument = {check, 0};
         kept_.push_back({check->name(), check});
       }
@@ -171,8 +173,9 @@ class Inliner {
                 frame.control_inputs.end());
     Node* barrier = nullptr;
     if (!done.empty()) {
-      barrier = *Add("NoOp", {.name = frame.prefix + "done",
-                              .control_inputs = std::move(done)});
+      barrier = *AddOp(
+          result_.graph, "NoOp",
+          {.name = frame.prefix + "done", .control_inputs = std::move(done)});
     }
     caller.copier.ReplaceControl(*call, barrier);
     if (has_effects && call->is_stateful()) {
@@ -185,21 +188,16 @@ class Inliner {
       // Whoever uses a result must find the call's effects done.
       if (barrier != nullptr) {
         const absl::StatusOr<Node*> after =
-            Add("Identity", {.name = frame.prefix + frame.body.results[i].name,
-                             .inputs = {result},
-                             .control_inputs = {barrier},
-                             .attrs = {{"T", call->outputs()[i].dtype}}});
+            AddOp(result_.graph, "Identity",
+                  {.name = frame.prefix + frame.body.results[i].name,
+                   .inputs = {result},
+                   .control_inputs = {barrier},
+                   .attrs = {{"T", call->outputs()[i].dtype}}});
         if (after.ok()) result = {*after, 0};
       }
       caller.copier.Replace({call, i}, result);
     }
     frames_.pop_back();
-  }
-
-  absl::StatusOr<Node*> Add(std::string_view op, NodeSpec spec) {
-    spec.record = OpRegistry::Global().Find(op);
-    spec.name = result_.graph.UniqueName(spec.name);
-    return result_.graph.Add(std::move(spec));
   }
 
   const bool even_if_open_;

@@ -69,11 +69,6 @@ absl::StatusOr<GraphFunctionPtr> FunctionOf(const LoopPart& part,
       std::make_shared<const GraphFunction>(std::move(body)), {});
 }
 
-// What is not defined yet may turn out to have some.
-bool MayHaveEffects(const GraphFunction& function) {
-  return function.is_stateful() || !function.is_closed();
-}
-
 }  // namespace
 
 absl::StatusOr<NodeRequest> LoopRequest(const Graph& parent,
@@ -91,7 +86,7 @@ absl::StatusOr<NodeRequest> LoopRequest(const Graph& parent,
   UNIFIED_ASSIGN_OR_RETURN(const GraphFunctionPtr turn,
                            FunctionOf(body, stem + "_body"));
   return NodeRequest{.name = FreeName(parent, name, "while"),
-                     .op = MayHaveEffects(*holds) || MayHaveEffects(*turn)
+                     .op = holds->may_have_effects() || turn->may_have_effects()
                                ? "While"
                                : "StatelessWhile",
                      .inputs = Ports(initial.begin(), initial.end()),

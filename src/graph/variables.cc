@@ -14,6 +14,7 @@
 #include "core/variable_state.h"
 #include "graph/body_copier.h"
 #include "graph/loose_ends.h"
+#include "graph/new_nodes.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
 #include "unified_api/custom_device.h"
@@ -27,12 +28,6 @@ constexpr std::string_view kInitializerNote = "_initializes_variables";
 
 bool IsHandle(const NodePtr& node) {
   return node->record() != nullptr && node->op() == "VarHandleOp";
-}
-
-absl::StatusOr<Node*> Add(Graph& graph, std::string_view op, NodeSpec spec) {
-  spec.record = OpRegistry::Global().Find(op);
-  spec.name = graph.UniqueName(spec.name);
-  return graph.Add(std::move(spec));
 }
 
 // A function of handles and values, in pairs, that assigns them or does
@@ -50,9 +45,9 @@ absl::StatusOr<FunctionPtr> InitializerBranch(const Ports& pairs,
   for (size_t i = 0; assigns && i < pairs.size(); i += 2) {
     UNIFIED_ASSIGN_OR_RETURN(
         Node * assign,
-        Add(body.graph, "AssignVariableOp",
-            {.name = "assign",
-             .inputs = {{body.parameters[i]}, {body.parameters[i + 1]}}}));
+        AddOp(body.graph, "AssignVariableOp",
+              {.name = "assign",
+               .inputs = {{body.parameters[i]}, {body.parameters[i + 1]}}}));
     body.control_results.push_back({assign->name(), assign});
   }
   return std::make_shared<const GraphFunction>(std::move(body));
@@ -62,16 +57,16 @@ absl::StatusOr<Node*> AddInitializer(Graph& graph, Ports pairs) {
   UNIFIED_ASSIGN_OR_RETURN(FunctionPtr keep, InitializerBranch(pairs, false));
   UNIFIED_ASSIGN_OR_RETURN(FunctionPtr assign, InitializerBranch(pairs, true));
   UNIFIED_ASSIGN_OR_RETURN(
-      Node * is_done, Add(graph, "VarIsInitializedOp",
-                          {.name = "is_initialized", .inputs = {pairs[0]}}));
+      Node * is_done, AddOp(graph, "VarIsInitializedOp",
+                            {.name = "is_initialized", .inputs = {pairs[0]}}));
   pairs.insert(pairs.begin(), {is_done});
-  return Add(graph, "If",
-             {.name = "initialize",
-              .inputs = std::move(pairs),
-              .attrs = {{"Tout", std::vector<DType>()},
-                        {"then_branch", std::move(keep)},
-                        {"else_branch", std::move(assign)},
-                        {std::string(kInitializerNote), true}}});
+  return AddOp(graph, "If",
+               {.name = "initialize",
+                .inputs = std::move(pairs),
+                .attrs = {{"Tout", std::vector<DType>()},
+                          {"then_branch", std::move(keep)},
+                          {"else_branch", std::move(assign)},
+                          {std::string(kInitializerNote), true}}});
 }
 
 // The shared names that the handles in `graph` have.
@@ -96,11 +91,11 @@ absl::StatusOr<Node*> AddVariable(const VariableState& variable, Graph& graph,
   std::string shared_name = name;
   while (!taken.insert(shared_name).second) shared_name += '_';
   UNIFIED_ASSIGN_OR_RETURN(Node * handle,
-                           Add(graph, "VarHandleOp",
-                               {.name = name,
-                                .attrs = {{"shared_name", shared_name},
-                                          {"dtype", spec.dtype},
-                                          {"shape", spec.shape}}}));
+                           AddOp(graph, "VarHandleOp",
+                                 {.name = name,
+                                  .attrs = {{"shared_name", shared_name},
+                                            {"dtype", spec.dtype},
+                                            {"shape", spec.shape}}}));
   if (absl::StatusOr<Array> value = variable.Read(); value.ok()) {
     if (IsObjectType(value->dtype())) {
       return Unimplemented("the ", variable.Describe(), " cannot be exported");

@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/quoted_list.h"
 #include "core/status.h"
 #include "formats/checkpoint/bundle.h"
 #include "formats/checkpoint/slice_files.h"
@@ -19,6 +20,7 @@ namespace unified {
 namespace {
 
 constexpr std::string_view kIndexEnding = ".index";
+constexpr size_t kMostPrefixesListed = 8;
 
 bool Matches(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
@@ -118,14 +120,6 @@ std::vector<std::string> BundlesIn(const std::string& folder) {
   return prefixes;
 }
 
-std::string Listing(std::vector<std::string> prefixes) {
-  constexpr size_t kMostListed = 8;
-  const bool is_cut = prefixes.size() > kMostListed;
-  if (is_cut) prefixes.resize(kMostListed);
-  for (std::string& prefix : prefixes) prefix = Quoted(prefix);
-  return Join(prefixes) + (is_cut ? " and more" : "");
-}
-
 absl::StatusOr<std::string> FindInFolder(const std::string& folder) {
   std::string of_model = folder + "variables/variables";
   if (Exists(IndexPath(of_model))) return of_model;
@@ -141,7 +135,7 @@ absl::StatusOr<std::string> FindInFolder(const std::string& folder) {
   }
   return InvalidArgument("the folder ", Quoted(folder),
                          " has several checkpoints; name one of ",
-                         Listing(prefixes));
+                         QuotedList(prefixes, kMostPrefixesListed));
 }
 
 }  // namespace
@@ -171,7 +165,9 @@ absl::StatusOr<CheckpointReaderPtr> OpenCheckpoint(const std::string& prefix,
   const std::vector<std::string> others = BundlesIn(FolderOf(prefix));
   return NotFound("there is no checkpoint ", Quoted(prefix), ", as ",
                   Quoted(index_path), " does not exist",
-                  others.empty() ? "" : "; its folder has ", Listing(others));
+                  others.empty() ? ""
+                                 : "; its folder has " +
+                                       QuotedList(others, kMostPrefixesListed));
 }
 
 absl::StatusOr<std::string> FindCheckpoint(const std::string& path) {

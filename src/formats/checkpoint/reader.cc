@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/dtypes.h"
+#include "core/quoted_list.h"
 #include "core/status.h"
 #include "core/suggest.h"
 #include "formats/file.h"
@@ -48,17 +49,9 @@ absl::StatusOr<const Spec*> CheckpointReader::Require(
   if (const Spec* tensor = Find(name)) return tensor;
   constexpr size_t kMostListed = 8;
   std::vector<std::string_view> names;
-  std::vector<std::string> listed;
-  for (const Spec& tensor : tensors_) {
-    names.push_back(tensor.name);
-    if (listed.size() < kMostListed) listed.push_back(Quoted(tensor.name));
-  }
+  for (const Spec& tensor : tensors_) names.push_back(tensor.name);
   return NotFound(label_, " has no tensor ", Quoted(name), "; it has ",
-                  names.empty() ? "none" : Join(listed),
-                  names.size() > kMostListed
-                      ? Cat(" and ", names.size() - kMostListed, " more")
-                      : "",
-                  DidYouMean(name, names));
+                  QuotedList(names, kMostListed), DidYouMean(name, names));
 }
 
 absl::StatusOr<Array> CheckpointReader::Read(const Spec& tensor,

@@ -1,12 +1,11 @@
 // Saving and restoring Variables by their names.
 
-#include <map>
-#include <set>
 #include <utility>
 
 #include "core/status.h"
 #include "expr/current_trace.h"
 #include "expr/custom_tensors.h"
+#include "formats/distinct_names.h"
 #include "unified_api/checkpoint.h"
 #include "unified_api/error.h"
 
@@ -19,15 +18,11 @@ using Variables = absl::Span<const Variable>;
 std::vector<std::pair<std::string, Variable>> Keyed(Variables variables,
                                                     Variables state) {
   std::vector<std::pair<std::string, Variable>> keyed;
-  std::set<std::string> taken;
-  std::map<std::string, int> last_suffix;
+  DistinctNames keys;
+  keys.Take("");  // A checkpoint keeps its header under that key.
   for (const Variables group : {variables, state}) {
     for (const Variable& variable : group) {
-      std::string key = variable.name();
-      while (key.empty() || !taken.insert(key).second) {
-        key = Cat(variable.name(), "_", ++last_suffix[variable.name()]);
-      }
-      keyed.emplace_back(std::move(key), variable);
+      keyed.emplace_back(keys.Take(variable.name()), variable);
     }
   }
   return keyed;

@@ -15,6 +15,7 @@
 #include "formats/saved_model/rewriting.h"
 #include "graph/body_copier.h"
 #include "graph/extract.h"
+#include "graph/new_nodes.h"
 #include "graph/proto/library_proto.h"
 #include "unified_api/abstract_operation.h"
 

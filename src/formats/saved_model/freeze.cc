@@ -19,6 +19,7 @@
 #include "formats/saved_model/table_nodes.h"
 #include "graph/body_copier.h"
 #include "graph/identities.h"
+#include "graph/new_nodes.h"
 #include "graph/passes.h"
 #include "unified_api/casting.h"
 

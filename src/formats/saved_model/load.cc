@@ -19,6 +19,7 @@
 #include "formats/saved_model/model_files.h"
 #include "formats/saved_model/resources.h"
 #include "formats/saved_model/rewriting.h"
+#include "graph/new_nodes.h"
 #include "graph/refresh_shapes.h"
 #include "unified_api/eager_context.h"
 #include "unified_api/limits.h"

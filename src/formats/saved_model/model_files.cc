@@ -14,6 +14,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "core/quoted_list.h"
 #include "core/status.h"
 #include "formats/file.h"
 #include "formats/file_kind.h"
@@ -256,11 +257,11 @@ absl::StatusOr<std::shared_ptr<const ModelFiles>> ModelFiles::InMemory(
   files->path_ =
       given.contains(kBinaryModelFile) ? kBinaryModelFile : kTextModelFile;
   if (!given.contains(files->path_)) {
-    std::vector<std::string> names;
-    for (const auto& [name, bytes] : given) names.push_back(Quoted(name));
+    std::vector<std::string_view> names;
+    for (const auto& [name, bytes] : given) names.push_back(name);
     return NotFound("there is no ", Quoted(kBinaryModelFile), " or ",
-                    Quoted(kTextModelFile), " among the files given: ",
-                    names.empty() ? "none" : Join(names));
+                    Quoted(kTextModelFile),
+                    " among the files given: ", QuotedList(names));
   }
   files->checkpoint_ = checkpoint;
   files->memory_ = given;

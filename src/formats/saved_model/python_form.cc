@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "formats/saved_model/rewriting.h"
 #include "graph/body_copier.h"
+#include "graph/new_nodes.h"
 #include "graph/proto/library_proto.h"
 #include "graph/proto/tensor_proto.h"
 #include "graph/recursion.h"

@@ -8,8 +8,8 @@
 #include "core/op_context.h"
 #include "core/status.h"
 #include "core/variable_state.h"
-#include "formats/saved_model/rewriting.h"
 #include "graph/body_copier.h"
+#include "graph/new_nodes.h"
 #include "graph/proto/library_proto.h"
 #include "unified_api/abstract_operation.h"
 

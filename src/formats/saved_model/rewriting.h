@@ -6,21 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "graph/graph_function.h"
 
 namespace unified {
-
-// Adds a node of `op`, under a free name like that of `spec`.
-absl::StatusOr<Node*> AddOp(Graph& graph, std::string_view op, NodeSpec spec);
-
-// Adds a Placeholder without checks, under a free name like that of `spec`.
-Node* AddParameter(Graph& graph, const Spec& spec);
-
-// `name` with "_" for what a node's name may not have.
-std::string AsNodeName(std::string name);
 
 absl::StatusOr<Array> StringScalar(const std::string& text);
 
@@ -30,15 +20,6 @@ absl::StatusOr<FunctionBody> FlatBody(GraphFunctionPtr function);
 
 // For a function from a file whose parameters have changed.
 void ForgetWrittenSignature(FunctionBody& body);
-
-// Hands out each name once, and then with a suffix.
-class DistinctNames {
- public:
-  std::string Take(const std::string& wanted);
-
- private:
-  absl::flat_hash_map<std::string, int> last_suffix_;
-};
 
 // NotFound for a model's part, such as a "signature", with those that it has.
 absl::Status NoSuch(std::string_view part, std::string_view name,

@@ -17,6 +17,7 @@
 #include "formats/saved_model/rewriting.h"
 #include "formats/saved_model/saved_parts.h"
 #include "formats/saved_model/table_nodes.h"
+#include "graph/new_nodes.h"
 #include "graph/proto/graph_proto.h"
 #include "graph/proto/message.h"
 #include "graph/proto/tensor_proto.h"

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/status.h"
-#include "formats/saved_model/rewriting.h"
 #include "graph/function_def.h"
+#include "graph/new_nodes.h"
 
 namespace unified {
 namespace {

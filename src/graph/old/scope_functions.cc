@@ -20,12 +20,7 @@ namespace {
 
 using Kind = Construct::Kind;
 
-// What is not defined yet may turn out to have some.
-bool MayHaveEffects(const GraphFunctionPtr& function) {
-  return function->is_stateful() || !function->is_closed();
-}
-
-// Also true of a node that cannot run, whose error must not get lost.
+// True of a node that cannot run, whose error must not get lost.
 bool MayHaveEffects(const Node& node) {
   return node.record() == nullptr || node.is_stateful();
 }
@@ -50,7 +45,8 @@ absl::StatusOr<Node*> AddCall(Graph& graph, const GraphFunctionPtr& function,
                               Ports arguments) {
   return AppendOp(
       graph,
-      MayHaveEffects(function) ? "StatefulPartitionedCall" : "PartitionedCall",
+      function->may_have_effects() ? "StatefulPartitionedCall"
+                                   : "PartitionedCall",
       {.name = "condition",
        .inputs = std::move(arguments),
        .attrs = {{"f", AttrOf(function)}, {"Tout", ResultTypes(*function)}}});
@@ -229,8 +225,8 @@ class FunctionMaker {
       std::ranges::transform(functions, branches.begin(), AttrOf);
       spec.attrs.Set("branches", std::move(branches));
     }
-    const bool has_effects = std::ranges::any_of(
-        functions, [](const auto& f) { return MayHaveEffects(f); });
+    const bool has_effects =
+        std::ranges::any_of(functions, &GraphFunction::may_have_effects);
     spec.record =
         OpRegistry::Global().Find(Cat(has_effects ? "" : "Stateless", op));
     return spec;

@@ -6,6 +6,7 @@
 
 #include "core/status.h"
 #include "core/variable_state.h"
+#include "graph/new_nodes.h"
 #include "graph/old/rewrites.h"
 
 namespace unified {
@@ -53,11 +54,9 @@ bool AreBranchesOn(const Construct* construct, const Port& selector,
 }  // namespace
 
 Node* AddParameter(FunctionBody& body, const TensorInfo& info) {
-  return body.parameters.emplace_back(body.graph.AddChecked(
-      {.name = body.graph.UniqueName("input"),
-       .record = OpRegistry::Global().Find("Placeholder"),
-       .attrs = {{"dtype", info.dtype}, {"shape", info.shape}}},
-      {info}));
+  Node* parameter = AddParameter(body.graph, {info.dtype, info.shape, "input"});
+  parameter->mutable_outputs()[0] = info;
+  return body.parameters.emplace_back(parameter);
 }
 
 void AddResult(FunctionBody& body, const Port& port) {
