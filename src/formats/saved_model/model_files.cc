@@ -3,27 +3,22 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <system_error>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "core/quoted_list.h"
 #include "core/status.h"
+#include "formats/byte_source.h"
 #include "formats/file.h"
 #include "formats/file_kind.h"
 #include "formats/folder.h"
-#include "formats/saved_model/expanded_any.h"
 #include "formats/saved_model/meta_graph.h"
-#include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/wire_format_lite.h"
-#include "graph/proto/message.h"
+#include "formats/saved_model/model_messages.h"
 #include "unified/proto/saved_model.pb.h"
 
 namespace unified {
@@ -50,55 +45,11 @@ bool HasSavedModelName(const std::string& path) {
   return name == kBinaryModelFile || name == kTextModelFile;
 }
 
-// As much of the first field with this number as `message` has.
-std::string_view FirstField(std::string_view message, int number) {
-  using Wire = google::protobuf::internal::WireFormatLite;
-  google::protobuf::io::CodedInputStream in(
-      reinterpret_cast<const uint8_t*>(message.data()),
-      static_cast<int>(message.size()));
-  while (const uint32_t tag = in.ReadTag()) {
-    if (tag == Wire::MakeTag(number, Wire::WIRETYPE_LENGTH_DELIMITED)) {
-      uint32_t length = 0;
-      if (!in.ReadVarint32(&length)) break;
-      return message.substr(in.CurrentPosition(), length);
-    }
-    if (!Wire::SkipField(&in, tag)) break;
-  }
-  return {};
-}
-
-std::string_view FirstWord(std::string_view text) {
-  const auto is_letter = [](char c) {
-    return absl::ascii_isalpha(c) || c == '_';
-  };
-  while (!text.empty() && !is_letter(text[0])) {
-    text.remove_prefix(text[0] == '#' ? std::min(text.find('\n'), text.size())
-                                      : 1);
-  }
-  return {text.begin(), std::ranges::find_if_not(text, is_letter)};
-}
-
-bool LooksLikeMetaGraph(std::string_view bytes) {
-  // The op list, which comes before the graph, is much shorter.
-  constexpr size_t kTellingBytes = size_t{1} << 20;
-  bytes = bytes.substr(0, kTellingBytes);
-  if (EncodingOf(bytes) == Encoding::kText) {
-    constexpr std::array<std::string_view, 5> kFields = {
-        "meta_info_def", "graph_def", "saver_def", "collection_def",
-        "signature_def"};
-    return std::ranges::count(kFields, FirstWord(bytes)) > 0;
-  }
-  // That is the op of the graph's first node. In a GraphDef the same numbers
-  // lead into a function, which has no such field.
-  return !FirstField(FirstField(FirstField(bytes, 2), 1), 2).empty();
-}
-
-std::string HeadOf(const std::string& path) {
-  std::string head(size_t{1} << 20, '\0');
-  std::ifstream file(path, std::ios::binary);
-  file.read(head.data(), std::ssize(head));
-  head.resize(file.gcount());
-  return head;
+bool StartsLikeMetaGraph(const std::string& path) {
+  const absl::StatusOr<ByteSource> source = ByteSource::Open(path);
+  if (!source.ok()) return false;
+  const uint64_t size = std::min<uint64_t>(source->size(), kMetaGraphHeadSize);
+  return LooksLikeMetaGraph(source->Read(0, size).value_or(""));
 }
 
 bool HoldsSavedModel(const std::string& file) {
@@ -153,42 +104,6 @@ std::string CheckpointBeside(const std::string& meta,
   return Exists(folder + "/checkpoint") ? folder : "";
 }
 
-absl::Status ParseEitherEncoding(std::string_view bytes, Message& message) {
-  if (EncodingOf(bytes) == Encoding::kBinary) {
-    return ParseBinaryMessage(bytes, message);
-  }
-  UNIFIED_ASSIGN_OR_RETURN(const std::string text, PackExpandedAnys(bytes));
-  return ParseTextMessage(text, message);
-}
-
-absl::Status ParseSavedModel(std::string_view bytes,
-                             proto::SavedModel& graphs) {
-  absl::Status status = ParseEitherEncoding(bytes, graphs);
-  const bool has_graph = std::ranges::any_of(
-      graphs.meta_graphs(),
-      [](const auto& meta) { return meta.graph_def().node_size() > 0; });
-  if (status.ok() && !has_graph) {
-    status = InvalidArgument(
-        "the SavedModel has no graph: it is truncated, or another message");
-  }
-  if (status.ok()) return status;
-  return Explain(status, "SavedModel", FileKind::kSavedModel, bytes);
-}
-
-absl::Status ParseMetaGraph(std::string_view bytes, bool is_named_meta,
-                            proto::MetaGraphDef& meta) {
-  const bool is_meta_graph = LooksLikeMetaGraph(bytes);
-  absl::Status status;
-  if (is_meta_graph || is_named_meta) status = ParseEitherEncoding(bytes, meta);
-  if (status.ok() && is_meta_graph) return status;
-  if (status.ok()) {
-    status = InvalidArgument(
-        "it is neither a SavedModel nor a MetaGraph; a GraphDef or a "
-        "FunctionDef is read by Function::Load");
-  }
-  return Explain(status, "SavedModel or MetaGraph", FileKind::kUnknown, bytes);
-}
-
 }  // namespace
 
 std::optional<std::string> MetaGraphBeside(const std::string& path) {
@@ -205,7 +120,7 @@ bool HoldsMetaGraph(const std::string& path) {
   if (IsFolder(path)) return GraphsInFolder(path).ok();
   if (!IsRegularFile(path)) return false;
   return HasSavedModelName(path) || path.ends_with(kMetaEnding) ||
-         HoldsSavedModel(path) || LooksLikeMetaGraph(HeadOf(path));
+         HoldsSavedModel(path) || StartsLikeMetaGraph(path);
 }
 
 absl::Status CheckAssetName(std::string_view filename) {
