@@ -17,6 +17,7 @@
 #include "formats/file.h"
 #include "formats/folder.h"
 #include "formats/model_part.h"
+#include "formats/saved_model/model_files.h"
 
 namespace unified {
 namespace {
@@ -196,6 +197,12 @@ NamedArrays BoundCall::Run() const {
 }
 
 BoundCall BindCall(Model model, const CallRequest& request, Note note) {
+  if (const MetaGraph* meta = model.meta();
+      meta != nullptr && meta->saver && !meta->variables.empty() &&
+      !meta->files->is_saved_model() && !meta->files->has_checkpoint()) {
+    note(Cat(Quoted(meta->files->path()), " has no .index file beside it, so ",
+             "its variables have no values; name one with --checkpoint"));
+  }
   std::vector<Given> given;
   for (const std::string& argument : request.inputs) ReadInput(argument, given);
   for (const std::string& argument : request.shapes)

@@ -116,6 +116,12 @@ TEST_F(HostileGraph, ASwitchHasNoMoreWaysThanItsGraphCanUse) {
                 "too many branches");
 }
 
+TEST_F(HostileGraph, ACommentDoesNotHideLinesThatEndInCr) {
+  EXPECT_FAILS(ParseGraphDef("node { name: 'a' op: 'NoOp' }\r# Next\r"
+                             "node { name: 'b' op: 'NoOp' }\r"),
+               kInvalidArgument, "CR alone");
+}
+
 TEST_F(HostileGraph, TwoShapesMayBeTooLargeTogether) {
   constexpr int64_t kHuge = int64_t{1} << 50;
   const GraphFile file =

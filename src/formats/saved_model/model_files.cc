@@ -100,6 +100,8 @@ std::string CheckpointBeside(const std::string& meta,
     if (name.starts_with(first_shard)) {
       return prefix.string() + "-?????" + "-of-?????";
     }
+    // Opening it says that its index is missing.
+    if (name.starts_with(prefix.filename().string() + ".data-")) return prefix;
   }
   return Exists(folder + "/checkpoint") ? folder : "";
 }

@@ -42,6 +42,8 @@ class ModelFiles {
   const std::string& path() const { return path_; }
   // False for a MetaGraph that stands alone.
   bool is_saved_model() const { return is_saved_model_; }
+  // Whether a checkpoint on the disk was found or given.
+  bool has_checkpoint() const { return !checkpoint_.empty(); }
   // An absolute path; "" for a model in memory without assets.
   const std::string& folder() const { return folder_; }
   // Whether that folder ends with this object.

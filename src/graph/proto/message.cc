@@ -186,6 +186,12 @@ absl::Status ParseTextMessage(std::string_view text, Message& message) {
   if (text.starts_with(kByteOrderMark)) {
     text.remove_prefix(kByteOrderMark.size());
   }
+  // The first comment would swallow the rest.
+  if (text.find('\n') == text.npos &&
+      text.find('\r', text.find('#')) != text.npos) {
+    return InvalidArgument("the lines of the ", TypeName(message),
+                           " end in CR alone; save it with LF or CRLF");
+  }
   const std::unique_ptr<pb::Message> twin = Schema::NewTwinOf(message);
   Complaints complaints;
   const DefaultFloatMode float_mode;

@@ -272,6 +272,14 @@ TEST_F(Loading, AMetaGraphFindsItsCheckpoint) {
                 "did you mean 'restore'");
 }
 
+TEST_F(Loading, AMetaGraphWhoseIndexIsLostSaysSo) {
+  WriteW(3, "m.ckpt");
+  std::filesystem::remove(scratch.Path("m.ckpt.index"));
+  const std::string meta =
+      scratch.Write("m.ckpt.meta", MetaGraphDef(ScalingNodes(), kSaver));
+  EXPECT_THROWS(Load(meta), kNotFound, "m.ckpt.index' does not exist");
+}
+
 TEST_F(Loading, ASessionBundleGetsSignatures) {
   WriteW(3, "export");
   const auto binding = [](std::string_view side, std::string_view key,
