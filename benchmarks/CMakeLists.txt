@@ -1,5 +1,3 @@
-find_package(benchmark CONFIG REQUIRED)
-
 # Makes build/bin/`name` of `name`.cc, with the libraries that follow it.
 function(add_benchmark name)
   add_executable(${name} ${name}.cc)

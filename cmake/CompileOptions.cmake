@@ -10,6 +10,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
+  # An installed library still finds dependencies that lie off the loader's path.
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+# A parent project's choice of these would break the libraries.
+set(CMAKE_UNITY_BUILD OFF)
+if(CMAKE_CXX_VISIBILITY_PRESET)
+  set(CMAKE_CXX_VISIBILITY_PRESET default)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)
@@ -23,8 +32,13 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+if(PROJECT_IS_TOP_LEVEL OR UNIFIED_API_WARNINGS_AS_ERRORS)
+  add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+else()
+  # Whoever builds a parent project cannot act on our warnings.
+  add_compile_options(-w)
+endif()
 add_compile_options(
-  -Wall -Wextra -Wno-missing-field-initializers
   # GCC raises this falsely for every moved absl::InlinedVector.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
   $<$<BOOL:${UNIFIED_API_WARNINGS_AS_ERRORS}>:-Werror>

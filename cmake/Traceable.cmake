@@ -4,5 +4,5 @@
 # load: `unified export lib<name>.so -o model.pb`.
 function(unified_api_add_traceable_library name)
   add_library(${name} MODULE ${ARGN})
-  target_link_libraries(${name} PRIVATE unified_api::unified_api)
+  target_link_libraries(${name} PRIVATE unified_api::shared)
 endfunction()

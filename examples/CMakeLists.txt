@@ -17,7 +17,6 @@ add_executable(fit_ode fit_ode.cc)
 target_link_libraries(fit_ode PRIVATE unified_api::unified_api)
 
 # All of the example but its main function, which tests/examples checks.
-find_package(ZLIB REQUIRED)
 add_library(fashion_mnist_parts STATIC fashion_mnist/dataset.cc)
 target_link_libraries(fashion_mnist_parts PUBLIC
   unified_api::unified_api absl::str_format absl::strings ZLIB::ZLIB)

@@ -89,10 +89,14 @@ add_layer(formats/saved_model unified_api_proto)
 add_layer(formats unified_api_dlpack unified_api_json unified_api_libzip)
 add_layer(runtime)
 
-add_library(unified_api SHARED version.cc)
-add_library(unified_api::unified_api ALIAS unified_api)
-target_link_libraries(unified_api PUBLIC unified_api_headers PRIVATE unified_api_objects)
-target_compile_definitions(unified_api PRIVATE UNIFIED_API_VERSION="${PROJECT_VERSION}")
+add_library(unified_api_version OBJECT version.cc)
+target_link_libraries(unified_api_version PRIVATE unified_api_headers)
+target_compile_definitions(unified_api_version PRIVATE UNIFIED_API_VERSION="${PROJECT_VERSION}")
+
+add_library(unified_api SHARED)
+add_library(unified_api::shared ALIAS unified_api)
+target_link_libraries(unified_api
+  PUBLIC unified_api_headers PRIVATE unified_api_version unified_api_objects)
 set(version_script ${PROJECT_SOURCE_DIR}/cmake/unified_api.map)
 # It stays loaded, since its threads and their exit hooks may outlast a dlclose.
 target_link_options(unified_api PRIVATE
@@ -100,7 +104,8 @@ target_link_options(unified_api PRIVATE
 set_target_properties(unified_api PROPERTIES
   LINK_DEPENDS ${version_script}
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
+  # Sources stay compatible between minor versions; binaries need not.
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 add_subdirectory(parallel/mpi)
 add_subdirectory(c_api)

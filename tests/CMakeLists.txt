@@ -1,6 +1,3 @@
-find_package(GTest CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)
-
 # For clang-tidy to find beside the units.
 configure_file(.clang-tidy ${PROJECT_BINARY_DIR}/units/tests/.clang-tidy COPYONLY)
 
@@ -53,7 +50,9 @@ add_subdirectory(layers)
 add_subdirectory(oracle)
 add_subdirectory(tools)
 add_subdirectory(custom)
-add_subdirectory(install)
+if(UNIFIED_API_INSTALL)
+  add_subdirectory(install)
+endif()
 add_subdirectory(docs)
 if(UNIFIED_API_BUILD_FUZZERS)
   add_subdirectory(fuzz)

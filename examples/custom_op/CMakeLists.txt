@@ -12,11 +12,12 @@ if(PROJECT_IS_TOP_LEVEL)
   find_package(unified_api 0.1 REQUIRED)
 endif()
 
+# A plugin and the program that loads it need the shared library.
 add_library(lambert_w MODULE lambert_w.cc)
-target_link_libraries(lambert_w PRIVATE unified_api::unified_api)
+target_link_libraries(lambert_w PRIVATE unified_api::shared)
 
 add_executable(use_lambert_w use_lambert_w.cc)
-target_link_libraries(use_lambert_w PRIVATE unified_api::unified_api)
+target_link_libraries(use_lambert_w PRIVATE unified_api::shared)
 
 add_library(popcount MODULE popcount.c)
 target_link_libraries(popcount PRIVATE unified_api::tensorflow)

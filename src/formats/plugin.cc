@@ -76,6 +76,21 @@ absl::StatusOr<std::string> OwnFolder() {
   return NotFound("the folder of libunified_api is not known");
 }
 
+// A plugin would bring libunified_api.so along, and register its ops there.
+absl::Status CheckIsSharedLibrary() {
+  Dl_info info;
+  if (dladdr(kHostFolder, &info) != 0) {
+    const std::string_view file = info.dli_fname;
+    if (file.substr(file.rfind('/') + 1).starts_with("libunified_api.so")) {
+      return absl::OkStatus();
+    }
+  }
+  return FailedPrecondition(
+      "this program links unified_api statically, so it would not see what a "
+      "shared library registers; link unified_api::shared, or compile that "
+      "library's sources into the program");
+}
+
 absl::Status OpenPluginHost() {
   Loader& loader = TheLoader();
   const std::lock_guard lock(loader.mutex);
@@ -146,6 +161,7 @@ absl::StatusOr<std::vector<std::string>> OpsOfPlugin(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<const Plugin*> OpenPlugin(const std::string& path) {
+  UNIFIED_RETURN_IF_ERROR(CheckIsSharedLibrary());
   // A bare name would be searched for among the system's libraries.
   const std::string file =
       path.find('/') == std::string::npos ? "./" + path : path;

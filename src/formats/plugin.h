@@ -27,7 +27,8 @@ struct Plugin {
 // These fail if one of its registrations does; the others then stay. Opening a
 // library again has the first outcome. Messages do not name the file.
 
-// For libunified_api. It takes both kinds of plugin.
+// For libunified_api. It takes both kinds of plugin, and fails in a program
+// that links the static library.
 absl::StatusOr<const Plugin*> OpenPlugin(const std::string& path);
 // For the C library. A bare name is searched for, as dlopen does.
 absl::StatusOr<const Plugin*> OpenPluginFromC(const std::string& name);

@@ -1,15 +1,43 @@
-include(GNUInstallDirs)
+# scripts/check-package checks CPack's files and FetchContent.
 
-string(COMPARE NOTEQUAL "${UNIFIED_API_SANITIZERS}" "" instrumented)
-add_test(NAME install COMMAND ${CMAKE_COMMAND}
-  -DBUILD=${PROJECT_BINARY_DIR}
-  -DEXAMPLE=${PROJECT_SOURCE_DIR}/examples/custom_op
-  -DWORK=${CMAKE_CURRENT_BINARY_DIR}/work
-  -DPREFIX=${CMAKE_INSTALL_PREFIX}
-  -DBIN=${CMAKE_INSTALL_FULL_BINDIR}
-  -DLIB=${CMAKE_INSTALL_FULL_LIBDIR}
-  -DGENERATOR=${CMAKE_GENERATOR}
-  -DCC=${CMAKE_C_COMPILER}
-  -DCXX=${CMAKE_CXX_COMPILER}
-  -DFLAGS=$<$<BOOL:${instrumented}>:-fsanitize=${UNIFIED_API_SANITIZERS}>
-  -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
+get_target_property(lacks_static unified_api_static EXCLUDE_FROM_ALL)
+string(JOIN ":" dependency_prefixes ${CMAKE_PREFIX_PATH} $ENV{CMAKE_PREFIX_PATH})
+cmake_path(SET dependency_libdir NORMALIZE ${absl_DIR}/../..)
+set(flags "")
+if(UNIFIED_API_SANITIZERS)
+  set(flags -fsanitize=${UNIFIED_API_SANITIZERS})
+endif()
+set(is_instrumented OFF)
+if(UNIFIED_API_SANITIZERS OR UNIFIED_API_COVERAGE)
+  set(is_instrumented ON)
+endif()
+
+file(GENERATE OUTPUT settings.cmake CONTENT "
+set(SOURCE ${PROJECT_SOURCE_DIR})
+set(BUILD ${PROJECT_BINARY_DIR})
+set(WORK ${CMAKE_CURRENT_BINARY_DIR}/work)
+set(VERSION ${PROJECT_VERSION})
+set(BINDIR ${CMAKE_INSTALL_BINDIR})
+set(LIBDIR ${CMAKE_INSTALL_LIBDIR})
+set(DATADIR ${CMAKE_INSTALL_DATAROOTDIR})
+set(GENERATOR \"${CMAKE_GENERATOR}\")
+set(CC ${CMAKE_C_COMPILER})
+set(CXX ${CMAKE_CXX_COMPILER})
+set(PKG_CONFIG ${PKG_CONFIG})
+set(FLAGS ${flags})
+set(DEPENDENCY_PREFIXES ${dependency_prefixes})
+set(DEPENDENCY_LIBDIR ${dependency_libdir})
+set(DEFAULT_LINKAGE ${default_linkage})
+set(MPI $<$<TARGET_EXISTS:unified_api::mpi>:mpi>)
+set(STATIC $<$<NOT:$<BOOL:${lacks_static}>>:static>)
+set(IS_PLAIN_RELEASE $<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${is_instrumented}>>>)
+")
+add_test(NAME install COMMAND ${CMAKE_COMMAND} -DSETTINGS=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/check_install.cmake)
+
+# One message names all that is missing.
+add_test(NAME missing_dependencies COMMAND ${CMAKE_COMMAND} -G ${CMAKE_GENERATOR}
+  -S ${PROJECT_SOURCE_DIR} -B missing -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+  -DCMAKE_DISABLE_FIND_PACKAGE_absl=ON -DRE2_LIBRARY=OFF)
+set_tests_properties(missing_dependencies PROPERTIES
+  PASS_REGULAR_EXPRESSION "CMake Error.*abseil.*apt-get install libabsl-dev[^\n]* libre2-dev")

@@ -15,11 +15,6 @@ target_link_libraries(unified_api_mpi PUBLIC unified_api PRIVATE unified_api_int
 target_compile_definitions(unified_api_mpi PRIVATE OMPI_SKIP_MPICXX INTERFACE UNIFIED_API_HAS_MPI)
 target_link_options(unified_api_mpi PRIVATE LINKER:--version-script=${version_script})
 set_target_properties(unified_api_mpi PROPERTIES
-  EXPORT_NAME mpi
-  INSTALL_RPATH $ORIGIN
   LINK_DEPENDS ${version_script}
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR})
-
-include(GNUInstallDirs)
-install(TARGETS unified_api_mpi EXPORT unified_api)
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

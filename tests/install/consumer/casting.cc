@@ -1,0 +1,3 @@
+// Compiles only if the package has found LLVM's headers.
+
+#include "unified_api/casting.h"
