@@ -14,6 +14,11 @@ if(default_linkage STREQUAL "static")
   set(static_component "")
 endif()
 
+# The names of local functions would add a third. The build folder keeps them.
+if(PROJECT_IS_TOP_LEVEL)
+  install(CODE "$<$<CONFIG:Release,MinSizeRel>:set(CMAKE_INSTALL_DO_STRIP TRUE)>")
+endif()
+
 # The libraries and the tool.
 
 set_target_properties(unified_api PROPERTIES EXPORT_NAME shared)
