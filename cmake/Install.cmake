@@ -8,7 +8,7 @@ set(own_libraries ${CMAKE_INSTALL_LIBDIR}/unified_api)
 set(compat_headers ${CMAKE_INSTALL_INCLUDEDIR}/unified_api/compat)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/unified_api)
 set(document_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/unified_api)
-# The archive is as large as all the rest, so it comes only when it is asked for.
+# The archive is nearly as large as all the rest, so it comes only when it is asked for.
 set(static_component COMPONENT unified_api_static EXCLUDE_FROM_ALL)
 if(default_linkage STREQUAL "static")
   set(static_component "")

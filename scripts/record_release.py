@@ -134,7 +134,7 @@ def main() -> None:
     lists = {
         "c_symbols.txt": sorted(c_symbols(arguments.build)),
         "declarations.inc": list(declarations(arguments.build, Path("include"))),
-        "ops.txt": sorted(line.split()[0] for line in output_of(tool, "ops").splitlines()),
+        "ops.txt": sorted(re.findall(r"^  (\w+)", output_of(tool, "ops"), flags=re.M)),
         "tool_flags.txt": sorted(tool_flags(tool)),
     }
     for name, lines in lists.items():

@@ -8,13 +8,16 @@ include(${CMAKE_CURRENT_LIST_DIR}/steps.cmake)
 set(clone ${WORK}/clone)
 file(WRITE ${WORK}/cached.cmake "set(CMAKE_CXX_COMPILER_LAUNCHER
   env -C ${clone}/build CCACHE_BASEDIR=${clone} CCACHE_NOHASHDIR=1 ccache)\n")
-file(WRITE ${WORK}/folders.cmake
-  "set(FOLDERS SOURCE_DIR ${clone} BINARY_DIR ${clone}/build CACHE STRING \"\")\n")
+# Of two declarations, the first counts.
+file(WRITE ${WORK}/folders.cmake "include(FetchContent)
+  FetchContent_Declare(unified_api GIT_REPOSITORY ${URL} GIT_TAG main
+    SOURCE_DIR ${clone} BINARY_DIR ${clone}/build)\n")
 
 run("Build files" ${CMAKE_COMMAND} -G Ninja -S ${CMAKE_CURRENT_LIST_DIR}/parent -B parent
   -DURL=${URL} -DBUILD_SHARED_LIBS=OFF -DCMAKE_BUILD_TYPE=Release
   -DUNIFIED_API_WARNINGS_AS_ERRORS=ON
-  -C folders.cmake -DCMAKE_PROJECT_unified_api_INCLUDE=${WORK}/cached.cmake)
+  -DCMAKE_PROJECT_parent_INCLUDE=${WORK}/folders.cmake
+  -DCMAKE_PROJECT_unified_api_INCLUDE=${WORK}/cached.cmake)
 run("" ${CMAKE_COMMAND} --build parent)
 
 check_program(parent/program static)

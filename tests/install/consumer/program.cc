@@ -1,5 +1,5 @@
 // Traces, runs and exports a function: `program OUT.pb OPS.txt [LIBRARY.so]`.
-// Each line of OPS.txt begins with an op that must be registered.
+// OPS.txt names ops that must be registered.
 
 #include <fstream>
 #include <iostream>
@@ -19,8 +19,7 @@ const unified::Function kAffine = unified::Trace(
 int CountOps(const unified::Runtime& runtime, const std::string& path) {
   std::ifstream file(path);
   int count = 0;
-  for (std::string line; std::getline(file, line); ++count) {
-    const std::string name = line.substr(0, line.find(' '));
+  for (std::string name; file >> name; ++count) {
     unified::OrThrow(runtime.context().CreateOperation()->Reset(name));
   }
   return count;

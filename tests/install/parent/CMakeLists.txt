@@ -4,9 +4,6 @@ cmake_minimum_required(VERSION 3.22)
 project(parent LANGUAGES C CXX)
 enable_testing()
 
-include(FetchContent)
-FetchContent_Declare(unified_api GIT_REPOSITORY ${URL} GIT_TAG main ${FOLDERS})
-
 # The settings that a subproject could change for its parent.
 function(list_settings out)
   get_cmake_property(names VARIABLES)
@@ -20,7 +17,7 @@ function(list_settings out)
 endfunction()
 
 list_settings(before)
-FetchContent_MakeAvailable(unified_api)
+include(fetch.cmake)
 list_settings(after)
 if(NOT before STREQUAL after)
   list(REMOVE_ITEM after ${before})
