@@ -40,12 +40,12 @@ def tool_flags(tool: Path) -> Iterator[str]:
 def public_members(scope: Node) -> Iterator[Node]:
     access = "private" if scope.get("tagUsed") == "class" else "public"
     for node in scope.get("inner", []):
+        # A parent marks the definition of what is declared elsewhere.
+        is_passed_over = node.keys() & {"isImplicit", "explicitlyDeleted", "parentDeclContextId"}
         if node["kind"] == "AccessSpecDecl":
             access = node["access"]
-        # A parent marks the definition of what is declared elsewhere.
-        elif access == "public" and node.get("name") and "parentDeclContextId" not in node:
-            if not node.get("isImplicit") and not node.get("explicitlyDeleted"):
-                yield node
+        elif access == "public" and node.get("name") and not is_passed_over:
+            yield node
 
 
 def calls(function: Node, owner: str, prefix: str) -> Iterator[str]:

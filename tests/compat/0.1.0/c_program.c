@@ -111,8 +111,9 @@ static TF_AbstractTensor* Apply(TF_ExecutionContext* context, const char* type,
 static void UseTracing(void) {
   TF_ExecutionContext* trace = TF_CreateFunction("square", status);
   const TF_Shape any = {-1, NULL};
-  TF_AbstractTensor* y = Apply(
-      trace, "Square", TFU_AddNamedParameter(trace, "x", TF_FLOAT, any, status));
+  TF_AbstractTensor* y =
+      Apply(trace, "Square",
+            TFU_AddNamedParameter(trace, "x", TF_FLOAT, any, status));
   TF_AbstractFunction* square =
       TFU_FinalizeFunction(trace, &y, (const char*[]){"y"}, 1, status);
   CHECK(square != NULL);

@@ -7,8 +7,8 @@ template <typename T>
 T Some();
 
 template <typename Actual, typename Promised>
-concept Gives = std::is_same_v<Actual, Promised> ||
-                std::is_convertible_v<Actual, Promised> ||
-                std::is_void_v<Promised>;
+concept Gives =
+    std::is_same_v<Actual, Promised> ||
+    std::is_convertible_v<Actual, Promised> || std::is_void_v<Promised>;
 
 #include "declarations.inc"

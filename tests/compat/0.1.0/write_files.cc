@@ -48,10 +48,10 @@ void WriteModel() {
     calls += 1;
     return std::pair(calls.Read(), Gather(weights, ids.Find(words, 0)));
   };
-  Save("model", {{"serving_default",
-                  Trace("score", score, {{kString, {kAny}, "words"}},
-                        {.output_names = {"calls", "scores"}})},
-                 {"steps", TraceSteps()}});
+  Save("model",
+       {{"serving_default", Trace("score", score, {{kString, {kAny}, "words"}},
+                                  {.output_names = {"calls", "scores"}})},
+        {"steps", TraceSteps()}});
 }
 
 void WriteCheckpoint() {
