@@ -1,5 +1,5 @@
-# A project of its own, which needs the installed package, RE2, nlohmann's JSON
-# and CLI11:
+# A project of its own, which needs the installed package, RE2 and
+# nlohmann's JSON:
 #
 #   cmake --install build --prefix /tmp/unified
 #   cmake -S examples/gpt2 -B /tmp/gpt2 -DCMAKE_PREFIX_PATH=/tmp/unified
@@ -12,7 +12,6 @@ project(gpt2 LANGUAGES CXX)
 if(PROJECT_IS_TOP_LEVEL)
   find_package(unified_api 0.1 REQUIRED)
 endif()
-find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 # Debian's RE2 has no CMake package.
 find_path(RE2_INCLUDE_DIR re2/re2.h REQUIRED)
@@ -24,5 +23,5 @@ target_link_libraries(gpt2_parts
   PUBLIC unified_api::unified_api
   PRIVATE nlohmann_json::nlohmann_json ${RE2_LIBRARY})
 
-add_executable(gpt2 main.cc)
-target_link_libraries(gpt2 PRIVATE gpt2_parts CLI11::CLI11)
+add_executable(gpt2 gpt2.cc)
+target_link_libraries(gpt2 PRIVATE gpt2_parts absl::flags absl::flags_parse)
