@@ -100,6 +100,17 @@ TEST_F(SavedTool, ListsTheValidNames) {
               AllOf(HasSubstr("saved_model.pb"), HasSubstr("net")));
 }
 
+TEST_F(Tool, SaysThatAMetaGraphHasNoCheckpoint) {
+  scratch.Write("m.meta", R"(
+      graph_def { node { name: 'w' op: 'VariableV2'
+                         attr { key: 'dtype' value { type: DT_FLOAT } }
+                         attr { key: 'shape' value { shape {} } } }
+                  node { name: 'y' op: 'Neg' input: 'w' } }
+      saver_def { restore_op_name: 'restore' })");
+  EXPECT_THAT(Complains("run m.meta --output y"),
+              AllOf(HasSubstr("no .index file"), HasSubstr("--checkpoint")));
+}
+
 TEST_F(SavedTool, FreezesASignatureIntoAGraphDef) {
   Prints("export net -o net.pbtxt");
   EXPECT_THAT(scratch.Read("net.pbtxt"), Not(HasSubstr("VarHandleOp")));
