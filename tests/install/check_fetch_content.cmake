@@ -11,7 +11,7 @@ file(WRITE ${WORK}/cached.cmake "set(CMAKE_CXX_COMPILER_LAUNCHER
 # Of two declarations, the first counts.
 file(WRITE ${WORK}/folders.cmake "include(FetchContent)
   FetchContent_Declare(unified_api GIT_REPOSITORY ${URL} GIT_TAG main
-    SOURCE_DIR ${clone} BINARY_DIR ${clone}/build)\n")
+    SOURCE_DIR ${clone} BINARY_DIR ${clone}/build PATCH_COMMAND mkdir build)\n")
 
 run("Build files" ${CMAKE_COMMAND} -G Ninja -S ${CMAKE_CURRENT_LIST_DIR}/parent -B parent
   -DURL=${URL} -DBUILD_SHARED_LIBS=OFF -DCMAKE_BUILD_TYPE=Release

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -89,6 +90,11 @@ void UseGradients(const Runtime& runtime) {
     return CustomGradient(x, x + 0, [](const Tensor& dy) { return dy * 2; });
   };
   ExpectValues(Grad(doubled)(Constant(1.0)), {2});
+  const Tensor point = Constant({1.0, 2.0});
+  ExpectValues(Jacobian(Cube, point), {3, 0, 0, 12});
+  ExpectValues(Jvp(Cube, point, Ones({2})).second, {3, 12});
+  ExpectValues(Vjp(Cube, point).second(point), {3, 24});
+  ExpectValues(OrThrow(RunInAllModes(Cube, {point}))[0], {1, 8});
   OrThrow(CheckGradients(Cube, {Constant({-1.0, 2.0}, kDouble)}));
 
   const Variable w("w", Constant({1.0, -1.0}));
@@ -169,6 +175,45 @@ void UseDevices(const Runtime& runtime) {
   Expect(Ones({2}).handle()->device_name().ends_with("CPU:1"));
 }
 
+constexpr std::string_view kBoxes =
+    "/job:localhost/replica:0/task:0/device:BOX:0";
+
+// A new pure virtual function in either base would break these two.
+class Box final : public CustomDeviceTensor {
+ public:
+  explicit Box(Handle value) : value_(std::move(value)) {}
+
+  DType dtype() const override { return value_->dtype(); }
+  const Shape& shape() const override { return value_->shape(); }
+  std::string_view device_name() const override { return kBoxes; }
+  absl::Span<const Handle> components() const override { return {&value_, 1}; }
+
+ private:
+  Handle value_;
+};
+
+class BoxDevice final : public CustomDevice {
+ public:
+  absl::StatusOr<Handle> CopyToDevice(const Handle& tensor) override {
+    return MakeRef<Box>(tensor);
+  }
+  absl::StatusOr<Handle> CopyFromDevice(const Handle& tensor,
+                                        std::string_view /*device*/) override {
+    return dynamic_cast<const Box&>(*tensor).components()[0];
+  }
+  absl::StatusOr<HandleList> Execute(
+      const AbstractOperation& operation) override {
+    return absl::UnimplementedError(std::string(operation.type()));
+  }
+};
+
+void UseCustomDevice(const Runtime& runtime) {
+  OrThrow(runtime.context().RegisterCustomDevice(
+      kBoxes, std::make_shared<BoxDevice>()));
+  const Tensor boxed(Handle(MakeRef<Box>(Constant(2.0).handle())));
+  Expect(absl::IsUnimplemented(Try([&] { return -boxed; }).status()));
+}
+
 void UseControl() {
   const Function cube = Trace("cube", Cube, {{kFloat, {}}});
   const Tensor x = Constant(2.0);
@@ -209,6 +254,7 @@ int main() {
   UseCustomOp();
   UseLowerLevel();
   UseDevices(runtime);
+  UseCustomDevice(runtime);
   UseControl();
   UseMonitoring();
 }

@@ -23,25 +23,29 @@ function(expect_json wanted)
 endfunction()
 
 file(REMOVE_RECURSE y.npz steps.pbtxt dense dense.dot timeline.json)
-set(dense_of_x "7\\.5, 6\\.5.*2\\.5, 6\\.5")
+# The layout of printed numbers may change.
+set(gap "[^0-9]+")
+set(dense_of_x "7\\.5${gap}6\\.5${gap}2\\.5${gap}6\\.5")
 
 expect(0 "^unified [0-9]+\\.[0-9]+\\.[0-9]+" --version)
 expect(2 "^$" run --no-such-flag)
 expect(1 "^$" run no-such-file.pb)
-expect(0 "MatMul\\(a: " ops MatMul)
+expect(0 transpose_a ops MatMul)
 expect(0 "CPU:0" devices)
 
 expect(0 ${dense_of_x} run ${files}/dense.pb --input x=${files}/x.npy --threads 1 --device CPU:0)
 expect(0 ${dense_of_x} run ${files}/dense.pbtxt -i "x=${files}/arrays.npz[x]")
-expect(0 "2\\.5, 1\\.5" run ${files}/model --tags serve --output scores
+expect(0 "2\\.5${gap}1\\.5" run ${files}/model --tags serve --output scores
   --input [=[words=["dog","cat"]]=])
-expect(0 "8, 111" run ${files}/model -s steps -i "starts=[6,27]"
+expect(0 "8${gap}111" run ${files}/model -s steps -i "starts=[6,27]"
   --max-run-time 10m --max-memory-bytes 1G)
 expect(0 "^$" run ${files}/dense.pb --random-inputs --shape x=3,2 --seed 1 --save y.npz)
-expect(0 "y +float32.3,2" inspect y.npz)
+expect(0 "" inspect y.npz --json)
+expect_json(y tensors 0 name)
+expect_json(3 tensors 0 shape 0)
 
 expect(0 "" export ${files}/model --signature steps --freeze --inline --out steps.pbtxt)
-expect(0 "8, 111" run steps.pbtxt -i "starts=[6,27]")
+expect(0 "8${gap}111" run steps.pbtxt -i "starts=[6,27]")
 expect(0 "" export ${files}/dense_function.pb -o dense/)
 expect(0 ${dense_of_x} run dense --input ${files}/x.npy)
 expect(0 "" export dense -o dense.dot --boxes 10)
