@@ -60,7 +60,6 @@ if(UNIFIED_API_SANITIZERS)
 endif()
 
 if(UNIFIED_API_COVERAGE)
-  add_compile_options(-O0)
   add_link_options(-fprofile-instr-generate)
 endif()
 
@@ -70,6 +69,8 @@ function(instrument_this_folder)
     add_compile_options(-fsanitize=fuzzer-no-link)
   endif()
   if(UNIFIED_API_COVERAGE)
-    add_compile_options(-fprofile-instr-generate -fcoverage-mapping)
+    # The counts are dropped unless LLVM_PROFILE_FILE names a place for them.
+    add_compile_options(-fprofile-instr-generate=/dev/null -fcoverage-mapping
+      -fcoverage-compilation-dir=.)
   endif()
 endfunction()
