@@ -69,7 +69,7 @@ install_python_packages() {
 
 configure() {
   install_packages build
-  [[ $1 != @(asan|tsan|coverage) ]] || install_packages clang
+  [[ $1 != @(asan|tsan) ]] || install_packages clang
   # Each version of GCC has false alarms of its own, which must not stop a user.
   local options=()
   if [[ $1 == default && $("${CXX:-c++}" -dumpversion) != 12* ]]; then

@@ -148,13 +148,6 @@ void ReadState(const std::string& text) {
     return WriteSliceFile("run/c-00000-of-00001", {{"x", value}}).ok();
   }();
   if (!has_files) Fail("cannot write the checkpoints for the state file");
-  // A state file may name any path, and the harness stays in its folder.
-  proto::CheckpointState state;
-  if (ParseTextMessage(text, state).ok() &&
-      (state.model_checkpoint_path().starts_with('/') ||
-       state.model_checkpoint_path().find("..") != std::string::npos)) {
-    return;
-  }
   OrThrow(WriteFile("run/checkpoint", text));
   IsAccepted(LoadArrays("run").status());
   IsAccepted(Checkpoint::Open("run/checkpoint").status());
