@@ -52,6 +52,10 @@ if(UNIFIED_API_UNITY_BUILD)
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 endif()
 add_link_options(LINKER:--as-needed)
+if(NOT UNIFIED_API_SANITIZERS AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  # A missing function would otherwise show only in the program that loads it.
+  string(APPEND CMAKE_SHARED_LINKER_FLAGS " -Wl,-z,defs")
+endif()
 
 if(UNIFIED_API_SANITIZERS)
   add_compile_options(-O1 -g1 -fno-omit-frame-pointer

@@ -71,6 +71,10 @@ bool IsAligned(const void* data) {
 
 }  // namespace
 
+absl::StatusOr<Array> WithProperBools(absl::StatusOr<Array> value) {
+  return value.ok() ? unified::WithProperBools(*value) : value;
+}
+
 absl::StatusOr<Shape> ToPartialShape(const int64_t* dims, int num_dims) {
   if (num_dims < 0) return Shape::Unknown();
   if (num_dims > kMaxRank) {
@@ -103,7 +107,7 @@ absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
           ? memory.Reinterpreted(dtype, shape)
           : Array::Borrow(dtype, shape, TF_TensorData(tensor),
                           memory.byte_size(), [owner = memory.buffer()] {});
-  if (value.ok() && dtype == kBool) return WithProperBools(*value);
+  if (dtype == kBool) return WithProperBools(std::move(value));
   return value;
 }
 
