@@ -17,8 +17,6 @@ struct internal::LogEntry {
   explicit LogEntry(LogListener::Callback callback)
       : callback(std::move(callback)) {}
 
-  // Held during a call, which may itself make the library log.
-  std::recursive_mutex mutex;
   // Empty once its listener is gone.
   LogListener::Callback callback;
 };
@@ -26,6 +24,9 @@ struct internal::LogEntry {
 namespace {
 
 struct LogEntries {
+  // Held during every call, which may itself make the library log. With one for
+  // each listener, two threads could take them in opposite orders.
+  std::recursive_mutex calls;
   std::mutex mutex;
   std::vector<std::shared_ptr<internal::LogEntry>> list;
 };
@@ -58,14 +59,14 @@ LogListener::~LogListener() {
     const std::lock_guard lock(entries.mutex);
     std::erase(entries.list, entry_);
   }
-  const std::lock_guard lock(entry_->mutex);
+  const std::lock_guard lock(AllLogEntries().calls);
   entry_->callback = nullptr;
 }
 
 bool TellLogListeners(const std::string& text) {
   bool told = false;
   for (const auto& entry : PresentLogEntries()) {
-    const std::lock_guard lock(entry->mutex);
+    const std::lock_guard lock(AllLogEntries().calls);
     if (!entry->callback) continue;
     // A listener's failure is not that of the op that happened to log.
     Try([&] { entry->callback(text); }).IgnoreError();

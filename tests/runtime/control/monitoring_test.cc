@@ -217,5 +217,29 @@ TEST(LogListenerTest, HearsWhileItLives) {
   EXPECT_EQ(heard, "first\n");
 }
 
+TEST(LogListenerTest, CallbacksMayLogOnSeveralThreads) {
+  constexpr int kThreads = 4;
+  constexpr int kCalls = 200;
+  Runtime runtime;
+  int echoes = 0;
+  const auto echo = [&](std::string_view text) {
+    if (text == "call\n") Print("echo");
+    if (text == "echo\n") ++echoes;
+  };
+  const LogListener first(echo);
+  const LogListener second(echo);
+  {
+    std::vector<std::jthread> threads;
+    for (int i = 0; i < kThreads; ++i) {
+      threads.emplace_back([&] {
+        const ContextScope scope(runtime.context());
+        for (int call = 0; call < kCalls; ++call) Print("call");
+      });
+    }
+  }
+  // Each listener echoes, and hears both echoes.
+  EXPECT_EQ(echoes, 4 * kThreads * kCalls);
+}
+
 }  // namespace
 }  // namespace unified::monitoring
