@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/limits.h"
+#include "core/memory/steady_value.h"
 #include "core/monitoring/tallies.h"
 #include "core/status.h"
 
@@ -19,12 +20,18 @@ uint64_t BytesOfItems(uint64_t count, uint64_t size) {
              : bytes;
 }
 
-}  // namespace
-
-bool FitsInMemory(uint64_t bytes) {
+bool FitsAsItIs(uint64_t bytes) {
   const int64_t left = LimitsScope::InForce().memory_bytes -
                        std::max<int64_t>(Tallies::RoughLiveBytes(), 0);
   return left >= 0 && bytes <= static_cast<uint64_t>(left);
+}
+
+}  // namespace
+
+bool FitsInMemory(uint64_t bytes) {
+  if (FitsAsItIs(bytes)) return true;
+  SteadyValue::DropCopies();
+  return FitsAsItIs(bytes);
 }
 
 absl::Status NoMemoryFor(std::string_view what, uint64_t bytes) {

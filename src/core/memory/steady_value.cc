@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -12,8 +13,8 @@
 #include <utility>
 
 #include "core/limits.h"
-#include "core/memory/memory_charge.h"
 #include "core/memory/repeated_buffer.h"
+#include "core/monitoring/tallies.h"
 
 namespace unified {
 namespace {
@@ -98,6 +99,19 @@ void SteadyValue::Unlist() {
   List::has_entries = !list.entries.empty();
 }
 
+void SteadyValue::DropCopies() {
+  if (!List::has_entries) return;
+  List& list = List::Global();
+  const std::lock_guard lock(list.mutex);
+  for (const auto& [begin, entry] : list.entries) {
+    for (auto& [key, view] : entry->views) {
+      if (!view.packed.has_value()) continue;
+      entry->bytes_left += static_cast<int64_t>(view.packed.byte_size());
+      view = {};
+    }
+  }
+}
+
 Array SteadyValue::FindPacked(const void* address, const Layout& layout,
                               int64_t bytes,
                               absl::FunctionRef<void(std::byte*)> pack) {
@@ -114,9 +128,10 @@ Array SteadyValue::FindPacked(const void* address, const Layout& layout,
   if (view.uses == kUsesUntilPacked || ++view.uses < kUsesUntilPacked) {
     return view.packed;
   }
-  // Half of the limit stays free for what a program cannot do without.
-  const uint64_t reserve = LimitsScope::InForce().memory_bytes / 2;
-  if (bytes > entry->bytes_left || !FitsInMemory(reserve + bytes)) return {};
+  // Half of the limit stays free, so that copies are seldom dropped for room.
+  const int64_t room =
+      (LimitsScope::InForce().memory_bytes / 2) - Tallies::RoughLiveBytes();
+  if (bytes > std::min(entry->bytes_left, room)) return {};
   entry->bytes_left -= bytes;
 
   // Only this thread gets here for this view. Others go on without the copy.

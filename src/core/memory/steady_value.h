@@ -33,6 +33,10 @@ class SteadyValue {
                           int64_t bytes,
                           absl::FunctionRef<void(std::byte*)> pack);
 
+  // Drops all copies, to make room. They come back if memory is plentiful
+  // again.
+  static void DropCopies();
+
   SteadyValue() = default;
   SteadyValue(const SteadyValue&) = delete;
   SteadyValue& operator=(const SteadyValue&) = delete;

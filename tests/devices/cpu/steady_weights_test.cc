@@ -114,6 +114,19 @@ TEST_F(SteadyWeights, AreNotPackedWhereMemoryIsScarce) {
   EXPECT_EQ(CopiesSince(before), 0);
 }
 
+TEST_F(SteadyWeights, GiveWayToATensorThatNeedsTheirRoom) {
+  const Variable w = NewWeights();
+  const int64_t before = Tallies::LiveBytes();
+  const int64_t limit = 2 * (before + 2 * kBytes);
+  const Runtime limited({.threads = 1, .limits = {.memory_bytes = limit}});
+  Settle(w);
+  ASSERT_EQ(CopiesSince(before), 1);
+  EXPECT_OK(Array::Allocate(kUInt8, {limit - before - kBytes / 2}).status());
+  EXPECT_EQ(CopiesSince(before), 0);
+  Settle(w);
+  EXPECT_EQ(CopiesSince(before), 1);
+}
+
 TEST_F(SteadyWeights, MayBeUpdatedWhileOthersMultiply) {
   const Variable w(Zeros({kRows, kColumns}));
   const Tensor ones = Ones({1, kRows});
