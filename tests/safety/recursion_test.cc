@@ -55,6 +55,47 @@ TEST(RecursionTest, SurvivesASavedModel) {
   }
 }
 
+TEST(RecursionTest, SurvivesASavedModelInALoopsBody) {
+  const auto function = [](const std::string& name, const std::string& result,
+                           const std::string& nodes, const std::string& last) {
+    return "function { signature { name: '" + name +
+           "' input_arg { name: 'x' type: DT_FLOAT } output_arg { name: 'y' "
+           "type: " +
+           result + " } } " + nodes + " ret { key: 'y' value: '" + last +
+           "' } }";
+  };
+  const std::string of_floats = " attr { key: 'T' value { type: DT_FLOAT } } }";
+  const std::string loop =
+      "{ name: 'loop' op: 'While' input: 'x'"
+      " attr { key: 'T' value { list { type: DT_FLOAT } } }"
+      " attr { key: 'cond' value { func { name: 'is_left' } } }"
+      " attr { key: 'body' value { func { name: 'step' } } } }";
+  const std::string one =
+      "node_def { name: 'one' op: 'OnesLike' input: 'x'" + of_floats;
+  const std::string inputs = " input: 'x' input: 'one:y:0'" + of_floats;
+  // drain(x) is: while (x > 1) x = drain(x - 1).
+  const std::string text =
+      "node { name: 'x' op: 'Placeholder'"
+      " attr { key: 'dtype' value { type: DT_FLOAT } }"
+      " attr { key: 'shape' value { shape {} } } } node " +
+      loop + " library { " +
+      function("is_left", "DT_BOOL",
+               one + " node_def { name: 'is' op: 'Greater'" + inputs,
+               "is:z:0") +
+      function("step", "DT_FLOAT",
+               one + " node_def { name: 'less' op: 'Sub'" + inputs +
+                   " node_def { name: 'call' op: 'drain' input: 'less:z:0' }",
+               "call:y:0") +
+      function("drain", "DT_FLOAT", "node_def " + loop, "loop:output:0") + "}";
+
+  const Runtime runtime;
+  const Scratch scratch;
+  Save(scratch.Path("model"),
+       {{"serving_default", Function::FromGraphDef(text)}});
+  const Function drain(Load(scratch.Path("model")).signature().get());
+  EXPECT_IDENTICAL(drain(4.5), Constant(0.5));
+}
+
 TEST(RecursionTest, KeepsItsNamesOnExport) {
   const Runtime runtime;
   const std::string text = greedy::Triangle(true, false);

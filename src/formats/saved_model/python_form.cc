@@ -116,6 +116,16 @@ absl::StatusOr<Node*> AddCountedLoop(const Node& loop, NodeSpec spec,
   return AddOp(graph, loop.op(), std::move(spec));
 }
 
+// The body of a cycle's member must not be copied; recursion.h says why.
+bool CallsIntoCycle(const NodeSpec& spec) {
+  for (const auto& [name, value] : spec.attrs) {
+    for (const FunctionAttr& attr : value.functions()) {
+      if (LeadsToCycle(attr.function.get())) return true;
+    }
+  }
+  return false;
+}
+
 class Converter {
  public:
   absl::StatusOr<FunctionBody> Run(const FunctionBody& body) && {
@@ -161,7 +171,7 @@ class Converter {
       if (copier.Map(*node) != nullptr) continue;
       NodeSpec spec = copier.MapSpec(*node);
       UseCopies(spec);
-      if (!LacksCounter(*node)) {
+      if (!LacksCounter(*node) || CallsIntoCycle(spec)) {
         copier.Copy(*node, std::move(spec));
         continue;
       }
