@@ -1,5 +1,6 @@
 // The time and the memory that the tool takes to deal with greedy files, under
-// the default limits.
+// the default limits. It fails if a case crashes, or takes over a second of CPU
+// time or 100 MB.
 //
 //   build/bin/refusals_benchmark build/bin/unified
 
@@ -8,11 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/safety/greedy_graphs.h"
@@ -23,12 +26,15 @@ namespace {
 namespace fs = std::filesystem;
 namespace greedy = unified::greedy;
 
+constexpr int kCannotStart = 127;
+
 void Write(const fs::path& path, const std::string& bytes) {
   std::ofstream(path, std::ios::binary) << bytes;
 }
 
-// Prints a row, with the start of what the tool complained of.
-void Measure(std::string tool, std::vector<std::string> arguments) {
+// Prints a row, with the start of what the tool complained of. Returns whether
+// the tool kept within the bounds.
+bool Measure(std::string tool, std::vector<std::string> arguments) {
   std::string command;
   std::vector<char*> argv = {tool.data()};
   for (std::string& argument : arguments) {
@@ -41,7 +47,7 @@ void Measure(std::string tool, std::vector<std::string> arguments) {
     dup2(creat("out", S_IRWXU), STDOUT_FILENO);
     dup2(creat("err", S_IRWXU), STDERR_FILENO);
     execv(argv[0], argv.data());
-    _exit(127);
+    _exit(kCannotStart);
   }
   int status = 0;
   rusage usage = {};
@@ -51,10 +57,14 @@ void Measure(std::string tool, std::vector<std::string> arguments) {
   };
   std::string complaint;
   std::getline(std::ifstream("err"), complaint);
-  std::printf("%-48s %6ld %6ld %5d  %.60s\n", command.c_str(),
-              milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime),
-              usage.ru_maxrss * 1024 / 1'000'000,
-              WIFEXITED(status) ? WEXITSTATUS(status) : -1, complaint.c_str());
+  const int64_t cpu_ms =
+      milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime);
+  const int64_t megabytes = usage.ru_maxrss * 1024 / 1'000'000;
+  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  std::printf("%-48s %6ld %6ld %5d  %.60s\n", command.c_str(), cpu_ms,
+              megabytes, code, complaint.c_str());
+  return code != -1 && code != kCannotStart && cpu_ms <= 1000 &&
+         megabytes <= 100;
 }
 
 void WriteFiles() {
@@ -83,27 +93,32 @@ int main(int argc, char** argv) {
   fs::current_path(folder);
   WriteFiles();
 
+  int misses = 0;
+  const auto measure = [&](std::vector<std::string> arguments) {
+    if (!Measure(tool, std::move(arguments))) ++misses;
+  };
   std::printf("%-48s %6s %6s %5s\n", "", "CPU ms", "MB", "exit");
-  Measure(tool, {"--version"});
+  measure({"--version"});
   for (const char* file :
        {"1tb.pbtxt", "1.9gb.pbtxt", "1000x1gb.pbtxt", "recursion.pbtxt",
         "doubling.pbtxt", "bomb.npz", "asset"}) {
-    Measure(tool, {"inspect", file});
+    measure({"inspect", file});
   }
   for (const char* file : {"1tb.pbtxt", "1000x1gb.pbtxt", "asset"}) {
-    Measure(tool, {"run", file});
+    measure({"run", file});
   }
   for (const char* file : {"recursion.pbtxt", "recursion_in_if.pbtxt",
                            "doubling.pbtxt", "doubling_in_if.pbtxt"}) {
-    Measure(tool, {"run", file, "-i", "x=-1"});
-    Measure(tool, {"check", file, "-i", "x=-1"});
+    measure({"run", file, "-i", "x=-1"});
+    measure({"check", file, "-i", "x=-1"});
   }
   for (const char* file : {"1000x1gb.pbtxt", "recursion.pbtxt",
                            "doubling.pbtxt", "doubling_in_if.pbtxt"}) {
-    Measure(tool, {"export", file, "-o", "m/"});
-    Measure(tool, {"export", file, "--inline", "-o", "m.pb"});
-    Measure(tool, {"export", file, "-o", "m.dot"});
+    measure({"export", file, "-o", "m/"});
+    measure({"export", file, "--inline", "-o", "m.pb"});
+    measure({"export", file, "-o", "m.dot"});
   }
   fs::remove_all(folder);
-  return 0;
+  if (misses > 0) std::printf("%d cases are out of bounds\n", misses);
+  return misses > 0 ? 1 : 0;
 }
