@@ -34,8 +34,8 @@ class DatasetFiles : public ::testing::Test {
     EXPECT_EQ(gzclose(file), Z_OK);
   }
 
-  examples::Dataset Read() const {
-    return examples::ReadDataset(scratch_.folder(), "t10k");
+  ::examples::Dataset Read() const {
+    return ::examples::ReadDataset(scratch_.folder(), "t10k");
   }
 
   Scratch scratch_;

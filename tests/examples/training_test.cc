@@ -10,13 +10,13 @@
 namespace unified {
 namespace {
 
-using examples::Cnn;
-using examples::Dataset;
-using examples::TrainingStep;
+using ::examples::Cnn;
+using ::examples::Dataset;
+using ::examples::TrainingStep;
 
 Dataset RandomBatch(int size) {
   return {Cast(RandomUniformInt({size, 28, 28}, 0, 256), kUInt8),
-          RandomUniformInt({size}, 0, examples::kClasses)};
+          RandomUniformInt({size}, 0, ::examples::kClasses)};
 }
 
 Function Traced(const TrainingStep& step) {
