@@ -14,6 +14,8 @@ export ASAN_OPTIONS=allocator_may_return_null=1:${ASAN_OPTIONS-}
 export LSAN_OPTIONS=suppressions=$PWD/scripts/sanitizers/leaks.txt:print_suppressions=0:${LSAN_OPTIONS-}
 export TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1:suppressions=$PWD/scripts/sanitizers/races.txt:${TSAN_OPTIONS-}
 export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS-}
+# Only scripts/coverage wants the counts of the sanitizers' build.
+export LLVM_PROFILE_FILE=${LLVM_PROFILE_FILE:-/dev/null}
 
 say() { printf '==> %s\n' "$*" >&2; }
 
