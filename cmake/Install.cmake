@@ -57,7 +57,7 @@ install(TARGETS plugin_host plugin_host_framework
 
 # The manual.
 
-install(FILES LICENSE README.md SECURITY.md DESTINATION ${document_folder})
+install(FILES CONTRIBUTING.md LICENSE README.md SECURITY.md DESTINATION ${document_folder})
 install(DIRECTORY docs examples DESTINATION ${document_folder} PATTERN __pycache__ EXCLUDE)
 
 # The CMake package.

@@ -41,6 +41,7 @@ jobs:
           key: ccache-check-${{ github.sha }}
           restore-keys: ccache-check-
       - run: .ci/run
+      - run: scripts/check-package
 
   portability:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'

@@ -9,3 +9,7 @@ add_test(NAME api_mistakes COMMAND ${CMAKE_COMMAND}
   "-DINCLUDES=${folders}"
   -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cc
   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_mistakes.cmake)
+
+# Gives clang-tidy the flags for that file.
+add_library(api_mistakes OBJECT EXCLUDE_FROM_ALL mistakes.cc)
+target_link_libraries(api_mistakes PRIVATE unified_api::unified_api)

@@ -171,7 +171,7 @@ absl::StatusOr<std::vector<GraphFunctionPtr>> LibraryFromProto(
   FunctionClasses classes;
   for (int i = 0; i < messages.size(); ++i) {
     UNIFIED_RETURN_IF_ERROR(VisitChildrenFirst(i, enter, finish));
-    const GraphFunctionPtr first = functions[positions[functions[i]->name()]];
+    const GraphFunctionPtr& first = functions[positions[functions[i]->name()]];
     if (first == functions[i]) {
       distinct.push_back(first);
     } else if (!classes.AreSame(*first, *functions[i])) {
