@@ -41,3 +41,9 @@ add_test(NAME missing_dependencies COMMAND ${CMAKE_COMMAND} -G ${CMAKE_GENERATOR
   -DCMAKE_DISABLE_FIND_PACKAGE_absl=ON -DRE2_LIBRARY=OFF)
 set_tests_properties(missing_dependencies PROPERTIES
   PASS_REGULAR_EXPRESSION "CMake Error.*abseil.*apt-get install libabsl-dev[^\n]* libre2-dev")
+
+# Gives clang-tidy the flags for the programs that those tests build.
+add_library(install_consumers OBJECT EXCLUDE_FROM_ALL
+  consumer/casting.cc consumer/mpi_program.cc consumer/program.c consumer/program.cc)
+target_link_libraries(install_consumers PRIVATE
+  unified_api::unified_api unified_api::casting unified_api::tensorflow)
