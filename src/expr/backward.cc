@@ -36,6 +36,7 @@ Tensor SavedTensor::ShapeVector() const {
     return RawOp("VariableShape").Input(value).Run();
   }
   if (dtype == kVariant) return Ints().ToTensor();
+  // This is int64 if a size needs it, so rules must not take it for int32.
   if (shape.is_full()) return Ints(shape).ToTensor();
   if (dynamic_shape.handle()) return dynamic_shape;
   if (!value.handle()) NotKept("a shape");
@@ -91,8 +92,9 @@ Tensor SumToInput(const Backward& b, int i, const Tensor& gradient) {
     return sum.shape() == wanted ? sum : Reshape(sum, wanted);
   }
   const Tensor shape = b.shape(i);
-  const Outputs axes =
-      RawOp("BroadcastGradientArgs").Inputs(shape, ShapeOf(gradient)).RunAll();
+  const Outputs axes = RawOp("BroadcastGradientArgs")
+                           .Inputs(shape, ShapeOf(gradient, shape.dtype()))
+                           .RunAll();
   return Reshape(Sum(gradient, axes[0]), shape);
 }
 

@@ -9,11 +9,14 @@
 #include "tests/support/matchers.h"
 #include "tests/support/tensors.h"
 #include "unified_api/attr.h"
+#include "unified_api/autodiff.h"
 #include "unified_api/error.h"
+#include "unified_api/ops.h"
 #include "unified_api/outputs.h"
 #include "unified_api/raw_op.h"
 #include "unified_api/runtime.h"
 #include "unified_api/tensor.h"
+#include "unified_api/trace.h"
 
 namespace unified {
 namespace {
@@ -150,6 +153,16 @@ TEST_F(HostileOps, AnAssertionsMessageStaysShort) {
   const absl::Status status = Try([&] { Op("Assert", inputs); });
   EXPECT_FAILS(status, kInvalidArgument, "assertion failed", "[...]");
   EXPECT_LT(status.message().size(), 2 << 20);
+}
+
+TEST_F(HostileOps, GradientsTakeKnownSizesBeyondInt32) {
+  const Tensor x = Zeros(Int64s({0, kHuge}));
+  const auto slope = [&](const Tensor& y) {
+    return Grad([&](const Tensor& at) { return Sum(Atan2(at, y)); })(x);
+  };
+  const Function traced = Trace("slope", slope, {{kFloat, Shape::Unknown()}});
+  EXPECT_IDENTICAL(slope(Ones({1})), x);
+  EXPECT_IDENTICAL(traced(Ones({1})), x);
 }
 
 TEST_F(HostileOps, AChainOfGradientArraysIsFreedWithoutRecursion) {

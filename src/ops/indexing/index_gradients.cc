@@ -65,7 +65,8 @@ Gradient UndoRowGather(const Backward& b) {
     return Gradient::OfRows(b.input(1), Identity(b.dy()), count);
   }
   const Tensor rows = Reshape(b.input(1), {-1});
-  const Tensor shape = Concat({ShapeOf(rows), b.shape(0)[Slice(1, kOpen)]});
+  const Tensor row = b.shape(0)[Slice(1, kOpen)];
+  const Tensor shape = Concat({ShapeOf(rows, row.dtype()), row});
   return Gradient::OfRows(rows, Reshape(b.dy(), shape), count);
 }
 

@@ -63,7 +63,12 @@ Ints SizesAlong(const Backward& b, int first, int end, int axis_input) {
   if (std::ssize(known) == end - first) return known;
   const Tensor position = AsScalar(b.input(axis_input));
   std::vector<Tensor> sizes;
-  for (int i = first; i < end; ++i) sizes.push_back(b.shape(i)[position]);
+  DType widest = kInt32;
+  for (int i = first; i < end; ++i) {
+    sizes.push_back(b.shape(i)[position]);
+    if (sizes.back().dtype() == kInt64) widest = kInt64;
+  }
+  for (Tensor& size : sizes) size = AsType(size, widest);
   return Stack(sizes);
 }
 
@@ -275,8 +280,9 @@ void SliceUpdateGradient(Backward& b) {
   });
   b.Give(4, [&] {
     // The value may have more axes than the slice.
-    const Tensor shape = ShapeOf(slice);
-    return SumToInput(b, 4, Reshape(slice, BroadcastArgs(shape, b.shape(4))));
+    const Tensor of_value = b.shape(4);
+    const Tensor shape = ShapeOf(slice, of_value.dtype());
+    return SumToInput(b, 4, Reshape(slice, BroadcastArgs(shape, of_value)));
   });
 }
 

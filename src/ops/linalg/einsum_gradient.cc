@@ -126,7 +126,8 @@ Tensor InputGradient(const Backward& b, const EinsumEquation& equation, int i) {
   Tensor sizes = NamedSizes(shape, own, shared);
   if (own.ellipsis) sizes = Concat({UnnamedSizes(shape, own), sizes});
   if (broadcasts) {
-    const Tensor axes = BroadcastGradientArgs(sizes, ShapeOf(gradient)).first;
+    const Tensor axes =
+        BroadcastGradientArgs(sizes, ShapeOf(gradient, sizes.dtype())).first;
     gradient = Reshape(Sum(gradient, axes), sizes);
   }
   gradient =

@@ -199,7 +199,7 @@ Tensor FittedToInput(const Backward& b, const Tensor& gradient) {
   }
   const Tensor shape = b.shape(0);
   const Tensor origin = ZerosLike(shape);
-  const Tensor read = Minimum(shape, ShapeOf(gradient));
+  const Tensor read = Minimum(shape, ShapeOf(gradient, shape.dtype()));
   const Tensor margins = Stack({origin, shape - read}, 1);
   return Reshape(Pad(SliceBlock(gradient, origin, read), margins), shape);
 }
