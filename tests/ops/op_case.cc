@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -96,6 +97,28 @@ void NoteOps(internal::FlatBody model, const Tensors& inputs,
   }
 }
 
+// Saves the first few small checks of each op as graphs, for the op fuzzer to
+// start from, if UNIFIED_CASE_GRAPHS names a folder.
+void SaveForFuzzer(internal::FlatBody model, const Tensors& inputs) {
+  constexpr int kGraphsPerOp = 3;
+  constexpr size_t kMostBytes = 8000;
+  static const char* const kFolder = std::getenv("UNIFIED_CASE_GRAPHS");
+  static auto& graphs_with_op = *new std::map<std::string, int>;
+  static int saved = 0;
+  if (kFolder == nullptr) return;
+  // Not every trace can be exported.
+  Try([&] {
+    const Function closed = internal::TraceFlat(
+        "case", [&](const Tensors&) { return model(inputs); }, {}, {});
+    if (closed.ToGraphDef().size() > kMostBytes) return;
+    bool is_wanted = false;
+    for (const NodeView& node : closed.nodes()) {
+      is_wanted |= ++graphs_with_op[std::string(node.op())] <= kGraphsPerOp;
+    }
+    if (is_wanted) closed.Save(Cat(kFolder, "/", saved++, ".pb"));
+  }).IgnoreError();
+}
+
 // The results on the other device, with the variables left as they were.
 absl::StatusOr<Tensors> RunOnOtherDevice(internal::FlatBody model,
                                          const Tensors& inputs, Needs needs) {
@@ -172,6 +195,7 @@ absl::StatusOr<Tensors> Given::RunEverywhere() const {
   if (!OtherDevice().empty())
     UNIFIED_RETURN_IF_ERROR(CheckAgree(other, results));
   NoteOps(model, inputs_, TheRegistry().used_ops);
+  SaveForFuzzer(model, inputs_);
   return results;
 }
 

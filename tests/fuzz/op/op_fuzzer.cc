@@ -16,6 +16,7 @@
 #include "core/op_record.h"
 #include "core/status.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/fuzz/op/case_seeds.h"
 #include "tests/fuzz/op/composer.h"
 #include "tests/fuzz/op/runner.h"
 #include "tests/fuzz/op/script.h"
@@ -83,9 +84,14 @@ constexpr int kHostile = 4;
 }  // namespace
 
 std::vector<std::string> Seeds() {
+  std::vector<std::string> seeds;
+  if (const char* folder = std::getenv("UNIFIED_CASE_GRAPHS")) {
+    for (const Script& script : ScriptsOfCases(folder)) {
+      seeds.push_back(Encode(script));
+    }
+  }
   const LimitsScope limits(FuzzingLimits());
   ValueDice dice(/*seed=*/1, /*calm=*/1000);
-  std::vector<std::string> seeds;
   for (const OpRecord* op : OpRegistry::Global().records()) {
     seeds.push_back(Encode(SeedFor(*op, dice)));
   }
