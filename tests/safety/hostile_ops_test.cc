@@ -158,7 +158,8 @@ TEST_F(HostileOps, AnAssertionsMessageStaysShort) {
 TEST_F(HostileOps, GradientsTakeKnownSizesBeyondInt32) {
   const Tensor x = Zeros(Int64s({0, kHuge}));
   const auto slope = [&](const Tensor& y) {
-    return Grad([&](const Tensor& at) { return Sum(Atan2(at, y)); })(x);
+    const auto angle = [&](const Tensor& at) { return Atan2(at, y); };
+    return Vjp(angle, x).second(x);
   };
   const Function traced = Trace("slope", slope, {{kFloat, Shape::Unknown()}});
   EXPECT_IDENTICAL(slope(Ones({1})), x);
