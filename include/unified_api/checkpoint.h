@@ -56,8 +56,8 @@ class Checkpoint {
 // Writes `prefix`.index and `prefix`.data-00000-of-00001, and makes their
 // folder if need be. The names must differ. A crash or a full disk leaves a
 // checkpoint that was already there whole.
-absl::Status SaveCheckpoint(const std::string& prefix,
-                            const NamedArrays& arrays);
+[[nodiscard]] absl::Status SaveCheckpoint(const std::string& prefix,
+                                          const NamedArrays& arrays);
 
 // These two are for eager code, and throw Error. Each variable is stored under
 // its name; a name that recurs gets "_1", "_2" and so on, in the order given.

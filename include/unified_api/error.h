@@ -49,7 +49,7 @@ T OrThrow(absl::StatusOr<T> result) {
 // Calls `body`, and turns whatever it throws into a Status. Returns a Status if
 // `body` returns nothing, and a StatusOr of its result otherwise.
 template <typename Body>
-auto Try(Body&& body) {
+[[nodiscard]] auto Try(Body&& body) {
   using Result = std::remove_cvref_t<std::invoke_result_t<Body&>>;
   if constexpr (std::is_void_v<Result>) {
     return internal::Catch([&] { body(); });

@@ -43,8 +43,9 @@ absl::Status CheckFlatGradients(FlatBody model,
 // time, and is smooth near `inputs`. A difference is FailedPrecondition, with
 // the place.
 template <typename Model>
-absl::Status CheckGradients(Model&& model, const std::vector<Tensor>& inputs,
-                            const GradientCheckOptions& options = {}) {
+[[nodiscard]] absl::Status CheckGradients(
+    Model&& model, const std::vector<Tensor>& inputs,
+    const GradientCheckOptions& options = {}) {
   return internal::CheckFlatGradients(
       [&](const std::vector<Tensor>& arguments) {
         return internal::Invoke(model, arguments);

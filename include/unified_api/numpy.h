@@ -22,7 +22,7 @@ namespace unified {
 // Arrays of Python objects, records and dates are InvalidArgument.
 absl::StatusOr<Array> LoadNpy(const std::string& path);
 // Writes what `numpy.load` reads.
-absl::Status SaveNpy(const std::string& path, const Array& array);
+[[nodiscard]] absl::Status SaveNpy(const std::string& path, const Array& array);
 
 // What a file of several arrays holds.
 using NamedArrays = std::vector<std::pair<std::string, Array>>;
@@ -30,7 +30,8 @@ using NamedArrays = std::vector<std::pair<std::string, Array>>;
 // Reads what `numpy.savez` and `numpy.savez_compressed` write, in its order.
 absl::StatusOr<NamedArrays> LoadNpz(const std::string& path);
 // The names must differ. The same arrays always give the same bytes.
-absl::Status SaveNpz(const std::string& path, const NamedArrays& arrays);
+[[nodiscard]] absl::Status SaveNpz(const std::string& path,
+                                   const NamedArrays& arrays);
 
 }  // namespace unified
 

@@ -20,8 +20,8 @@ absl::StatusOr<NamedArrays> LoadSafetensors(const std::string& path);
 
 // The names must differ, and be UTF-8. The same arrays always give the same
 // bytes.
-absl::Status SaveSafetensors(const std::string& path,
-                             const NamedArrays& arrays);
+[[nodiscard]] absl::Status SaveSafetensors(const std::string& path,
+                                           const NamedArrays& arrays);
 
 }  // namespace unified
 

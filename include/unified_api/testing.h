@@ -55,7 +55,7 @@ absl::StatusOr<std::vector<Tensor>> RunFlatInAllModes(
 // the current Runtime. Also fails if a result contradicts the dtype or the
 // shape that tracing inferred for it.
 template <typename Model>
-absl::StatusOr<std::vector<Tensor>> RunInMode(
+[[nodiscard]] absl::StatusOr<std::vector<Tensor>> RunInMode(
     Mode mode, Model&& model, const std::vector<Tensor>& inputs = {}) {
   return internal::RunFlatInMode(
       mode,
@@ -71,7 +71,7 @@ absl::StatusOr<std::vector<Tensor>> RunInMode(
 // Each mode starts from the same values of the variables that the model uses,
 // its random generator included, and must leave the same values in them.
 template <typename Model>
-absl::StatusOr<std::vector<Tensor>> RunInAllModes(
+[[nodiscard]] absl::StatusOr<std::vector<Tensor>> RunInAllModes(
     Model&& model, const std::vector<Tensor>& inputs = {},
     Needs needs = Needs::kNothing) {
   return internal::RunFlatInAllModes(
@@ -83,7 +83,8 @@ absl::StatusOr<std::vector<Tensor>> RunInAllModes(
 
 // OK if two eager tensors have the same dtype, shape and bits, except that any
 // NaN equals any NaN. Otherwise FailedPrecondition, with the first difference.
-absl::Status CheckIdentical(const Tensor& actual, const Tensor& expected);
+[[nodiscard]] absl::Status CheckIdentical(const Tensor& actual,
+                                          const Tensor& expected);
 
 // Allows |actual - expected| <= absolute + relative * |expected|.
 struct Tolerance {
@@ -93,8 +94,9 @@ struct Tolerance {
 
 // Like CheckIdentical, but finite floating-point and complex numbers need only
 // be close.
-absl::Status CheckClose(const Tensor& actual, const Tensor& expected,
-                        Tolerance tolerance = {});
+[[nodiscard]] absl::Status CheckClose(const Tensor& actual,
+                                      const Tensor& expected,
+                                      Tolerance tolerance = {});
 
 }  // namespace unified
 

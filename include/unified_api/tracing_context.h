@@ -47,8 +47,8 @@ class TracingOperation : public AbstractOperation {
 
 // Names `operation` if it is being traced, also from under a tape, and does
 // nothing otherwise.
-absl::Status MaybeSetOpName(AbstractOperation& operation,
-                            std::string_view name);
+[[nodiscard]] absl::Status MaybeSetOpName(AbstractOperation& operation,
+                                          std::string_view name);
 
 // The results of a function.
 struct OutputList {
@@ -96,8 +96,9 @@ using TracingEngine =
 
 // Adds an engine for the whole process. "graphdef" is there from the start, and
 // is the default until another one is chosen.
-absl::Status RegisterTracingEngine(std::string_view name, TracingEngine engine);
-absl::Status SetDefaultTracingEngine(std::string_view name);
+[[nodiscard]] absl::Status RegisterTracingEngine(std::string_view name,
+                                                 TracingEngine engine);
+[[nodiscard]] absl::Status SetDefaultTracingEngine(std::string_view name);
 
 // Begins a trace with the default engine. The new context can capture from
 // `outer` and call the functions registered there, while `outer` lasts.
