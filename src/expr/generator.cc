@@ -52,24 +52,24 @@ PhiloxState Generator::Reserve(const Ints& shape) const {
 }
 
 Tensor Generator::Uniform(const Ints& shape, DType dtype) const {
-  return StatelessRandomUniformV2(shape, Reserve(shape), dtype);
+  return PhiloxUniform(shape, Reserve(shape), dtype);
 }
 
 Tensor Generator::Normal(const Ints& shape, DType dtype) const {
-  return StatelessRandomNormalV2(shape, Reserve(shape), dtype);
+  return PhiloxNormal(shape, Reserve(shape), dtype);
 }
 
 Tensor Generator::TruncatedNormal(const Ints& shape, DType dtype) const {
-  return StatelessTruncatedNormalV2(shape, Reserve(shape), dtype);
+  return PhiloxTruncatedNormal(shape, Reserve(shape), dtype);
 }
 
 Tensor Generator::UniformInt(const Ints& shape, const Operand& low,
                              const Operand& high) const {
-  return StatelessRandomUniformIntV2(shape, Reserve(shape), low, high);
+  return PhiloxUniformInt(shape, Reserve(shape), low, high);
 }
 
 Tensor Generator::Bits(const Ints& shape, DType dtype) const {
-  return StatelessRandomBitsV2(shape, Reserve(shape), dtype);
+  return PhiloxBits(shape, Reserve(shape), dtype);
 }
 
 Tensor Generator::Shuffle(const Operand& x) const {

@@ -17,42 +17,39 @@ RawOp Keyed(std::string_view type, const Ints& shape,
 
 }  // namespace
 
-PhiloxState StatelessRandomGetKeyCounter(const Ints& seed) {
+PhiloxState PhiloxStateOf(const Ints& seed) {
   const Outputs state =
       RawOp("StatelessRandomGetKeyCounter").IntsInput(seed).RunAll();
   return {.key = state[0], .counter = state[1]};
 }
 
-Tensor StatelessRandomUniformV2(const Ints& shape, const PhiloxState& state,
-                                DType dtype) {
+Tensor PhiloxUniform(const Ints& shape, const PhiloxState& state, DType dtype) {
   return Keyed("StatelessRandomUniformV2", shape, state)
       .Attr("dtype", dtype)
       .Run();
 }
 
-Tensor StatelessRandomNormalV2(const Ints& shape, const PhiloxState& state,
-                               DType dtype) {
+Tensor PhiloxNormal(const Ints& shape, const PhiloxState& state, DType dtype) {
   return Keyed("StatelessRandomNormalV2", shape, state)
       .Attr("dtype", dtype)
       .Run();
 }
 
-Tensor StatelessTruncatedNormalV2(const Ints& shape, const PhiloxState& state,
-                                  DType dtype) {
+Tensor PhiloxTruncatedNormal(const Ints& shape, const PhiloxState& state,
+                             DType dtype) {
   return Keyed("StatelessTruncatedNormalV2", shape, state)
       .Attr("dtype", dtype)
       .Run();
 }
 
-Tensor StatelessRandomBitsV2(const Ints& shape, const PhiloxState& state,
-                             DType dtype) {
+Tensor PhiloxBits(const Ints& shape, const PhiloxState& state, DType dtype) {
   return Keyed("StatelessRandomUniformFullIntV2", shape, state)
       .Attr("dtype", dtype)
       .Run();
 }
 
-Tensor StatelessRandomUniformIntV2(const Ints& shape, const PhiloxState& state,
-                                   const Operand& low, const Operand& high) {
+Tensor PhiloxUniformInt(const Ints& shape, const PhiloxState& state,
+                        const Operand& low, const Operand& high) {
   return Keyed("StatelessRandomUniformIntV2", shape, state)
       .Inputs(low, high)
       .Run();

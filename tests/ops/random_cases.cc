@@ -36,7 +36,7 @@ auto Keyed(std::string_view type, DType dtype = kFloat) {
 }
 
 constexpr auto kKeyAndCounter = [](const Tensor& seed) -> std::vector<Tensor> {
-  const PhiloxState state = StatelessRandomGetKeyCounter(seed);
+  const PhiloxState state = PhiloxStateOf(seed);
   return {state.key, state.counter};
 };
 
@@ -132,12 +132,11 @@ OP_CASE(StatelessRandomGetKeyCounter, ScramblesTheSeed) {
 OP_CASE(StatelessRandomGetKeyCounter, GivesTheStateThatDrawsAsTheSeedDoes) {
   Given({Constant({1, 2})},
         [](const Tensor& seed) -> std::vector<Tensor> {
-          const PhiloxState state = StatelessRandomGetKeyCounter(seed);
-          return {StatelessRandomUniformV2({9}, state, kDouble),
-                  StatelessRandomNormalV2({9}, state),
-                  StatelessTruncatedNormalV2({9}, state),
-                  StatelessRandomUniformIntV2({9}, state, -3, 1000),
-                  StatelessRandomBitsV2({9}, state)};
+          const PhiloxState state = PhiloxStateOf(seed);
+          return {PhiloxUniform({9}, state, kDouble), PhiloxNormal({9}, state),
+                  PhiloxTruncatedNormal({9}, state),
+                  PhiloxUniformInt({9}, state, -3, 1000),
+                  PhiloxBits({9}, state)};
         })
       .GivesAll({StatelessRandomUniform({9}, {1, 2}, kDouble),
                  StatelessRandomNormal({9}, {1, 2}),

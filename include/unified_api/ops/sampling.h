@@ -1,6 +1,7 @@
 // Random numbers that are functions of a Philox key and counter, for callers
-// that advance the counter themselves. Each builder has the contract of its
-// namesake in random.h, and gives the same numbers for the state of a seed.
+// that advance the counter themselves. PhiloxNormal has the contract of
+// StatelessRandomNormal in random.h, and gives the same numbers for the state
+// of a seed; and so on for the others.
 
 #ifndef UNIFIED_API_OPS_SAMPLING_H_
 #define UNIFIED_API_OPS_SAMPLING_H_
@@ -21,19 +22,19 @@ struct PhiloxState {
 };
 
 // Where the stream of a seed of two integers begins.
-PhiloxState StatelessRandomGetKeyCounter(const Ints& seed);
+PhiloxState PhiloxStateOf(const Ints& seed);
 
-Tensor StatelessRandomUniformV2(const Ints& shape, const PhiloxState& state,
-                                DType dtype = kFloat);
-Tensor StatelessRandomNormalV2(const Ints& shape, const PhiloxState& state,
-                               DType dtype = kFloat);
-Tensor StatelessTruncatedNormalV2(const Ints& shape, const PhiloxState& state,
-                                  DType dtype = kFloat);
+Tensor PhiloxUniform(const Ints& shape, const PhiloxState& state,
+                     DType dtype = kFloat);
+Tensor PhiloxNormal(const Ints& shape, const PhiloxState& state,
+                    DType dtype = kFloat);
+Tensor PhiloxTruncatedNormal(const Ints& shape, const PhiloxState& state,
+                             DType dtype = kFloat);
 // This one also takes uint32 and uint64.
-Tensor StatelessRandomUniformIntV2(const Ints& shape, const PhiloxState& state,
-                                   const Operand& low, const Operand& high);
-Tensor StatelessRandomBitsV2(const Ints& shape, const PhiloxState& state,
-                             DType dtype = kUInt64);
+Tensor PhiloxUniformInt(const Ints& shape, const PhiloxState& state,
+                        const Operand& low, const Operand& high);
+Tensor PhiloxBits(const Ints& shape, const PhiloxState& state,
+                  DType dtype = kUInt64);
 
 }  // namespace unified
 
