@@ -18,6 +18,10 @@
 
 namespace unified {
 
+namespace internal {
+class Tape;
+}  // namespace internal
+
 // Handles are immutable, may be shared between threads, and stay safe to use
 // after their context is gone.
 class AbstractTensorHandle : public RefCounted {
@@ -43,7 +47,7 @@ class AbstractTensorHandle : public RefCounted {
   explicit AbstractTensorHandle(Kind kind) : kind_(kind) {}
 
  private:
-  friend class Tape;
+  friend class internal::Tape;
 
   Kind kind_;
   // Tells it from all others, even once it is gone. 0 until a tape needs that.

@@ -32,9 +32,9 @@
 
 namespace unified {
 
-class Tape;
-
 namespace internal {
+
+class Tape;
 
 // A run of a callable under a tape.
 class Recording {

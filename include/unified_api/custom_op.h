@@ -33,12 +33,12 @@
 
 namespace unified {
 
-class Backward;
 class KernelRun;
 class ShapeContext;
 
 namespace internal {
 struct Access;
+class Backward;
 }  // namespace internal
 
 // One use of an op, as its callbacks see it; valid until the callback returns.
@@ -145,9 +145,9 @@ class GradientCall : public OpCall {
  private:
   friend struct internal::Access;
 
-  explicit GradientCall(Backward& backward);
+  explicit GradientCall(internal::Backward& backward);
 
-  Backward& backward_;
+  internal::Backward& backward_;
 };
 
 // The callbacks may run on several threads at once. What one throws becomes the

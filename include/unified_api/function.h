@@ -24,7 +24,12 @@
 namespace unified {
 
 class Function;
+
+namespace internal {
+struct Access;
 class Node;
+struct SignatureExtras;
+}  // namespace internal
 
 // Reads one node of a function; valid while that function lives.
 class NodeView {
@@ -51,9 +56,9 @@ class NodeView {
  private:
   friend class Function;
 
-  explicit NodeView(const Node& node) : node_(&node) {}
+  explicit NodeView(const internal::Node& node) : node_(&node) {}
 
-  const Node* node_;
+  const internal::Node* node_;
 };
 
 // Protobuf's wire format, or its text format.

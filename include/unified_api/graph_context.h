@@ -18,9 +18,12 @@ namespace unified {
 
 class FunctionRegistry;
 class GraphRecorder;
-class Node;
 struct NodeExtras;
 struct TraceToken;
+
+namespace internal {
+class Node;
+}  // namespace internal
 
 // An output of a node in a trace.
 class GraphTensor final : public TracingTensorHandle {
@@ -36,10 +39,11 @@ class GraphTensor final : public TracingTensorHandle {
  private:
   friend class GraphRecorder;
 
-  GraphTensor(std::shared_ptr<const TraceToken> trace, Node& node, int index);
+  GraphTensor(std::shared_ptr<const TraceToken> trace, internal::Node& node,
+              int index);
 
   std::shared_ptr<const TraceToken> trace_;
-  Node* node_;  // Valid only while the trace is open.
+  internal::Node* node_;  // Valid only while the trace is open.
   int index_;
   DType dtype_;
   Shape shape_;

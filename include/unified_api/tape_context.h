@@ -17,7 +17,9 @@
 
 namespace unified {
 
+namespace internal {
 class Tape;
+}  // namespace internal
 
 struct TapeOptions {
   // Whether Gradients may be called more than once. Otherwise it frees each
@@ -65,7 +67,7 @@ class TapeContext final : public AbstractContext {
   bool Tracks(const AbstractTensorHandle& tensor) const override;
 
   // The library's own record of the ops.
-  const std::shared_ptr<Tape>& tape() const { return tape_; }
+  const std::shared_ptr<internal::Tape>& tape() const { return tape_; }
 
   static bool classof(const AbstractContext* context) {
     return context->kind() == Kind::kTape;
@@ -74,7 +76,7 @@ class TapeContext final : public AbstractContext {
  private:
   internal::WeakContext inner_;
   TapeOptions options_;
-  std::shared_ptr<Tape> tape_;
+  std::shared_ptr<internal::Tape> tape_;
   bool is_spent_ = false;
 };
 

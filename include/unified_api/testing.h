@@ -22,7 +22,7 @@
 namespace unified {
 
 // The ways to run a model, which must all give the same bits.
-enum class Mode : uint8_t {
+enum class RunMode : uint8_t {
   kEager,
   // Traced, with the inputs' shapes known in full, by rank, or not at all.
   kStaticShapes,
@@ -35,18 +35,18 @@ enum class Mode : uint8_t {
 };
 
 // Prints a phrase such as "traced with unknown sizes".
-std::ostream& operator<<(std::ostream& out, Mode mode);
+std::ostream& operator<<(std::ostream& out, RunMode mode);
 
 // What a model must know of its inputs to be traced. One that calls `x.rank()`
 // needs ranks, and one that calls `x.size(axis)` needs sizes.
 enum class Needs : uint8_t { kNothing, kRanks, kSizes };
 
 // The modes that give a model what it needs, beginning with kEager.
-std::vector<Mode> ModesFor(Needs needs);
+std::vector<RunMode> ModesFor(Needs needs);
 
 namespace internal {
 absl::StatusOr<std::vector<Tensor>> RunFlatInMode(
-    Mode mode, FlatBody model, const std::vector<Tensor>& inputs);
+    RunMode mode, FlatBody model, const std::vector<Tensor>& inputs);
 absl::StatusOr<std::vector<Tensor>> RunFlatInAllModes(
     FlatBody model, const std::vector<Tensor>& inputs, Needs needs);
 }  // namespace internal
@@ -56,7 +56,7 @@ absl::StatusOr<std::vector<Tensor>> RunFlatInAllModes(
 // shape that tracing inferred for it.
 template <typename Model>
 [[nodiscard]] absl::StatusOr<std::vector<Tensor>> RunInMode(
-    Mode mode, Model&& model, const std::vector<Tensor>& inputs = {}) {
+    RunMode mode, Model&& model, const std::vector<Tensor>& inputs = {}) {
   return internal::RunFlatInMode(
       mode,
       [&](const std::vector<Tensor>& arguments) {

@@ -19,7 +19,13 @@
 
 namespace unified {
 
-class Tape {
+// Public headers mention it, and its name is one that users give their own.
+namespace internal {
+class Tape;
+}  // namespace internal
+using internal::Tape;
+
+class internal::Tape {
  public:
   // Tells a tensor, or the variable behind an eager handle, from all others.
   using Id = uint64_t;

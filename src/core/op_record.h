@@ -14,7 +14,12 @@
 
 namespace unified {
 
+// Public headers mention it, and its name is one that users give their own.
+namespace internal {
 class Backward;
+}  // namespace internal
+using internal::Backward;
+
 class KernelContext;
 class Lowering;
 class ShapeContext;

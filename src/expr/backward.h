@@ -47,7 +47,7 @@ struct SavedTensor {
 // complex numbers it multiplies by the conjugate derivative, as TensorFlow
 // does. The gradient of a variable's handle is that of its value, and the
 // gradient of a list is a list, in which an unset item stands for zeros.
-class Backward : public OpContext {
+class internal::Backward : public OpContext {
  public:
   Backward(const AttrMap& attrs, absl::Span<const SavedTensor> inputs,
            absl::Span<const SavedTensor> outputs, absl::Span<const bool> wanted,

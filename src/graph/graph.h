@@ -24,7 +24,13 @@
 
 namespace unified {
 
+class Graph;
+
+// Public headers mention it, and its name is one that users give their own.
+namespace internal {
 class Node;
+}  // namespace internal
+using internal::Node;
 
 // An output of a node.
 struct Port {
@@ -75,7 +81,7 @@ struct NodeSpec {
   std::shared_ptr<const NodeExtras> extras = nullptr;
 };
 
-class Node {
+class internal::Node {
  public:
   Node(int id, NodeSpec&& spec) : id_(id), spec_(std::move(spec)) {}
   Node(const Node&) = delete;
@@ -118,7 +124,7 @@ class Node {
   void set_extras(NodeExtras extras);
 
  private:
-  friend class Graph;
+  friend class unified::Graph;
 
   int id_;
   NodeSpec spec_;

@@ -126,13 +126,14 @@ absl::Status CheckAllIdentical(const Tensors& actual, const Tensors& expected) {
   return absl::OkStatus();
 }
 
-std::vector<Spec> SpecsFor(Mode mode, const Tensors& inputs) {
+std::vector<Spec> SpecsFor(RunMode mode, const Tensors& inputs) {
   std::vector<Spec> specs;
   for (const Tensor& input : inputs) {
     Spec& spec = specs.emplace_back(
         Spec{input.dtype(), input.shape(), Cat("input_", specs.size())});
-    if (mode == Mode::kUnknownSizes) spec.shape = Shape::OfRank(input.rank());
-    if (mode == Mode::kUnknownRanks) spec.shape = Shape::Unknown();
+    if (mode == RunMode::kUnknownSizes)
+      spec.shape = Shape::OfRank(input.rank());
+    if (mode == RunMode::kUnknownRanks) spec.shape = Shape::Unknown();
   }
   return specs;
 }
@@ -162,14 +163,14 @@ Tensors CallAndCheckSpecs(const Function& function, const Tensors& inputs) {
   return results;
 }
 
-Tensors Run(Mode mode, internal::FlatBody model, const Tensors& inputs) {
-  if (mode == Mode::kEager) return model(inputs);
-  if (mode == Mode::kConstantInputs) {
+Tensors Run(RunMode mode, internal::FlatBody model, const Tensors& inputs) {
+  if (mode == RunMode::kEager) return model(inputs);
+  if (mode == RunMode::kConstantInputs) {
     return CallAndCheckSpecs(Trace("model", [&] { return model(inputs); }), {});
   }
   const Function traced =
       internal::TraceFlat("model", model, SpecsFor(mode, inputs), {});
-  if (mode != Mode::kExported) return CallAndCheckSpecs(traced, inputs);
+  if (mode != RunMode::kExported) return CallAndCheckSpecs(traced, inputs);
   const Function imported = ExportAndImport(traced);
   // The imported function has variables of its own, in the same order.
   const absl::Cleanup hand_back = [&] {
@@ -183,34 +184,34 @@ Tensors Run(Mode mode, internal::FlatBody model, const Tensors& inputs) {
 
 }  // namespace
 
-std::ostream& operator<<(std::ostream& out, Mode mode) {
+std::ostream& operator<<(std::ostream& out, RunMode mode) {
   switch (mode) {
-    case Mode::kEager:
+    case RunMode::kEager:
       return out << "run eagerly";
-    case Mode::kStaticShapes:
+    case RunMode::kStaticShapes:
       return out << "traced with static shapes";
-    case Mode::kUnknownSizes:
+    case RunMode::kUnknownSizes:
       return out << "traced with unknown sizes";
-    case Mode::kUnknownRanks:
+    case RunMode::kUnknownRanks:
       return out << "traced with unknown ranks";
-    case Mode::kConstantInputs:
+    case RunMode::kConstantInputs:
       return out << "traced with constant inputs";
-    case Mode::kExported:
+    case RunMode::kExported:
       return out << "exported and imported";
   }
   return out << "mode " << static_cast<int>(mode);
 }
 
-std::vector<Mode> ModesFor(Needs needs) {
-  std::vector<Mode> modes = {Mode::kEager, Mode::kStaticShapes};
-  if (needs != Needs::kSizes) modes.push_back(Mode::kUnknownSizes);
-  if (needs == Needs::kNothing) modes.push_back(Mode::kUnknownRanks);
-  modes.push_back(Mode::kConstantInputs);
-  modes.push_back(Mode::kExported);
+std::vector<RunMode> ModesFor(Needs needs) {
+  std::vector<RunMode> modes = {RunMode::kEager, RunMode::kStaticShapes};
+  if (needs != Needs::kSizes) modes.push_back(RunMode::kUnknownSizes);
+  if (needs == Needs::kNothing) modes.push_back(RunMode::kUnknownRanks);
+  modes.push_back(RunMode::kConstantInputs);
+  modes.push_back(RunMode::kExported);
   return modes;
 }
 
-absl::StatusOr<Tensors> internal::RunFlatInMode(Mode mode, FlatBody model,
+absl::StatusOr<Tensors> internal::RunFlatInMode(RunMode mode, FlatBody model,
                                                 const Tensors& inputs) try {
   absl::StatusOr<Tensors> results =
       Try([&] { return Run(mode, model, inputs); });
@@ -226,15 +227,15 @@ absl::StatusOr<Tensors> internal::RunFlatInAllModes(FlatBody model,
   CapturedVariables variables;
   // If this trace fails, so does a mode below, and that is reported.
   Try([&] {
-    variables = CapturedVariables(
-        TraceFlat("model", model, SpecsFor(Mode::kStaticShapes, inputs), {}));
+    variables = CapturedVariables(TraceFlat(
+        "model", model, SpecsFor(RunMode::kStaticShapes, inputs), {}));
   }).IgnoreError();
   const std::vector<Array> before = variables.Values();
   UNIFIED_ASSIGN_OR_RETURN(Tensors eager,
-                           RunFlatInMode(Mode::kEager, model, inputs));
+                           RunFlatInMode(RunMode::kEager, model, inputs));
   const std::vector<Array> after = variables.Values();
-  for (const Mode mode : ModesFor(needs)) {
-    if (mode == Mode::kEager) continue;
+  for (const RunMode mode : ModesFor(needs)) {
+    if (mode == RunMode::kEager) continue;
     variables.Set(before);
     UNIFIED_ASSIGN_OR_RETURN(const Tensors results,
                              RunFlatInMode(mode, model, inputs));

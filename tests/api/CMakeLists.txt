@@ -13,3 +13,6 @@ add_test(NAME api_mistakes COMMAND ${CMAKE_COMMAND}
 # Gives clang-tidy the flags for that file.
 add_library(api_mistakes OBJECT EXCLUDE_FROM_ALL mistakes.cc)
 target_link_libraries(api_mistakes PRIVATE unified_api::unified_api)
+
+add_library(api_own_names OBJECT own_names.cc)
+target_link_libraries(api_own_names PRIVATE unified_api::unified_api)

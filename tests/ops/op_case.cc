@@ -222,7 +222,7 @@ void Given::Fails(std::initializer_list<std::string_view> parts,
   ++TheRegistry().checks;
   const auto model = [&](const Tensors& x) { return invoke_(model_, x); };
   const DeviceScope scope(OtherDevice());
-  for (const Mode mode : ModesFor(needs_)) {
+  for (const RunMode mode : ModesFor(needs_)) {
     ASSERT_TRUE(
         FailsWith(RunInMode(mode, model, inputs_).status(), code, parts))
         << mode;

@@ -1,4 +1,4 @@
-// Op cases: each is written once, and runs in every Mode of
+// Op cases: each is written once, and runs in every RunMode of
 // <unified_api/testing.h> on every SIMD target of this machine.
 //
 //   OP_CASE(Reshape, InfersOneSize) {

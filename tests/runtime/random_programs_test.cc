@@ -53,7 +53,7 @@ TEST_F(RandomPrograms, GiveTheSameBitsInAllModesWithTwoThreadsOrNoPasses) {
     for (const RuntimeOptions& options :
          {RuntimeOptions{.threads = 2}, {.threads = 1, .optimize = false}}) {
       const Runtime other(options);
-      for (const Mode mode : {Mode::kEager, Mode::kUnknownSizes}) {
+      for (const RunMode mode : {RunMode::kEager, RunMode::kUnknownSizes}) {
         program.Reset();
         ExpectResults(RunInMode(mode, program, program.inputs),
                       program.expected);
@@ -101,7 +101,7 @@ TEST_F(RandomPrograms, HaveTheSameGradientsInAllModes) {
     ASSERT_OK(gradients);
     program.Reset();
     const Runtime parallel({.threads = 2});
-    ExpectResults(RunInMode(Mode::kUnknownSizes, model, program.inputs),
+    ExpectResults(RunInMode(RunMode::kUnknownSizes, model, program.inputs),
                   *gradients);
   });
 }
@@ -124,7 +124,7 @@ TEST_F(RandomPrograms, KeepNothingFromOneCallToTheNext) {
     const absl::StatusOr<Tensors> second = call(others);
     // Other values may give shapes that later lines do not take.
     program.Reset();
-    const auto eager = RunInMode(Mode::kEager, program, others);
+    const auto eager = RunInMode(RunMode::kEager, program, others);
     if (eager.ok()) ExpectResults(second, *eager);
     ExpectResults(call(program.inputs), program.expected);
     ExpectResults(first, program.expected);

@@ -34,7 +34,7 @@ TEST_F(Harness, ReturnsTheResultsOfAModelThatAgreesWithItself) {
 }
 
 TEST_F(Harness, CatchesADifferenceInEachMode) {
-  const std::vector<Mode> modes = ModesFor(Needs::kNothing);
+  const std::vector<RunMode> modes = ModesFor(Needs::kNothing);
   ASSERT_EQ(modes.size(), 6);
   for (int odd_run = 1; odd_run < std::ssize(modes); ++odd_run) {
     // One more trace comes first, to find the variables.

@@ -1,4 +1,4 @@
-// Expectations on a model in every Mode.
+// Expectations on a model in every RunMode.
 
 #ifndef UNIFIED_API_TESTS_SUPPORT_ALL_MODES_H_
 #define UNIFIED_API_TESTS_SUPPORT_ALL_MODES_H_
@@ -34,7 +34,7 @@ template <typename Model>
     const Model& model, const std::vector<Tensor>& inputs,
     std::initializer_list<std::string_view> parts,
     absl::StatusCode code = absl::StatusCode::kInvalidArgument) {
-  for (const Mode mode : ModesFor(Needs::kNothing)) {
+  for (const RunMode mode : ModesFor(Needs::kNothing)) {
     ::testing::AssertionResult result =
         FailsWith(RunInMode(mode, model, inputs).status(), code, parts);
     if (!result) return result << " when " << mode;

@@ -176,7 +176,8 @@ TEST_F(ControlFlow, ScanCarriesAndStacks) {
            Constant({1, 51, 951})}));
   EXPECT_TRUE(AlwaysFails(model, {Counting({3, 2}), Counting({2})},
                           {"different lengths"}));
-  EXPECT_FALSE(RunInMode(Mode::kEager, model, {Constant(1), Constant(1)}).ok());
+  EXPECT_FALSE(
+      RunInMode(RunMode::kEager, model, {Constant(1), Constant(1)}).ok());
 }
 
 TEST_F(ControlFlow, MapNestsAndTakesNoTurns) {

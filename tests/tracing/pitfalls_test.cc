@@ -152,7 +152,7 @@ TEST_F(Pitfalls, NorCanAShapeThatIsWrongOnlyThere) {
     return Cond(
         Dim(x, 0) == 4, [&] { return Reshape(x, {2, 2}); }, [&] { return x; });
   };
-  for (const Mode mode : {Mode::kEager, Mode::kUnknownSizes}) {
+  for (const RunMode mode : {RunMode::kEager, RunMode::kUnknownSizes}) {
     EXPECT_TRUE(Are(RunInMode(mode, model, {Counting({3})}), {Counting({3})}));
   }
   // A branch that could never run is a mistake, which tracing reports.

@@ -7,9 +7,9 @@
 #ifndef UNIFIED_API_SRC_OPS_INDEXING_INDEX_GRADIENTS_H_
 #define UNIFIED_API_SRC_OPS_INDEXING_INDEX_GRADIENTS_H_
 
-namespace unified {
+#include "core/op_record.h"
 
-class Backward;
+namespace unified {
 
 // Nothing.
 void ScatterNdGradient(Backward& b);

@@ -3,9 +3,9 @@
 #ifndef UNIFIED_API_SRC_OPS_LINALG_EINSUM_GRADIENT_H_
 #define UNIFIED_API_SRC_OPS_LINALG_EINSUM_GRADIENT_H_
 
-namespace unified {
+#include "core/op_record.h"
 
-class Backward;
+namespace unified {
 
 void EinsumGradient(Backward& b);
 

@@ -3,9 +3,9 @@
 #ifndef UNIFIED_API_SRC_OPS_MATH_ARITHMETIC_GRADIENTS_H_
 #define UNIFIED_API_SRC_OPS_MATH_ARITHMETIC_GRADIENTS_H_
 
-namespace unified {
+#include "core/op_record.h"
 
-class Backward;
+namespace unified {
 
 void AddGradient(Backward& b);
 void AddNGradient(Backward& b);

@@ -3,9 +3,9 @@
 #ifndef UNIFIED_API_SRC_OPS_MATH_REDUCTION_GRADIENTS_H_
 #define UNIFIED_API_SRC_OPS_MATH_REDUCTION_GRADIENTS_H_
 
-namespace unified {
+#include "core/op_record.h"
 
-class Backward;
+namespace unified {
 
 void SumGradient(Backward& b);
 void MeanGradient(Backward& b);

@@ -5,9 +5,9 @@
 #ifndef UNIFIED_API_SRC_OPS_VARIANTS_LIST_GRADIENTS_H_
 #define UNIFIED_API_SRC_OPS_VARIANTS_LIST_GRADIENTS_H_
 
-namespace unified {
+#include "core/op_record.h"
 
-class Backward;
+namespace unified {
 
 // Nothing.
 void ListPopBackGradient(Backward& b);

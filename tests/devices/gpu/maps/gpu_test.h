@@ -32,7 +32,7 @@ class GpuTest : public ::testing::Test {
     return OrThrow(runtime_.context().StatsOf("GPU:0")).launches;
   }
 
-  Tensors OnGpu(Mode mode, const Model& model, const Tensors& inputs) {
+  Tensors OnGpu(RunMode mode, const Model& model, const Tensors& inputs) {
     const int64_t before = Launches();
     const DeviceScope gpu("GPU:0");
     Tensors results = OrThrow(RunInMode(mode, model, inputs));
@@ -49,13 +49,14 @@ class GpuTest : public ::testing::Test {
 
   // For a model whose results leave no room for rounding. It is traced.
   void ExpectAsOnCpu(const Model& model, const Tensors& inputs) {
-    ExpectIdentical(OnGpu(Mode::kStaticShapes, model, inputs), model(inputs));
+    ExpectIdentical(OnGpu(RunMode::kStaticShapes, model, inputs),
+                    model(inputs));
   }
 
   // Returns the results.
   Tensors ExpectTracedAsEager(const Model& model, const Tensors& inputs) {
-    Tensors results = OnGpu(Mode::kStaticShapes, model, inputs);
-    ExpectIdentical(results, OnGpu(Mode::kEager, model, inputs));
+    Tensors results = OnGpu(RunMode::kStaticShapes, model, inputs);
+    ExpectIdentical(results, OnGpu(RunMode::kEager, model, inputs));
     return results;
   }
 

@@ -123,14 +123,14 @@ TEST_F(MapLayoutTest, SmallUpdatesWorkInPlace) {
     return Tensors{weights.Read(), sum.Read()};
   };
   const Tensors inputs = {Noise({8195}), Noise({8195}, kFloat, 1)};
-  ExpectIdentical(OnGpu(Mode::kEager, train, inputs), train(inputs));
+  ExpectIdentical(OnGpu(RunMode::kEager, train, inputs), train(inputs));
 }
 
 TEST_F(MapLayoutTest, DISABLED_MoreElementsThanAnInt32Counts) {
   constexpr int64_t kSide = 46341;
   const Tensors inputs = {Digits({kSide, 1}, kUInt8), Digits({kSide}, kUInt8)};
   const Tensors results = OnGpu(
-      Mode::kEager,
+      RunMode::kEager,
       [](const Tensors& in) {
         const Tensor table = in[0] + in[1];
         return Tensors{table[kSide - 1], table[{kAll, kSide - 1}],

@@ -183,7 +183,7 @@ class MapValuesTest : public GpuTest {
       }
       return Tensors{result};
     };
-    return OnGpu(Mode::kStaticShapes, model,
+    return OnGpu(RunMode::kStaticShapes, model,
                  {BroadcastTo(operands[0], {rows, n}),
                   BroadcastTo(operands[1], {rows, n}),
                   BroadcastTo(Counting({rows, 1}), {rows, n})})[0];
@@ -214,7 +214,8 @@ class MapValuesTest : public GpuTest {
       const Model alone = [&](const Tensors& in) {
         return Tensors{ops[i].run(in[0], in[1])};
       };
-      EXPECT_OK(CheckIdentical(rows[i], OnGpu(Mode::kEager, alone, pairs)[0]))
+      EXPECT_OK(
+          CheckIdentical(rows[i], OnGpu(RunMode::kEager, alone, pairs)[0]))
           << ops[i].name << " of " << dtype;
     }
   }
@@ -292,7 +293,7 @@ TEST_F(MapValuesTest, LgammaKeepsItsDigitsNearZero) {
   };
   const Tensors x = {Constant({1e-300, -1e-300, 1e-19}, kDouble)};
   EXPECT_OK(
-      CheckClose(OnGpu(Mode::kEager, model, x)[0], model(x)[0], {1e-14, 0}));
+      CheckClose(OnGpu(RunMode::kEager, model, x)[0], model(x)[0], {1e-14, 0}));
 }
 
 TEST_F(MapValuesTest, IntegersWrapAndShiftAsOnTheCpu) {

@@ -99,8 +99,8 @@ TEST_F(ReduceTest, DISABLED_OtherDTypes) {
 TEST_F(ReduceTest, ALongSumIsAccurate) {
   const Tensor x = Weights({1'000'003});
   const Tensor sum =
-      OnGpu(Mode::kEager, [](const Tensors& in) { return Tensors{Sum(in[0])}; },
-            {x})[0];
+      OnGpu(RunMode::kEager,
+            [](const Tensors& in) { return Tensors{Sum(in[0])}; }, {x})[0];
   EXPECT_OK(CheckClose(Cast(sum, kDouble), Sum(Cast(x, kDouble)), {2e-7, 0}));
 }
 

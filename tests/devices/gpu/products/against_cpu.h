@@ -55,7 +55,7 @@ class AgainstCpu : public ::testing::Test {
     const Tensors eager = model(inputs);
     EXPECT_GT(OrThrow(gpu().StatsOf("GPU:0")).launches, launches);
     const Tensors traced =
-        OrThrow(RunInMode(Mode::kStaticShapes, model, inputs));
+        OrThrow(RunInMode(RunMode::kStaticShapes, model, inputs));
     for (size_t i = 0; i < wanted.size(); ++i) {
       EXPECT_OK(tolerance ? CheckClose(eager[i], wanted[i], *tolerance)
                           : CheckIdentical(eager[i], wanted[i]))

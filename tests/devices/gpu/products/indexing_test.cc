@@ -33,7 +33,7 @@ class GpuIndexing : public AgainstCpu {
     EXPECT_FAILS(wanted, kInvalidArgument, part);
     const ContextScope scope(gpu());
     EXPECT_EQ(run(), wanted);
-    EXPECT_FAILS(RunInMode(Mode::kStaticShapes, model, inputs),
+    EXPECT_FAILS(RunInMode(RunMode::kStaticShapes, model, inputs),
                  kInvalidArgument, part);
   }
 };
