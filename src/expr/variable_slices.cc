@@ -2,8 +2,7 @@
 
 #include <string_view>
 
-#include "unified_api/ops/cast.h"
-#include "unified_api/ops/filling.h"
+#include "expr/encoded_index.h"
 #include "unified_api/raw_op.h"
 
 namespace unified {
@@ -101,18 +100,12 @@ void ScatterNdMax(const Variable& variable, const Operand& indices,
   Update("ResourceScatterNdMax", variable, indices, updates);
 }
 
-void AssignSlice(const Variable& variable, const Ints& begin, const Ints& end,
+void AssignSlice(const Variable& variable, absl::Span<const Index> indices,
                  const Operand& value) {
-  // Numbers beside a tensor in only one of the lists would give two dtypes.
-  const Tensor first = Cast(AsOperand(begin), kInt64);
-  const Tensor last = Cast(AsOperand(end), kInt64);
-  const Tensor steps = OnesLike(first);
-  RawOp("ResourceStridedSliceAssign")
-      .At(begin.location())
-      .Input(variable.handle())
-      .Inputs(first, last, steps)
-      .Input(value, variable.dtype())
-      .RunAll();
+  const internal::EncodedIndex index(indices, value.location());
+  RawOp op("ResourceStridedSliceAssign");
+  op.At(index.location()).Input(variable.handle());
+  index.AddTo(op).Input(value, variable.dtype()).RunAll();
 }
 
 }  // namespace unified

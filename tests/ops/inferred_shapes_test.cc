@@ -59,7 +59,7 @@ TEST_F(InferredShapes, PaddedAndRepeated) {
   EXPECT_EQ(Of(SpaceToBatch(x, {2}, {{1, 1}})), "[?,3,6,3]");
   EXPECT_EQ(Of(BatchToSpace(x, {2}, {{1, 0}})), "[?,7,6,3]");
   EXPECT_EQ(Of(SplitInto(x, {1, -1}, 2)[1]), "[?,4,5,3]");
-  EXPECT_EQ(Of(StridedSliceGrad(ShapeOf(x), {{0}, {1}, {1}}, Unranked())),
+  EXPECT_EQ(Of(StridedSliceGrad(ShapeOf(x), {Slice(0, 1)}, Unranked())),
             "[?,4,6,3]");
 }
 

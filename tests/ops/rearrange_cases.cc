@@ -132,10 +132,8 @@ OP_CASE(SplitV, GivesTheRestToMinusOne) {
 }
 
 OP_CASE(TensorStridedSliceUpdate, BroadcastsTheValue) {
-  // x[:, ::-2] = value
   const auto update = [](const Tensor& x, const Tensor& value) {
-    return UpdateSlice(
-        x, {{0, 0}, {0, 0}, {1, -2}, /*begin_mask=*/3, /*end_mask=*/3}, value);
+    return UpdateSlice(x, {kAll, Slice(kOpen, kOpen, -2)}, value);
   };
   for (const DType dtype : kEveryDType) {
     Given({Labels({{0, 2, 4}, {6, 8, 10}}, dtype), Labels({1, 3}, dtype)},
@@ -150,16 +148,19 @@ OP_CASE(TensorStridedSliceUpdate, BroadcastsTheValue) {
   Given({x, Counting({2, 1, 1})}, update).Fails({"cannot broadcast"});
 }
 
+OP_CASE(TensorStridedSliceUpdate, TakesAPositionThatIsATensor) {
+  const auto clear_column = [](const Tensor& x, const Tensor& i) {
+    return UpdateSlice(x, {kEllipsis, i}, 0);
+  };
+  const Tensor x = Counting({2, 3});
+  Given({x, Constant(-2)}, clear_column).Gives({{0, 0, 2}, {3, 0, 5}});
+  Given({x, Constant(2, kInt64)}, clear_column).Gives({{0, 1, 0}, {3, 4, 0}});
+  Given({x, Constant(3)}, clear_column).Fails({"index 3 is out of range"});
+}
+
 OP_CASE(StridedSliceGrad, PutsTheGradientAmongZeros) {
-  // The gradient of x[-1, None, 1:3].
   const auto gradient = [](const Tensor& shape, const Tensor& dy) {
-    return StridedSliceGrad(shape,
-                            {.begin = {-1, 0, 1},
-                             .end = {0, 0, 3},
-                             .strides = {1, 1, 1},
-                             .new_axis_mask = 2,
-                             .shrink_axis_mask = 1},
-                            dy);
+    return StridedSliceGrad(shape, {-1, kNewAxis, Slice(1, 3)}, dy);
   };
   const Tensor dy = Constant({{5, 6}});
   Given({Constant({2, 4}, kInt64), dy}, gradient)
@@ -168,6 +169,10 @@ OP_CASE(StridedSliceGrad, PutsTheGradientAmongZeros) {
   Given({Constant({2, 2}), dy}, gradient).Fails({"the slice has shape [1,1]"});
   Given({Constant({0, 4}), dy}, gradient).Fails({"index -1 is out of range"});
   Given({Constant({2, -4}), dy}, gradient).Fails({"negative size -4"});
+  const auto at_position = [](const Tensor& i) {
+    return StridedSliceGrad({3}, {i}, 7);
+  };
+  Given({Constant(1, kInt64)}, at_position).Gives({0, 7, 0});
 }
 
 OP_CASE(BroadcastArgs, GivesTheCommonShape) {

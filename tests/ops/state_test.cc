@@ -56,7 +56,7 @@ TEST_F(State, UpdatesAreInPlaceUnlessAReadIsHeld) {
       [&] { ScatterAdd(v[0], {5, 5}, rows); },
       [&] { ScatterDiv(v[0], {5, 5}, 2); },
       [&] { ScatterNdUpdate(v[0], Constant({{1}, {2}}), rows); },
-      [&] { AssignSlice(v[0], {3, 4}, {9, 8}, 1); },
+      [&] { AssignSlice(v[0], {Slice(3, 9), Slice(4, 8)}, 1); },
       [&] { ApplyGradientDescent(v[0], g, 0.1); },
       [&] { ApplyAdagrad(v[0], v[1], g); },
       [&] { SparseApplyAdagrad(v[0], v[1], {7, 7}, rows); },

@@ -182,19 +182,26 @@ OP_CASE(ResourceScatterNd, UpdatesElements) {
 }
 
 OP_CASE(ResourceStridedSliceAssign, BroadcastsIntoTheSlice) {
-  const auto model = [](T x, T begin, T end, T value) {
+  const auto rows = [](T x, T begin, T end, T value) {
     const Variable v(x);
-    AssignSlice(v, begin, end, value);
+    AssignSlice(v, {Slice(begin, end)}, value);
     return v.Read();
   };
   const Tensor x = Counting({3, 3});
-  Given({x, Constant({-1}), Constant({9}), Constant(0)}, model)
+  Given({x, Constant(-1), Constant(9), Constant(0)}, rows)
       .Gives({{0, 1, 2}, {3, 4, 5}, {0, 0, 0}});
-  Given({x, Constant({0, 1}), Constant({2, 3}), Constant({-1, -2})}, model)
-      .Gives({{0, -1, -2}, {3, -1, -2}, {6, 7, 8}});
-  Given({x, Constant({2}), Constant({1}), Constant(0)}, model).Gives(x);
-  Given({x, Constant({0}), Constant({1}), Constant({1, 2})}, model)
+  Given({x, Constant(2), Constant(1), Constant(0)}, rows).Gives(x);
+  Given({x, Constant(0), Constant(1), Constant({1, 2})}, rows)
       .Fails({"cannot broadcast", "[2]"});
+
+  const auto twice = [](T start, T value) {
+    const Variable v(start);
+    AssignSlice(v, {Slice(0, 2), Slice(1, kOpen)}, value);
+    AssignSlice(v, {-1, Slice(kOpen, kOpen, 2)}, 9);
+    return v.Read();
+  };
+  Given({x, Constant({-1, -2})}, twice)
+      .Gives({{0, -1, -2}, {3, -1, -2}, {9, 7, 9}});
 }
 
 }  // namespace

@@ -23,6 +23,10 @@
 
 namespace unified {
 
+namespace internal {
+class EncodedIndex;
+}  // namespace internal
+
 // One item between the brackets of Tensor::operator[]. The tensors in one index
 // are scalars, either all int32 or all int64.
 class Index {
@@ -43,7 +47,7 @@ class Index {
 
   friend Index Slice(std::optional<Operand> begin, std::optional<Operand> end,
                      Operand step, SourceLocation location);
-  friend Tensor StridedSlice(const Operand& x, absl::Span<const Index> indices);
+  friend class internal::EncodedIndex;
 
   Kind kind_;
   std::optional<Operand> begin_;
@@ -68,6 +72,15 @@ Index Slice(std::optional<Operand> begin, std::optional<Operand> end,
 
 // What `x[{...}]` does, for an index that is put together at run time.
 Tensor StridedSlice(const Operand& x, absl::Span<const Index> indices);
+
+// A copy of `x` in which `x[{indices...}]` is replaced by `value`, which
+// broadcasts to that: `UpdateSlice(x, {kAll, 0}, 1)`.
+Tensor UpdateSlice(const Operand& x, absl::Span<const Index> indices,
+                   const Operand& value);
+
+// The gradient of indexing a tensor of `shape`: zeros, with `dy` at `indices`.
+Tensor StridedSliceGrad(const Ints& shape, absl::Span<const Index> indices,
+                        const Operand& dy);
 
 // The block of `x` that has `size[i]` positions along axis i, from `begin[i]`.
 // It must lie within `x`; a size of -1 reaches to the end of the axis.

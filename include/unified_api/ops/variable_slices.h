@@ -9,7 +9,9 @@
 
 #include <cstdint>
 
+#include "absl/types/span.h"
 #include "unified_api/operand.h"
+#include "unified_api/ops/slicing.h"
 #include "unified_api/tensor.h"
 #include "unified_api/variable.h"
 
@@ -50,9 +52,9 @@ void ScatterNdMin(const Variable& variable, const Operand& indices,
 void ScatterNdMax(const Variable& variable, const Operand& indices,
                   const Operand& updates);
 
-// NumPy's variable[begin[0]:end[0], begin[1]:end[1], ...] = value: a negative
-// bound counts from the end, ranges are clipped, and `value` broadcasts.
-void AssignSlice(const Variable& variable, const Ints& begin, const Ints& end,
+// NumPy's `variable[indices...] = value`, where `value` broadcasts:
+// `AssignSlice(v, {Slice(1, 3), 0}, 1)`. See slicing.h for the indices.
+void AssignSlice(const Variable& variable, absl::Span<const Index> indices,
                  const Operand& value);
 
 }  // namespace unified
