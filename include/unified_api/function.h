@@ -123,7 +123,8 @@ class Function {
         internal::Flatten(std::tie(arguments...), flat);
     return CallFlattened(layout, flat);
   }
-  // Calls with arguments by name: `f({{"pixels", images}})`.
+  // Calls with arguments by name: `f({{"pixels", images}})`. An input for which
+  // a loaded model has a default may be left out.
   Outputs operator()(
       std::initializer_list<std::pair<std::string, Tensor>> arguments,
       SourceLocation location = SourceLocation::Current()) const {
@@ -152,12 +153,17 @@ class Function {
   void SaveFunctionDef(const std::string& path) const;
 
  private:
+  friend struct internal::Access;
+
+  Function(FunctionPtr function, internal::SignatureExtras extras);
+
   Outputs CallWith(std::initializer_list<Operand> arguments) const;
   Outputs CallFlattened(const internal::Layout& layout,
                         absl::Span<const Tensor> arguments) const;
 
   FunctionPtr function_;
   std::shared_ptr<const internal::Layouts> layouts_;
+  std::shared_ptr<const internal::SignatureExtras> extras_;
 };
 
 // Prints the signature and a line for each node.

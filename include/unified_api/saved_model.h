@@ -5,7 +5,6 @@
 #define UNIFIED_API_SAVED_MODEL_H_
 
 #include <functional>
-#include <initializer_list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,9 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "unified_api/function.h"
-#include "unified_api/source_location.h"
 #include "unified_api/tensor.h"
 #include "unified_api/variable.h"
 
@@ -31,37 +28,15 @@ struct Access;
 // Signatures by their keys, such as "serving_default".
 using NamedFunctions = std::vector<std::pair<std::string, Function>>;
 
-// A function of a model. Its inputs and outputs have the names that the model
-// gives them, and come in the order of those names.
-class Signature : public Function {
- public:
-  using Function::operator();
-  // As those of Function, but an input for which the model has a default may be
-  // left out.
-  Outputs operator()(
-      std::initializer_list<std::pair<std::string, Tensor>> arguments,
-      SourceLocation location = SourceLocation::Current()) const {
-    return CallByName(arguments, location);
-  }
-  Outputs CallByName(absl::Span<const std::pair<std::string, Tensor>> arguments,
-                     SourceLocation location = SourceLocation::Current()) const;
-
- private:
-  friend class SavedModel;
-
-  Signature(FunctionPtr function, std::shared_ptr<LoadedModel> model)
-      : Function(std::move(function)), model_(std::move(model)) {}
-
-  std::shared_ptr<LoadedModel> model_;
-};
-
 // A loaded model. Copies refer to the same one, and threads may share it. All
 // its functions use the same variables and tables, and keep them alive. A name
 // that it lacks is NotFound, and the message lists those that it has.
 class SavedModel {
  public:
-  // With the empty name: "serving_default", or else the only signature.
-  Signature signature(std::string_view name = {}) const;
+  // With the empty name: "serving_default", or else the only signature. Its
+  // inputs and outputs have the names that the model gives them, and come in
+  // the order of those names.
+  Function signature(std::string_view name = {}) const;
   // All of them in the order of their names, as Save takes them.
   NamedFunctions signatures() const;
   // Any part of the graph, by the names of its tensors. This serves models
@@ -102,7 +77,7 @@ using FilesInMemory = std::map<std::string, std::string_view, std::less<>>;
 
 // The same for a SavedModel in memory; the bytes need not outlive the call. Ops
 // take assets as files, so those go into a temporary folder that lasts as long
-// as the model or a Signature of it does.
+// as the model or a Function from it does.
 SavedModel LoadFromMemory(const FilesInMemory& files,
                           const LoadOptions& options = {});
 

@@ -12,6 +12,7 @@
 #include "core/system/per_thread.h"
 #include "expr/current_device.h"
 #include "expr/layout.h"
+#include "expr/signature_extras.h"
 #include "unified_api/function.h"
 #include "unified_api/scopes.h"
 
@@ -85,6 +86,12 @@ Function::Function(FunctionPtr function, LayoutsPtr layouts)
   function_ = FunctionPtr(pointer, Keeper{std::move(parts)});
 }
 
+Function::Function(FunctionPtr function, internal::SignatureExtras extras)
+    : Function(std::move(function)) {
+  extras_ =
+      std::make_shared<const internal::SignatureExtras>(std::move(extras));
+}
+
 absl::Span<const Spec> Function::inputs() const {
   const absl::Span<const Spec> all = function_->inputs();
   return all.first(all.size() - function_->captures().size());
@@ -151,7 +158,11 @@ Outputs Function::CallByName(
     slot = tensor;
   }
   for (size_t i = 0; i < specs.size(); ++i) {
-    if (!ordered[i].handle()) fail(" got no value for ", specs[i].name);
+    if (ordered[i].handle()) continue;
+    if (extras_ == nullptr || !extras_->defaults.contains(specs[i].name)) {
+      fail(" got no value for ", specs[i].name);
+    }
+    ordered[i] = Tensor(extras_->defaults.at(specs[i].name));
   }
   return Call(ordered, location);
 }

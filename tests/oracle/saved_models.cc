@@ -139,7 +139,7 @@ void Run(const std::string& path, const std::string& input,
          const std::string& output) {
   const int64_t before = Memory("VmRSS:");
   const SavedModel model = Load(path);
-  const Signature serve = model.signature();
+  const Function serve = model.signature();
   std::cout << Memory("VmHWM:") - before << '\n';
   const Tensor result = serve(Tensor(OrThrow(LoadNpy(input))));
   OrThrow(SaveNpy(output, result.array()));

@@ -40,7 +40,7 @@ TEST_F(HostileModel, ADefaultIsNotAFedPath) {
                        Cat("defaults { key: 'in' value { dtype: DT_STRING "
                            "string_val: '",
                            target, "' } }")));
-  const Signature signature = Load(path).signature();
+  const Function signature = Load(path).signature();
   const auto call = [&] { return signature({}, SourceLocation()); };
   EXPECT_THROWS(call(), kPermissionDenied, target);
   EXPECT_THROWS(Trace("f", call)(), kPermissionDenied, target);

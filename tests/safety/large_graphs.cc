@@ -265,7 +265,7 @@ void TakeThroughFormats(const LargeGraph& graph, int size,
   observer("draw", {});
   Save(folder + "/model", {{"serve", traced}});
   observer("save", {});
-  const Signature loaded = Load(folder + "/model").signature();
+  const Function loaded = Load(folder + "/model").signature();
   observer("load", {});
   std::vector<std::pair<std::string, Tensor>> arguments;
   for (const Spec& input : loaded.inputs()) {

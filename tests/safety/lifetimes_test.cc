@@ -78,7 +78,7 @@ TEST(Lifetimes, ALoadedSignatureAndAPullbackOutliveTheirRuntime) {
   const Scratch scratch;
   std::optional<Runtime> runtime(std::in_place);
   Save(scratch.Path("model"), {{"serving_default", Survivors().function}});
-  const Signature signature = Load(scratch.Path("model")).signature();
+  const Function signature = Load(scratch.Path("model")).signature();
   const auto [y, pullback] =
       Vjp([&](const Tensor& x) { return signature(x)[0]; }, Constant(2.0));
   runtime.reset();

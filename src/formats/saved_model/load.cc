@@ -1,6 +1,5 @@
 // Load and SavedModel of <unified_api/saved_model.h>.
 
-#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,6 +11,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "core/variable_state.h"
+#include "expr/signature_extras.h"
 #include "formats/file.h"
 #include "formats/saved_model/assets.h"
 #include "formats/saved_model/cutting.h"
@@ -151,42 +151,40 @@ class LoadedModel {
   std::map<std::string, GraphFunctionPtr> functions_;
 };
 
-Outputs Signature::CallByName(
-    absl::Span<const std::pair<std::string, Tensor>> arguments,
-    SourceLocation location) const {
-  std::vector all(arguments.begin(), arguments.end());
-  for (const SignatureTensor& input :
-       OrThrow(model_->meta().FindSignature(name()))->inputs) {
-    const auto is_for_input = [&](const auto& argument) {
-      return argument.first == input.spec.name;
-    };
-    if (input.default_value.has_value() &&
-        std::ranges::none_of(arguments, is_for_input)) {
-      all.emplace_back(input.spec.name, Tensor(input.default_value));
+namespace {
+
+Function PublicFunction(LoadedModel& model, const SignatureInfo& signature) {
+  internal::SignatureExtras extras = {.files = model.meta().files};
+  for (const SignatureTensor& input : signature.inputs) {
+    if (input.default_value.has_value()) {
+      extras.defaults.emplace(input.spec.name, input.default_value);
     }
   }
-  return Function::CallByName(all, location);
+  return internal::Access::Make<Function>(OrThrow(model.FunctionOf(signature)),
+                                          std::move(extras));
 }
+
+}  // namespace
 
 SavedModel::SavedModel(std::shared_ptr<LoadedModel> model)
     : model_(std::move(model)) {}
 
-Signature SavedModel::signature(std::string_view name) const {
-  const SignatureInfo* info = OrThrow(model_->meta().FindSignature(name));
-  return {OrThrow(model_->FunctionOf(*info)), model_};
+Function SavedModel::signature(std::string_view name) const {
+  return PublicFunction(*model_, *OrThrow(model_->meta().FindSignature(name)));
 }
 
 NamedFunctions SavedModel::signatures() const {
   NamedFunctions functions;
   for (const SignatureInfo& info : model_->meta().signatures) {
-    functions.emplace_back(info.name,
-                           Function(OrThrow(model_->FunctionOf(info))));
+    functions.emplace_back(info.name, PublicFunction(*model_, info));
   }
   return functions;
 }
 
 Function SavedModel::function(const ImportOptions& options) const {
-  return Function(OrThrow(model_->FunctionOf(options)));
+  return internal::Access::Make<Function>(
+      OrThrow(model_->FunctionOf(options)),
+      internal::SignatureExtras{.files = model_->meta().files});
 }
 
 std::vector<Variable> SavedModel::variables() const {

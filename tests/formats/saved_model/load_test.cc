@@ -68,7 +68,7 @@ TEST_F(Loading, MistakesListWhatIsValid) {
   EXPECT_THROWS(model.signature(), kNotFound, "'serving_default'", "'a', 'b'");
   EXPECT_THROWS(model.signature("broken"), kNotFound, "'nowhere:0'");
   EXPECT_THROWS(model.variable("v"), kNotFound, "it has 'w'");
-  const Signature a = model.signature("a");
+  const Function a = model.signature("a");
   EXPECT_THROWS(a({{"x", Constant({1.0})}}), kInvalidArgument, "'x'",
                 "in: float32[?]");
   EXPECT_THROWS(a({{"in", Constant(1.0)}}), kInvalidArgument, "float32[?]",
@@ -232,12 +232,15 @@ TEST_F(Loading, SignaturesHaveDefaultsTwinsAndSparseTensors) {
                               "defaults { key: 'b:0' value { dtype: DT_FLOAT "
                               "float_val: 10 } }") +
           SignatureDef("sparse", sparse + Port("outputs", "out", "x"))));
-  const Signature sum = model.signature("sum");
+  const Function sum = model.signature("sum");
   const Tensor one = Constant(1.0);
   EXPECT_IDENTICAL(sum({{"y", one}, {"z", one}})["y"], Constant(11.0));
   EXPECT_IDENTICAL(sum.CallByName({{"y", one}, {"z", one}})["y"],
                    Constant(11.0));
   EXPECT_IDENTICAL(sum({{"y", one}, {"z", one}, {"b:0", one}}), Constant(2.0));
+  EXPECT_IDENTICAL(model.signatures()[1].second({{"y", one}, {"z", one}}),
+                   Constant(11.0));
+  EXPECT_THROWS(sum({{"y", one}}), kInvalidArgument, "no value for 'z'");
   EXPECT_EQ(Join(model.signature("sparse").inputs()),
             "s/dense_shape: int64[?], s/indices: int64[?,?], "
             "s/values: float32[?]");
