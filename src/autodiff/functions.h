@@ -8,6 +8,7 @@
 
 #include <vector>
 
+#include "autodiff/tape.h"
 #include "unified_api/tape_context.h"
 
 namespace unified {

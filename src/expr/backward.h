@@ -10,6 +10,7 @@
 
 #include "absl/types/span.h"
 #include "core/op_context.h"
+#include "core/op_record.h"
 #include "unified_api/gradient.h"
 #include "unified_api/tensor.h"
 

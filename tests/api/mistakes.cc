@@ -11,9 +11,11 @@
 
 #include "unified_api/autodiff.h"
 #include "unified_api/control_flow.h"
+#include "unified_api/numpy.h"
 #include "unified_api/ops/operators.h"
 #include "unified_api/ops/slicing.h"
 #include "unified_api/scopes.h"
+#include "unified_api/testing.h"
 #include "unified_api/trace.h"
 #include "unified_api/variable.h"
 
@@ -35,7 +37,18 @@ void AssignToSlice(Tensor& x, const Tensor& y) {
   // Says: Immutable: use UpdateSlice
   x[0] = y;
 #endif
-  x = y;
+  x = UpdateSlice(x, {0}, y);
+}
+
+void IgnoreFailure(const Tensor& x) {
+#ifdef MISTAKES
+  // Says: ignoring return value
+  SaveNpy("x.npy", x.array());
+  // Says: ignoring return value
+  CheckClose(x, x);
+#endif
+  OrThrow(SaveNpy("x.npy", x.array()));
+  OrThrow(CheckClose(x, x));
 }
 
 void AssignToVariable(Variable& w, const Variable& other, const Tensor& x) {
