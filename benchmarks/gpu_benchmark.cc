@@ -111,8 +111,8 @@ std::optional<double> CublasSeconds(gpu::Driver& driver, const Array& matrix) {
                               .m = n,
                               .n = n,
                               .k = n,
-                              .a = {block, n * n, n, 1},
-                              .b = {block + size, n * n, n, 1},
+                              .a = block,
+                              .b = block + size,
                               .c = block + 2 * size};
   const double seconds = Time([&] { OrThrow(driver.Gemm(call)); },
                               [&] { OrThrow(driver.Synchronize()); });

@@ -23,9 +23,6 @@ struct DriverInfo {
   // For people, as "NVIDIA H100, CUDA 13.0".
   std::string description;
   int64_t memory_bytes;
-  // Multiprocessors or compute units. It may size a grid, but never changes the
-  // order of a sum.
-  int num_units;
   bool has_double;
   // CUDA's number of the device.
   int ordinal = 0;
@@ -41,16 +38,14 @@ class Module {
 // and z. None is 0.
 using Grid = std::array<int64_t, 3>;
 
-// C = A B for each of `batch` items, in elements. C is dense and row-major.
+// C = A B for each of `batch` items. All three are dense and row-major.
 struct GemmCall {
-  struct Operand {
-    const void* address;
-    int64_t batch_stride, row_stride, column_stride;
-  };
+  static constexpr uintptr_t kAlignment = 256;
 
   DType dtype;
   int64_t batch, m, n, k;
-  Operand a, b;
+  const void* a;
+  const void* b;
   void* c;
 };
 
@@ -74,7 +69,7 @@ class Driver : public MemoryDriver {
 
   // Whether a vendor's library multiplies matrices of `dtype`. It picks the
   // order of its sums by layout and alignment too, so it takes only operands
-  // that are dense, row-major, aligned to 256 bytes and not empty.
+  // that are aligned to GemmCall::kAlignment and not empty.
   virtual bool HasGemm(DType /*dtype*/) { return false; }
   virtual absl::Status Gemm(const GemmCall& /*call*/) {
     return absl::UnimplementedError("this driver has no library for products");

@@ -1,7 +1,6 @@
 #include "devices/gpu/cuda/blas.h"
 
 #include <cstddef>
-#include <cstdint>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -24,13 +23,7 @@ absl::Status Check(Code code, std::string_view action) {
       Cat("cuBLAS failed to ", action, " (error ", code, ")"));
 }
 
-bool IsAligned(const void* address) { return ToAddress(address) % 256 == 0; }
-
-bool IsDense(const GemmCall::Operand& operand, int64_t rows, int64_t columns) {
-  return IsAligned(operand.address) && operand.column_stride == 1 &&
-         operand.row_stride == columns &&
-         operand.batch_stride == rows * columns;
-}
+bool IsAligned(const void* address) { return ToAddress(address) % GemmCall::kAlignment == 0; }
 
 }  // namespace
 
@@ -52,9 +45,9 @@ bool Blas::IsInstalled() {
 
 absl::Status Blas::Gemm(const GemmCall& call) {
   if (!IsInstalled()) return FailedPrecondition("cuBLAS is not installed");
-  if (!IsDense(call.a, call.m, call.k) || !IsDense(call.b, call.k, call.n) ||
+  if (!IsAligned(call.a) || !IsAligned(call.b) ||
       !IsAligned(call.c)) {
-    return Internal("an operand for cuBLAS is not dense or not aligned");
+    return Internal("an operand for cuBLAS is not aligned");
   }
   static constexpr float kFloats[] = {0, 1};
   static constexpr double kDoubles[] = {0, 1};
@@ -72,8 +65,8 @@ absl::Status Blas::Gemm(const GemmCall& call) {
   // cuBLAS is column-major, and so sees the transposes: C' = B' A'.
   return Check(library_->gemm(
                    handle_, kAsItIs, kAsItIs, call.n, call.m, call.k, number(1),
-                   call.b.address, data, call.n, call.b.batch_stride,
-                   call.a.address, data, call.k, call.a.batch_stride, number(0),
+                   call.b, data, call.n, call.k * call.n,
+                   call.a, data, call.k, call.m * call.k, number(0),
                    call.c, data, call.n, call.m * call.n, call.batch,
                    is_double ? kDoubleSums : float_sums, kDefaultAlgorithm),
                "multiply");

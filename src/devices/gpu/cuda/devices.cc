@@ -46,7 +46,6 @@ absl::StatusOr<Target> Describe(int ordinal, Version version, bool allow_tf32) {
     return value;
   };
   const int architecture = 10 * attribute(kMajor) + attribute(kMinor);
-  const int num_units = attribute(kNumUnits);
   const bool has_pools = attribute(kHasPools) != 0;
   UNIFIED_RETURN_IF_ERROR(Cu().Check(code, Cat("describe device ", ordinal)));
   if (!has_pools) {
@@ -59,7 +58,6 @@ absl::StatusOr<Target> Describe(int ordinal, Version version, bool allow_tf32) {
                          .description = Cat(name.data(), ", CUDA ",
                                             version.major, ".", version.minor),
                          .memory_bytes = static_cast<int64_t>(memory),
-                         .num_units = num_units,
                          .has_double = true,
                          .ordinal = ordinal},
                 .device = device,

@@ -35,7 +35,6 @@ struct PoolProperties {
 // X(our name, NVIDIA's name, value)
 #define UNIFIED_CUDA_CONSTANTS(X)                               \
   X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                  \
-  X(kNumUnits, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)    \
   X(kMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)   \
   X(kMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)   \
   X(kHasPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115) \

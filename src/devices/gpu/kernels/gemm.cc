@@ -27,8 +27,6 @@ namespace {
 // With no more rows or columns than this, a copy for the vendor's library would
 // take longer than the product.
 constexpr int64_t kMostLinesToKeep = 16;
-// What Driver::Gemm asks of every address.
-constexpr uintptr_t kLibraryAlignment = 256;
 // A result of no more elements would leave a tile nearly empty.
 constexpr int64_t kMostDirectElements = 128;
 
@@ -87,7 +85,7 @@ class LibraryKernel final : public Kernel {
     std::array<Array, 3> scratch;
     for (const int i : {0, 1, 2}) {
       if (matrices_[i].is_dense &&
-          reinterpret_cast<uintptr_t>(used[i]) % kLibraryAlignment == 0) {
+          reinterpret_cast<uintptr_t>(used[i]) % GemmCall::kAlignment == 0) {
         continue;
       }
       UNIFIED_ASSIGN_OR_RETURN(scratch[i], gpu.Scratch(matrices_[i].bytes));
@@ -96,8 +94,8 @@ class LibraryKernel final : public Kernel {
     UNIFIED_RETURN_IF_ERROR(copy(0, operands[0], used[0]));
     UNIFIED_RETURN_IF_ERROR(copy(1, operands[1], used[1]));
     GemmCall call = call_;
-    call.a.address = used[0];
-    call.b.address = used[1];
+    call.a = used[0];
+    call.b = used[1];
     call.c = used[2];
     UNIFIED_RETURN_IF_ERROR(gpu.Gemm(call));
     return copy(2, used[2], operands[2]);
@@ -129,8 +127,8 @@ KernelOr CompileForLibrary(const Product& p, const Step& step,
                          .m = p.m,
                          .n = p.n,
                          .k = p.k,
-                         .a = {nullptr, p.m * p.k, p.k, 1},
-                         .b = {nullptr, p.k * p.n, p.n, 1},
+                         .a = nullptr,
+                         .b = nullptr,
                          .c = nullptr};
   return std::make_unique<LibraryKernel>(call, std::move(matrices));
 }

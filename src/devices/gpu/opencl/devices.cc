@@ -108,8 +108,6 @@ Target Describe(cl_platform_id platform, cl_device_id device) {
                    .description = description,
                    .memory_bytes =
                        Number<int64_t>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
-                   .num_units =
-                       Number<int32_t>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
                    .has_double = Number<cl_device_fp_config>(
                                      device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0},
           .device = device,

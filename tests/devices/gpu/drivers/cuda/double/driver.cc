@@ -197,8 +197,7 @@ int cuDeviceTotalMem_v2(size_t* bytes, int /*device*/) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
-  const std::map<int, int> values = {{16, 2},
-                                     {75, machine.architecture / 10},
+  const std::map<int, int> values = {{75, machine.architecture / 10},
                                      {76, machine.architecture % 10},
                                      {115, 1}};
   *value = values.at(attribute);
