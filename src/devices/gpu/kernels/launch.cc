@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -25,6 +26,20 @@ void MoveIntsToTable(KernelSource& source) {
   source.buffers.push_back({"const i64", "int_table"});
   source.ints.clear();
 }
+
+class LaunchKernel final : public Kernel {
+ public:
+  LaunchKernel(Launch launch, size_t num_operands)
+      : launch_(std::move(launch)), num_operands_(num_operands) {}
+
+  absl::Status Run(Device& device, void* const* operands) const override {
+    return launch_.Run(GpuDevice::Of(device), {operands, num_operands_});
+  }
+
+ private:
+  const Launch launch_;
+  const size_t num_operands_;
+};
 
 }  // namespace
 
@@ -54,6 +69,14 @@ absl::Status Launch::Run(GpuDevice& device,
   std::vector<const void*> all(buffers.begin(), buffers.end());
   all.push_back(address);
   return device.Launch(*module_, grid_, all, {});
+}
+
+absl::StatusOr<std::unique_ptr<Kernel>> CompileLaunch(LaunchSpec spec,
+                                                      GpuDevice& device) {
+  const size_t num_operands = spec.source.buffers.size();
+  UNIFIED_ASSIGN_OR_RETURN(Launch launch,
+                           Launch::Prepare(device, std::move(spec)));
+  return std::make_unique<LaunchKernel>(std::move(launch), num_operands);
 }
 
 absl::Status LaunchVariants::Run(GpuDevice& device, uint64_t key,

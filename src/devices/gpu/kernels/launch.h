@@ -19,6 +19,7 @@
 #include "devices/gpu/dialect.h"
 #include "devices/gpu/driver.h"
 #include "devices/gpu/gpu_device.h"
+#include "exec/device.h"
 
 namespace unified::gpu {
 
@@ -63,6 +64,10 @@ class Launch {
   // Whether the ints are too many for arguments, and go in a buffer.
   bool has_table_ = false;
 };
+
+// A kernel of one launch, whose buffers are its operands in their order.
+absl::StatusOr<std::unique_ptr<Kernel>> CompileLaunch(LaunchSpec spec,
+                                                      GpuDevice& device);
 
 // The launches among which a kernel chooses as it runs, say by the alignment of
 // its operands. Each is compiled when it is first chosen. Thread-safe.

@@ -2,10 +2,8 @@
 // Moraes, Dror and Shaw. A thread computes one block.
 
 #include <cstdint>
-#include <memory>
 #include <utility>
 
-#include "core/status.h"
 #include "devices/gpu/kernels/indexing.h"
 #include "devices/gpu/kernels/items.h"
 #include "devices/gpu/kernels/kernels.h"
@@ -42,19 +40,6 @@ if ((u64)to % sizeof(block) == 0) {
 }
 )";
 
-class PhiloxKernel final : public Kernel {
- public:
-  explicit PhiloxKernel(Launch launch) : launch_(std::move(launch)) {}
-
-  absl::Status Run(Device& device, void* const* operands) const override {
-    return launch_.Run(GpuDevice::Of(device),
-                       {operands[0], operands[1], operands[2]});
-  }
-
- private:
-  const Launch launch_;
-};
-
 }  // namespace
 
 KernelOr Compile(const PhiloxPrimitive& /*philox*/, const Step& step,
@@ -67,9 +52,7 @@ KernelOr Compile(const PhiloxPrimitive& /*philox*/, const Step& step,
                              {"u32", "words"}},
                  .definitions = IndexType(blocks).definitions()}};
   ForEachItem(blocks, kPhiloxBody, spec);
-  UNIFIED_ASSIGN_OR_RETURN(Launch launch,
-                           Launch::Prepare(device, std::move(spec)));
-  return std::make_unique<PhiloxKernel>(std::move(launch));
+  return CompileLaunch(std::move(spec), device);
 }
 
 }  // namespace unified::gpu

@@ -212,9 +212,6 @@ class SumsKernel final : public Kernel {
 
   absl::Status Run(Device& device, void* const* operands) const override {
     GpuDevice& gpu = GpuDevice::Of(device);
-    if (add_parts_ == nullptr) {
-      return launch_.Run(gpu, {operands[0], operands[1], operands[2]});
-    }
     UNIFIED_ASSIGN_OR_RETURN(const Array parts, gpu.Scratch(parts_bytes_));
     const std::array<void*, 2> ends = {GpuDevice::AddressOf(parts),
                                        operands[2]};
@@ -225,7 +222,6 @@ class SumsKernel final : public Kernel {
 
  private:
   const Launch launch_;
-  // Null for a single part.
   const std::unique_ptr<Kernel> add_parts_;
   const int64_t parts_bytes_;
 };
@@ -248,17 +244,15 @@ LaunchSpec BeginProduct(std::string name, DType dtype, IndexType index) {
 
 KernelOr CompileSums(LaunchSpec spec, DType dtype, PartialSums sums,
                      GpuDevice& device) {
+  if (sums.parts == 1) return CompileLaunch(std::move(spec), device);
   UNIFIED_ASSIGN_OR_RETURN(Launch launch,
                            Launch::Prepare(device, std::move(spec)));
   const View parts =
       View::Dense(0, dtype, {sums.outer, sums.parts, sums.inner});
-  std::unique_ptr<Kernel> add_parts;
-  if (sums.parts > 1) {
-    const ReducePrimitive sum = {ReduceOp::kSum};
-    const Step step = {
-        sum, {parts}, {View::Dense(1, dtype, {sums.outer, sums.inner})}};
-    UNIFIED_ASSIGN_OR_RETURN(add_parts, Compile(sum, step, device));
-  }
+  const ReducePrimitive sum = {ReduceOp::kSum};
+  const Step step = {
+      sum, {parts}, {View::Dense(1, dtype, {sums.outer, sums.inner})}};
+  UNIFIED_ASSIGN_OR_RETURN(auto add_parts, Compile(sum, step, device));
   return std::make_unique<SumsKernel>(
       std::move(launch), std::move(add_parts),
       parts.num_elements() * ElementSize(dtype));

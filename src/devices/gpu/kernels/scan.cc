@@ -172,18 +172,6 @@ int64_t TilesPerChunk(int64_t tiles, int64_t lines, int teams) {
   return std::max(DivideRoundingUp(tiles, chunks), std::min(tiles, kFewTiles));
 }
 
-class InOrderKernel final : public Kernel {
- public:
-  explicit InOrderKernel(Launch launch) : launch_(std::move(launch)) {}
-
-  absl::Status Run(Device& device, void* const* operands) const override {
-    return launch_.Run(GpuDevice::Of(device), {operands[0], operands[1]});
-  }
-
- private:
-  const Launch launch_;
-};
-
 class TiledKernel final : public Kernel {
  public:
   // There is no `total` if each line is one chunk.
@@ -222,9 +210,7 @@ KernelOr Compile(const ScanPrimitive& scan, const Step& step,
                               DefineAccumulator(scan.op, dtype));
     spec.source.body = kInOrderBody;
     spec.grid[0] = DivideRoundingUp(lines, kGroupSize);
-    UNIFIED_ASSIGN_OR_RETURN(Launch launch,
-                             Launch::Prepare(device, std::move(spec)));
-    return std::make_unique<InOrderKernel>(std::move(launch));
+    return CompileLaunch(std::move(spec), device);
   }
 
   const int team = TeamSize(DivideRoundingUp(n, kRun), input.dims[2]);

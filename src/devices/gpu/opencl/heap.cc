@@ -6,22 +6,20 @@
 #include <cstdint>
 #include <mutex>
 
+#include "core/rounding.h"
 #include "core/status.h"
 
 namespace unified::gpu::opencl {
 namespace {
 
-constexpr size_t kAlignment = 256;
+constexpr int64_t kAlignment = 256;
 constexpr size_t kMebibyte = size_t{1} << 20;
-
-size_t RoundUp(size_t size, size_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
 
 // Large blocks come in eight sizes per doubling, so that near sizes share them.
 // Small ones are exact, so that a simulator sees a kernel overrun them.
 size_t BlockSize(size_t size) {
-  return size <= kMebibyte ? size : RoundUp(size, std::bit_floor(size) / 8);
+  if (size <= kMebibyte) return size;
+  return RoundUp(static_cast<int64_t>(size), static_cast<int64_t>(std::bit_floor(size) / 8));
 }
 
 }  // namespace
@@ -113,7 +111,7 @@ absl::StatusOr<void*> Heap::NewBlock(size_t size) {
 
   const uintptr_t address = next_address_;
   // With a gap, so that the end of one block is not the start of the next.
-  next_address_ += RoundUp(size + 1, kAlignment);
+  next_address_ += RoundUp(static_cast<int64_t>(size) + 1, kAlignment);
   blocks_.emplace(address, Block{buffer, size});
   bytes_held_ += size;
   return reinterpret_cast<void*>(address);
