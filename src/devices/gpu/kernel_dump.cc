@@ -11,7 +11,7 @@
 namespace unified::gpu {
 
 absl::Status DumpKernel(const KernelSource& source) {
-  const char* const folder = std::getenv("UNIFIED_GPU_DUMP");
+  const char* const folder = secure_getenv("UNIFIED_GPU_DUMP");
   if (folder == nullptr || *folder == '\0') return absl::OkStatus();
   const std::string text = Render(source, Api::kCuda);
   const std::string path =
