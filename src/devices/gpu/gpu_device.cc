@@ -1,6 +1,5 @@
 #include "devices/gpu/gpu_device.h"
 
-#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>

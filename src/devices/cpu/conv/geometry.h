@@ -8,7 +8,6 @@
 
 #include "core/program/primitives.h"
 #include "core/rounding.h"
-#include "devices/cpu/gemm/routines.h"
 
 namespace unified::conv {
 

@@ -16,7 +16,6 @@
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/map/instruction.h"
 #include "devices/cpu/map/map_kernel.h"
-#include "devices/cpu/ranges.h"
 #include "devices/cpu/scratch.h"
 #include "exec/plan/arena_layout.h"
 

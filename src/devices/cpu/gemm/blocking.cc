@@ -60,6 +60,12 @@ bool IsCompact(int64_t depth, int64_t stride) {
   return std::abs(stride) <= kCompactBytes / depth;
 }
 
+// How many rows of so many columns to finish before the epilogue takes them.
+int64_t EpilogueRows(int64_t columns) {
+  return RoundUp(std::max<int64_t>(Epilogue::kPartElements / columns, 1),
+                 kTileRows);
+}
+
 }  // namespace
 
 // All rows of a pass over a block of b, so it gets half the second-level cache.
@@ -74,11 +80,6 @@ int64_t BlockColumns(const Routines& routines, int64_t k, bool is_packed) {
   const int64_t row_bytes =
       std::min(block_bytes / std::min(k, kDepthBlock), kMostRowBytes);
   return (row_bytes / routines.element_size) & -routines.panel_width;
-}
-
-int64_t EpilogueRows(int64_t columns) {
-  return RoundUp(std::max<int64_t>(Epilogue::kPartElements / columns, 1),
-                 kTileRows);
 }
 
 Panels Pack(const Routines& routines, Matrix source, int64_t depth,

@@ -42,9 +42,6 @@ struct Workspace {
   int64_t first_row = 0;
 };
 
-// How many rows of so many columns to finish before the epilogue takes them.
-int64_t EpilogueRows(int64_t columns);
-
 // The most columns of b that a block should have.
 int64_t BlockColumns(const Routines& routines, int64_t k, bool is_packed);
 

@@ -1,6 +1,5 @@
 #include <cmath>
 #include <complex>
-#include <cstdint>
 #include <limits>
 #include <type_traits>
 

@@ -1,6 +1,5 @@
 #include "devices/cpu/map/register_code.h"
 
-#include <algorithm>
 #include <limits>
 #include <utility>
 

@@ -7,7 +7,6 @@
 #include <optional>
 #include <vector>
 
-#include "absl/types/span.h"
 #include "core/program/primitives.h"
 #include "devices/cpu/map/register_loop.h"
 

@@ -10,7 +10,6 @@
 #include "devices/cpu/cpu_device.h"
 #include "devices/cpu/map/instruction.h"
 #include "devices/cpu/map/register_map.h"
-#include "devices/cpu/ranges.h"
 
 namespace unified {
 namespace {

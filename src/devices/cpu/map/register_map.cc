@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <cstdlib>
 #include <utility>
 
 #include "core/rounding.h"
 #include "devices/cpu/map/register_code.h"
-#include "devices/cpu/ranges.h"
 
 namespace unified {
 namespace {

@@ -1,11 +1,9 @@
 #include "devices/cpu/map/tiling.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <numeric>
-#include <utility>
-#include <vector>
+#include <type_traits>
 
 #include "core/rounding.h"
 

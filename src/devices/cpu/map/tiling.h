@@ -43,8 +43,7 @@ class TileGather {
   // `tile` holds no strings.
   explicit TileGather(const View& tile);
 
-  // Copies at least the first `count` elements, and at most the whole rows that
-  // they lie in. A tile of one row gives exactly `count`.
+  // Copies the first `count` elements: whole rows, or a part of the first.
   void operator()(const char* source, int64_t count, char* destination) const {
     const int64_t length = std::min(count, row_length_);
     copy_rows_(source, absl::MakeConstSpan(row_offsets_.data(), count / length),

@@ -23,7 +23,9 @@ absl::Status Check(Code code, std::string_view action) {
       Cat("cuBLAS failed to ", action, " (error ", code, ")"));
 }
 
-bool IsAligned(const void* address) { return ToAddress(address) % GemmCall::kAlignment == 0; }
+bool IsAligned(const void* address) {
+  return ToAddress(address) % GemmCall::kAlignment == 0;
+}
 
 }  // namespace
 
@@ -45,8 +47,7 @@ bool Blas::IsInstalled() {
 
 absl::Status Blas::Gemm(const GemmCall& call) {
   if (!IsInstalled()) return FailedPrecondition("cuBLAS is not installed");
-  if (!IsAligned(call.a) || !IsAligned(call.b) ||
-      !IsAligned(call.c)) {
+  if (!IsAligned(call.a) || !IsAligned(call.b) || !IsAligned(call.c)) {
     return Internal("an operand for cuBLAS is not aligned");
   }
   static constexpr float kFloats[] = {0, 1};
@@ -63,13 +64,13 @@ absl::Status Blas::Gemm(const GemmCall& call) {
   const std::lock_guard lock(mutex_);
   if (handle_ == nullptr) UNIFIED_RETURN_IF_ERROR(Start());
   // cuBLAS is column-major, and so sees the transposes: C' = B' A'.
-  return Check(library_->gemm(
-                   handle_, kAsItIs, kAsItIs, call.n, call.m, call.k, number(1),
-                   call.b, data, call.n, call.k * call.n,
-                   call.a, data, call.k, call.m * call.k, number(0),
-                   call.c, data, call.n, call.m * call.n, call.batch,
-                   is_double ? kDoubleSums : float_sums, kDefaultAlgorithm),
-               "multiply");
+  return Check(
+      library_->gemm(handle_, kAsItIs, kAsItIs, call.n, call.m, call.k,
+                     number(1), call.b, data, call.n, call.k * call.n, call.a,
+                     data, call.k, call.m * call.k, number(0), call.c, data,
+                     call.n, call.m * call.n, call.batch,
+                     is_double ? kDoubleSums : float_sums, kDefaultAlgorithm),
+      "multiply");
 }
 
 absl::Status Blas::Start() {

@@ -1,6 +1,5 @@
 #include "devices/gpu/kernels/index_reader.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -113,22 +112,6 @@ absl::StatusOr<IndexReader::Buffers> IndexReader::Begin(
                         ? GpuDevice::AddressOf(spilled)
                         : static_cast<int64_t*>(buffers.report) + 1;
   return buffers;
-}
-
-int64_t RowUnit(const View& view) {
-  constexpr int64_t kWidest = 16;
-  int64_t bits = view.dims.back();
-  for (int axis = 0; axis + 1 < view.rank(); ++axis) {
-    if (view.dims[axis] > 1) bits |= view.strides[axis];
-  }
-  return std::min(
-      (bits & -bits) * static_cast<int64_t>(ElementSize(view.dtype)), kWidest);
-}
-
-int64_t StrideIn(int64_t unit, const View& view, int axis) {
-  if (view.dims[axis] <= 1) return 0;
-  return view.strides[axis] * static_cast<int64_t>(ElementSize(view.dtype)) /
-         unit;
 }
 
 }  // namespace unified::gpu

@@ -9,7 +9,6 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "core/program/primitives.h"
-#include "core/program/view.h"
 #include "devices/gpu/gpu_device.h"
 #include "devices/gpu/kernels/launch.h"
 #include "unified_api/shape.h"
@@ -52,13 +51,6 @@ class IndexReader {
   OutOfRange out_of_range_;
   int origin_;
 };
-
-// The most bytes, a power of two up to 16, in which the rows along the last
-// axis of `view` can be moved if its address is aligned to as many.
-int64_t RowUnit(const View& view);
-
-// The stride along `axis` in units of `unit` bytes.
-int64_t StrideIn(int64_t unit, const View& view, int axis);
 
 }  // namespace unified::gpu
 

@@ -4,10 +4,8 @@
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
-#include <iterator>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 
@@ -58,6 +56,22 @@ std::optional<int> TransposedAxis(const View& view) {
     if (view.strides[axis] == 1 && view.dims[axis] >= kShortest) return axis;
   }
   return std::nullopt;
+}
+
+int64_t RowUnit(const View& view) {
+  constexpr int64_t kWidest = 16;
+  int64_t bits = view.dims.back();
+  for (int axis = 0; axis + 1 < view.rank(); ++axis) {
+    if (view.dims[axis] > 1) bits |= view.strides[axis];
+  }
+  return std::min(
+      (bits & -bits) * static_cast<int64_t>(ElementSize(view.dtype)), kWidest);
+}
+
+int64_t StrideIn(int64_t unit, const View& view, int axis) {
+  if (view.dims[axis] <= 1) return 0;
+  return view.strides[axis] * static_cast<int64_t>(ElementSize(view.dtype)) /
+         unit;
 }
 
 IndexType::IndexType(int64_t reach) : is_wide_(reach > kMaxNarrowReach) {}

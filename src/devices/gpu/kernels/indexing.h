@@ -6,12 +6,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "absl/types/span.h"
 #include "core/program/view.h"
 #include "devices/gpu/kernels/launch.h"
-#include "unified_api/shape.h"
 
 namespace unified::gpu {
 
@@ -24,9 +22,16 @@ inline constexpr int kGenericRank = 4;
 // farthest ones.
 int64_t ReachOf(const View& view);
 
-// The contiguous axis of a collapsed view, if that is not its last and both are
+// The contiguous axis of a coalesced view, if that is not its last and both are
 // long enough for a tiled transposition.
 std::optional<int> TransposedAxis(const View& view);
+
+// The most bytes, a power of two up to 16, in which the rows along the last
+// axis of `view` can be moved if its address is aligned to as many.
+int64_t RowUnit(const View& view);
+
+// The stride along `axis` in units of `unit` bytes.
+int64_t StrideIn(int64_t unit, const View& view, int axis);
 
 // A kernel's `idx`: an i32 where that suffices, as GPUs emulate 64 bits.
 class IndexType {

@@ -18,7 +18,7 @@ inline constexpr int kRaisedToNegativePower = 1;
 
 bool CanFail(const MapPrimitive& map);
 
-// In all of these, `views` are the collapsed inputs and then outputs.
+// In all of these, `views` are the coalesced inputs and then outputs.
 
 // How many neighbouring elements a thread should compute: a power of two.
 int PreferredWidth(const MapPrimitive& map, const std::vector<View>& views);

@@ -19,7 +19,8 @@ constexpr size_t kMebibyte = size_t{1} << 20;
 // Small ones are exact, so that a simulator sees a kernel overrun them.
 size_t BlockSize(size_t size) {
   if (size <= kMebibyte) return size;
-  return RoundUp(static_cast<int64_t>(size), static_cast<int64_t>(std::bit_floor(size) / 8));
+  return RoundUp(static_cast<int64_t>(size),
+                 static_cast<int64_t>(std::bit_floor(size) / 8));
 }
 
 }  // namespace
