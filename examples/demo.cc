@@ -8,7 +8,8 @@
 #include "models.h"
 #include "unified_api/unified_api.h"
 
-namespace unified {
+using namespace unified;
+
 namespace {
 
 bool Compare(const std::string& mode, const Tensor& result,
@@ -48,12 +49,11 @@ bool Demo(const std::string& folder) {
 }
 
 }  // namespace
-}  // namespace unified
 
 int main(int argc, char** argv) {
   try {
-    return unified::Demo(argc > 1 ? argv[1] : ".") ? 0 : 1;
-  } catch (const unified::Error& error) {
+    return Demo(argc > 1 ? argv[1] : ".") ? 0 : 1;
+  } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return 1;
   }

@@ -7,7 +7,8 @@
 
 #include "unified_api/unified_api.h"
 
-namespace unified {
+using namespace unified;
+
 namespace {
 
 constexpr double kGravity = 9.81;
@@ -63,12 +64,11 @@ bool Fit() {
 }
 
 }  // namespace
-}  // namespace unified
 
 int main() {
   try {
-    return unified::Fit() ? 0 : 1;
-  } catch (const unified::Error& error) {
+    return Fit() ? 0 : 1;
+  } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return 1;
   }

@@ -9,7 +9,8 @@
 #include "unified_api/casting.h"
 #include "unified_api/unified_api.h"
 
-namespace unified {
+using namespace unified;
+
 namespace {
 
 Handle Apply(AbstractContext& context, std::string_view type,
@@ -57,12 +58,11 @@ bool Example() {
 }
 
 }  // namespace
-}  // namespace unified
 
 int main() {
   try {
-    return unified::Example() ? 0 : 1;
-  } catch (const unified::Error& error) {
+    return Example() ? 0 : 1;
+  } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return 1;
   }

@@ -37,7 +37,8 @@ ABSL_FLAG(std::string, checkpoint, "",
           "The prefix of a checkpoint to write after each epoch, and to resume "
           "from if it is there");
 
-namespace unified {
+using namespace unified;
+
 namespace {
 
 using examples::Cnn;
@@ -155,7 +156,6 @@ void Run() {
 }
 
 }  // namespace
-}  // namespace unified
 
 int main(int argc, char** argv) {
   absl::SetProgramUsageMessage("Trains and exports a Fashion-MNIST classifier");
@@ -164,9 +164,9 @@ int main(int argc, char** argv) {
     return 1;
   }
   try {
-    unified::Run();
+    Run();
     return 0;
-  } catch (const unified::Error& error) {
+  } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return 1;
   }

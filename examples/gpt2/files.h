@@ -10,12 +10,12 @@
 #include "absl/status/status.h"
 #include "unified_api/error.h"
 
-namespace unified::examples {
+namespace examples {
 
 inline std::ifstream OpenText(const std::string& path) {
   std::ifstream file(path);
   file.peek();  // A folder opens, and fails only now.
-  if (!file) throw Error(absl::NotFoundError("cannot read " + path));
+  if (!file) throw unified::Error(absl::NotFoundError("cannot read " + path));
   return file;
 }
 
@@ -26,10 +26,11 @@ void ReadJson(const std::string& path, const Read& read) {
   try {
     read(nlohmann::json::parse(OpenText(path)));
   } catch (const nlohmann::json::exception& error) {
-    throw Error(absl::InvalidArgumentError(path + ": " + error.what()));
+    throw unified::Error(
+        absl::InvalidArgumentError(path + ": " + error.what()));
   }
 }
 
-}  // namespace unified::examples
+}  // namespace examples
 
 #endif  // UNIFIED_API_EXAMPLES_GPT2_FILES_H_

@@ -18,8 +18,12 @@ ABSL_FLAG(std::string, save, "", "A folder to write a SavedModel to");
 ABSL_FLAG(uint16_t, threads, 0, "How many threads to use; 0 is one per core");
 ABSL_FLAG(bool, time, false, "Decode a second time, and print the speed");
 
-namespace unified::examples {
+using namespace unified;
+
 namespace {
+
+using examples::Gpt2;
+using examples::Tokenizer;
 
 void Continue(const Function& generate, const Tokenizer& tokenizer,
               const std::string& text) {
@@ -52,7 +56,6 @@ void Run(const std::string& folder, const std::string& text) {
 }
 
 }  // namespace
-}  // namespace unified::examples
 
 int main(int argc, char** argv) {
   const std::string usage = "gpt2 FOLDER [TEXT] [--save SAVED_MODEL]";
@@ -63,9 +66,9 @@ int main(int argc, char** argv) {
     return 1;
   }
   try {
-    unified::examples::Run(words[1], words.size() == 3 ? words[2] : "");
+    Run(words[1], words.size() == 3 ? words[2] : "");
     return 0;
-  } catch (const unified::Error& error) {
+  } catch (const Error& error) {
     std::cerr << error.what() << '\n';
     return 1;
   }

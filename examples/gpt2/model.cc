@@ -11,7 +11,9 @@
 #include "absl/status/status.h"
 #include "files.h"
 
-namespace unified::examples {
+namespace examples {
+
+using namespace unified;
 
 Gpt2::Gpt2(const std::string& folder) {
   const std::string path = folder + "/config.json";
@@ -152,4 +154,4 @@ Function Gpt2::TraceGenerate() const {
                {.output_names = {"tokens"}});
 }
 
-}  // namespace unified::examples
+}  // namespace examples

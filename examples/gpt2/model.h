@@ -11,7 +11,11 @@
 
 #include "unified_api/unified_api.h"
 
-namespace unified::examples {
+namespace examples {
+
+using unified::Function;
+using unified::Tensor;
+using unified::Variable;
 
 // Tokens are int32 vectors, which must not be empty. Any call needs a Runtime.
 class Gpt2 {
@@ -58,6 +62,6 @@ class Gpt2 {
   std::map<std::string, Variable> weights_;
 };
 
-}  // namespace unified::examples
+}  // namespace examples
 
 #endif  // UNIFIED_API_EXAMPLES_GPT2_MODEL_H_

@@ -16,8 +16,10 @@
 #include "files.h"
 #include "unified_api/error.h"
 
-namespace unified::examples {
+namespace examples {
 namespace {
+
+using unified::Error;
 
 // The files spell each byte as a visible character: that of Latin-1 if it is
 // one, and else the next from U+0100 on.
@@ -116,4 +118,4 @@ std::string Tokenizer::Decode(const std::vector<int32_t>& tokens) const {
   return text;
 }
 
-}  // namespace unified::examples
+}  // namespace examples

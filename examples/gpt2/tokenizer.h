@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace unified::examples {
+namespace examples {
 
 class Tokenizer {
  public:
@@ -31,6 +31,6 @@ class Tokenizer {
   std::unordered_map<std::string, int> ranks_;
 };
 
-}  // namespace unified::examples
+}  // namespace examples
 
 #endif  // UNIFIED_API_EXAMPLES_GPT2_TOKENIZER_H_
