@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <utility>
 
 #include "core/limits.h"
 #include "core/memory/steady_value.h"
@@ -30,12 +31,15 @@ bool FitsAsItIs(uint64_t bytes) {
 
 bool FitsInMemory(uint64_t bytes) {
   if (FitsAsItIs(bytes)) return true;
+  // Packed weights give way, unless no amount of room would be enough.
+  if (std::cmp_greater(bytes, LimitsScope::InForce().memory_bytes))
+    return false;
   SteadyValue::DropCopies();
   return FitsAsItIs(bytes);
 }
 
 absl::Status NoMemoryFor(std::string_view what, uint64_t bytes) {
-  if (FitsInMemory(bytes)) {
+  if (FitsAsItIs(bytes)) {
     return ResourceExhausted("out of memory for ", what, ": ", bytes, " bytes");
   }
   return PastLimit(Limit::kMemoryBytes,

@@ -127,6 +127,18 @@ TEST_F(SteadyWeights, GiveWayToATensorThatNeedsTheirRoom) {
   EXPECT_EQ(CopiesSince(before), 1);
 }
 
+TEST_F(SteadyWeights, StayIfATensorCouldNeverFit) {
+  const Variable w = NewWeights();
+  const int64_t before = Tallies::LiveBytes();
+  const int64_t limit = 2 * (before + 2 * kBytes);
+  const Runtime limited({.threads = 1, .limits = {.memory_bytes = limit}});
+  Settle(w);
+  ASSERT_EQ(CopiesSince(before), 1);
+  EXPECT_EQ(Array::Allocate(kUInt8, {limit + 1}).status().code(),
+            absl::StatusCode::kResourceExhausted);
+  EXPECT_EQ(CopiesSince(before), 1);
+}
+
 TEST_F(SteadyWeights, MayBeUpdatedWhileOthersMultiply) {
   const Variable w(Zeros({kRows, kColumns}));
   const Tensor ones = Ones({1, kRows});
