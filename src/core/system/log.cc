@@ -13,11 +13,9 @@
 
 namespace unified {
 
+// A thread that is logging shares it, so it may outlive its listener.
 struct internal::LogEntry {
-  explicit LogEntry(LogListener::Callback callback)
-      : callback(std::move(callback)) {}
-
-  // Empty once its listener is gone.
+  // Empty once that is gone.
   LogListener::Callback callback;
 };
 
@@ -27,7 +25,9 @@ struct LogEntries {
   // Held during every call, which may itself make the library log. With one for
   // each listener, two threads could take them in opposite orders.
   std::recursive_mutex calls;
-  std::mutex mutex;
+  // Not the same lock, since a callback may wait for a thread that is making a
+  // listener.
+  std::mutex list_mutex;
   std::vector<std::shared_ptr<internal::LogEntry>> list;
 };
 
@@ -40,23 +40,24 @@ LogEntries& AllLogEntries() {
 // A copy, so that no callback runs under the list's lock.
 std::vector<std::shared_ptr<internal::LogEntry>> PresentLogEntries() {
   LogEntries& entries = AllLogEntries();
-  const std::lock_guard lock(entries.mutex);
+  const std::lock_guard lock(entries.list_mutex);
   return entries.list;
 }
 
 }  // namespace
 
 LogListener::LogListener(Callback callback)
-    : entry_(std::make_shared<internal::LogEntry>(std::move(callback))) {
+    : entry_(std::make_shared<internal::LogEntry>()) {
+  entry_->callback = std::move(callback);
   LogEntries& entries = AllLogEntries();
-  const std::lock_guard lock(entries.mutex);
+  const std::lock_guard lock(entries.list_mutex);
   entries.list.push_back(entry_);
 }
 
 LogListener::~LogListener() {
   {
     LogEntries& entries = AllLogEntries();
-    const std::lock_guard lock(entries.mutex);
+    const std::lock_guard lock(entries.list_mutex);
     std::erase(entries.list, entry_);
   }
   const std::lock_guard lock(AllLogEntries().calls);

@@ -217,6 +217,21 @@ TEST(LogListenerTest, HearsWhileItLives) {
   EXPECT_EQ(heard, "first\n");
 }
 
+TEST(LogListenerTest, MayBeMadeWhileACallbackWaitsForThat) {
+  const Runtime runtime;
+  std::string heard;
+  std::optional<LogListener> late;
+  const LogListener early([&](std::string_view) {
+    if (late) return;
+    std::thread([&] {
+      late.emplace([&](std::string_view text) { heard += text; });
+    }).join();
+  });
+  Print("first");
+  Print("second");
+  EXPECT_EQ(heard, "second\n");
+}
+
 TEST(LogListenerTest, CallbacksMayLogOnSeveralThreads) {
   constexpr int kThreads = 4;
   constexpr int kCalls = 200;
