@@ -71,10 +71,6 @@ bool IsAligned(const void* data) {
 
 }  // namespace
 
-absl::StatusOr<Array> WithProperBools(absl::StatusOr<Array> value) {
-  return value.ok() ? unified::WithProperBools(*value) : value;
-}
-
 absl::StatusOr<Shape> ToPartialShape(const int64_t* dims, int num_dims) {
   if (num_dims < 0) return Shape::Unknown();
   if (num_dims > kMaxRank) {
@@ -107,7 +103,8 @@ absl::StatusOr<Array> ShareValue(const TF_Tensor* tensor) {
           ? memory.Reinterpreted(dtype, shape)
           : Array::Borrow(dtype, shape, TF_TensorData(tensor),
                           memory.byte_size(), [owner = memory.buffer()] {});
-  if (dtype == kBool) return WithProperBools(std::move(value));
+  // Any byte but 0 is true in C, and those above 1 are undefined in C++.
+  if (dtype == kBool && value.ok()) return WithProperBools(*value);
   return value;
 }
 

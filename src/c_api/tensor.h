@@ -34,10 +34,6 @@ inline TF_DataType FromDType(DType dtype) {
 // unknown size.
 absl::StatusOr<Shape> ToPartialShape(const int64_t* dims, int num_dims);
 
-// `value`, or a copy with 0 and 1 if it has bools of other bytes. Those are
-// true in C, and undefined in C++.
-absl::StatusOr<Array> WithProperBools(absl::StatusOr<Array> value);
-
 // The value for one call or for a handle. Numbers are not copied, and count as
 // borrowed, since the caller may refill them. `tensor` may be null, which is an
 // error.

@@ -17,6 +17,7 @@
 #include "devices/gpu/gpu_device.h"
 #include "exec/device_set.h"
 #include "exec/passes/place_steps.h"
+#include "formats/conversion.h"
 #include "tensorflow/c/eager/tfe_custom_devices.h"
 #include "unified_api/casting.h"
 
@@ -45,8 +46,10 @@ absl::StatusOr<Array> BorrowOn(const Executor& executor, DType dtype,
   };
   DeviceMemory* memory = executor.device().memory();
   if (memory == nullptr) {
-    return WithProperBools(Array::Borrow(dtype, std::move(shape), data, length,
+    UNIFIED_ASSIGN_OR_RETURN(
+        const Array value, Array::Borrow(dtype, std::move(shape), data, length,
                                          std::move(release)));
+    return WithProperBools(value);
   }
   if (!shape.is_full() ||
       std::cmp_greater(shape.num_elements(), length / ElementSize(dtype))) {

@@ -9,6 +9,7 @@
 #include "core/device_name.h"
 #include "core/status.h"
 #include "exec/placement.h"
+#include "formats/conversion.h"
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 #include "unified_api/casting.h"
@@ -75,8 +76,9 @@ TFE_TensorHandle* TFE_NewTensorHandleFromScalar(TF_DataType dtype, void* data,
       return InvalidArgument("one number of ", ToDType(dtype), " cannot take ",
                              Count(length, "byte"));
     }
-    return NewHandle(
-        WithProperBools(Array::CopyOf(ToDType(dtype), data, 1, {})));
+    UNIFIED_ASSIGN_OR_RETURN(const Array value,
+                             Array::CopyOf(ToDType(dtype), data, 1, {}));
+    return NewHandle(WithProperBools(value));
   });
 }
 
