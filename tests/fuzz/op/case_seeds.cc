@@ -33,16 +33,8 @@ Argument AddVariableLike(const Tensor& handle, Script& script) {
   const DType dtype = Object::In(handle.array())->contents().dtype;
   const Tensor value =
       RawOp("ReadVariableOp").Input(handle).Attr("dtype", dtype).Run();
-  const Argument made = {.call = static_cast<int>(script.calls.size())};
-  const OpRegistry& ops = OpRegistry::Global();
-  script.calls.push_back({ops.Find("VarHandleOp"),
-                          {{"dtype", dtype},
-                           {"shape", value.shape()},
-                           {"shared_name", std::to_string(made.call)}}});
-  script.calls.push_back({ops.Find("AssignVariableOp"),
-                          {{"dtype", dtype}},
-                          {made, LiteralOf(value.array())}});
-  return made;
+  return AppendVariable(script, dtype, LiteralOf(value.array()),
+                        /*is_ref=*/false);
 }
 
 Script ScriptOf(const FunctionBody& body) {

@@ -156,19 +156,10 @@ std::optional<Argument> Composer::FindOutput(DType dtype, int count) {
 }
 
 Argument Composer::AddVariable(DType handle) {
-  const OpRegistry& ops = OpRegistry::Global();
   const bool is_ref = IsRefDType(handle);
   const DType dtype = is_ref ? WithoutRef(handle) : dtype_;
-  const int number = static_cast<int>(script_.calls.size());
-  script_.calls.push_back({ops.Find(is_ref ? "VariableV2" : "VarHandleOp"),
-                           {{"dtype", dtype},
-                            {"shape", Shape(dims_)},
-                            {"shared_name", std::to_string(number)}}});
   const Argument value = {.elements = dice_.Elements(dtype), .dims = dims_};
-  script_.calls.push_back({ops.Find(is_ref ? "Assign" : "AssignVariableOp"),
-                           {{is_ref ? "T" : "dtype", dtype}},
-                           {{number}, value}});
-  return {is_ref ? number + 1 : number};
+  return AppendVariable(script_, dtype, value, is_ref);
 }
 
 Argument Composer::DrawArgument(const ArgSpec& input, DType dtype,

@@ -47,6 +47,20 @@ std::optional<Argument> ArgumentOf(const AttrMap& attrs, int num_calls) {
 
 }  // namespace
 
+Argument AppendVariable(Script& script, DType dtype, const Argument& value,
+                        bool is_ref) {
+  const OpRegistry& ops = OpRegistry::Global();
+  const int number = static_cast<int>(script.calls.size());
+  script.calls.push_back({ops.Find(is_ref ? "VariableV2" : "VarHandleOp"),
+                          {{"dtype", dtype},
+                           {"shape", Shape(value.dims)},
+                           {"shared_name", std::to_string(number)}}});
+  script.calls.push_back({ops.Find(is_ref ? "Assign" : "AssignVariableOp"),
+                          {{is_ref ? "T" : "dtype", dtype}},
+                          {{number}, value}});
+  return {is_ref ? number + 1 : number};
+}
+
 std::string Encode(const Script& script) {
   proto::GraphDef message;
   message.set_version(script.options);

@@ -62,6 +62,11 @@ struct Script {
   std::vector<Call> calls = {};
 };
 
+// Appends the two calls that make a variable and give it the literal `value`.
+// Returns its handle, or with `is_ref` a reference of TensorFlow 1.
+Argument AppendVariable(Script& script, DType dtype, const Argument& value,
+                        bool is_ref);
+
 // The bytes are those of a GraphDef, though not of a graph: each call is a node
 // that follows a node for each of its arguments.
 std::string Encode(const Script& script);
