@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "tests/c_api/graph_fixture.h"
+#include "tests/safety/greedy_graphs.h"
 
 namespace unified::client {
 namespace {
@@ -151,6 +152,33 @@ TEST_F(GraphFunctionTest, PlaceholdersBecomeAttributes) {
     description = DescribeCall(function, {Floats({-1, 4})});
     TF_SetAttrFloat(description, "slope", 0.5F);
     EXPECT_THAT(Fetch(Finish(description)), ElementsAre(1, -2));
+  }
+}
+
+TEST_F(GraphFunctionTest, RecursiveFunctionsWithNotesFindEachOtherInANewGraph) {
+  const std::string seven = Field(3, 7);
+  for (const bool starts_with_branch : {false, true}) {
+    std::array<TF_Function*, 3> functions = {};
+    {
+      const Owned<TF_Graph> source(TF_NewGraph(), TF_DeleteGraph);
+      graph = source;
+      Import(greedy::Triangle(/*is_direct=*/true, starts_with_branch));
+      ASSERT_EQ(TF_GraphGetFunctions(graph, functions.data(), 3, status), 3);
+    }
+    graph = NewGraph();
+    for (TF_Function* function : functions) {
+      Keep(function, TF_DeleteFunction);
+      EXPECT_C_OK(TF_FunctionSetAttrValueProto(function, "_note", seven.data(),
+                                               seven.size(), status));
+      EXPECT_C_OK(TF_GraphCopyFunction(graph, function, nullptr, status));
+    }
+    const TF_Output sum = Op("sum", "total", {Const("four", Floats({4}, {}))});
+    EXPECT_THAT(Fetch(sum), ElementsAre(10));
+
+    const std::string exported = GraphDef();
+    graph = NewGraph();
+    Import(exported);
+    EXPECT_THAT(Fetch({Find("total"), 0}), ElementsAre(10));
   }
 }
 

@@ -149,6 +149,8 @@ void TF_FunctionSetAttrValueProto(TF_Function* func, const char* attr_name,
   Guard(status, [&]() -> absl::Status {
     UNIFIED_REQUIRE_NON_NULL(func, attr_name);
     UNIFIED_ASSIGN_OR_RETURN(AttrValue value, ProtoAttr(proto, proto_len));
+    // The copy leaves its CyclicLibrary, if it has one. As in TensorFlow, the
+    // graph or context that is given it resolves the calls that are by name.
     FunctionBody body = CopyOf(func->function->body());
     body.attrs.Set(attr_name, std::move(value));
     func->function = std::make_shared<GraphFunction>(std::move(body));
