@@ -1,6 +1,7 @@
 // Whether time and memory are linear in a graph's size. Each graph is taken
 // through its stages at a tenth of its size and at its size, each time in a
-// process of its own and on a small stack.
+// process of its own and on a small stack. It fails on a wrong result, and if
+// the peak memory grows much faster than the size. Times are only printed.
 //
 //   growth_benchmark [--formats | --c] [--tenth] [GRAPH...]
 //
@@ -156,6 +157,10 @@ double CpuMilliseconds() {
   return 1e3 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
 }
 
+double PeakMegabytes(const rusage& usage) {
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
 void PrintRow(Stages stages, const LargeGraph& graph, int size,
               bool with_titles) {
   std::vector<std::pair<std::string, double>> times;
@@ -177,12 +182,12 @@ void PrintRow(Stages stages, const LargeGraph& graph, int size,
   for (const auto& [stage, time] : times) std::printf(" %10.0f", time);
   rusage usage = {};
   getrusage(RUSAGE_SELF, &usage);
-  std::printf(" %10.0f\n", static_cast<double>(usage.ru_maxrss) / 1024);
+  std::printf(" %10.0f\n", PeakMegabytes(usage));
 }
 
-// Returns whether all went well.
-bool MeasureApart(Stages stages, const LargeGraph& graph, int size,
-                  bool with_titles) {
+// Returns the process's peak memory, or nothing if it failed.
+std::optional<double> MeasureApart(Stages stages, const LargeGraph& graph,
+                                   int size, bool with_titles) {
   std::fflush(stdout);
   const pid_t child = fork();
   if (child == 0) {
@@ -197,10 +202,21 @@ bool MeasureApart(Stages stages, const LargeGraph& graph, int size,
     _exit(code);
   }
   int status = -1;
-  if (child > 0) waitpid(child, &status, 0);
-  if (status == 0) return true;
+  rusage usage = {};
+  if (child > 0) wait4(child, &status, 0, &usage);
+  if (status == 0) return PeakMegabytes(usage);
   std::printf("%s failed at size %d, with wait status %d\n",
               std::string(graph.name).c_str(), size, status);
+  return std::nullopt;
+}
+
+// `small` and `large` are the peaks at a tenth of the size and at the size.
+bool IsMemoryLinear(const LargeGraph& graph, double small, double large) {
+  // Linear growth gives 10, give or take the containers that double.
+  constexpr double kLargestRatio = 15;
+  if (large <= kLargestRatio * small) return true;
+  std::printf("%s takes %.1f times the memory at ten times the size\n",
+              std::string(graph.name).c_str(), large / small);
   return false;
 }
 
@@ -225,9 +241,13 @@ int Main(std::vector<std::string_view> words) {
   bool is_well = true;
   for (const LargeGraph& graph : graphs) {
     const bool is_first = &graph == graphs.data();
-    is_well &= MeasureApart(stages, graph, graph.full_size / 10, is_first);
+    const std::optional<double> small =
+        MeasureApart(stages, graph, graph.full_size / 10, is_first);
+    is_well &= small.has_value();
     if (only_tenth) continue;
-    is_well &= MeasureApart(stages, graph, graph.full_size, false);
+    const std::optional<double> large =
+        MeasureApart(stages, graph, graph.full_size, false);
+    is_well &= small && large && IsMemoryLinear(graph, *small, *large);
   }
   return is_well ? EXIT_SUCCESS : EXIT_FAILURE;
 }
