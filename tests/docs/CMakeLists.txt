@@ -36,6 +36,13 @@ foreach(page IN LISTS pages)
 endforeach()
 set_tests_properties(docs_devices PROPERTIES ENVIRONMENT UNIFIED_GPU=opencl:cpu)
 
-add_test(NAME docs_links_and_excerpts COMMAND ${here}/check-pages ${PROJECT_SOURCE_DIR} ${pages})
+add_test(NAME docs_links COMMAND ${here}/check-links ${PROJECT_SOURCE_DIR} ${pages})
+add_test(NAME docs_paths_and_excerpts COMMAND ${here}/check-pages ${PROJECT_SOURCE_DIR} ${pages})
+add_test(NAME docs_commands
+  COMMAND ${here}/check-commands ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${pages})
+if(NOT UNIFIED_API_BUILD_EXAMPLES)
+  message(STATUS "The manual's sh blocks are not checked, since they name the examples")
+  set_tests_properties(docs_commands PROPERTIES DISABLED TRUE)
+endif()
 add_test(NAME docs_checks_can_fail
   COMMAND ${here}/check-mistakes ${CMAKE_CURRENT_BINARY_DIR}/work/mistakes)
