@@ -60,6 +60,14 @@ install(TARGETS plugin_host plugin_host_framework
 install(FILES CONTRIBUTING.md LICENSE README.md SECURITY.md DESTINATION ${document_folder})
 install(DIRECTORY docs examples DESTINATION ${document_folder} PATTERN __pycache__ EXCLUDE)
 
+# The manual links to the schema and the headers by their places among the sources.
+install(DIRECTORY proto/unified DESTINATION ${document_folder}/proto)
+file(RELATIVE_PATH to_headers
+  ${CMAKE_INSTALL_FULL_DATAROOTDIR}/doc/unified_api/include ${CMAKE_INSTALL_FULL_INCLUDEDIR}/unified_api)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/manual/include)
+file(CREATE_LINK ${to_headers} ${PROJECT_BINARY_DIR}/manual/include/unified_api SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/manual/include DESTINATION ${document_folder})
+
 # The CMake package.
 
 install(EXPORT unified_api NAMESPACE unified_api::
