@@ -3,10 +3,13 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES C CXX)
 
-find_package(unified_api 0.1 REQUIRED COMPONENTS ${COMPONENTS})
+find_package(unified_api 0.1 REQUIRED)
 
 add_executable(program program.cc)
 target_link_libraries(program PRIVATE unified_api::unified_api)
+
+# docs/install.md shows the lines above as a whole project.
+find_package(unified_api 0.1 REQUIRED COMPONENTS ${COMPONENTS})
 
 add_executable(c_program program.c)
 target_link_libraries(c_program PRIVATE unified_api::tensorflow)
