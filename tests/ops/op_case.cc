@@ -164,6 +164,8 @@ TEST(OpCases, UseEveryOp) {
 
 void NoteUsedOp(const std::string& op) { TheRegistry().used_ops.insert(op); }
 
+int NumTestedDevices() { return OtherDevice().empty() ? 1 : 2; }
+
 OpCase::OpCase(const char* suite, const char* name, CaseBody body,
                SourceLocation location) noexcept {
   TheRegistry().unfinished_cases.push_back(body);

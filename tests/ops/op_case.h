@@ -92,6 +92,9 @@ class [[nodiscard]] Given {
   std::optional<Tolerance> tolerance_;
 };
 
+// How many devices each check runs on: 2 with UNIFIED_TEST_DEVICE, or else 1.
+int NumTestedDevices();
+
 // Adds a case to the registry, and to googletest's.
 struct OpCase {
   OpCase(const char* suite, const char* name, void (*body)(),

@@ -53,9 +53,8 @@ OP_CASE(PrintV2, AppendsToAFileInProgramOrder) {
     Print("done", {}, {.stream = "file://" + path});
   }).GivesAll({});
   std::string expected;
-  for (size_t i = 0; i < ModesFor(Needs::kNothing).size(); ++i) {
-    expected += "x is 7, done\n";
-  }
+  const size_t runs = ModesFor(Needs::kNothing).size() * NumTestedDevices();
+  for (size_t i = 0; i < runs; ++i) expected += "x is 7, done\n";
   std::ifstream file(path);
   EXPECT_EQ(std::string(std::istreambuf_iterator<char>(file), {}), expected);
   Given({}, [&] {
