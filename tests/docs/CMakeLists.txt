@@ -29,6 +29,7 @@ foreach(page IN LISTS pages)
   get_filename_component(name ${page} NAME_WE)
   add_test(NAME docs_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${here}/run-page ${page} ${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_BINARY_DIR}/work/${name})
+  string(REGEX REPLACE "build/bin/[a-z_]+_test " "" text "${text}")
   if(NOT UNIFIED_API_BUILD_EXAMPLES AND text MATCHES "\n[$] [^\n]*build/")
     message(STATUS "${page} is not tested, since it runs the examples")
     set_tests_properties(docs_${name} PROPERTIES DISABLED TRUE)

@@ -212,8 +212,9 @@ void ScatterExtremeGradient(Backward& b) {
 void SparseToDenseGradient(Backward& b) {
   const Tensor dy = b.dy();
   // The indices may lack their last axes.
-  const Tensor indices = Reshape(
-      b.input(0), Concat({b.shape(0), Constant({1, 1})})[Slice(kOpen, 2)]);
+  const Tensor sizes = b.shape(0);
+  const Tensor padded = Concat({sizes, Constant({1, 1}, sizes.dtype())});
+  const Tensor indices = Reshape(b.input(0), padded[Slice(kOpen, 2)]);
   const Tensor values = GatherNd(dy, indices);
   b.Give(2, [&] { return SumToInput(b, 2, values); });
   b.Give(3, [&] {
