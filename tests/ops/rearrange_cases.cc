@@ -6,6 +6,7 @@
 #include "tests/ops/op_case.h"
 #include "unified_api/ops/rearranging.h"
 #include "unified_api/ops/shape_vectors.h"
+#include "unified_api/ops/slicing.h"
 
 namespace unified {
 namespace {

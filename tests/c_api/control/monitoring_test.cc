@@ -110,9 +110,9 @@ TEST(CMonitoring, WritesTheHistogramThatTensorFlowWrites) {
     for (const double sample : {1, 2, 100, -3})
       TFE_MonitoringSamplerCellAdd(cell, sample);
     proto::HistogramProto histogram;
-    histogram.ParseFromString(Filled([&](TF_Buffer* buffer) {
+    EXPECT_TRUE(histogram.ParseFromString(Filled([&](TF_Buffer* buffer) {
       TFE_MonitoringSamplerCellValue(cell, buffer);
-    }));
+    })));
     EXPECT_THAT((std::vector{histogram.min(), histogram.max(), histogram.num(),
                              histogram.sum(), histogram.sum_squares()}),
                 ElementsAre(-3, 100, 4, 100, 10014));
@@ -171,9 +171,9 @@ class CRunMetadata : public ::testing::Test {
 
   proto::RunMetadata Export() const {
     proto::RunMetadata metadata;
-    metadata.ParseFromString(Filled([&](TF_Buffer* buffer) {
+    EXPECT_TRUE(metadata.ParseFromString(Filled([&](TF_Buffer* buffer) {
       EXPECT_C_OK(TFE_ContextExportRunMetadata(context_, buffer, Status()));
-    }));
+    })));
     return metadata;
   }
 
@@ -216,13 +216,13 @@ TEST_F(CRunMetadata, HoldsTheGraphsOfTheFunctionsThatRan) {
 
 TEST_F(CRunMetadata, SaysWhereNodesWereTraced) {
   proto::GraphDebugInfo info;
-  info.ParseFromString(Filled([&](TF_Buffer* buffer) {
+  EXPECT_TRUE(info.ParseFromString(Filled([&](TF_Buffer* buffer) {
     EXPECT_C_FAILS(
         TF_NOT_FOUND, "'absent'",
         TFE_ContextGetGraphDebugInfo(context_, "absent", buffer, Status()));
     EXPECT_C_OK(
         TFE_ContextGetGraphDebugInfo(context_, "outer", buffer, Status()));
-  }));
+  })));
   EXPECT_THAT(info.files(), ElementsAre("model.c"));
   ASSERT_EQ(info.name_to_trace_id_size(), 1);
   EXPECT_EQ(info.name_to_trace_id(0).key(), "Abs");
