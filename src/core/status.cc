@@ -13,6 +13,20 @@
 #include "core/system/float_mode.h"
 
 namespace unified {
+namespace {
+
+// Newer Abseils note where a Status is made, and print that with it. For most
+// of ours it would be this file, which tells a user nothing.
+template <typename Code>
+absl::Status StatusWithoutLocation(Code code, const std::string& message) {
+  if constexpr (requires { absl::Status(code, message, {}); }) {
+    return absl::Status(code, message, {});
+  } else {
+    return {code, message};
+  }
+}
+
+}  // namespace
 
 std::string CatPieces(std::initializer_list<Printable> pieces) {
   const DefaultFloatMode float_mode;
@@ -26,7 +40,7 @@ std::string CatPieces(std::initializer_list<Printable> pieces) {
 
 absl::Status MakeStatus(absl::StatusCode code,
                         std::initializer_list<Printable> pieces) try {
-  return {code, CatPieces(pieces)};
+  return StatusWithoutLocation(code, CatPieces(pieces));
 } catch (const std::bad_alloc&) {
   // The code alone needs no memory.
   return {code, ""};
