@@ -36,11 +36,14 @@ Bytes Decompress(const std::string& path) {
   }
   Bytes bytes;
   Bytes chunk(1 << 16);
-  int count = 0;
-  while ((count = gzread(file.get(), chunk.data(), chunk.size())) > 0)
-    bytes.insert(bytes.end(), chunk.begin(), chunk.begin() + count);
   int code = Z_OK;
-  gzerror(file.get(), &code);
+  for (int count = 1; count > 0 && code == Z_OK;) {
+    count = gzread(file.get(), chunk.data(), chunk.size());
+    // Since zlib 1.3.2, the next read forgets that the stream ended early.
+    gzerror(file.get(), &code);
+    if (count > 0)
+      bytes.insert(bytes.end(), chunk.begin(), chunk.begin() + count);
+  }
   if (code == Z_ERRNO) Reject(path, "cannot be read: ", std::strerror(errno));
   if (code == Z_BUF_ERROR) Reject(path, "is truncated: its gzip stream ends");
   if (code != Z_OK) Reject(path, "is damaged: ", zError(code));
