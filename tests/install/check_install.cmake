@@ -10,7 +10,7 @@ set(prefix ${WORK}/moved)
 set(TOOL ${prefix}/${BINDIR}/unified)
 set(configure ${CMAKE_COMMAND} -G ${GENERATOR} -DCMAKE_PREFIX_PATH=${prefix}
   -DCMAKE_C_COMPILER=${CC} -DCMAKE_CXX_COMPILER=${CXX}
-  -DCMAKE_C_FLAGS=${FLAGS} -DCMAKE_CXX_FLAGS=${FLAGS})
+  -DCMAKE_C_FLAGS=${FLAGS} -DCMAKE_CXX_FLAGS=${FLAGS} -DCMAKE_EXE_LINKER_FLAGS=${LINKER_FLAGS})
 set(ENV{CMAKE_PREFIX_PATH} ${DEPENDENCY_PREFIXES})
 
 # Naming the component keeps the manifest of a real installation.
@@ -87,7 +87,7 @@ endfunction()
 # Builds `source` with the flags of `module` into a program of that name.
 function(build_with_pkg_config module source)
   run("-l" ${PKG_CONFIG} --cflags --libs ${module})
-  separate_arguments(flags UNIX_COMMAND "${output}")
+  separate_arguments(flags UNIX_COMMAND "${LINKER_FLAGS} ${output}")
   run("" ${ARGN} ${FLAGS} ${consumer}/${source} ${flags} -o ${module})
 endfunction()
 

@@ -48,7 +48,7 @@ TEST_F(Tool, GivesHelpAndItsVersion) {
 }
 
 TEST_F(Tool, RefusesBadUsage) {
-  EXPECT_THAT(Complains("", 2), HasSubstr("Usage"));
+  EXPECT_THAT(Complains("", 2), HasSubstr("unified [OPTIONS] [SUBCOMMAND]"));
   EXPECT_THAT(Complains("fly", 2), HasSubstr("fly"));
   EXPECT_THAT(Complains("export m.pb", 2), HasSubstr("--out is required"));
   EXPECT_THAT(Complains("inspect absent.pb"),
