@@ -94,10 +94,11 @@ struct Four {
 template <auto kTransform, size_t kFrom, size_t kTo, typename Load,
           typename Store>
 HWY_INLINE void TransformSquare(Load load, Store store) {
-  std::array<Line<kFrom>, kTo> between;
+  // Braces avoid std::array's constructor, which lacks NEON's target attribute.
+  std::array<Line<kFrom>, kTo> between{};
 #pragma GCC unroll 6
   for (size_t column = 0; column < kFrom; ++column) {
-    Line<kFrom> line;
+    Line<kFrom> line{};
 #pragma GCC unroll 6
     for (size_t row = 0; row < kFrom; ++row)
       line[row] = load((row * kFrom) + column);
