@@ -173,7 +173,8 @@ struct Tile {
   }
 
   HWY_INLINE void Compute(int64_t first, int64_t to) const {
-    Fold<kOp, D> folds[kVectors];
+    // Braces avoid the implicit constructor, which GCC cannot build for NEON.
+    Fold<kOp, D> folds[kVectors] = {};
 #pragma GCC unroll 4
     for (int i = 0; i < kVectors; ++i) {
       folds[i].Start(boxes, At(first, i), At(to, i));
