@@ -47,9 +47,12 @@ struct Place {
 };
 
 // A fold computes one vector of the result. This one serves all the sums.
+// An implicit constructor would lack the target attribute that NEON needs.
 template <PoolOp kOp, class D>
 struct Fold {
   using T = hn::TFromD<D>;
+
+  HWY_INLINE Fold() = default;
 
   HWY_INLINE void Start(const PoolBoxes& boxes, Place /*first*/, Place to) {
     total = block = hn::Zero(D());
@@ -99,6 +102,8 @@ template <class D>
 struct Fold<kMax, D> {
   using T = hn::TFromD<D>;
 
+  HWY_INLINE Fold() = default;
+
   HWY_INLINE void Start(const PoolBoxes& /*boxes*/, Place /*first*/,
                         Place /*to*/) {
     greatest = hn::Set(D(), std::numeric_limits<T>::lowest());
@@ -127,6 +132,8 @@ struct Fold<kMax, D> {
 
 template <class D>
 struct Fold<kArgMax, D> {
+  HWY_INLINE Fold() = default;
+
   HWY_INLINE void Start(const PoolBoxes& boxes, Place first, Place /*to*/) {
     const bool empty = boxes.depth * boxes.height * boxes.width == 0;
     greatest = empty ? hn::Zero(D()) : LoadAt(D(), boxes.source, first.offset);
@@ -173,8 +180,7 @@ struct Tile {
   }
 
   HWY_INLINE void Compute(int64_t first, int64_t to) const {
-    // Braces avoid the implicit constructor, which GCC cannot build for NEON.
-    Fold<kOp, D> folds[kVectors] = {};
+    Fold<kOp, D> folds[kVectors];
 #pragma GCC unroll 4
     for (int i = 0; i < kVectors; ++i) {
       folds[i].Start(boxes, At(first, i), At(to, i));

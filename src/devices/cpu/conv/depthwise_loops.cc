@@ -43,7 +43,10 @@ HWY_INLINE int64_t ConvolveGroup(D d, const DepthwiseRun& run, int64_t pixel,
   T* const result = reinterpret_cast<T*>(run.result) + (pixel * channels);
   for (; channel + (kVectors * kLanes) <= channels;
        channel += kVectors * kLanes) {
-    hn::Vec<D> sums[kPixelGroup][kVectors] = {};
+    hn::Vec<D> sums[kPixelGroup][kVectors];
+#pragma GCC unroll 8
+    for (int i = 0; i < kPixelGroup * kVectors; ++i)
+      sums[i / kVectors][i % kVectors] = hn::Zero(d);
     const std::byte* const* inputs = run.inputs + (pixel * kStride);
     const T* filter = reinterpret_cast<const T*>(run.weights) + channel;
     for (int64_t row = run.rows; row > 0; --row) {
@@ -86,7 +89,9 @@ HWY_INLINE int64_t SumTerms(D d, const ChannelSums job, int64_t channel) {
   constexpr int64_t kLanes = hn::MaxLanes(D());
   for (; channel + (kVectors * kLanes) <= job.channels;
        channel += kVectors * kLanes) {
-    hn::Vec<D> sums[kVectors] = {};
+    hn::Vec<D> sums[kVectors];
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; ++v) sums[v] = hn::Zero(d);
     for (int64_t t = 0; t < job.num_terms; ++t) {
       const Term term = job.terms[t];
 #pragma GCC unroll 4

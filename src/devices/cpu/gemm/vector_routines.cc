@@ -392,7 +392,10 @@ HWY_NOINLINE void MultiplyStrips(const BlockProduct& block, Matrix b,
                                  std::byte* c) {
   constexpr int64_t kTurn = kTurnBytes / sizeof(T);
   const StripTag<T> d;
-  hn::Vec<StripTag<T>> sums[kStrips][kRows] = {};
+  hn::Vec<StripTag<T>> sums[kStrips][kRows];
+#pragma GCC unroll 16
+  for (int i = 0; i < kStrips * kRows; ++i)
+    sums[i / kRows][i % kRows] = hn::Zero(d);
   for (int64_t k = 0; k < block.depth; k += kTurn) {
 #pragma GCC unroll 2
     for (int s = 0; s < kStrips; ++s) {
