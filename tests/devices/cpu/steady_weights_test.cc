@@ -114,26 +114,28 @@ TEST_F(SteadyWeights, AreNotPackedWhereMemoryIsScarce) {
   EXPECT_EQ(CopiesSince(before), 0);
 }
 
-TEST_F(SteadyWeights, GiveWayToATensorThatNeedsTheirRoom) {
+// Under a limit on memory that leaves room for the copy.
+class PackedWeights : public SteadyWeights {
+ protected:
+  void SetUp() override {
+    Settle(w);
+    ASSERT_EQ(CopiesSince(before), 1);
+  }
+
   const Variable w = NewWeights();
   const int64_t before = Tallies::LiveBytes();
   const int64_t limit = 2 * (before + 2 * kBytes);
-  const Runtime limited({.threads = 1, .limits = {.memory_bytes = limit}});
-  Settle(w);
-  ASSERT_EQ(CopiesSince(before), 1);
+  const Runtime limited{{.threads = 1, .limits = {.memory_bytes = limit}}};
+};
+
+TEST_F(PackedWeights, GiveWayToATensorThatNeedsTheirRoom) {
   EXPECT_OK(Array::Allocate(kUInt8, {limit - before - kBytes / 2}).status());
   EXPECT_EQ(CopiesSince(before), 0);
   Settle(w);
   EXPECT_EQ(CopiesSince(before), 1);
 }
 
-TEST_F(SteadyWeights, StayIfATensorCouldNeverFit) {
-  const Variable w = NewWeights();
-  const int64_t before = Tallies::LiveBytes();
-  const int64_t limit = 2 * (before + 2 * kBytes);
-  const Runtime limited({.threads = 1, .limits = {.memory_bytes = limit}});
-  Settle(w);
-  ASSERT_EQ(CopiesSince(before), 1);
+TEST_F(PackedWeights, StayIfATensorCouldNeverFit) {
   EXPECT_EQ(Array::Allocate(kUInt8, {limit + 1}).status().code(),
             absl::StatusCode::kResourceExhausted);
   EXPECT_EQ(CopiesSince(before), 1);
