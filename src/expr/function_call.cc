@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/access.h"
 #include "core/status.h"
 #include "core/system/per_thread.h"
 #include "expr/current_device.h"
@@ -90,6 +91,15 @@ Function::Function(FunctionPtr function, internal::SignatureExtras extras)
     : Function(std::move(function)) {
   extras_ =
       std::make_shared<const internal::SignatureExtras>(std::move(extras));
+}
+
+internal::SignatureExtras internal::ExtrasOf(const Function& function) {
+  const auto& extras = Access::Extras(function);
+  return extras != nullptr ? *extras : SignatureExtras();
+}
+
+Function internal::WithExtras(FunctionPtr function, SignatureExtras extras) {
+  return Access::Make<Function>(std::move(function), std::move(extras));
 }
 
 absl::Span<const Spec> Function::inputs() const {

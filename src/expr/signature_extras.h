@@ -8,6 +8,7 @@
 #include <string>
 
 #include "unified_api/array.h"
+#include "unified_api/function.h"
 
 namespace unified::internal {
 
@@ -17,6 +18,10 @@ struct SignatureExtras {
   // Keeps the temporary files of assets.
   std::shared_ptr<const void> files;
 };
+
+// Empty for a function that no loaded model gave.
+SignatureExtras ExtrasOf(const Function& function);
+Function WithExtras(FunctionPtr function, SignatureExtras extras);
 
 }  // namespace unified::internal
 

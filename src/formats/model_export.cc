@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/status.h"
+#include "expr/signature_extras.h"
 #include "formats/file.h"
 #include "formats/graphviz.h"
 #include "formats/model_part.h"
@@ -51,7 +52,8 @@ NamedFunctions AllRewritten(NamedFunctions signatures,
     if (std::ranges::none_of(StateOf(function), [&](const Buffer* state) {
           return changed.contains(state) && !kept.contains(state);
         })) {
-      function = rewritten[i];
+      function = internal::WithExtras(rewritten[i].get(),
+                                      internal::ExtrasOf(function));
     }
   }
   return signatures;
@@ -73,6 +75,15 @@ bool CutsOutAPart(const ExportRequest& request) {
   return !request.part.inputs.empty() || !request.part.outputs.empty();
 }
 
+Function WithDefaults(const ModelPart& part) {
+  internal::SignatureExtras extras = internal::ExtrasOf(part.function);
+  for (size_t i = 0; const Spec& spec : part.function.inputs()) {
+    const Array& value = part.inputs[i++].default_value;
+    if (value.has_value()) extras.defaults.emplace(spec.name, value);
+  }
+  return internal::WithExtras(part.function.get(), std::move(extras));
+}
+
 void Resave(Model model, const ExportRequest& request) {
   CheckKeepsAllGraphs(model, request.destination);
   const MetaGraph& meta = *model.meta();
@@ -83,7 +94,7 @@ void Resave(Model model, const ExportRequest& request) {
   if (meta.signatures.empty() || CutsOutAPart(request)) {
     signatures.emplace_back(
         chosen.empty() ? kDefaultSignature : chosen,
-        SelectPart(std::move(model), request.part).function);
+        WithDefaults(SelectPart(std::move(model), request.part)));
   } else {
     const SavedModel started = std::move(model).Start();
     options.trainable = started.trainable_variables();

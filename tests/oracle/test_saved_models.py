@@ -151,6 +151,22 @@ def test_tables_and_assets_survive(run, tmp_path):
     CSession(tmp_path / "ours")
 
 
+def test_defaults_survive(run, tmp_path):
+    ten = tf.constant([10.0, 20.0])
+
+    @tf.function(input_signature=[tf.TensorSpec([2], name=name) for name in ("x", "bias")])
+    def serve(x, bias=ten):
+        return {"y": x + bias}
+
+    tf.saved_model.save(tf.Module(), tmp_path / "theirs", signatures=serve)
+    run("saved_models", "copy", tmp_path / "theirs", tmp_path / "ours")
+    for name in ("theirs", "ours"):
+        with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+            graph = tf.compat.v1.saved_model.load(session, ["serve"], str(tmp_path / name))
+        defaults = graph.signature_def["serving_default"].defaults
+        assert {k: tf.make_ndarray(v).tolist() for k, v in defaults.items()} == {"bias": [10, 20]}
+
+
 def recorded(arrays, name):
     """A string tensor is recorded as its bytes, with their lengths under a second name."""
     if f"{name}#lengths" not in arrays:

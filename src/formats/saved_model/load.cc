@@ -160,8 +160,8 @@ Function PublicFunction(LoadedModel& model, const SignatureInfo& signature) {
       extras.defaults.emplace(input.spec.name, input.default_value);
     }
   }
-  return internal::Access::Make<Function>(OrThrow(model.FunctionOf(signature)),
-                                          std::move(extras));
+  return internal::WithExtras(OrThrow(model.FunctionOf(signature)),
+                              std::move(extras));
 }
 
 }  // namespace
@@ -182,9 +182,8 @@ NamedFunctions SavedModel::signatures() const {
 }
 
 Function SavedModel::function(const ImportOptions& options) const {
-  return internal::Access::Make<Function>(
-      OrThrow(model_->FunctionOf(options)),
-      internal::SignatureExtras{.files = model_->meta().files});
+  return internal::WithExtras(OrThrow(model_->FunctionOf(options)),
+                              {.files = model_->meta().files});
 }
 
 std::vector<Variable> SavedModel::variables() const {

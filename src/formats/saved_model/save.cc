@@ -180,6 +180,11 @@ class GraphWriter {
       inputs.push_back({AddParameter(graph(), {spec.dtype, spec.shape, name})});
       AddTensor(spec, FullName(inputs.back()), *def.mutable_inputs());
     }
+    for (const auto& [key, value] : signature.defaults) {
+      proto::SignatureDef::DefaultEntry& entry = *def.add_defaults();
+      entry.set_key(key);
+      ArrayToProto(value, *entry.mutable_value());
+    }
     for (const int state : signature.states) inputs.push_back({states_[state]});
     UNIFIED_ASSIGN_OR_RETURN(Node* const call,
                              AddCall(signature.function, std::move(inputs)));

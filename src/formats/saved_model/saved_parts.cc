@@ -13,6 +13,7 @@
 #include "core/shapes.h"
 #include "core/status.h"
 #include "core/variable_state.h"
+#include "expr/signature_extras.h"
 #include "formats/distinct_names.h"
 #include "formats/saved_model/python_form.h"
 #include "formats/saved_model/rewriting.h"
@@ -328,7 +329,8 @@ absl::Status AddSignature(const std::string& name, const Function& function,
   UNIFIED_ASSIGN_OR_RETURN(const FunctionBody source, FlatBody(graph));
   const std::string function_name =
       FunctionName("signature_wrapper_" + name, signatures.size());
-  signatures.push_back({name});
+  signatures.push_back(
+      {.name = name, .defaults = internal::ExtrasOf(function).defaults});
   return SignatureWrapper(source, states, signatures.back())
       .Wrap(function, function_name);
 }

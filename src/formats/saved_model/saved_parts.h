@@ -3,6 +3,7 @@
 #ifndef UNIFIED_API_SRC_FORMATS_SAVED_MODEL_SAVED_PARTS_H_
 #define UNIFIED_API_SRC_FORMATS_SAVED_MODEL_SAVED_PARTS_H_
 
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -40,6 +41,8 @@ struct SavedSignature {
   // Named by their keys, in the order of the function's own.
   std::vector<Spec> inputs = {};
   std::vector<Spec> outputs = {};
+  // By the keys of the inputs that have one.
+  std::map<std::string, Array> defaults = {};
   // Takes the inputs, and then the states at these positions.
   GraphFunctionPtr function = nullptr;
   std::vector<int> states = {};

@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/model_export.h"
 #include "formats/saved_model/freeze.h"
 #include "tests/formats/saved_model/model_text.h"
 #include "tests/support/tensors.h"
@@ -155,6 +156,39 @@ TEST_F(Saving, AssetsThatSignaturesReadAreCopied) {
   std::filesystem::remove_all(folder);
   EXPECT_IDENTICAL(Load(scratch.Path("again")).signature()(),
                    Constant("hello"));
+}
+
+class SavingDefaults : public Saving {
+ protected:
+  // y = x + b, where b is 10 by default.
+  const std::string source = Write(
+      Input("x") + Input("b") + Op("y", "Add", {"x", "b"}),
+      SignatureDef("sum", Port("inputs", "x", "x:0") +
+                              Port("inputs", "bias", "b:0") +
+                              Port("outputs", "y", "y:0") +
+                              "defaults { key: 'bias' value { dtype: DT_FLOAT "
+                              "float_val: 10 } }"));
+  const Tensor one = Constant(1.0);
+};
+
+TEST_F(SavingDefaults, TheyComeBack) {
+  const Function sum = Reloaded(Load(source).signatures()).signature();
+  EXPECT_IDENTICAL(sum({{"x", one}}), Constant(11.0));
+  EXPECT_IDENTICAL(sum({{"x", one}, {"bias", one}}), Constant(2.0));
+  EXPECT_THROWS(sum({{"bias", one}}), kInvalidArgument, "no value for 'x'");
+}
+
+TEST_F(SavingDefaults, EveryExportOfASavedModelKeepsThem) {
+  for (ExportRequest request :
+       std::vector<ExportRequest>{{},
+                                  {.inline_calls = true},
+                                  {.freeze = true},
+                                  {.part = {.inputs = {"x"}}},
+                                  {.part = {.outputs = {"y"}}}}) {
+    request.destination = folder + "/";
+    ExportModel({source}, request);
+    EXPECT_IDENTICAL(Load(folder).signature()({{"x", one}}), Constant(11.0));
+  }
 }
 
 TEST_F(Saving, ARefusalLeavesTheOldModelWhole) {
