@@ -13,6 +13,7 @@
 #include "graph/body_copier.h"
 #include "graph/graph_export.h"
 #include "graph/loose_ends.h"
+#include "graph/new_nodes.h"
 
 namespace unified {
 namespace {
@@ -32,9 +33,7 @@ class TensorIndex {
   explicit TensorIndex(const ModelTensors& tensors) : tensors_(tensors) {
     for (const ModelTensor& tensor : tensors) {
       by_name_.emplace(WithoutIndex0(tensor.spec.name), &tensor);
-    }
-    for (const ModelTensor& tensor : tensors) {
-      by_name_.emplace(WithoutIndex0(tensor.tensor), &tensor);
+      by_tensor_.emplace(WithoutIndex0(tensor.tensor), &tensor);
     }
   }
 
@@ -42,12 +41,18 @@ class TensorIndex {
 
   const ModelTensor* Find(std::string_view name) const {
     const auto found = by_name_.find(WithoutIndex0(name));
-    return found == by_name_.end() ? nullptr : found->second;
+    return found == by_name_.end() ? FindByTensor(name) : found->second;
+  }
+
+  const ModelTensor* FindByTensor(std::string_view tensor) const {
+    const auto found = by_tensor_.find(WithoutIndex0(tensor));
+    return found == by_tensor_.end() ? nullptr : found->second;
   }
 
  private:
   const ModelTensors& tensors_;
   std::map<std::string_view, const ModelTensor*> by_name_;
+  std::map<std::string_view, const ModelTensor*> by_tensor_;
 };
 
 std::string List(std::string_view role, const ModelTensors& tensors) {
@@ -162,6 +167,15 @@ std::vector<std::string> TensorNames(const ModelTensors& tensors) {
   return names;
 }
 
+// A Placeholder, or the node of a signature's input that has a default. That
+// default counts, and not the node's own.
+bool WantsValue(const Node& node, const TensorIndex& declared) {
+  if (node.record() == nullptr) return false;
+  if (node.op() != "PlaceholderWithDefault") return node.op() == "Placeholder";
+  const ModelTensor* input = declared.FindByTensor(node.name());
+  return input != nullptr && input->default_value.has_value();
+}
+
 // The first parameters of `part.function` are the `part.inputs`. Adds its other
 // parameters to them, and the Placeholders that nothing feeds to both, and
 // gives parameters and results the names that users know.
@@ -174,9 +188,9 @@ void Complete(ModelPart& part) {
       body.parameters.end() - std::ssize(body.captures));
   const std::set<const Node*> is_fed(body.parameters.begin(),
                                      body.parameters.end());
+  const TensorIndex declared(part.declared);
   for (const auto& node : body.graph.nodes()) {
-    if (node->op() == "Placeholder" && node->record() != nullptr &&
-        !is_fed.contains(node.get())) {
+    if (WantsValue(*node, declared) && !is_fed.contains(node.get())) {
       parameters.push_back(node.get());
     }
   }
@@ -184,10 +198,10 @@ void Complete(ModelPart& part) {
   FunctionBody result;
   BodyCopier copier(body.graph, result.graph);
   std::vector<Node*> copies;
-  const TensorIndex declared(part.declared);
   for (const Node* node : parameters) {
     if (copies.size() == part.inputs.size()) {
-      const ModelTensor* known = declared.Find(node->name());
+      const ModelTensor* known = declared.FindByTensor(node->name());
+      if (known == nullptr) known = declared.Find(node->name());
       part.inputs.push_back(
           known != nullptr ? *known
                            : ModelTensor{{.name = node->name()}, node->name()});
@@ -195,8 +209,16 @@ void Complete(ModelPart& part) {
     Spec& spec = part.inputs[copies.size()].spec;
     spec.dtype = node->outputs()[0].dtype;
     if (!spec.shape.has_rank()) spec.shape = node->outputs()[0].shape;
+    const std::string& name =
+        CheckNodeName(spec.name).ok() ? spec.name : node->name();
+    if (node->op() == "PlaceholderWithDefault") {
+      copies.push_back(
+          AddParameter(result.graph, {spec.dtype, spec.shape, name}));
+      copier.Replace(*node, *copies.back());
+      continue;
+    }
     NodeSpec copy = node->spec();
-    if (CheckNodeName(spec.name).ok()) copy.name = spec.name;
+    copy.name = name;
     copy.control_inputs.clear();
     copies.push_back(copier.Copy(*node, std::move(copy)));
   }

@@ -163,8 +163,11 @@ def test_defaults_survive(run, tmp_path):
     for name in ("theirs", "ours"):
         with tf.Graph().as_default(), tf.compat.v1.Session() as session:
             graph = tf.compat.v1.saved_model.load(session, ["serve"], str(tmp_path / name))
-        defaults = graph.signature_def["serving_default"].defaults
-        assert {k: tf.make_ndarray(v).tolist() for k, v in defaults.items()} == {"bias": [10, 20]}
+            signature = graph.signature_def["serving_default"]
+            y = session.run(signature.outputs["y"].name, {signature.inputs["x"].name: [1, 2]})
+        assert y.tolist() == [11, 22]
+        defaults = {k: tf.make_ndarray(v).tolist() for k, v in signature.defaults.items()}
+        assert defaults == {"bias": [10, 20]}
 
 
 def recorded(arrays, name):

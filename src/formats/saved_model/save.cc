@@ -171,13 +171,35 @@ class GraphWriter {
     return *entry.mutable_value();
   }
 
+  // A session does not read a signature's defaults, so the graph has them too.
+  absl::StatusOr<Node*> AddInput(const SavedSignature& signature,
+                                 const Spec& spec) {
+    const std::string name = AsNodeName(Cat(signature.name, '_', spec.name));
+    const auto found = signature.defaults.find(spec.name);
+    if (found == signature.defaults.end()) {
+      return AddParameter(graph(), {spec.dtype, spec.shape, name});
+    }
+    const Array& value = found->second;
+    if (value.dtype() != spec.dtype || !value.shape().Refines(spec.shape)) {
+      return InvalidArgument("signature ", Quoted(signature.name),
+                             ": the input ", spec, " has a default of ",
+                             value.dtype(), value.shape());
+    }
+    Node* const constant =
+        graph().AddConst(graph().UniqueName(name + "/default"), value);
+    return AddOp(graph(), "PlaceholderWithDefault",
+                 {.name = name,
+                  .inputs = {{constant}},
+                  .attrs = {{"shape", spec.shape}}});
+  }
+
   absl::Status AddSignature(const SavedSignature& signature) {
     proto::SignatureDef& def = NewSignature(signature.name);
     def.set_method_name("tensorflow/serving/predict");
     Ports inputs;
     for (const Spec& spec : signature.inputs) {
-      const std::string name = AsNodeName(Cat(signature.name, '_', spec.name));
-      inputs.push_back({AddParameter(graph(), {spec.dtype, spec.shape, name})});
+      UNIFIED_ASSIGN_OR_RETURN(inputs.emplace_back().node,
+                               AddInput(signature, spec));
       AddTensor(spec, FullName(inputs.back()), *def.mutable_inputs());
     }
     for (const auto& [key, value] : signature.defaults) {

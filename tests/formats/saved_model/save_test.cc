@@ -160,35 +160,57 @@ TEST_F(Saving, AssetsThatSignaturesReadAreCopied) {
 
 class SavingDefaults : public Saving {
  protected:
-  // y = x + b, where b is 10 by default.
-  const std::string source = Write(
-      Input("x") + Input("b") + Op("y", "Add", {"x", "b"}),
-      SignatureDef("sum", Port("inputs", "x", "x:0") +
-                              Port("inputs", "bias", "b:0") +
-                              Port("outputs", "y", "y:0") +
-                              "defaults { key: 'bias' value { dtype: DT_FLOAT "
-                              "float_val: 10 } }"));
+  // y = x + bias, where `b` has the node "b" of the bias.
+  std::string WriteSum(
+      const std::string& b,
+      std::string_view fallback = "dtype: DT_FLOAT float_val: 10") {
+    return Write(Input("x") + b + Op("y", "Add", {"x", "b"}),
+                 SignatureDef("sum", Port("inputs", "x", "x:0") +
+                                         Port("inputs", "bias", "b:0") +
+                                         Port("outputs", "y", "y:0") +
+                                         Cat("defaults { key: 'bias' value { ",
+                                             fallback, " } }")));
+  }
+
+  void ExpectDefaultOfTen(const Function& sum) const {
+    EXPECT_IDENTICAL(sum({{"x", one}}), Constant(11.0));
+    EXPECT_IDENTICAL(sum({{"x", one}, {"bias", one}}), Constant(2.0));
+    EXPECT_THROWS(sum({{"bias", one}}), kInvalidArgument, "no value for 'x'");
+  }
+
   const Tensor one = Constant(1.0);
 };
 
-TEST_F(SavingDefaults, TheyComeBack) {
-  const Function sum = Reloaded(Load(source).signatures()).signature();
-  EXPECT_IDENTICAL(sum({{"x", one}}), Constant(11.0));
-  EXPECT_IDENTICAL(sum({{"x", one}, {"bias", one}}), Constant(2.0));
-  EXPECT_THROWS(sum({{"bias", one}}), kInvalidArgument, "no value for 'x'");
+TEST_F(SavingDefaults, TheyComeBackInTheSignatureAndInTheGraph) {
+  const SavedModel model = Reloaded(Load(WriteSum(Input("b"))).signatures());
+  ExpectDefaultOfTen(model.signature());
+  EXPECT_IDENTICAL(model.function({.outputs = {"sum_bias"}})(), Constant(10.0));
 }
 
 TEST_F(SavingDefaults, EveryExportOfASavedModelKeepsThem) {
-  for (ExportRequest request :
-       std::vector<ExportRequest>{{},
-                                  {.inline_calls = true},
-                                  {.freeze = true},
-                                  {.part = {.inputs = {"x"}}},
-                                  {.part = {.outputs = {"y"}}}}) {
-    request.destination = folder + "/";
-    ExportModel({source}, request);
-    EXPECT_IDENTICAL(Load(folder).signature()({{"x", one}}), Constant(11.0));
+  const std::string with_another_default =
+      Const("five", "DT_FLOAT", "float_val: 5") +
+      Op("b", "PlaceholderWithDefault", {"five"},
+         Attr("dtype", "type: DT_FLOAT") + Attr("shape", "shape {}"));
+  for (const std::string& b : {Input("b"), with_another_default}) {
+    for (ExportRequest request :
+         std::vector<ExportRequest>{{},
+                                    {.inline_calls = true},
+                                    {.freeze = true},
+                                    {.part = {.inputs = {"x"}}},
+                                    {.part = {.outputs = {"y"}}}}) {
+      request.destination = folder + "/";
+      ExportModel({WriteSum(b)}, request);
+      ExpectDefaultOfTen(Load(folder).signature());
+    }
   }
+}
+
+TEST_F(SavingDefaults, OneThatDoesNotFitItsInputIsRefused) {
+  const SavedModel model =
+      Load(WriteSum(Input("b"), "dtype: DT_INT32 int_val: 10"));
+  EXPECT_THROWS(Save(folder, model.signatures()), kInvalidArgument, "'sum'",
+                "bias", "default of int32[]");
 }
 
 TEST_F(Saving, ARefusalLeavesTheOldModelWhole) {
