@@ -1,16 +1,20 @@
 // The command line of the `unified` tool.
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <iostream>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "CLI/CLI.hpp"
 #include "absl/strings/str_split.h"
 #include "commands.h"
 #include "core/limits.h"
+#include "core/quoted_list.h"
+#include "core/status.h"
 #include "formats/model_export.h"
 #include "unified_api/custom_op.h"
 #include "unified_api/error.h"
@@ -137,16 +141,15 @@ CLI::App& WithCall(CLI::App& command, Arguments& arguments) {
           "Feed NAME=FILE.npy, NAME=[1,2], NAME=text or NAME=@FILE; a bare "
           ".npz or .safetensors feeds its arrays by their names")
       ->type_name("NAME=VALUE");
-  CLI::Option* random = command.add_flag("--random-inputs", call.random_inputs,
-                                         "Draw the inputs that are not given");
+  command.add_flag("--random-inputs", call.random_inputs,
+                   "Draw the inputs that are not given");
   command
-      .add_option("--shape", call.shapes,
-                  "Of an input to draw; by default, unknown sizes are 1")
-      ->type_name("NAME=SIZE,...")
-      ->needs(random);
+      .add_option(
+          "--shape", call.shapes,
+          "Draw this input in this shape; otherwise unknown sizes are 1")
+      ->type_name("NAME=SIZE,...");
   command.add_option("--seed", call.seed, "For other random inputs")
-      ->type_name("NUMBER")
-      ->needs(random);
+      ->type_name("NUMBER");
   command
       .add_option("--output", call.outputs,
                   "Fetch these tensors instead of the model's outputs")
@@ -285,6 +288,18 @@ CLI::App& AddOps(CLI::App& app, OpsArguments& arguments) {
   return command;
 }
 
+// CLI11 would only call all the arguments unexpected.
+void CheckCommandName(const CLI::App& app, std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    names.emplace_back(command->get_name());
+  }
+  if (!name.starts_with('-') && std::ranges::count(names, name) == 0) {
+    throw CLI::ValidationError(Cat("there is no command ", Quoted(name),
+                                   "; there are ", QuotedList(names)));
+  }
+}
+
 int RunCommand(int argc, char** argv) {
   CLI::App app("Exports, runs, checks, times and inspects TensorFlow models.",
                "unified");
@@ -316,6 +331,7 @@ int RunCommand(int argc, char** argv) {
                           "List the devices, and why a GPU is missing")
            ->footer("Example:\n  UNIFIED_GPU=opencl unified devices");
   try {
+    if (argc > 1) CheckCommandName(app, argv[1]);
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;

@@ -49,7 +49,8 @@ TEST_F(Tool, GivesHelpAndItsVersion) {
 
 TEST_F(Tool, RefusesBadUsage) {
   EXPECT_THAT(Complains("", 2), HasSubstr("unified [OPTIONS] [SUBCOMMAND]"));
-  EXPECT_THAT(Complains("fly", 2), HasSubstr("fly"));
+  EXPECT_THAT(Complains("fly m.pb", 2),
+              AllOf(HasSubstr("no command 'fly'"), HasSubstr("'export'")));
   EXPECT_THAT(Complains("export m.pb", 2), HasSubstr("--out is required"));
   EXPECT_THAT(Complains("inspect absent.pb"),
               HasSubstr("'absent.pb': no such file"));
@@ -277,6 +278,8 @@ TEST_F(Tool, DrawsTheInputsThatAreNotGiven) {
               HasSubstr("[?], not [3,4]"));
   EXPECT_THAT(Complains("run m.pb --random-inputs --shape x=-1"),
               HasSubstr("--shape takes"));
+  Prints("check m.pb --shape x=3 --seed 1");
+  EXPECT_THAT(err, HasSubstr("drew the input 'x' as float32[3]"));
 }
 
 TEST_F(Tool, ReadsOrdinaryVariationsAlike) {
