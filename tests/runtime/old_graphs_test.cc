@@ -1,6 +1,7 @@
 // What becomes of TensorFlow 1's graphs, and of the oddities of real files.
 
 #include <cstdint>
+#include <functional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -11,9 +12,7 @@
 #include "runtime/session.h"
 #include "tests/support/graph_lines.h"
 #include "tests/support/matchers.h"
-#include "unified_api/autodiff.h"
-#include "unified_api/ops/reduction.h"
-#include "unified_api/runtime.h"
+#include "unified_api/unified_api.h"
 
 namespace unified {
 namespace {
@@ -305,6 +304,50 @@ TEST_F(OldGraphTest, ALoopOverATensorArrayCanBeDifferentiatedAndExported) {
   };
   EXPECT_IDENTICAL(Grad(sum)(Constant({3.0f})),
                    Constant({2 * 3.0f + 4 * 27.0f}));
+}
+
+TEST(EmptyTensorArray, StillChecksTheDTypeAndTheShapeOfItems) {
+  const Runtime runtime;
+  const Outputs array = RawOp("TensorArrayV3")
+                            .Input(Constant(0))
+                            .Attr("dtype", kInt32)
+                            .Attr("element_shape", Shape({2, 3}))
+                            .RunAll();
+  const Tensor& handle = array[0];
+  const Tensor& flow = array[1];
+  const Tensor no_indices = Zeros({0}, kInt32);
+  using Use = std::function<Outputs(DType, int64_t width)>;
+  const std::vector<Use> uses = {
+      [&](DType dtype, int64_t width) {
+        return RawOp("TensorArrayGatherV3")
+            .Inputs(handle, no_indices, flow)
+            .Attr("dtype", dtype)
+            .Attr("element_shape", Shape({2, width}))
+            .RunAll();
+      },
+      [&](DType dtype, int64_t width) {
+        return RawOp("TensorArrayScatterV3")
+            .Inputs(handle, no_indices, Zeros({0, 2, width}, dtype), flow)
+            .RunAll();
+      },
+      [&](DType dtype, int64_t width) {
+        return RawOp("TensorArrayConcatV3")
+            .Inputs(handle, flow)
+            .Attr("dtype", dtype)
+            .Attr("element_shape_except0", Shape({width}))
+            .RunAll();
+      },
+      [&](DType dtype, int64_t width) {
+        return RawOp("TensorArraySplitV3")
+            .Inputs(handle, Zeros({0, width}, dtype), Zeros({0}, kInt64), flow)
+            .RunAll();
+      }};
+  for (const Use& use : uses) {
+    EXPECT_NO_THROW(use(kInt32, 3));
+    EXPECT_THROWS(use(kInt8, 3), kInvalidArgument,
+                  "holds int32[2,3], not int8");
+    EXPECT_THROWS(use(kInt32, 4), kInvalidArgument, "[2,3]", ",4]");
+  }
 }
 
 TEST_F(OldGraphTest, OldOpsAreWrittenBackAsTheyAre) {

@@ -138,11 +138,23 @@ absl::Status RunWrite(KernelContext& c, TensorArray& array) {
   return GiveFlow(c);
 }
 
+// The ops on many items check once for all, as there may be none.
+absl::Status CheckItems(const TensorArray& array, DType dtype,
+                        const Shape& shape) {
+  const Spec held = array.contents();
+  if (held.dtype == dtype && held.shape.IsCompatibleWith(shape)) {
+    return absl::OkStatus();
+  }
+  return InvalidArgument("the TensorArray holds ", held.dtype, held.shape,
+                         ", not ", dtype, shape);
+}
+
 absl::Status RunGather(KernelContext& c, TensorArray& array) {
   const DType dtype = c.attr<DType>("dtype");
   UNIFIED_ASSIGN_OR_RETURN(
       const Shape row,
       MergeShapes(array.contents().shape, c.attr<Shape>("element_shape")));
+  UNIFIED_RETURN_IF_ERROR(CheckItems(array, dtype, row));
   UNIFIED_RETURN_IF_ERROR(CheckListSize(c.input(1).num_elements()));
   std::vector<Array> items;
   for (const int32_t index : c.input(1).values<int32_t>()) {
@@ -158,6 +170,8 @@ absl::Status RunGather(KernelContext& c, TensorArray& array) {
 }
 
 absl::Status RunScatter(KernelContext& c, TensorArray& array) {
+  UNIFIED_RETURN_IF_ERROR(
+      CheckItems(array, c.input(2).dtype(), AxesOf(c.input(2).shape(), 1)));
   UNIFIED_RETURN_IF_ERROR(CheckListSize(c.input(1).num_elements()));
   UNIFIED_ASSIGN_OR_RETURN(const std::vector<Array> rows,
                            UnstackRows(c.host(), c.input(2)));
@@ -171,6 +185,7 @@ absl::Status RunScatter(KernelContext& c, TensorArray& array) {
 absl::Status RunConcat(KernelContext& c, TensorArray& array) {
   const DType dtype = c.attr<DType>("dtype");
   const auto& row = c.attr<Shape>("element_shape_except0");
+  UNIFIED_RETURN_IF_ERROR(CheckItems(array, dtype, Chained({{kAny}, row})));
   UNIFIED_ASSIGN_OR_RETURN(const int64_t size, array.Size());
   std::vector<Array> items;
   Dims lengths;
@@ -194,6 +209,8 @@ absl::Status RunConcat(KernelContext& c, TensorArray& array) {
 }
 
 absl::Status RunSplit(KernelContext& c, TensorArray& array) {
+  const Shape part = Chained({{kAny}, AxesOf(c.input(1).shape(), 1)});
+  UNIFIED_RETURN_IF_ERROR(CheckItems(array, c.input(1).dtype(), part));
   const auto lengths = c.input(2).values<int64_t>();
   UNIFIED_RETURN_IF_ERROR(CheckListSize(std::ssize(lengths)));
   UNIFIED_ASSIGN_OR_RETURN(const int64_t size, array.Size());
